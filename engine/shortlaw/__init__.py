@@ -1,0 +1,1 @@
+"""Give it data; it returns the shortest program that explains the data."""

@@ -1,0 +1,1 @@
+"""Observations as exact cells, and the readers that make them."""

@@ -1,0 +1,27 @@
+"""Independent observations, counted by cell."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+
+@dataclass(frozen=True)
+class Observations:
+    """At resolution w, cell i is the interval [(i - 1/2) w, (i + 1/2) w)."""
+
+    cells: tuple[int, ...]
+    """The occupied cells, ascending. Python integers, so that no size loses a digit."""
+    counts: tuple[int, ...]
+    """How many observations fell in each cell; all positive."""
+    resolution: Fraction = Fraction(1)
+    labels: tuple[str, ...] | None = None
+    """For a column of labels, the label that each of the cells 0, 1, ... stands for."""
+    column: str | None = None
+    dropped: int = 0
+    """Observations left out because their value was missing."""
+    moved: int = 0
+    """Observations that were not at the centre of their cell."""
+
+    @cached_property
+    def n(self) -> int:
+        return sum(self.counts)
