@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from shortlaw.data.decimals import decimal_text
+
 
 @dataclass(frozen=True)
 class Observations:
@@ -25,3 +27,8 @@ class Observations:
     @cached_property
     def n(self) -> int:
         return sum(self.counts)
+
+    @property
+    def resolution_text(self) -> str | None:
+        """The resolution as a plain decimal, such as "0.001"; None for labels."""
+        return None if self.labels is not None else decimal_text(self.resolution)

@@ -1,0 +1,10 @@
+"""Limits on data, far above real use. Each is checked before the work that it bounds."""
+
+MAX_DIGITS = 400
+"""Digits in one number."""
+MAX_EXPONENT = 400
+"""A number other than zero is at least 10^-400 in size and below 10^401, as every float is."""
+MAX_LABELS = 10_000
+MAX_COLUMNS = 20_000
+MAX_OBSERVATIONS = 10**18
+"""The sum of a frequency column, which so fits a 64-bit integer."""
