@@ -40,7 +40,7 @@ def read_observations(
     if not text.strip():
         raise DataError("The data has no observations: the input is empty.")
     wanted = [name for name in (column, count) if name is not None]
-    if not wanted and "\n" not in text.strip() and (items := split_list(text)):
+    if not wanted and (items := split_list(text)):
         return observe_texts(Counter(items), width, partial(_locate_item, items))
     return _observe_table(find_table(text, wanted), column, count, width)
 
@@ -111,6 +111,7 @@ def _group(table: Table, chosen: int, counted: int | None) -> list[tuple[str, st
     import duckdb
 
     # An empty line is a missing value in a table of one column, and no row at all in a wider one.
+    # There NULL is kept for the fields that a row lacks, to tell a line of spaces from one of separators.
     blank = "false" if table.width == 1 else "c1 IS NULL AND trim(c0) = ''"
     query = f"""
         SELECT c0 = $end, c{chosen}, {"''" if counted is None else f"c{counted}"}, count(*)
@@ -130,7 +131,7 @@ def _group(table: Table, chosen: int, counted: int | None) -> list[tuple[str, st
             "path": str(path),
             "columns": {f"c{c}": "VARCHAR" for c in range(table.width)},
             "separator": table.separator,
-            "null": _END * 2,
+            "null": "" if table.width == 1 else _END * 2,
             "end": _END,
         }
         try:

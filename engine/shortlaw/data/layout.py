@@ -46,9 +46,12 @@ class Table:
         return any(not s.with_point for s in found)
 
 
-def split_list(line: str) -> list[str] | None:
-    """The items of a bare list of numbers on one line; None if the line is something else."""
-    line = line.strip().removeprefix("[").removesuffix("]").strip()
+def split_list(text: str) -> list[str] | None:
+    """The items of a bare list of numbers on one line; None if the text is something else."""
+    lines = list(islice(_lines(text), 2))
+    if len(lines) != 1:
+        return None
+    line = lines[0].strip().removeprefix("[").removesuffix("]").strip()
     if ";" in line or "\t" in line:
         items = re.split("[;\t]", line.removesuffix(";"))
     elif "," not in line or (" " in line and not re.search(r",\s|\s,", line)):
@@ -87,6 +90,12 @@ def find_table(text: str, wanted: Collection[str]) -> Table:
     return Table(body, first_line, separator, header, width, filled, last)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """The lines that are neither blank nor comments."""
+    lines = (match[0].strip(" ") for match in re.finditer(r".+", text))
+    return (line for line in lines if line.strip() and not _COMMENT.match(line))
+
+
 def _rows(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -108,8 +117,7 @@ def _is_comment(fields: Sequence[str]) -> bool:
 
 def _separator(text: str) -> str:
     """The separator that splits the most rows alike. A comma comes last, since it also marks decimals."""
-    lines = [match[0].strip(" ") for match in islice(re.finditer(r".+", text), SAMPLE_ROWS)]
-    lines = [line for line in lines if line.strip() and not _COMMENT.match(line)]
+    lines = islice(_lines(text), SAMPLE_ROWS)
     # Quoted fields hide separators; emptying them is enough for counting.
     bare = re.sub(r'"[^"]*"', '""', "\n".join(lines)).split("\n")
 

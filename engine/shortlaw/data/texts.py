@@ -16,9 +16,11 @@ from shortlaw.data.spellings import MISSING, is_infinite, is_missing, is_number,
 from shortlaw.errors import DataError
 
 _MEASURE = re.compile(
-    r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}|[-+]?\d++(?: [^\d\s]{1,3}|°\w?|[mck]?[mgls]|min|h|lbs?|ft|in)"
+    r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}"  # 1.5kg, (2.50)
+    r"|[-+]?\d++(?: [^\d\s]{1,3}|°\w?|[mck]?[mgls]|min|h|lbs?|ft|in)"  # 12 cm, 5kg; not 2nd or 18-24
+    r"|[-+]?\d[\d.,]*+(?:\s++[-+]?\d[\d.,]*+)++"  # a row of numbers that was not split
 )
-"""A quantity with a unit or a mark on it, as "1.5kg", "12 cm" or "(2.50)". "2nd" and "18-24" are labels."""
+_BOUND = re.compile(r"\s*[<>≤≥]")
 
 
 def observe_texts(
@@ -28,11 +30,13 @@ def observe_texts(
     present = {text: count for text, count in tally.items() if count and not is_missing(text)}
     words = {text for text in present if not is_number(text)}
     n = sum(present.values())
-    if 2 * sum(present[text] for text in words) > n and 2 * len(words) >= len(present):
+    # Readings such as "<0.5" may outnumber the measurements, and are no labels for that.
+    censored = len(words) < len(present) and all(map(_BOUND.match, words))
+    if not censored and 2 * sum(present[text] for text in words) > n and 2 * len(words) >= len(present):
         return _observe_labels(tally, resolution, locate)
     if words:
         raise DataError(
-            f"{locate(words)}, which is not a number, though most of the column is. "
+            f"{locate(words)}, which is not a number, in a column of numbers. "
             "Correct it, write NA if it is missing, or remove the row if it is a title, units or a total."
         )
     if infinite := {text for text in present if not text[-1].isdigit() and is_infinite(text)}:
@@ -66,7 +70,7 @@ def _observe_labels(tally: Mapping[str, int], resolution: Fraction | None, locat
     present = {text: count for text, count in tally.items() if count and text.strip().lower() not in MISSING}
     measures = {text for text in present if _MEASURE.fullmatch(text.strip()) and not is_number(text)}
     if 2 * len(measures) > len(present):
-        raise DataError(f"{locate(measures)}, a number with a unit or a mark on it. Keep only the number.")
+        raise DataError(f"{locate(measures)}, a number with a unit or more beside it. Keep only the number.")
     if resolution not in (None, 1):
         raise DataError(f"{locate(present)}: the column holds labels, and labels have no resolution.")
 

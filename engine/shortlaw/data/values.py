@@ -117,7 +117,7 @@ def _column(values: Any) -> Column:
     kinds = set(map(type, items))
     if kinds <= {float, np.float64, type(None)}:
         return np.array(items, dtype=np.float64)
-    if len(kinds) == 1 and issubclass(kinds.pop(), np.floating | np.integer):
+    if len(kinds) == 1 and isinstance(items[0], np.generic) and items[0].dtype.kind in "biuf":
         return np.array(items)
     return items
 

@@ -1,0 +1,223 @@
+import contextlib
+import io
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shortlaw.data.files import read_observations
+from shortlaw.data.observations import Observations
+from shortlaw.errors import DataError
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+HEIGHTS = Observations((-225, 150, 400), (1, 1, 1), Fraction(1, 100))
+TABLE = "site,height\nZürich,1.5\nBern,-2.25\nBern,4\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="data.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return replace(read_observations(path, **options), column=None)
+
+    return read
+
+
+def test_the_examples():
+    kicks = read_observations(EXAMPLES / "horse-kicks.csv", count="corps_years")
+    assert kicks == Observations((0, 1, 2, 3, 4), (109, 65, 22, 3, 1), column="deaths")
+    particles = read_observations(EXAMPLES / "rutherford-geiger.csv", count="intervals")
+    assert particles.n == 2608
+    assert 12 not in particles.cells
+    eruptions = read_observations(EXAMPLES / "faithful.csv", column=" ERUPTIONS")
+    assert (eruptions.n, eruptions.resolution_text, eruptions.column) == (272, "0.001", "eruptions")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE,
+        TABLE.replace("\n", "\r\n"),
+        TABLE.replace("\n", "\r"),
+        TABLE.replace("\n", "\n\n"),
+        TABLE.replace("\n", ",\n"),
+        TABLE.replace(",", "\t"),
+        TABLE.replace(",", " | "),
+        TABLE.replace(",", "    "),
+        TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace("-", "\u2212"),
+        TABLE.replace("Bern", '"Bern; ""old"",\ntown"'),
+        TABLE + ",\n,\n  \n",
+        TABLE + "Total,3.25\n",
+        TABLE.replace("height\n", "height\n,(m)\n"),
+        "Survey of 2024\n\n" + TABLE,
+        "Survey,\n,\n" + TABLE,
+        "# by hand, in May\n# 3 sites\n" + TABLE,
+        "sep=,\n" + TABLE,
+        f"```csv\n{TABLE}```\n",
+        ",height\n0,1.5\n1,-2.25\n2,4\n",
+        "# site,height\nA,1.5\nB,-2.25\nC,4\n",
+        'site,height\nA,"1,5"\nB,"-2,25"\nC,4\n',
+        "height\n1,5\n-2,25\n4\n",
+        "height\n1,5\n-2,25\n4,0\n",
+        "Survey\n\nheight\n1.5\n-2.25\n4\n",
+        "height\r\r\n1.5\r\r\n-2.25\r\r\n4\r\r\n",
+        "price\n$1.5\n-$2.25\n$4\n",
+        "1.5\n-2.25\n4",
+        "1.5,\n-2.25,\n4\n",
+        "1,5\n-2,25\n4\n",
+        "1.5,-2.25,4",
+        "[1.5, -2.25, 4]\n",
+        "1.5 -2.25  4\n",
+        "1,5; -2,25; 4",
+        "1,5 -2,25 4",
+        "# heights\n1.5, -2.25, 4\n",
+    ],
+)
+def test_ways_to_write_one_column(read, content):
+    assert read(content) == HEIGHTS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_encodings(read, encoding):
+    assert read(TABLE.encode(encoding), column="site").labels == ("Bern", "Zürich")
+    assert read("10\n20\n30\n".encode(encoding)).cells == (10, 20, 30)
+
+
+def test_an_accent_far_down_the_file(read):
+    assert read("site\n" + "Bern\n" * 50_000 + "Zürich\n").labels == ("Bern", "Zürich")
+
+
+@pytest.mark.parametrize("name", ['it\'s "x".csv', "[a]*?.csv", "x.gz"])
+def test_file_names_mean_nothing(read, name):
+    assert read(TABLE, name) == HEIGHTS
+
+
+def test_column_names_stay_text(read):
+    name = "x'); DROP TABLE t; --"
+    assert read(f"a,{name}\n1,2\n3,4\n5,6\n", column=name).cells == (2, 4, 6)
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"1.5\n-2.25\n4\n")))
+    assert read_observations("-") == HEIGHTS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5, , NA, 2.5",
+        "1.5\n\nNA\n2.5\n\n",
+        "NA\nnan\n1.5\n2.5",
+        'x\nNA\n1.5\n2.5\n""\n',
+        "a,x\nu,\nv,1.5\nw\ny,2.5",
+    ],
+)
+def test_missing_values(read, content):
+    assert read(content) == Observations((15, 25), (1, 1), Fraction(1, 10), dropped=2)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cells"),
+    [
+        ("7", {}, (7,)),
+        ("x\n7", {}, (7,)),
+        ("a,x\nu,7", {}, (7,)),
+        ("9007199254740993\n9007199254740992", {}, (2**53, 2**53 + 1)),
+        ("x\n0.15\n0.24", {"resolution": "0.1"}, (2,)),
+        ("1,5\n2,6\n", {"column": "2"}, (5, 6)),
+        ("1 5\n2 6\n", {"column": "2"}, (5, 6)),
+        ("land,2020,2021\nA,1,2\nB,3,4\n", {"column": "2021"}, (2, 4)),
+        ("Survey\nx\n1\n2\n", {"column": "x"}, (1, 2)),
+        ("100m\n10\n11\n", {"column": "100m"}, (10, 11)),
+        ("a,b\nmin,kg\n1,2\n3,4\n", {"column": "b"}, (2, 4)),
+        ("#,x\n1,5\n2,6\n", {"column": "x"}, (5, 6)),
+        ("x\n1,234.5\n7\n", {}, (70, 12345)),
+        ("x\n1 234\n2 345\n", {}, (1234, 2345)),
+        ("x;y\n1.234;0,5\n987;1,5\n", {"column": "x"}, (987, 1234)),
+        ("x;y\n1,234;a\n2,345;b\n", {}, (1234, 2345)),
+        ("kind,x\ntotal,1\npart,2\ntotal,4\n", {}, (1, 2, 4)),
+    ],
+)
+def test_small_files(read, content, options, cells):
+    assert read(content, **options).cells == cells
+
+
+@pytest.mark.parametrize("content", ["side\nH\nT\nH\n", "H\nT\nH\n", "Tosses\n\nside\nH\nT\nH\n"])
+def test_labels(read, content):
+    column = "side" if "Tosses" in content else None
+    assert read(content, column=column) == Observations((0, 1), (2, 1), labels=("H", "T"))
+
+
+def test_true_and_false_in_any_case(read):
+    assert read("ok\nTRUE\nfalse\nTrue\n") == Observations((0, 1), (1, 2), labels=("false", "true"))
+
+
+def test_a_frequency_table(read):
+    table = 'x,n\n0,3000000000\n0.5,0\n1,2e9\n1,"1,000"\n2,4.0\nNA,5\n,\nTotal,5000001009\n'
+    assert read(table, count="n") == Observations((0, 1, 2), (3 * 10**9, 2 * 10**9 + 1000, 4), dropped=5)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "empty"),
+        ("x\n", {}, "no rows"),
+        ("a,b\n", {}, "no rows"),
+        ("x\nNA\nNA\n", {}, "every value is missing"),
+        (b"PK\x03\x04" + bytes(range(256)), {}, "as text"),
+        ("a,b\n1,2\n", {}, "--column. The columns are 'a', 'b'"),
+        ("a,\x1b[2Jb\n" + "1,2\n" * 99, {"column": "c"}, r"no column 'c'. The columns are 'a', '\\x1b\[2Jb'"),
+        ("a,a\n1,2\n", {"column": "a"}, "2 columns are called"),
+        ("a,b\n1,2\n", {"column": "a", "count": "a"}, "two different columns"),
+        ('Title\n\na,x\n"u\nv",1\n\nw,2\ny,3O\nz,4\n', {}, "Row 8 of column 'x' holds '3O'"),
+        ("1.5x\n2\n3\n", {}, "Row 1 holds '1.5x'"),
+        ("1, 2, x, 4", {}, "Item 3 of the list is 'x'"),
+        ("x\nkg\n1\n2\n", {}, "Row 2 .* units"),
+        ("x\n1\n-Inf\n", {}, "Row 3 .* infinity"),
+        ("x\n1e999999999\n", {}, "Row 2 .* out of range"),
+        ("x\n" + "7" * 5000, {}, "Row 2 .* out of range"),
+        ("x\n" + "7" * 200_000, {}, "Row 2 .* characters"),
+        ("1,5\n2,6\n", {}, "no header.*decimals"),
+        ("1,5", {}, "decimals or separate"),
+        ("x\n1,234\n2,345\n", {}, "decimals or thousands"),
+        ("x\n1,5\n2.5\n3.5\n", {}, "Row 2 .* mixes decimal points and commas"),
+        ("x\n<0.5\n<0.5\n1.2\n<0.5\n", {}, "Row 2 .* not a number"),
+        ("x\n1.5 2\n3.5 4\n", {}, "Row 2 .* more beside it"),
+        ("x\n5%\n0.5\n", {}, "another unit"),
+        ("weight\n5 kg\n6 kg\n", {}, "Row 2 .* unit"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", {"column": "a"}, "Row 2 has 4 fields"),
+        ("a b\n1 2\n3\n4 5\n", {"column": "a"}, "Row 3 has 1 field"),
+        ('x,a\n1,u\n2,"v\n3,w\n4,y\n', {}, "Row 3 has a quote"),
+        ("x\n10\n20\n35\n40\n51\n156\n", {}, "Row 7 .* total"),
+        ("a,x\nu,1\nv,3\nMean,2\n", {}, "Row 4 holds 'Mean'"),
+        ("Tosses\n\nside\nH\nT\nH\n", {}, "'Tosses' or, below a title, 'side'"),
+        ("x,n\n1,2\n2,-1\n", {"count": "n"}, "Row 3 of column 'n' .* whole number"),
+        ("x,n\n1,2\n2,\n", {"count": "n"}, "Row 3 of column 'n'"),
+        ("x,n\n1,2\n2,1.500\n", {"count": "n"}, "Row 3 of column 'n'"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_refusals(read, content, options, message):
+    with pytest.raises(DataError, match=message):
+        read(content, **options)
+
+
+def test_a_folder_and_a_missing_file(tmp_path):
+    with pytest.raises(DataError, match="is a directory"):
+        read_observations(tmp_path)
+    with pytest.raises(DataError, match=r"absent\.csv.*no such file"):
+        read_observations(tmp_path / "absent.csv")
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(st.lists(st.sampled_from([*'12.,;-"# \t\n\n\n', "x", "NA", "Total", "e9", "é"])))
+def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "scraps.csv"
+    path.write_bytes("".join(pieces).encode())
+    with contextlib.suppress(DataError):
+        assert read_observations(path).n > 0
