@@ -1,0 +1,1 @@
+"""Bit strings and prefix-free codes for integers."""

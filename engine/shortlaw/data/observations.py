@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from shortlaw.data.decimals import decimal_text
+from shortlaw.data.messages import quoted
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,9 @@ class Observations:
     def resolution_text(self) -> str | None:
         """The resolution as a plain decimal, such as "0.001"; None for labels."""
         return None if self.labels is not None else decimal_text(self.resolution)
+
+    def value_text(self, place: int) -> str:
+        """The label or the value of the occupied cell at this place, safe to print."""
+        if self.labels is not None:
+            return quoted(self.labels[self.cells[place]])
+        return decimal_text(self.cells[place] * self.resolution)

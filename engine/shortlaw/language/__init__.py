@@ -1,0 +1,1 @@
+"""Programs as terms, source text and codewords."""

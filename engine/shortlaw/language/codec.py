@@ -1,0 +1,145 @@
+"""The prefix-free code: a program to its codeword, and back. docs/code.md describes the layout."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from shortlaw.coding.bits import BitReader, CodeError
+from shortlaw.coding.integers import GAMMA, BucketCode, UniformCode
+from shortlaw.errors import ProgramError
+from shortlaw.language.literals import Choice, Negative
+from shortlaw.language.primitives import (
+    HOLE,
+    LITERAL,
+    NAME,
+    NEGATE,
+    PRIMITIVES,
+    children,
+    is_abbreviated,
+    literal,
+    mentions,
+    names_bound,
+    slot_for,
+)
+from shortlaw.language.slots import ANY_SIZE, LAW, OPERAND, Slot, Type
+from shortlaw.language.terms import MAX_DEPTH, Primitive, Scope, Term
+
+# Where a name of the slot's type is in scope, a term starts with one of these flags.
+CLOSED, NAMED, OPEN = "0", "10", "11"
+REPEATS = BucketCode((("1110", 0), ("00", 0), ("01", 0), ("10", 1), ("110", 2)), "1111", 3)
+"""How often a repeating argument is given, less one."""
+
+_BY_CODEWORD = {type_: {row.codeword: row for row in PRIMITIVES if row.result is type_} for type_ in Type}
+
+
+class Part(NamedTuple):
+    """The bits that one node adds to a codeword."""
+
+    term: Term
+    depth: int
+    bits: str
+
+
+@cache
+def literal_forms(slot: Slot) -> Choice:
+    """Every way to write a literal in a slot: its own forms, and the two behind its escape."""
+    unsigned = Choice({**OPERAND.literals, OPERAND.escape + LITERAL.codeword: ANY_SIZE})
+    escaped = {slot.escape + LITERAL.codeword: ANY_SIZE, slot.escape + NEGATE.codeword: Negative(unsigned)}
+    return Choice({**slot.literals, **escaped})
+
+
+def names_of_type(scope: Scope, type_: Type) -> list[int]:
+    return [index for index, binding in enumerate(scope) if binding.type is type_]
+
+
+def header(primitive: Primitive, count: int, parameters: tuple[Type, ...]) -> str:
+    """A primitive's codeword, with what the decoder must know before it reads `count` arguments."""
+    if primitive.repeats:
+        return primitive.codeword + REPEATS.write(count - len(primitive.arguments))
+    if primitive.spelling == "define":
+        types = "".join("1" if type_ is Type.LAW else "0" for type_ in parameters)
+        return primitive.codeword + GAMMA.write(len(parameters) - 1) + types
+    return primitive.codeword
+
+
+def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> Iterator[Part]:
+    """The codeword, cut at the nodes. A hole adds only the bits that any constant there would need."""
+    flag, escape = "", slot.escape
+    if names := names_of_type(scope, slot.type):
+        if not mentions(term, range(len(scope))):
+            flag, scope = CLOSED, ()
+        else:
+            flag, escape = NAMED if term.primitive.spelling == "name" else OPEN, ""
+    if term.primitive is LITERAL:
+        own = literal_forms(slot).write(term.value)
+        assert own is not None
+    elif term.primitive is HOLE:
+        own = ""
+    elif flag == NAMED:
+        own = UniformCode(len(names)).write(names.index(term.value))
+    else:
+        own = escape + header(term.primitive, len(term.args), term.value)
+    yield Part(term, depth, flag + own)
+    for child in children(term, scope):
+        yield from parts(*child, depth + 1)
+
+
+def encode(term: Term, slot: Slot = LAW) -> str:
+    return "".join(part.bits for part in parts(term, slot))
+
+
+def length(term: Term, slot: Slot = LAW) -> int:
+    return len(encode(term, slot))
+
+
+def decode(codeword: str) -> Term:
+    """The program that has exactly this codeword."""
+    try:
+        program = read(BitReader(codeword))
+    except CodeError as error:
+        raise ProgramError(f"not a codeword: {error}") from error
+    if encode(program) != codeword:
+        raise ProgramError(
+            "not a codeword: it has bits to spare, or says something in a longer way than it must"
+        )
+    return program
+
+
+def read(reader: BitReader, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> Term:
+    """The next term. It may have been written in a longer way than `encode` would choose."""
+    if depth > MAX_DEPTH:
+        raise CodeError(f"it is nested more than {MAX_DEPTH} deep")
+    flag = ""
+    if names := names_of_type(scope, slot.type):
+        flag = reader.choose({flag: flag for flag in (CLOSED, NAMED, OPEN)})
+    if flag == NAMED:
+        index = names[UniformCode(len(names)).read(reader)]
+        args = [read(reader, slot_for(type_), scope, depth + 1) for type_ in scope[index].parameters]
+        return Term(NAME[slot.type], tuple(args), index)
+    if flag == CLOSED:
+        scope = ()
+    if flag != OPEN and slot.type is Type.NUMBER:
+        if reader.bits.startswith((*slot.literals, slot.escape + LITERAL.codeword), reader.position):
+            return literal(literal_forms(slot).read(reader))
+        reader.choose({slot.escape: None})
+    return _read_primitive(reader, slot.type, scope, depth)
+
+
+def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) -> Term:
+    primitive = reader.choose(_BY_CODEWORD[type_])
+    count, parameters = len(primitive.arguments), []
+    if primitive.repeats:
+        count += REPEATS.read(reader)
+    elif primitive.spelling == "define":
+        parameters = [Type.LAW if reader.take(1) else Type.NUMBER for _ in range(GAMMA.read(reader) + 1)]
+    if count > len(reader.bits):
+        raise CodeError("the codeword ends too early")
+    args = []
+    for position, argument in enumerate(primitive.arguments_for(count)):
+        bound = names_bound(primitive, tuple(parameters), position)
+        args.append(read(reader, argument.slot, bound + scope, depth + 1))
+    if args and is_abbreviated(primitive, args[0]):
+        if primitive is not NEGATE:
+            raise CodeError("1 / x has a codeword of its own")
+        return literal(-args[0].value)
+    return Term(primitive, tuple(args), tuple(parameters) or None)

@@ -1,0 +1,207 @@
+"""Source text to a well-typed term."""
+
+from collections import defaultdict
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from lark import Token, Tree
+
+from shortlaw.errors import ProgramError
+from shortlaw.language.inference import law_names
+from shortlaw.language.literals import MAX_DIGITS
+from shortlaw.language.primitives import (
+    ANYTHING,
+    ARITHMETIC,
+    DEFINE,
+    HOLE,
+    IF,
+    LAWS,
+    LET,
+    LITERAL,
+    NAME,
+    RECIPROCAL,
+    RESERVED,
+    literal,
+)
+from shortlaw.language.slots import Type
+from shortlaw.language.syntax import Syntax, error_at, read_syntax, suggestion
+from shortlaw.language.terms import Binding, Primitive, Term
+
+_Names = tuple[tuple[str, Binding], ...]
+
+_BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
+for _row in (*ARITHMETIC, *LAWS):
+    _BY_SPELLING[_row.spelling].append(_row)
+_NEED_CONTEXT = {name.partition("(")[0] for names in RESERVED.values() for name in names} - {"input"}
+_OTHER_NAMES = {
+    "gaussian": "normal(mean, sd)",
+    "lognormal": "exp(normal(mean, sd))",
+    "ln": "log",
+    "mixture": "mix",
+    "max": "largest",
+    "min": "smallest",
+}
+
+
+def parse(text: str, holes: bool = False) -> Term:
+    """The program that `text` spells. With `holes`, `?` may stand for a constant."""
+    tree = read_syntax(text)
+    return _Elaborator(text, law_names(tree), holes).expect(Type.LAW, tree, (), "a program")
+
+
+@cache
+def meaning(primitive: Primitive, symbols: int | None = None) -> Term:
+    """What a derived law stands for, over that many symbols if any. Its last argument is the innermost name."""
+    assert primitive.means is not None
+    if primitive is ANYTHING and symbols:
+        return parse(f"round(uniform(-1/2, {2 * symbols - 1}/2), 1)")
+    names = tuple((argument.name, Binding(argument.slot.type)) for argument in reversed(primitive.arguments))
+    return _Elaborator(primitive.means, set(), holes=False).term(read_syntax(primitive.means), names)
+
+
+def _is_plain_integer(tree: Syntax) -> bool:
+    if tree.data == "operation" and len(tree.children) == 2:
+        tree = tree.children[1]
+    return tree.data == "number" and str(tree.children[0]).isdigit()
+
+
+def _signature(row: Primitive) -> str:
+    names = [argument.name for argument in row.arguments] + ["..."] * row.repeats
+    return f"{row.spelling}({', '.join(names)})" if names else row.spelling
+
+
+class _Elaborator:
+    def __init__(self, text: str, laws: set[int | None], holes: bool) -> None:
+        self.text, self.laws, self.holes = text, laws, holes
+
+    def error(self, place: Syntax | Token, message: str) -> ProgramError:
+        offset = place.meta.start_pos if isinstance(place, Tree) else place.start_pos
+        return error_at(self.text, offset or 0, message)
+
+    def type_of(self, name: Token, mark: Token | None = None) -> Type:
+        if mark is not None and mark not in ("Law", "Number"):
+            raise self.error(mark, "the two types are `Number` and `Law`.")
+        return Type.LAW if name.start_pos in self.laws else Type.NUMBER
+
+    def expect(self, type_: Type, tree: Syntax, names: _Names, what: str) -> Term:
+        return self.checked(type_, self.term(tree, names), tree, what)
+
+    def checked(self, type_: Type, term: Term, tree: Syntax, what: str) -> Term:
+        if term.type is not type_:
+            hint = " For a value that is certain, write exactly(...)." if type_ is Type.LAW else ""
+            raise self.error(tree, f"{what} must be a {type_.value}, but this is a {term.type.value}.{hint}")
+        return term
+
+    def term(self, tree: Syntax, names: _Names) -> Term:
+        while tree.data == "group":
+            tree = tree.children[0]
+        parts: list[Any] = tree.children
+        match tree.data:
+            case "number":
+                return self.number(parts[0])
+            case "hole" if self.holes:
+                return Term(HOLE)
+            case "hole":
+                raise self.error(tree, "put a number in place of `?`.")
+            case "branch":
+                return self.branch(parts, names)
+            case "let":
+                value = self.term(parts[1], names)
+                body = self.term(parts[2], ((parts[0], Binding(value.type)), *names))
+                return LET[value.type][body.type](value, body)
+            case "define":
+                return self.define(parts, names)
+        word = next(part for part in parts if isinstance(part, Token))
+        operands = [part for part in parts if isinstance(part, Tree)]
+        if tree.data != "operation" and word not in _BY_SPELLING and word not in dict(names):
+            raise self.unknown(word, names)
+        args = [self.term(operand, names) for operand in operands]
+        for index, (name, binding) in enumerate(names):
+            if name == word:
+                return self.use(word, index, binding, args, operands)
+        return self.folded(word, args, operands) or self.apply(word, args, operands)
+
+    def number(self, token: Token) -> Term:
+        digits, _, exponent = token.lower().partition("e")
+        if len(digits) + len(exponent) > 2 * MAX_DIGITS or len(exponent.lstrip("+-0")) > 6:
+            raise self.too_long(token)
+        value = Decimal(token)
+        if max(len(value.as_tuple().digits) - 1, abs(value.adjusted())) > MAX_DIGITS:
+            raise self.too_long(token)
+        return literal(Fraction(value))
+
+    def too_long(self, token: Token) -> ProgramError:
+        return self.error(token, f"a number may have at most {MAX_DIGITS:,} digits, or that exponent.")
+
+    def branch(self, parts: list[Any], names: _Names) -> Term:
+        left, right = (self.expect(Type.NUMBER, parts[i], names, "each side of a test") for i in (0, 2))
+        yes = self.term(parts[3], names)
+        no = self.expect(yes.type, parts[4], names, "like the `then` branch, the `else` branch")
+        test = parts[1]
+        if test in (">", "<="):
+            left, right = right, left
+        if test in (">=", "<=", "!="):
+            yes, no = no, yes
+        return IF["==" if test in ("==", "!=") else "<"][yes.type](left, right, yes, no)
+
+    def define(self, parts: list[Any], names: _Names) -> Term:
+        name, parameter_list, mark, body_tree, rest_tree = parts
+        parameters = [(node.children[0], self.type_of(*node.children)) for node in parameter_list.children]
+        if len(dict(parameters)) < len(parameters):
+            raise self.error(parameter_list, "two parameters have the same name.")
+        types, result = tuple(type_ for _, type_ in parameters), self.type_of(name, mark)
+        outer = ((name, Binding(result, types)), *names)
+        inner = (*((parameter, Binding(type_)) for parameter, type_ in reversed(parameters)), *outer)
+        body = self.expect(result, body_tree, inner, f"the result of `{name}`")
+        rest = self.term(rest_tree, outer)
+        return Term(DEFINE[result][rest.type], (body, rest), types)
+
+    def use(self, word: Token, index: int, binding: Binding, args: list[Term], trees: list[Syntax]) -> Term:
+        if len(args) != len(binding.parameters):
+            raise self.error(word, f"`{word}` takes {len(binding.parameters)} argument(s), not {len(args)}.")
+        for type_, arg, tree in zip(binding.parameters, args, trees, strict=True):
+            self.checked(type_, arg, tree, f"this argument of `{word}`")
+        return Term(NAME[binding.type], tuple(args), index)
+
+    def folded(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term | None:
+        """Signs and strokes that belong to a literal, as in -3/4, and the 1 of 1 / x."""
+        if not args or args[0].primitive is not LITERAL:
+            return None
+        if word == "-" and len(args) == 1:
+            return literal(-args[0].value)
+        if word == "/" and all(map(_is_plain_integer, trees)) and args[1].value:
+            return literal(args[0].value / args[1].value)
+        if word == "/" and args[0].value == 1 and args[1].type is Type.NUMBER:
+            return RECIPROCAL(args[1])
+        return None
+
+    def apply(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term:
+        if word in ("+", "*") and args[0].type is Type.LAW:
+            args, trees = args[::-1], trees[::-1]
+        spelled = _BY_SPELLING["^" if word == "**" else word]
+        rows = [
+            row
+            for row in spelled
+            if len(args) == len(row.arguments) or (row.repeats and len(args) > len(row.arguments))
+        ]
+        if not rows:
+            raise self.error(word, f"`{word}` is written {_signature(spelled[0])}, but has {len(args)} here.")
+        for row in rows:
+            if [a.slot.type for a in row.arguments_for(len(args))] == [arg.type for arg in args]:
+                return row(*args)
+        if word.type == "NAME":
+            for argument, arg, tree in zip(rows[0].arguments_for(len(args)), args, trees, strict=True):
+                self.checked(argument.slot.type, arg, tree, f"`{argument.name}` in {_signature(rows[0])}")
+        if args[0].type is args[1].type:
+            raise self.error(word, f"`{word}` cannot join two Laws. To blend them, write mix(p, A, B).")
+        raise self.error(word, f"`{word}` cannot have a Law on its right.")
+
+    def unknown(self, word: Token, names: _Names) -> ProgramError:
+        if word in _NEED_CONTEXT:
+            return self.error(word, f"`{word}` needs ordered data, and these observations are independent.")
+        known = [*filter(str.isidentifier, _BY_SPELLING), *dict(names), "let", "if"]
+        other = _OTHER_NAMES.get(word.lower())
+        hint = f" Did you mean `{other}`?" if other else suggestion(word, known)
+        return self.error(word, f"there is no `{word[:30]}`.{hint}")

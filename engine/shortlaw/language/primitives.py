@@ -1,0 +1,222 @@
+"""The table of primitives. Parser, printer, codec, enumerator, machines and manual all read it.
+
+Codewords are part of every stored result: never change one. New primitives go behind `ESCAPES`.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from shortlaw.language.families import FAMILIES, count, location, probability, scale
+from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, Slot, Type
+from shortlaw.language.terms import Argument, Binding, Primitive, Scope, Term
+
+_X, _Y = Argument("x", OPERAND), Argument("y", OPERAND)
+_A, _B = Argument("A", LAW), Argument("B", LAW)
+_OFFSET, _FACTOR, _OPERAND = location("c"), Argument("c", REAL), Argument("c", OPERAND)
+_WEIGHT = Argument("w", COUNT, low=0)
+
+
+def _number(name: str, spelling: str, codeword: str, summary: str, *arguments: Argument) -> Primitive:
+    return Primitive(name, spelling, Type.NUMBER, codeword, arguments, summary)
+
+
+def _law(
+    name: str,
+    codeword: str,
+    summary: str,
+    *arguments: Argument,
+    repeats: bool = False,
+    means: str | None = None,
+) -> Primitive:
+    return Primitive(name, name, Type.LAW, codeword, arguments, summary, repeats, means)
+
+
+def _map(
+    name: str, spelling: str, codeword: str, summary: str, *arguments: Argument, means: str | None = None
+) -> Primitive:
+    return Primitive(name, spelling, Type.LAW, codeword, arguments, summary, means=means)
+
+
+LITERAL = _number("literal", "", "1111001", "a rational that its slot has no short form for")
+NEGATE = _number("negate", "-", "111010", "the negative", _X)
+DIVIDE = _number("divide", "/", "001", "the quotient", _X, _Y)
+RECIPROCAL = _number("reciprocal", "1 /", "000", "the reciprocal, which is the only way to write 1 / x", _X)
+
+ARITHMETIC = (
+    _number("pi", "pi", "0110", "3.14159..."),
+    _number("e", "e", "0111", "2.71828..."),
+    _number("add", "+", "1011", "the sum", _X, _Y),
+    _number("subtract", "-", "11010", "the difference", _X, _Y),
+    _number("multiply", "*", "010", "the product", _X, _Y),
+    DIVIDE,
+    RECIPROCAL,
+    _number("power", "^", "11001", "the power; a negative x needs a whole y, and 0 ^ 0 is 1", _X, _Y),
+    _number("modulo", "%", "11111010", "the remainder, with the sign of y", _X, _Y),
+    NEGATE,
+    _number("sqrt", "sqrt", "1000", "the square root", _X),
+    _number("log", "log", "1001", "the natural logarithm", _X),
+    _number("exp", "exp", "11000", "e to the power x", _X),
+    _number("sin", "sin", "111011", "the sine, in radians", _X),
+    _number("cos", "cos", "1111000", "the cosine, in radians", _X),
+    _number("abs", "abs", "11111000", "the size", _X),
+    _number("floor", "floor", "11111001", "the largest whole number not above x", _X),
+)
+
+EXACTLY = _law("exactly", "10010", "the value c, for certain", location("c"))
+CATEGORICAL = _law(
+    "categorical", "110001", "0, 1, 2, ... in proportion to the weights", _WEIGHT, repeats=True
+)
+MIX = _law("mix", "001", "A with probability p, otherwise B", probability("p"), _A, _B)
+TRUNCATE = _law("truncate", "1110000", "A, given that lo <= A <= hi", _A, location("lo"), location("hi"))
+CLIP = _law("clip", "1110001", "A, moved to the nearer end if outside", _A, location("lo"), location("hi"))
+ROUND = _law("round", "110010", "the multiple of step nearest to A; halves go up", _A, scale("step"))
+LARGEST = _law("largest", "111111011", "the largest of k draws", count("k", least=1), _A)
+TILT = _law("tilt", "11110101", "A's equally likely slices, reweighted", _A, _WEIGHT, repeats=True)
+ANYTHING = _law(
+    "anything",
+    "11110110",
+    "the last resort: uniform over labels, and some mass in every cell of the line",
+    means="mix(1/4, exactly(0), mix(1/2, exp(cauchy(0, 1)), -exp(cauchy(0, 1))))",
+)
+SHIFT = _map("shift", "+", "10011", "A, moved", _OFFSET, _A)
+STRETCH = _map("stretch", "*", "10100", "A, scaled", _FACTOR, _A)
+
+MAPS = (
+    SHIFT,
+    STRETCH,
+    _map("exp_of", "exp", "0111", "e to the power A", _A),
+    _map("log_of", "log", "111111001", "the logarithm of a positive A", _A),
+    _map("power_of", "^", "11111010", "a power of A", _A, _OPERAND),
+    _map("mirror", "-", "11110111", "A, mirrored in 0", _A, means="-1 * A"),
+    _map("mirror_at", "-", "11111000", "A, mirrored and moved", _OFFSET, _A, means="c + -1 * A"),
+    _map("shift_down", "-", "11111001", "A, moved down", _A, _OFFSET, means="-c + A"),
+    _map("invert", "/", "11111011", "the reciprocal of A, scaled", _FACTOR, _A, means="c * A ^ -1"),
+    _map("shrink", "/", "111111000", "A, scaled down", _A, _FACTOR, means="(1 / c) * A"),
+    _map("sqrt_of", "sqrt", "111111010", "the square root of A", _A, means="A ^ (1/2)"),
+    _map("power_by", "^", "11111111110", "c to the power A", _OPERAND, _A, means="exp(log(c) * A)"),
+    _map("abs_of", "abs", "11111111111000", "the size of an A that has one sign", _A),
+    _map("sin_of", "sin", "11111111111001", "the sine of an A that stays on one slope", _A),
+    _map("cos_of", "cos", "11111111111010", "the cosine, likewise", _A, means="sin(pi / 2 + A)"),
+    _map("floor_of", "floor", "11111111111011", "a whole-valued A, unchanged", _A),
+    _map("modulo_of", "%", "11111111111100", "the remainder of an A that stays in one period", _A, _OPERAND),
+)
+
+LAWS = (
+    EXACTLY,
+    *FAMILIES,
+    CATEGORICAL,
+    MIX,
+    TRUNCATE,
+    CLIP,
+    ROUND,
+    LARGEST,
+    _law(
+        "smallest", "111111100", "the smallest of k draws", count("k", least=1), _A, means="-largest(k, -A)"
+    ),
+    TILT,
+    ANYTHING,
+    *MAPS,
+)
+
+
+def _control(name: str, spelling: str, number: str, law: str, *first: Argument) -> dict[Type, Primitive]:
+    """A control form has one row for each type of result. Its last arguments have that type."""
+    rows = {}
+    for type_, codeword, results in ((Type.NUMBER, number, (_X, _Y)), (Type.LAW, law, (_A, _B))):
+        arguments = first + results[: 2 if spelling in ("<", "==") else 1]
+        rows[type_] = Primitive(f"{name}:{type_.value}", spelling, type_, codeword, arguments)
+    return rows
+
+
+_COMPARED = Argument("a", OPERAND), Argument("b", OPERAND)
+IF = {
+    "<": _control("if_less", "<", "1111010", "110101", *_COMPARED),
+    "==": _control("if_equal", "==", "11111011", "1110111", *_COMPARED),
+}
+LET = {
+    Type.NUMBER: _control("let_number", "let", "1111110000", "1110010", Argument("value", REAL)),
+    Type.LAW: _control("let_law", "let", "1111110001000000", "1110011", Argument("value", LAW)),
+}
+"""By the type of the value, then of the result."""
+DEFINE = {
+    Type.NUMBER: _control(
+        "define_number", "define", "111111000100000100", "111111111111110000", Argument("body", OPERAND)
+    ),
+    Type.LAW: _control(
+        "define_law", "define", "111111000100000101", "111111111111110001", Argument("body", LAW)
+    ),
+}
+"""By the type of the function's body, then of the result."""
+
+CONTROL = tuple(row for table in (IF, LET, DEFINE) for rows in table.values() for row in rows.values())
+
+# A name is announced by the flag that precedes a term within its scope, so it has no codeword here.
+NAME = {type_: Primitive(f"name:{type_.value}", "name", type_, "") for type_ in Type}
+HOLE = Primitive("hole", "?", Type.NUMBER, "")
+"""Stands for a constant in a structure. It is never part of a program."""
+
+RESERVED = {
+    Type.NUMBER: {"t": "11011", "past": "11100", "input": "1010"},
+    Type.LAW: {
+        "digit": "1110100",
+        "kt": "1110101",
+        "ctw": "1110110",
+        "dirichlet": "111111101",
+        "some(normal)": "1111111100",
+        "some(poisson)": "1111111101",
+        "some(exponential)": "1111111110",
+    },
+}
+"""Codewords of the primitives for ordered data and inputs."""
+ESCAPES = {Type.NUMBER: "1111011", Type.LAW: "1111001"}
+
+PRIMITIVES = (*ARITHMETIC, *LAWS, *CONTROL)
+_BY_NAME = {row.name: row for row in (*PRIMITIVES, LITERAL, HOLE, *NAME.values())}
+
+
+def lookup(name: str) -> Primitive:
+    return _BY_NAME[name]
+
+
+def literal(value: Fraction | int) -> Term:
+    return Term(LITERAL, (), Fraction(value))
+
+
+def slot_for(type_: Type) -> Slot:
+    """The slot of a term about which nothing is known but its type."""
+    return LAW if type_ is Type.LAW else OPERAND
+
+
+def is_abbreviated(primitive: Primitive, first: Term) -> bool:
+    """Whether the primitive, with this first argument, has a shorter spelling that must be used instead."""
+    if first.primitive is not LITERAL:
+        return False
+    return primitive is NEGATE or (primitive is DIVIDE and first.value == 1)
+
+
+def names_bound(primitive: Primitive, parameters: tuple[Type, ...], position: int) -> Scope:
+    """The names that a primitive brings into scope for its argument at `position`."""
+    if primitive.spelling == "let" and position == 1:
+        return (Binding(primitive.arguments[0].slot.type),)
+    if primitive.spelling == "define":
+        function = Binding(primitive.arguments[0].slot.type, parameters)
+        return (function,) if position == 1 else (*map(Binding, reversed(parameters)), function)
+    return ()
+
+
+def children(term: Term, scope: Scope = ()) -> Iterator[tuple[Term, Slot, Scope]]:
+    """Each argument of a term, with the slot and scope in which it stands."""
+    if term.primitive.spelling == "name":
+        for child in term.args:
+            yield child, slot_for(child.type), scope
+        return
+    for position, argument in enumerate(term.primitive.arguments_for(len(term.args))):
+        yield term.args[position], argument.slot, names_bound(term.primitive, term.value, position) + scope
+
+
+def mentions(term: Term, names: range) -> int:
+    """How often a term uses the names at these places in its scope."""
+    total = int(term.primitive.spelling == "name" and term.value in names)
+    for child, _, bound in children(term):
+        total += mentions(child, range(names.start + len(bound), names.stop + len(bound)))
+    return total

@@ -1,0 +1,123 @@
+"""A term to source text that parses back to the same term."""
+
+from fractions import Fraction
+
+from shortlaw.errors import ProgramError
+from shortlaw.language.literals import Decimal, Form, decimal_parts
+from shortlaw.language.parser import parse
+from shortlaw.language.primitives import DIVIDE, LITERAL, RECIPROCAL, children
+from shortlaw.language.slots import LAW, Slot, Type
+from shortlaw.language.terms import Binding, Scope, Term
+
+_CONTROL, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(6)
+_INFIX = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT, "^": _POWER}
+_LETTERS = {Type.NUMBER: "xyzabcdkmnpqrsuvw", Type.LAW: "ABCDEFGH", "function": "fgh"}
+
+
+def source(term: Term) -> str:
+    if term.type is Type.LAW and any(node.primitive.spelling == "define" for node in term.walk()):
+        # A function that is never called, or never returns, may need its types spelled out.
+        try:
+            plain = _Printer(marks=False).text(term, LAW, (), _CONTROL)
+            if parse(plain, holes=True) == term:
+                return plain
+        except ProgramError:
+            pass
+    return _Printer(marks=True).text(term, LAW, (), _CONTROL)
+
+
+def node_label(term: Term, slot: Slot, scope: Scope) -> str:
+    """How one node reads without its arguments."""
+    spelling = term.primitive.spelling
+    if term.primitive is LITERAL:
+        return number_text(term.value, slot)
+    if spelling == "name":
+        return _name(scope[term.value :])
+    if spelling in ("let", "define"):
+        return "let " + _name(list(children(term, scope))[1][2])
+    return "if " + spelling if spelling in ("<", "==") else spelling
+
+
+def number_text(value: Fraction, slot: Slot) -> str:
+    """A literal as people write it: as a fraction where that is how its slot codes it best."""
+    parts = decimal_parts(abs(value))
+    if parts is None or (value.denominator in (2, 4, 8, 16, 32) and _is_coded_as_fraction(abs(value), slot)):
+        return str(value)
+    digits, exponent = str(parts[0]), parts[1]
+    sign, point = "-" * (value < 0), len(digits) + exponent
+    if exponent > 4 or point < -3:
+        return f"{sign}{digits[0]}.{digits[1:]}".removesuffix(".") + f"e{point - 1}"
+    if exponent >= 0:
+        return sign + digits + "0" * exponent
+    return f"{sign}{digits[:point]}.{digits[point:]}" if point > 0 else f"{sign}0.{'0' * -point}{digits}"
+
+
+def _is_coded_as_fraction(value: Fraction, slot: Slot) -> bool:
+    def cost(key: str, form: Form) -> float:
+        bits = form.write(value)
+        return float("inf") if bits is None else len(key + bits)
+
+    costs = [(cost(key, form), isinstance(form, Decimal)) for key, form in slot.literals.items()]
+    return value < 2 and not min(costs, default=(0, False))[1]
+
+
+def _name(scope: Scope) -> str:
+    """The name of the innermost binding, which differs from every name outside it."""
+
+    def kind(binding: Binding) -> Type | str:
+        return "function" if binding.parameters else binding.type
+
+    letters = _LETTERS[kind(scope[0])]
+    lap, place = divmod(sum(kind(binding) == kind(scope[0]) for binding in scope[1:]), len(letters))
+    return letters[place] + (str(lap + 1) if lap else "")
+
+
+class _Printer:
+    def __init__(self, marks: bool) -> None:
+        self.marks = marks
+
+    def text(self, term: Term, slot: Slot, scope: Scope, at_least: int) -> str:
+        """The term, in brackets unless it binds `at_least` this tightly."""
+        text, binds = self.bare(term, slot, scope)
+        return text if binds >= at_least else f"({text})"
+
+    def bare(self, term: Term, slot: Slot, scope: Scope) -> tuple[str, int]:
+        spelling, args = term.primitive.spelling, list(children(term, scope))
+        label = node_label(term, slot, scope)
+        if term.primitive is LITERAL:
+            return label, _PRODUCT if "/" in label else _SIGNED if term.value < 0 else _ATOM
+        if spelling in ("<", "=="):
+            left, right = (self.text(*arg, _SUM) for arg in args[:2])
+            yes, no = (self.text(*arg, _CONTROL) for arg in args[2:])
+            return f"if {left} {spelling} {right} then {yes} else {no}", _CONTROL
+        if spelling in ("let", "define"):
+            if spelling == "define":
+                label += self.signature(term, args[0][2])
+            return f"{label} = {self.text(*args[0], _CONTROL)} in {self.text(*args[1], _CONTROL)}", _CONTROL
+        if term.primitive is RECIPROCAL:
+            return _quotient("1", self.text(*args[0], _SIGNED)), _PRODUCT
+        if spelling == "-" and len(args) == 1:
+            return "-" + self.text(*args[0], _POWER), _SIGNED
+        if spelling in _INFIX:
+            binds = _INFIX[spelling]
+            left = self.text(*args[0], _ATOM if binds == _POWER else binds)
+            right = self.text(*args[1], _SIGNED if binds == _POWER else binds + 1)
+            return _quotient(left, right) if term.primitive is DIVIDE else f"{left} {spelling} {right}", binds
+        if not args:
+            return label, _ATOM
+        return f"{label}({', '.join([self.text(*arg, _CONTROL) for arg in args])})", _ATOM
+
+    def signature(self, term: Term, inner: Scope) -> str:
+        def mark(binding: Binding) -> str:
+            return f": {binding.type.value}" if self.marks else ""
+
+        count = len(term.value)
+        parameters = [_name(inner[index:]) + mark(inner[index]) for index in reversed(range(count))]
+        return f"({', '.join(parameters)}){mark(inner[count])}"
+
+
+def _quotient(left: str, right: str) -> str:
+    """Two bare integers around a stroke would be read as one literal."""
+    if left.lstrip("-").isdigit() and right.lstrip("-").isdigit() and right != "0":
+        right = f"({right})"
+    return f"{left} / {right}"

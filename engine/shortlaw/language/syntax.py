@@ -1,0 +1,75 @@
+"""Source text to a syntax tree, and errors that point at their place in the text."""
+
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from shortlaw.errors import ProgramError
+from shortlaw.language.terms import MAX_DEPTH
+
+MAX_CHARACTERS = 100_000
+
+Syntax = Tree[Any]
+
+_WORTH_SUGGESTING = {"THEN": "then", "ELSE": "else", "IN": "in", "RPAR": ")", "EQUAL": "=", "COMPARISON": "<"}
+
+
+def error_at(text: str, offset: int, message: str) -> ProgramError:
+    start = text.rfind("\n", 0, offset) + 1
+    number, column = text.count("\n", 0, start) + 1, offset - start
+    skipped = max(0, column - 60)
+    line = text[start:].partition("\n")[0][skipped : skipped + 100]
+    shown = "".join(character if character.isprintable() else " " for character in line)
+    caret = " " * (column - skipped) + "^"
+    return ProgramError(f"line {number}, column {column + 1}: {message}\n    {shown}\n    {caret}")
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    nearest = get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    return f" Did you mean `{nearest[0]}`?" if nearest else ""
+
+
+@cache
+def _grammar() -> Lark:
+    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", lexer="basic", propagate_positions=True)
+
+
+def read_syntax(text: str) -> Syntax:
+    if len(text) > MAX_CHARACTERS:
+        raise ProgramError(f"a program may have at most {MAX_CHARACTERS:,} characters")
+    try:
+        tree = _grammar().parse(text)
+    except UnexpectedCharacters as error:
+        raise error_at(text, error.pos_in_stream or 0, f"{error.char!r} has no meaning here.") from None
+    except UnexpectedToken as error:
+        raise _unexpected(text, error.token, error.accepts or error.expected) from None
+    level, depth = [tree], 0
+    while level:
+        if depth > MAX_DEPTH:
+            raise error_at(
+                text, level[0].meta.start_pos, f"a program may be nested at most {MAX_DEPTH} deep."
+            )
+        level = [child for node in level for child in _nested(node)]
+        depth += 1
+    return tree
+
+
+def _nested(node: Syntax) -> list[Syntax]:
+    while node.data == "group":
+        node = node.children[0]
+    return [child for child in node.children if isinstance(child, Tree)]
+
+
+def _unexpected(text: str, token: Token, accepted: set[str]) -> ProgramError:
+    words = [word for name, word in _WORTH_SUGGESTING.items() if name in accepted]
+    wanted = f"`{words[0]}`" if words else "a value" if "NUMBER" in accepted else "a name"
+    if not words and "PLUS" in accepted and "NUMBER" not in accepted:
+        wanted = "an operator or the end"
+    if token.type == "$END":
+        return error_at(text, token.end_pos or 0, f"the program ends where {wanted} should come.")
+    hint = suggestion(token, words)
+    if token.type in ("IF", "LET") and "NUMBER" in accepted:
+        hint = f" Put the whole `{token}` in brackets."
+    return error_at(text, token.start_pos or 0, f"found `{token[:30]}` where {wanted} should come.{hint}")
