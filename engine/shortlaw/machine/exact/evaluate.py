@@ -1,0 +1,132 @@
+"""Runs a program's control flow and arithmetic, to unfold the law that it describes."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from shortlaw.language.families import Family
+from shortlaw.language.parser import meaning
+from shortlaw.language.primitives import CLIP, LITERAL, MIX, TRUNCATE
+from shortlaw.language.slots import Type
+from shortlaw.language.terms import Argument, Primitive, Term
+from shortlaw.machine.exact.laws import Branch, Law
+from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, is_whole, rational
+from shortlaw.machine.exact.steps import Invalid, Meter, OutOfSteps, Task, Thread, Undecided
+
+_TURNS = 16
+"""How long a branch runs before the next has its go."""
+
+
+class _Function(NamedTuple):
+    body: Term
+    names: tuple[Any, ...]
+
+
+class Evaluator:
+    """Everything is evaluated at once, except the branches of `mix`, which wait in a queue."""
+
+    def __init__(self, meter: Meter, symbols: int | None = None) -> None:
+        self.meter = meter
+        self.symbols = symbols
+        self.arithmetic = Arithmetic(meter)
+        self.waiting: deque[Branch] = deque()
+        self.undecided = False
+
+    def branch(self, term: Term, names: tuple[Any, ...] = ()) -> Branch:
+        self.meter.spend(2)
+        self.waiting.append(Branch(Thread(self.value(term, names, last=True))))
+        return self.waiting[-1]
+
+    def unfold(self) -> None:
+        """Gives the branches turns until all have ended. One that is stuck holds up no other."""
+        while self.waiting:
+            branch = self.waiting.popleft()
+            if self.advance(branch):
+                self.waiting.append(branch)
+
+    def advance(self, branch: Branch) -> bool:
+        """Gives a branch one go, and says whether it can use another."""
+        if branch.thread is not None:
+            try:
+                if not branch.thread.advance(_TURNS):
+                    return True
+                branch.law = branch.thread.result
+            except Undecided:
+                self.undecided = True
+            except OutOfSteps:
+                pass
+            branch.thread = None
+        return False
+
+    def value(self, term: Term, names: tuple[Any, ...], last: bool = False) -> Task[Any]:
+        """`last` says that nothing else is left to do in this task, so a call can reuse it."""
+        while True:
+            self.meter.spend(1)
+            primitive, args = term.primitive, term.args
+            spelling = primitive.spelling
+            if primitive is LITERAL:
+                return rational(term.value)
+            if spelling == "name" and not args:
+                return names[term.value]
+            if spelling == "let":
+                term, names = args[1], ((yield from self.value(args[0], names)), *names)
+                continue
+            if spelling == "define":
+                term, names = args[1], (_Function(args[0], names), *names)
+                continue
+            if primitive is MIX:
+                return self.mix((yield from self.value(args[0], names)), args[1:], names)
+            values = []
+            for arg in args[:2] if spelling in ("<", "==") else args:
+                values.append((yield from self.value(arg, names)))
+            if spelling in ("<", "=="):
+                holds = self.arithmetic.compare(*values) == (-1 if spelling == "<" else 0)
+                term = args[2] if holds else args[3]
+            elif spelling == "name":
+                function = names[term.value]
+                term, names = function.body, (*reversed(values), function, *function.names)
+                if not last:
+                    self.meter.spend(4)  # A frame is kept, and memory is paid for in steps.
+                    return (yield self.value(term, names, last=True))
+                yield None
+            elif primitive.means is not None:
+                term, names = meaning(primitive, self.symbols), tuple(reversed(values))
+            elif primitive.result is Type.NUMBER:
+                return getattr(self.arithmetic, primitive.name)(*values)
+            else:
+                return self.law(primitive, values)
+
+    def mix(self, weight: Number, sides: tuple[Term, ...], names: tuple[Any, ...]) -> Law:
+        self.check(MIX, MIX.arguments[0], weight)
+        if weight in (ZERO, ONE):
+            # A branch of weight 0 is never run.
+            sides, weight = (sides[0] if weight == ONE else sides[1],), ONE
+        return Law(MIX, (weight,), tuple(self.branch(side, names) for side in sides))
+
+    def law(self, primitive: Primitive, values: list[Any]) -> Law:
+        for argument, value in zip(primitive.arguments_for(len(values)), values, strict=True):
+            if not isinstance(value, Law):
+                self.check(primitive, argument, value)
+        numbers = tuple(value for value in values if not isinstance(value, Law))
+        compare = self.arithmetic.compare
+        is_between = isinstance(primitive, Family) and [a.name for a in primitive.arguments] == ["lo", "hi"]
+        if (is_between or primitive in (TRUNCATE, CLIP)) and compare(*numbers) >= 0:
+            raise Invalid(f"in {primitive.spelling}, lo must be below hi")
+        if primitive.repeats and not any(compare(weight, ZERO) for weight in numbers):
+            raise Invalid(f"in {primitive.spelling}, some weight must be positive")
+        if primitive.name in ("stretch", "power_of") and not compare(numbers[0], ZERO):
+            raise Invalid("a map must be strictly monotone, and this one is constant")
+        return Law(primitive, numbers, tuple(value for value in values if isinstance(value, Law)))
+
+    def check(self, primitive: Primitive, argument: Argument, value: Number) -> None:
+        low, high = (
+            end if abs(end) == float("inf") else fmpq(int(end)) for end in (argument.low, argument.high)
+        )
+        compare = self.arithmetic.compare
+        if (
+            compare(value, low) < (0 if argument.low_allowed else 1)
+            or compare(value, high) > 0
+            or (argument.whole and not is_whole(value))
+        ):
+            raise Invalid(f"in {primitive.spelling}, {argument.name} must be {argument.requirement()}")

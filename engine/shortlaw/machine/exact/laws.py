@@ -1,0 +1,28 @@
+"""What a program evaluates to: a graph of laws with exact arguments, some of it not yet unfolded."""
+
+from dataclasses import dataclass
+
+from shortlaw.language.terms import Primitive
+from shortlaw.machine.exact.reals import Number
+from shortlaw.machine.exact.steps import Thread
+
+
+@dataclass(eq=False, slots=True)
+class Branch:
+    """One side of a `mix`. Until its thread ends, all that is known is that its mass is at most 1."""
+
+    thread: Thread | None
+    law: "Law | None" = None
+
+
+@dataclass(eq=False, slots=True)
+class Law:
+    """A primitive that is not derived, with its Number arguments and its Law arguments, each in order."""
+
+    primitive: Primitive
+    numbers: tuple[Number, ...]
+    parts: tuple["Law | Branch", ...] = ()
+
+
+def unfolded(part: Law | Branch) -> Law | None:
+    return part.law if isinstance(part, Branch) else part

@@ -1,0 +1,282 @@
+"""Exact arithmetic. A number is a rational, or a ball that remembers a little of how it was made.
+
+Balls alone can never show that two numbers are equal. Remembering each irrational as
+offset + scale * atom decides `log(e)`, `sin(pi)`, `sqrt(2)^2` and `pi - pi`, so that very short programs
+do not stay undecided for ever.
+"""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from flint import arb, fmpq, fmpz
+
+from shortlaw.machine.exact.steps import Invalid, Meter, Undecided
+
+ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
+_LARGEST_MEMORY = 12
+_SINES = {fmpq(0): ZERO, fmpq(1, 6): HALF, HALF: ONE, fmpq(5, 6): HALF}
+
+
+@dataclass(frozen=True, slots=True)
+class Atom:
+    operation: object
+    operands: tuple["Number", ...]
+    ball: arb = field(compare=False)
+    size: int = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Real:
+    offset: fmpq
+    scale: fmpq
+    atom: Atom
+    ball: arb = field(compare=False)
+
+    def made_by(self, operation: str) -> tuple["Number", ...] | None:
+        """The operands, if this number is nothing but the result of that operation."""
+        is_bare = self.offset == 0 and self.scale == 1
+        return self.atom.operands if is_bare and self.atom.operation == operation else None
+
+
+Number = fmpq | Real
+End = Number | float
+"""The end of an interval. A float is always infinite."""
+
+
+def rational(value: Fraction) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+def ball(x: Number) -> arb:
+    return x.ball if isinstance(x, Real) else arb(x)
+
+
+def is_whole(x: Number) -> bool:
+    if isinstance(x, fmpq):
+        return x.q == 1
+    if x.ball.contains_integer():
+        raise Undecided
+    return False
+
+
+def opaque(value: arb) -> Real:
+    """A number of which only a ball is known."""
+    return _made(object(), value)
+
+
+def _made(operation: object, value: arb, *operands: Number) -> Real:
+    if not value.is_finite():
+        raise Undecided
+    size = 1 + sum(x.atom.size for x in operands if isinstance(x, Real))
+    if size > _LARGEST_MEMORY:
+        return opaque(value)
+    return Real(ZERO, ONE, Atom(operation, operands, value, size), value)
+
+
+def _affine(offset: fmpq, scale: fmpq, atom: Atom) -> Number:
+    return Real(offset, scale, atom, atom.ball * scale + offset) if scale != 0 else offset
+
+
+def _root(x: fmpq, degree: fmpz) -> fmpq | None:
+    if degree > x.height_bits():
+        return None
+    root = fmpq(x.p.root(int(degree)), x.q.root(int(degree)))
+    return root if root ** int(degree) == x else None
+
+
+def _size(x: Number) -> int:
+    return x.height_bits() if isinstance(x, fmpq) else x.offset.height_bits() + x.scale.height_bits()
+
+
+class Arithmetic:
+    """Has one method for each arithmetic primitive, of the same name."""
+
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+
+    def _charge(self, x: Number, y: Number) -> None:
+        bits = _size(x) + _size(y)
+        if bits > 256:
+            self.meter.spend(int((bits / 256) ** 1.3))
+        if isinstance(x, Real) or isinstance(y, Real):
+            self.meter.spend(self.meter.ball_cost)
+
+    def compare(self, x: End, y: End) -> int:
+        """-1, 0 or 1. It never guesses."""
+        if isinstance(x, float) or isinstance(y, float):
+            left, right = (end if isinstance(end, float) else 0.0 for end in (x, y))
+            return (left > right) - (left < right)
+        if isinstance(x, fmpq) and isinstance(y, fmpq):
+            self._charge(x, y)
+            return (x > y) - (x < y)
+        difference = self.subtract(x, y)
+        if isinstance(difference, fmpq):
+            return (difference > 0) - (difference < 0)
+        if difference.ball > 0 or difference.ball < 0:
+            return 1 if difference.ball > 0 else -1
+        raise Undecided
+
+    def pi(self) -> Real:
+        self.meter.spend(self.meter.ball_cost)
+        return _made("pi", arb.pi())
+
+    def e(self) -> Number:
+        return self.exp(ONE)
+
+    def add(self, x: Number, y: Number) -> Number:
+        self._charge(x, y)
+        if isinstance(x, fmpq):
+            return x + y if isinstance(y, fmpq) else _affine(x + y.offset, y.scale, y.atom)
+        if isinstance(y, fmpq):
+            return _affine(x.offset + y, x.scale, x.atom)
+        if x.atom == y.atom:
+            return _affine(x.offset + y.offset, x.scale + y.scale, x.atom)
+        return _made("add", x.ball + y.ball, x, y)
+
+    def negate(self, x: Number) -> Number:
+        return self.multiply(-ONE, x)
+
+    def subtract(self, x: Number, y: Number) -> Number:
+        return self.add(x, -y if isinstance(y, fmpq) else self.negate(y))
+
+    def multiply(self, x: Number, y: Number) -> Number:
+        self._charge(x, y)
+        if isinstance(x, fmpq):
+            return x * y if isinstance(y, fmpq) else _affine(x * y.offset, x * y.scale, y.atom)
+        if isinstance(y, fmpq):
+            return self.multiply(y, x)
+        if x.offset == 0 and y.offset == 0:
+            (x_base, x_power), (y_base, y_power) = self._as_power(x.atom), self._as_power(y.atom)
+            if x_base == y_base:
+                return self.multiply(x.scale * y.scale, self.power(x_base, self.add(x_power, y_power)))
+        return _made("multiply", x.ball * y.ball, x, y)
+
+    def _as_power(self, atom: Atom) -> tuple[Number, Number]:
+        if atom.operation == "power":
+            return atom.operands[0], atom.operands[1]
+        if atom.operation == "exp":
+            return self.e(), atom.operands[0]
+        return Real(ZERO, ONE, atom, atom.ball), ONE
+
+    def reciprocal(self, x: Number) -> Number:
+        return self.power(x, -ONE)
+
+    def divide(self, x: Number, y: Number) -> Number:
+        if isinstance(x, Real) and isinstance(y, Real) and x.atom == y.atom:
+            ratio = x.scale / y.scale
+            if x.offset == ratio * y.offset and self.compare(y, ZERO):
+                return ratio
+        return self.multiply(x, self.reciprocal(y))
+
+    def power(self, x: Number, y: Number) -> Number:
+        self._charge(x, y)
+        if y == ZERO or x == ONE:
+            return ONE
+        if y == ONE:
+            return x
+        if isinstance(x, Real) and isinstance(y, fmpq) and y.q == 1 and y > 0 and x.ball.contains(0):
+            return _made("whole power", _power_near_zero(x.ball, y), x, y)
+        sign = self.compare(x, ZERO)
+        if sign == 0:
+            if self.compare(y, ZERO) < 0:
+                raise Invalid("division by zero")
+            return ZERO
+        if sign > 0:
+            return self._positive_power(x, y)
+        if not is_whole(y):
+            raise Invalid("a negative number has no such root or power")
+        size = self.power(self.negate(x), y)
+        return size if isinstance(y, fmpq) and y.p % 2 == 0 else self.negate(size)
+
+    def _positive_power(self, x: Number, y: Number) -> Number:
+        if isinstance(x, fmpq) and isinstance(y, fmpq):
+            base = x if y.q == 1 else _root(x, y.q)
+            # A vast rational starts as a ball. It becomes exact if the precision ever rises that far.
+            if base is not None and (y == -1 or abs(y.p) * base.height_bits() <= 64 * self.meter.precision):
+                self.meter.spend(int((int(abs(y.p)) * base.height_bits() / 256) ** 1.3))
+                return base ** int(y.p)
+        if isinstance(x, Real) and x.offset == 0 and x.scale > 0:
+            if x.scale != 1:
+                bare = _affine(ZERO, ONE, x.atom)
+                return self.multiply(self.power(x.scale, y), self.power(bare, y))
+            if operands := x.made_by("exp"):
+                return self.exp(self.multiply(operands[0], y))
+            if operands := x.made_by("power"):
+                return self.power(operands[0], self.multiply(operands[1], y))
+        self.meter.spend(4 * self.meter.ball_cost)
+        return _made("power", ball(x) ** ball(y), x, y)
+
+    def sqrt(self, x: Number) -> Number:
+        return self.power(x, HALF)
+
+    def exp(self, x: Number) -> Number:
+        self.meter.spend(2 * self.meter.ball_cost)
+        if x == ZERO:
+            return ONE
+        if isinstance(x, Real) and x.offset == 0 and x.atom.operation == "log":
+            return self.power(x.atom.operands[0], x.scale)
+        return _made("exp", ball(x).exp(), x)
+
+    def log(self, x: Number) -> Number:
+        self.meter.spend(2 * self.meter.ball_cost)
+        if isinstance(x, Real) and (operands := x.made_by("exp")):
+            return operands[0]
+        if self.compare(x, ZERO) <= 0:
+            raise Invalid("only a positive number has a logarithm")
+        if isinstance(x, Real):
+            if operands := x.made_by("power"):
+                return self.multiply(operands[1], self.log(operands[0]))
+            return _made("log", x.ball.log(), x)
+        if x <= 1:
+            return ZERO if x == 1 else self.negate(self.log(1 / x))
+        if x.height_bits() <= 256 and x.p.is_perfect_power():
+            for degree in (2, 3, 5, 7):
+                if root := _root(x, fmpz(degree)):
+                    return self.multiply(fmpq(degree), self.log(root))
+        return _made("log", arb(x).log(), x)
+
+    def sin(self, x: Number) -> Number:
+        self.meter.spend(2 * self.meter.ball_cost)
+        if x == ZERO:
+            return ZERO
+        if isinstance(x, Real) and x.offset == 0 and x.atom.operation == "pi":
+            turns = x.scale.floor()
+            if (sine := _SINES.get(x.scale - turns)) is not None:
+                return -sine if turns % 2 else sine
+        return _made("sin", ball(x).sin(), x)
+
+    def cos(self, x: Number) -> Number:
+        return self.sin(self.add(x, self.multiply(HALF, self.pi())))
+
+    def arcsine(self, x: Number) -> Number:
+        """For x in [-1, 1]."""
+        for turns, sine in _SINES.items():
+            if isinstance(x, fmpq) and abs(x) == sine:
+                return self.multiply(turns if x > 0 else -turns, self.pi())
+        self.meter.spend(2 * self.meter.ball_cost)
+        return opaque(ball(x).asin())
+
+    def abs(self, x: Number) -> Number:
+        if isinstance(x, Real) and x.ball.contains(0):
+            return _made("abs", abs(x.ball), x)
+        return self.negate(x) if self.compare(x, ZERO) < 0 else x
+
+    def floor(self, x: Number) -> fmpq:
+        self._charge(x, ZERO)
+        if isinstance(x, fmpq):
+            return fmpq(x.floor())
+        # The size is checked first, since writing out a vast integer would exhaust memory.
+        if (
+            abs(x.ball) < arb(2) ** self.meter.precision
+            and (whole := x.ball.floor().unique_fmpz()) is not None
+        ):
+            return fmpq(whole)
+        raise Undecided
+
+    def modulo(self, x: Number, y: Number) -> Number:
+        return self.subtract(x, self.multiply(self.floor(self.divide(x, y)), y))
+
+
+def _power_near_zero(x: arb, exponent: fmpq) -> arb:
+    largest = x.abs_upper() ** arb(exponent)
+    return largest.union(-largest)

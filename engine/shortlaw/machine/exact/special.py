@@ -1,0 +1,134 @@
+"""The namespace in which the families' formulas mean balls. Tails are a pair of probabilities."""
+
+from flint import arb
+
+from shortlaw.machine.exact.steps import Meter
+
+Tails = tuple[arb, arb]
+
+
+class Balls:
+    inf = float("inf")
+    log, exp, sqrt, log1p, lgamma, floor = map(
+        staticmethod, (arb.log, arb.exp, arb.sqrt, arb.log1p, arb.lgamma, arb.floor)
+    )
+    atan2 = staticmethod(arb.atan2)
+
+    def __init__(self, meter: Meter) -> None:
+        self.meter = meter
+        self.pi = arb.pi()
+
+    def lbeta(self, a: arb, b: arb | float) -> arb:
+        return a.lgamma() + arb(b).lgamma() - (a + b).lgamma()
+
+    def xlogy(self, x: arb, y: arb) -> arb:
+        if x.is_zero():
+            return x
+        return arb.neg_inf() if y.is_zero() and x > 0 else x * y.log()
+
+    def xlog1py(self, x: arb, y: arb) -> arb:
+        if x.is_zero():
+            return x
+        return arb.neg_inf() if y == -1 and x > 0 else x * y.log1p()
+
+    def log_zeta(self, s: arb, start: arb | int) -> arb:
+        self.meter.spend(4 * self.meter.special_cost)
+        start = arb(start)
+        # For a large s the first term is everything, and Arb's general method is slow and loses every digit.
+        rest = (-s * (1 / start).log1p()).exp() * (1 + (start + 1) / (s - 1))
+        if rest < self._negligible():
+            return -s * start.log() + rest.union(0)
+        return s.zeta(start).log()
+
+    def _negligible(self) -> arb:
+        return arb(2) ** -self.meter.precision
+
+    def swapped_cdf(self, tails: Tails) -> Tails:
+        return tails[1], tails[0]
+
+    def upper_cdf(self, log_upper: arb) -> Tails:
+        upper = log_upper.exp()
+        return (1 - upper if upper < 0.5 else -log_upper.expm1()), upper
+
+    def hazard_cdf(self, log_hazard: arb) -> Tails:
+        if log_hazard > self.meter.precision * 4:
+            upper = (-(arb(2) ** (self.meter.precision * 4))).exp().union(0)
+            return 1 - upper, upper
+        return self.upper_cdf(-log_hazard.exp())
+
+    def share_cdf(self, lower: arb, upper: arb) -> Tails:
+        return lower / (lower + upper), upper / (lower + upper)
+
+    def odds_cdf(self, log_odds: arb) -> Tails:
+        if log_odds.mid() > 0:
+            return self.share_cdf(arb(1), (-log_odds).exp())
+        return self.share_cdf(log_odds.exp(), arb(1))
+
+    def symmetric_cdf(self, z: arb, sizes: Tails) -> Tails:
+        far = sizes[1] / 2
+        if z > 0 or z < 0:
+            return (1 - far, far) if z > 0 else (far, 1 - far)
+        return far.union(1 - far), far.union(1 - far)
+
+    def normal_cdf(self, z: arb) -> Tails:
+        self.meter.spend(self.meter.special_cost // 2)
+        if z.mid() > 0:
+            return self.swapped_cdf(self.normal_cdf(-z))
+        lower = (-z / arb(2).sqrt()).erfc() / 2
+        return lower, 1 - lower
+
+    def student_cdf(self, df: arb, z: arb) -> Tails:
+        if z.contains(0):
+            middle = 0.5 + z.union(-z)  # The density is below 1.
+            return middle, middle
+        square = z * z
+        return self.symmetric_cdf(
+            z, self.beta_cdf(arb(0.5), df / 2, square / (df + square), df / (df + square))
+        )
+
+    def gamma_cdf(self, shape: arb, x: arb) -> Tails:
+        if x.is_zero():
+            return x, arb(1)
+        if not x < shape / 2:
+            self._charge_for(min(shape.mid(), 2 * shape.mid() - x.mid() / 8))
+            upper = x.gamma_upper(shape, regularized=1)
+            if not x < shape or (1 - upper).rel_accuracy_bits() > self.meter.precision * 2 // 3:
+                return 1 - upper, upper
+        # Arb's own lower function fails at large shapes.
+        first = (shape * x.log() - x - (shape + 1).lgamma()).exp()
+        lower = first * self._series(x, arb(0), shape + 1)
+        return lower, 1 - lower
+
+    def beta_cdf(self, a: arb, b: arb, x: arb, y: arb) -> Tails:
+        if (x * (b + 1)).mid() > (y * (a + 1)).mid():
+            return self.swapped_cdf(self.beta_cdf(b, a, y, x))
+        if x.is_zero():
+            return x, arb(1)
+        lopsided = a > 1e6 * b or b > 1e6 * a
+        if x < 0.25 and (lopsided or 4 * x * (a + b) < a + 1):
+            first = (a * x.log() + b * (-x).log1p() - self.lbeta(a, b)).exp() / a
+            lower = first * self._series(x * (a + b), x, a + 1)
+        else:
+            self._charge_for(a + b)
+            lower = x.beta_lower(a, b, regularized=1)
+        return lower, 1 - lower
+
+    def _charge_for(self, shape: arb) -> None:
+        """Arb's incomplete gamma and beta functions slow down as their shapes grow."""
+        digits = float((shape + 1).log().mid()) if shape > 0 else 0.0
+        self.meter.spend(self.meter.special_cost * int(2 + min(digits / 8, 1e6) ** 4))
+
+    def _series(self, top: arb, slope: arb, bottom: arb) -> arb:
+        """1 + r0 + r0 r1 + ..., where rk = (top + k slope) / (bottom + k) moves steadily towards slope."""
+        total, term, small = arb(1), arb(1), self._negligible()
+        while True:
+            self.meter.spend(4 * self.meter.ball_cost)
+            for _ in range(8):
+                term *= top / bottom
+                total += term
+                top, bottom = top + slope, bottom + 1
+            ratio = (top / bottom).max(slope)
+            if not total.is_finite():
+                return total
+            if ratio < 1 and term < small:
+                return total + (term * ratio / (1 - ratio)).union(0)
