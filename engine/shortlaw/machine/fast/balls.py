@@ -1,0 +1,157 @@
+"""Arithmetic on floats that carry a bound on their error.
+
+An error of 0 means exact. NaN with error 0 means certainly invalid. An infinite error means that floats
+cannot judge; if the cause is an overflow, the value is the infinity of the right sign.
+"""
+
+import math
+
+import numpy as np
+
+from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.layout import Op
+
+Ball = tuple[float, float]
+
+ROUNDING = 2.0**-52
+TINY = 1e-305
+"""Added to every error, it covers underflow."""
+HUGE = 1e300
+NOT_A_NUMBER, UNJUDGED = (math.nan, 0.0), (math.nan, math.inf)
+
+
+@compiled
+def _rounded(value: float, error: float, exact: bool) -> Ball:
+    if not abs(value) < HUGE:
+        return value * math.inf, math.inf
+    return value, 0.0 if exact and error == 0 else error + ROUNDING * abs(value) + TINY
+
+
+@compiled
+def _is_short(x: float) -> bool:
+    """Whether x has so few digits that the product of two such is exact."""
+    return bool(np.float32(x) == x)
+
+
+@compiled
+def add(x: float, ex: float, y: float, ey: float) -> Ball:
+    total = x + y
+    return _rounded(total, ex + ey, total - x == y and total - y == x)
+
+
+@compiled
+def multiply(x: float, ex: float, y: float, ey: float) -> Ball:
+    exact = (_is_short(x) and _is_short(y)) or x == 0 or y == 0 or abs(x) == 1 or abs(y) == 1
+    return _rounded(
+        x * y, abs(x) * ey + abs(y) * ex + ex * ey, exact and (x != 0 or ex == 0) and (y != 0 or ey == 0)
+    )
+
+
+@compiled
+def divide(x: float, ex: float, y: float, ey: float) -> Ball:
+    if not abs(y) > 2 * ey:
+        return NOT_A_NUMBER if ey == 0 else UNJUDGED
+    quotient = x / y
+    exact = abs(y) == 1 or (_is_short(quotient) and _is_short(y) and quotient * y == x)
+    return _rounded(quotient, (ex + abs(quotient) * ey) / (abs(y) - ey), exact)
+
+
+@compiled
+def exp(x: float, ex: float) -> Ball:
+    value = math.exp(x)
+    if ex > 1e-3:
+        return (0.0, TINY) if x + ex < -710 else _rounded(value, math.exp(x + ex), False)
+    return _rounded(value, value * ex * 1.001, x == 0)
+
+
+@compiled
+def log(x: float, ex: float) -> Ball:
+    if not x > ex:
+        return NOT_A_NUMBER if x + ex <= 0 else UNJUDGED
+    return _rounded(math.log(x), ex / (x - ex), x == 1)
+
+
+@compiled
+def power(x: float, ex: float, y: float, ey: float) -> Ball:
+    if ey == 0 and (y == 0 or y == 1):
+        return (x, ex) if y == 1 else (1.0, 0.0)
+    if not abs(x) > ex:
+        if ex == 0 and abs(y) > ey:
+            return (0.0, 0.0) if y > 0 else NOT_A_NUMBER
+        return (0.0, 2 * ex) if ey == 0 and y > 0 and y == np.floor(y) and ex < 0.5 else UNJUDGED
+    if x < 0 and not (ey == 0 and y == np.floor(y)):
+        return NOT_A_NUMBER if abs(y - np.rint(y)) > ey else UNJUDGED
+    if y == -1 and ey == 0:
+        return divide(1.0, 0.0, x, ex)
+    value = math.pow(x, y)
+    drift = ex / (abs(x) - ex) * (abs(y) + ey) + (abs(math.log(abs(x))) * ey if ey else 0.0)
+    if drift > 1e-3:
+        return (0.0, TINY) if y * math.log(abs(x)) + drift < -710 else UNJUDGED
+    is_whole = x == np.floor(x) and y == np.floor(y) and y > 0 and abs(value) < 2.0**53
+    is_root = y == 0.5 and _is_short(value) and value * value == x
+    return _rounded(value, abs(value) * drift * 1.001, drift == 0 and (is_whole or is_root or x == 1))
+
+
+@compiled
+def floor(x: float, ex: float) -> Ball:
+    whole = np.floor(x)
+    return whole, 0.0 if np.floor(x - ex) == np.floor(x + ex) else ex + 1
+
+
+@compiled
+def modulo(x: float, ex: float, y: float, ey: float) -> Ball:
+    quotient, error = divide(x, ex, y, ey)
+    if math.isnan(quotient):
+        return quotient, error
+    if ex == 0 and ey == 0:
+        remainder = np.fmod(x, y)
+        return add(remainder, 0.0, y if remainder * np.sign(y) < 0 else 0.0, 0.0)
+    times, error = floor(quotient, error)
+    if error != 0 or math.isinf(times):
+        return y / 2, abs(y) / 2 + ey
+    taken, error = multiply(times, 0.0, y, ey)
+    return add(x, ex, -taken, error)
+
+
+@compiled
+def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
+    """An arithmetic primitive. The balls that it does not take must be finite."""
+    if not (abs(x) + abs(y) + ex + ey < math.inf):
+        is_invalid = (math.isnan(x) and ex == 0) or (math.isnan(y) and ey == 0)
+        return NOT_A_NUMBER if is_invalid else UNJUDGED
+    if op == Op.ADD or op == Op.SUBTRACT:
+        return add(x, ex, y if op == Op.ADD else -y, ey)
+    if op == Op.MULTIPLY:
+        return multiply(x, ex, y, ey)
+    if op == Op.DIVIDE:
+        return divide(x, ex, y, ey)
+    if op == Op.RECIPROCAL:
+        return divide(1.0, 0.0, x, ex)
+    if op == Op.POWER:
+        return power(x, ex, y, ey)
+    if op == Op.SQRT:
+        return power(x, ex, 0.5, 0.0)
+    if op == Op.EXP:
+        return exp(x, ex)
+    if op == Op.LOG:
+        return log(x, ex)
+    if op == Op.SIN or op == Op.COS:
+        return _rounded(math.sin(x) if op == Op.SIN else math.cos(x), min(ex, 2.0), x == 0)
+    if op == Op.FLOOR:
+        return floor(x, ex)
+    if op == Op.MODULO:
+        return modulo(x, ex, y, ey)
+    if op == Op.PI or op == Op.E:
+        return _rounded(math.pi if op == Op.PI else math.e, 0.0, False)
+    return (-x if op == Op.NEGATE else abs(x) if op == Op.ABS else x), ex
+
+
+@compiled
+def leaning(result: Ball, direction: float) -> float:
+    """The end of a ball that lies in a direction, or its middle for direction 0."""
+    value, error = result
+    if error < math.inf and not math.isnan(value):
+        return value + direction * error
+    if math.isinf(value):
+        return value if value * direction >= 0 else math.copysign(HUGE / 4, value)
+    return direction * math.inf

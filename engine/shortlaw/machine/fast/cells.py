@@ -1,0 +1,92 @@
+"""Observations as the arrays that the fast machine reads."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from shortlaw.data.observations import Observations
+from shortlaw.information.types import type_bits
+from shortlaw.machine.fast.balls import ROUNDING
+from shortlaw.machine.fast.layout import Floats, Integers, Records
+
+BIN = np.dtype([(name, "f8") for name in ("low", "high", "count", "floor_after")], align=True)
+"""`floor_after` is the least, in nats, that any law can spend on the bins after this one in its level."""
+
+_FEWEST_BINS, _LEVEL_GROWTH = 3, 4
+
+
+def centres(data: Observations, origin: int = 0) -> Floats:
+    """The middle of each cell, measured from the middle of cell `origin`."""
+    if max(-data.cells[0], data.cells[-1]) < 2**52 and Fraction(1, 10**22) <= data.resolution <= 10**22:
+        return (
+            (np.array(data.cells, dtype=float) - origin)
+            * data.resolution.numerator
+            / data.resolution.denominator
+        )
+    return np.array([float((cell - origin) * data.resolution) for cell in data.cells])
+
+
+@dataclass(frozen=True)
+class Cells:
+    low: Floats
+    high: Floats
+    blur: Floats
+    """A bound on the error in each cell's two edges."""
+    counts: Floats
+    width: float
+    floor_bits: float
+    symbols: int | None
+    bins: Records
+    """Levels of ever finer bins, end to end. The last level is the cells themselves."""
+    levels: Integers
+
+    @staticmethod
+    def of(data: Observations) -> "Cells":
+        middle, width = centres(data), float(data.resolution)
+        counts = np.array(data.counts, dtype=float)
+        low, high, blur = middle - width / 2, middle + width / 2, 4 * ROUNDING * (np.abs(middle) + width)
+        levels = [_level(low - blur, high + blur, counts, starts) for starts in _partitions(counts)]
+        return Cells(
+            low,
+            high,
+            blur,
+            counts,
+            width * (1 + 2 * ROUNDING),
+            type_bits(data.counts),
+            len(data.labels) if data.labels else None,
+            np.concatenate(levels),
+            np.cumsum([0, *map(len, levels)]),
+        )
+
+
+def _partitions(counts: Floats) -> list[Integers]:
+    """The first cell of each bin, for each level. The outermost cells stand alone, as most laws miss them."""
+    cells, partitions, bins = len(counts), [], _FEWEST_BINS
+    shares = (np.cumsum(counts) - counts / 2) / counts.sum()
+    while cells > 8 * max(bins, 6) or (partitions and cells > 2 * bins):
+        # The density changes fastest in the tails, so bins there hold fewer observations.
+        cuts = (1 - np.cos(np.linspace(0, math.pi, bins + 1)[1:-1])) / 2
+        starts = np.concatenate([[0, 1, cells - 1], np.searchsorted(shares, cuts)])
+        partitions.append(np.unique(starts[starts < cells]))
+        bins *= _LEVEL_GROWTH
+    return [*partitions, np.arange(cells)]
+
+
+def _level(low: Floats, high: Floats, counts: Floats, starts: Integers) -> Records:
+    bins = np.zeros(len(starts), BIN)
+    bins["low"], bins["high"] = low[starts], high[np.append(starts[1:], len(counts)) - 1]
+    bins["count"] = np.add.reduceat(counts, starts)
+    weight = bins["count"].copy()
+    weight[[0, -1]] = math.inf
+    order = np.argsort(-weight, kind="stable")
+    bins = bins[order]
+
+    def after(values: Floats) -> Floats:
+        return np.append(np.cumsum(values[::-1])[::-1][1:], 0.0)
+
+    rest = after(bins["count"])
+    whole = rest * np.log(np.maximum(rest, 1))
+    bins["floor_after"] = whole * (1 - 1e-10) - after(np.add.reduceat(counts * np.log(counts), starts)[order])
+    return bins

@@ -1,0 +1,76 @@
+"""How this package asks numba to compile, and to remember what it compiled."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_numba: Any = numba
+_INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def compiled(function: F) -> F:
+    """For a function that only compiled code calls. It cannot allocate, so it counts no references."""
+    return cast(F, _numba.njit(function, _nrt=False, **_INNER))
+
+
+def kernel(function: F) -> F:
+    """For a function that Python calls. Its machine code is kept on disk."""
+    # numba checks only the function's own file for changes, so the cache's name must cover the others.
+    function.__qualname__ += f"_{_digest_of_sources()}"
+    dispatcher = _numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
+    with suppress(RuntimeError):  # No folder is writable.
+        dispatcher.enable_caching()
+    return cast(F, dispatcher)
+
+
+@cache
+def _digest_of_sources() -> str:
+    here = Path(__file__).parent
+    sources = [*sorted(here.glob("*.py")), here.parents[1] / "language" / "families.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+def switch(name: str, formulas: Sequence[Any], namespace: ModuleType, pair: bool = False) -> Any:
+    """A compiled function (index, *floats) that calls formulas[index](namespace, *the floats that it takes).
+
+    It returns a float, or a pair of them. An index whose formula is None must not be used.
+    """
+    float64, module = _numba.float64, _numba.types.Module(namespace)
+    returns = _numba.types.UniTuple(float64, 2) if pair else float64
+    cases = {}
+    for index, formula in enumerate(formulas):
+        if formula is not None:
+            copy = FunctionType(formula.__code__, formula.__globals__, f"{name}_{index}")
+            copy.__qualname__ = copy.__name__  # Symbols that share a name can be confused once cached.
+            cases[index] = compiled(copy), returns(module, *[float64] * (formula.__code__.co_argcount - 1))
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        floats = cgutils.unpack_tuple(builder, args[1])
+        result = cgutils.alloca_once(builder, context.get_value_type(returns), zfill=True)
+        done = builder.append_basic_block()
+        branch = builder.switch(args[0], done)
+        for index, (function, signature) in cases.items():
+            block = builder.append_basic_block()
+            branch.add_case(index, block)
+            builder.position_at_end(block)
+            function.compile(signature)
+            call = context.get_function(_numba.typeof(function), signature)
+            builder.store(call(builder, [context.get_dummy_value(), *floats][: len(signature.args)]), result)
+            builder.branch(done)
+        builder.position_at_end(done)
+        return builder.load(result)
+
+    def choose(_: Any, index: Any, floats: Any) -> Any:
+        return returns(_numba.int64, floats), generate
+
+    return cast(Any, intrinsic)(choose)

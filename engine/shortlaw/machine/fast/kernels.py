@@ -1,0 +1,123 @@
+"""The compiled entry points. Each takes a batch of programs as arrays."""
+
+import math
+
+import numpy as np
+
+from shortlaw.machine.fast import balls
+from shortlaw.machine.fast.jit import compiled, kernel
+from shortlaw.machine.fast.layout import INVALID, NODE, UPPER, VALID, Floats, Integers, Records
+from shortlaw.machine.fast.measure import log_mass
+from shortlaw.machine.fast.prepare import prepare
+
+_LOG_TWO = math.log(2)
+
+
+@kernel
+def arithmetic(op: int, x: Floats, x_errors: Floats, y: Floats, y_errors: Floats) -> tuple[Floats, Floats]:
+    """An arithmetic primitive on every pair of an x and a y."""
+    values, errors = np.empty(len(x) * len(y)), np.empty(len(x) * len(y))
+    for i in range(len(x)):
+        for j in range(len(y)):
+            values[i * len(y) + j], errors[i * len(y) + j] = balls.apply(
+                op, x[i], x_errors[i], y[j], y_errors[j]
+            )
+    return values, errors
+
+
+@kernel
+def log_masses(
+    code: Records, values: Floats, errors: Floats, low: Floats, high: Floats, width: float, lean: float
+) -> tuple[Floats, int]:
+    """For each row of values, the log of the mass of each interval; and the work that this took."""
+    nodes, masses, work = np.zeros(len(code), NODE), np.empty((len(values), len(low))), 0
+    for row in range(len(values)):
+        state = prepare(nodes, code, values[row], errors[row], lean)
+        is_open = state == VALID or (lean > 0 and state != INVALID)
+        for i in range(len(low)):
+            masses[row, i] = (
+                log_mass(nodes, len(code) - 1, low[i], high[i], width, lean) if is_open else -math.inf
+            )
+        work += _work(nodes, len(code))
+    return masses, work
+
+
+@kernel
+def screen(
+    code: Records,
+    starts: Integers,
+    shapes: Integers,
+    values: Floats,
+    errors: Floats,
+    limits: Floats,
+    bins: Records,
+    levels: Integers,
+    width: float,
+    floor_bits: float,
+) -> tuple[Floats, int]:
+    """A lower bound on the data bits of each row's program, or NaN if it is invalid; and the work done.
+
+    Row i is shape number shapes[i] with values[i] in its holes. Its bound is refined only while it stays
+    within limits[i].
+    """
+    longest = 1
+    for shape in shapes:
+        longest = max(longest, starts[shape + 1] - starts[shape])
+    nodes, bounds, work = np.zeros(longest, NODE), np.empty(len(shapes)), 0
+    n = 0.0
+    for i in range(levels[1]):
+        n += bins[i].count
+    for row in range(len(shapes)):
+        program = code[starts[shapes[row]] : starts[shapes[row] + 1]]
+        if prepare(nodes, program, values[row], errors[row], UPPER) == INVALID:
+            bounds[row] = math.nan
+        else:
+            floor, limit = floor_bits * _LOG_TWO, limits[row] * _LOG_TWO
+            bounds[row] = (
+                _least_nats(nodes, len(program) - 1, bins, levels, width, n, floor, limit) / _LOG_TWO
+            )
+        work += _work(nodes, len(program))
+    return bounds, work
+
+
+@compiled
+def _work(nodes: Records, count: int) -> int:
+    total = 0
+    for place in range(count):
+        total += nodes[place].work
+    return total
+
+
+@compiled
+def _least_nats(
+    nodes: Records,
+    root: int,
+    bins: Records,
+    levels: Integers,
+    width: float,
+    n: float,
+    floor: float,
+    limit: float,
+) -> float:
+    """Two bounds race to pass the limit.
+
+    No cell of a bin has more mass than the cap there, and the bins still to come cost at least their floor.
+    Also, the cost is the floor plus n D(type || law), to which each cell with too little mass adds a
+    positive term, whatever the other cells hold (Csiszár and Shields, Lemma 4.1).
+    """
+    spent = 0.0
+    for level in range(len(levels) - 1):
+        spent, divergence = 0.0, 0.0
+        for i in range(levels[level], levels[level + 1]):
+            group = bins[i]
+            cap = log_mass(nodes, root, group.low, group.high, width, UPPER)
+            spent -= group.count * cap
+            if spent + group.floor_after > limit:
+                return float(spent + group.floor_after)
+            if level == len(levels) - 2:
+                shortfall = math.log(group.count / n) - cap
+                if shortfall > 0:
+                    divergence += group.count * (shortfall + math.expm1(-shortfall))
+                    if floor + divergence > limit:
+                        return (floor + divergence) * (1 - 1e-15)
+    return max(spent, floor * (1 - 1e-15))

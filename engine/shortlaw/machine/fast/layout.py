@@ -1,0 +1,48 @@
+"""The fast machine's instructions, and the state that it keeps for each."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.language.families import FAMILIES
+from shortlaw.language.primitives import ARITHMETIC, LAWS
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Records = NDArray[Any]
+
+_NUMBERS = ["CONSTANT", "HOLE", "COPY", *(row.name.upper() for row in ARITHMETIC)]
+_LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in FAMILIES]
+Op: Any = IntEnum("Op", [*_NUMBERS, *_LAWS, "FAMILY"], start=0)
+"""One for each primitive that is not derived. Family number k has the op FAMILY + k."""
+FIRST_LAW = len(_NUMBERS)
+
+INSTRUCTION = np.dtype(
+    [("op", "i4"), ("a", "i4"), ("b", "i4"), ("c", "i4"), ("value", "f8"), ("error", "f8")], align=True
+)
+"""a, b and c are the places of earlier instructions: first the Law arguments, then the Number arguments.
+
+Weights are a run of COPY instructions, given by its first place and its length. A hole's `a` is its number.
+"""
+
+VALID, DOUBTFUL, UNKNOWN, INVALID = range(4)
+"""A doubtful law may be invalid, but its masses are right if it is not. Of an unknown one nothing is known."""
+
+UPPER, ESTIMATE, LOWER = 1.0, 0.0, -1.0
+"""Which way to lean on every rounding error. The first and the last bound a mass; the second is smooth."""
+
+_NODE_FLOATS = (
+    *("value", "error"),  # A number, as a ball.
+    *("low", "low_error", "high", "high_error"),  # A law's range.
+    "sign",  # Which side of 0 a piecewise map works on, or 0 for both.
+    *("p", "q", "r", "log_constant", "mode"),  # A family's arguments, and what follows from them.
+    *("centre", "reach", "blur", "relative", "slop"),  # How far a family's formulas can be trusted.
+    *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
+)
+NODE = np.dtype(
+    [(name, "i8") for name in ("op", "a", "b", "c", "state", "atoms", "work")]
+    + [(name, "f8") for name in _NODE_FLOATS],
+    align=True,
+)

@@ -1,0 +1,214 @@
+"""The mass that a named family gives to an interval, leaning one way on every rounding error."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shortlaw.language.families import FAMILIES
+from shortlaw.language.terms import Role
+from shortlaw.machine.fast import special
+from shortlaw.machine.fast.balls import HUGE, ROUNDING
+from shortlaw.machine.fast.jit import compiled, switch
+from shortlaw.machine.fast.layout import DOUBTFUL, INVALID, UNKNOWN, VALID, Op, Records
+from shortlaw.machine.fast.special import log_rest, log_sum
+
+BASE_SLOP = 2.0**-36
+"""The relative error allowed for in the mass of any cell, before what the arguments add to it."""
+
+_support = switch("support", [family.support for family in FAMILIES], special, pair=True)
+_log_kernel = switch("log_kernel", [family.log_kernel for family in FAMILIES], special)
+_log_constant = switch("log_constant", [family.log_constant for family in FAMILIES], special)
+_cdf = switch("cdf", [family.cdf for family in FAMILIES], special, pair=True)
+_mode = switch("mode", [family.mode for family in FAMILIES], special)
+
+_DISCRETE = np.array([family.discrete for family in FAMILIES])
+_HAS_CDF = np.array([family.cdf is not None for family in FAMILIES])
+_ARITY = np.array([len(family.arguments) for family in FAMILIES])
+_ARGUMENTS = np.array(
+    [
+        [(a.low, a.high, a.low_allowed, a.whole, a.role.value) for a in family.arguments_for(3)]
+        for family in FAMILIES
+    ],
+    dtype=float,
+)
+_LOCATION, _SCALE, _SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
+_FIRST = int(Op.FAMILY)
+
+
+@compiled
+def range_state(x: float, error: float, low: float, high: float, low_allowed: bool, whole: bool) -> int:
+    """Whether a ball is a valid argument."""
+    if not error < math.inf:
+        return INVALID if (x == math.inf and high < HUGE) or (x == -math.inf and low > -HUGE) else UNKNOWN
+    if math.isnan(x) or x + error < low or x - error > high or (x + error == low and not low_allowed):
+        return INVALID
+    if whole and error < 0.25:
+        if abs(x - np.rint(x)) > error:
+            return INVALID
+        return VALID if error == 0 else DOUBTFUL
+    return UNKNOWN if whole or (error > 0 and (x - error <= low or x + error >= high)) else VALID
+
+
+@compiled
+def prepare_family(nodes: Records, node: Any) -> None:
+    """Checks the arguments, and works out how their errors spread."""
+    family = node.op - _FIRST
+    node.state, node.atoms, node.last_x = VALID, _DISCRETE[family], math.nan
+    node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, 1e140, 0.0, 8 * ROUNDING, 0.0
+    for place in range(_ARITY[family]):
+        argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
+        x, error, rule = argument.value, argument.error, _ARGUMENTS[family, place]
+        node.state = max(node.state, range_state(x, error, rule[0], rule[1], rule[2] > 0, rule[3] > 0))
+        if rule[3]:
+            x, error = np.rint(x), 0.0
+        if rule[4] == _LOCATION:
+            node.centre, node.blur = x, max(node.blur, error)
+        elif error:
+            node.relative += 2 * error / min(x - rule[0], rule[1] - x)
+        if rule[4] == _SCALE:
+            node.reach *= x
+        elif rule[4] == _SHAPE and x > 0:
+            # Large shapes cancel in lgamma, and tiny ones in the complement of a tail.
+            node.slop += (error + ROUNDING * (x + 1 / x)) * (16 + math.frexp(x + 1)[1] * 4)
+        if place == 0:
+            node.p = x
+        elif place == 1:
+            node.q = x
+        else:
+            node.r = x
+    if node.state < UNKNOWN:
+        _find_support(nodes, node, family)
+
+
+@compiled
+def _find_support(nodes: Records, node: Any, family: int) -> None:
+    arguments = node.p, node.q, node.r
+    node.low, node.high = _support(family, arguments)
+    node.low_error = node.high_error = 0.0
+    if not node.atoms:
+        node.low_error = _blur_at(node, node.low) if node.low != 0 or node.blur else 0.0
+        node.high_error = node.blur
+        width = node.high - node.low
+        if not width > 2000 * node.blur:
+            node.state = INVALID if width + 2 * node.blur <= 0 or node.a == node.b else UNKNOWN
+            return
+        if width < math.inf:
+            node.slop += 4 * node.blur / width
+    if node.relative > 1e-3:
+        node.state = UNKNOWN
+    node.log_constant = _log_constant(family, arguments)
+    node.mode = _mode(family, arguments)
+
+
+@compiled
+def _blur_at(node: Any, x: float) -> float:
+    """How far the errors in the arguments can move the law at x."""
+    return float(node.blur + node.relative * abs(x - node.centre)) if abs(x) < math.inf else 0.0
+
+
+@compiled
+def _log_density(node: Any, x: float) -> float:
+    node.work += 1
+    return float(_log_kernel(node.op - _FIRST, (x, node.p, node.q, node.r)) - node.log_constant)
+
+
+@compiled
+def _log_peak(node: Any, low: float, high: float) -> float:
+    """The largest density or mass over an interval."""
+    first, last = _log_density(node, low), _log_density(node, high)
+    if math.isnan(first) or math.isnan(last):
+        return math.nan
+    peak = max(first, last)
+    return max(peak, _log_density(node, node.mode)) if low < node.mode < high else peak
+
+
+@compiled
+def _tails(node: Any, x: float) -> tuple[float, float]:
+    if x < node.low or (x == node.low and not node.atoms):
+        return -math.inf, 0.0
+    if x >= node.high:
+        return 0.0, -math.inf
+    if x != node.last_x:
+        node.work += 6
+        node.last_x = x
+        node.last_lower, node.last_upper = _cdf(node.op - _FIRST, (x, node.p, node.q, node.r))
+    return node.last_lower, node.last_upper
+
+
+@compiled
+def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -> float:
+    """Subtracts in the smaller tail. The errors go in before, since the subtraction can magnify them."""
+    start, end = _tails(node, low), _tails(node, high)
+    more, less = (start[1], end[1]) if start[0] > -special.LOG_TWO else (end[0], start[0])
+    if math.isnan(more) or math.isnan(less):
+        return math.nan
+    if more == -math.inf or less == -math.inf:
+        return more
+    error = lean * (slop + 64 * ROUNDING * (1 + abs(more)))
+    gap = less - more - 2 * error
+    return more + error + log_rest(gap) if gap < 0 else -math.inf
+
+
+@compiled
+def _log_continuous(node: Any, low: float, high: float, width: float, lean: float) -> float:
+    if width < 0.999 * (high - low):
+        peak = _log_peak(node, low, high) + math.log(width)
+        if peak < 0:
+            return peak
+    span = high - low
+    if low - node.low > 32 * span and node.high - high > 32 * span:
+        # Where the density hardly bends, Simpson's rule keeps the digits that two tails would cancel.
+        first, last = _log_density(node, low), _log_density(node, high)
+        if abs(last - first) < 1e-2:
+            middle = _log_density(node, low + span / 2)
+            if abs(first + last - 2 * middle) < 2e-5:
+                return middle + math.log(span * (math.exp(first - middle) + 4 + math.exp(last - middle)) / 6)
+    return _log_between(node, low, high, lean, node.slop)
+
+
+@compiled
+def _log_discrete(node: Any, first: float, last: float, width: float, lean: float, slop: float) -> float:
+    if np.floor(width) < last - first < math.inf:
+        return _log_peak(node, first, last) + math.log(np.floor(width) + 1)
+    has_cdf = _HAS_CDF[node.op - _FIRST]
+    if not last - first < (4 if has_cdf else 5000):
+        return _log_between(node, first - 1, last, lean, slop) if has_cdf else math.nan
+    total = -math.inf
+    for step in range(int(last - first) + 1):
+        mass = _log_density(node, first + step)
+        if math.isnan(mass):
+            return mass
+        total = log_sum(total, mass)
+    return total
+
+
+@compiled
+def log_family_mass(node: Any, low: float, high: float, width: float, lean: float) -> float:
+    slop = node.slop
+    if node.atoms:
+        low, high = np.ceil(max(low, node.low)), np.floor(min(high, node.high))
+        if low > high:
+            return -math.inf
+        slop += (high if high < HUGE else low) * (node.relative + 128 * ROUNDING)
+        mass = _log_discrete(node, low, high, width, lean, slop)
+    else:
+        if lean:
+            low -= lean * (_blur_at(node, low) + ROUNDING * min(abs(low), HUGE))
+            high += lean * (_blur_at(node, high) + ROUNDING * min(abs(high), HUGE))
+        low, high = max(low, node.low), min(high, node.high)
+        if not low < high:
+            return -math.inf
+        # Further out than `reach`, squares overflow. All the tail beyond it is an upper bound.
+        near, far = node.centre - node.reach, node.centre + node.reach
+        if near < far and node.high - node.low == math.inf and (high < near or low > far):
+            if lean <= 0:
+                return -math.inf
+            low, high, width = (-math.inf, near, math.inf) if high < near else (far, math.inf, math.inf)
+        mass = _log_continuous(node, low, high, width, lean)
+    if mass == -math.inf:
+        return -HUGE if lean > 0 else mass  # It may have underflowed.
+    mass += lean * (BASE_SLOP + slop + node.relative * (1 + abs(mass)))
+    if math.isnan(mass):
+        return 0.0 if lean > 0 else -math.inf
+    return min(mass, 0.0)

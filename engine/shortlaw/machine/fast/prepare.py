@@ -1,0 +1,254 @@
+"""Runs a program's instructions once: its arithmetic, and the checks and ranges of its laws."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shortlaw.machine.fast import balls
+from shortlaw.machine.fast.balls import ROUNDING, Ball
+from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.layout import DOUBTFUL, FIRST_LAW, INVALID, UNKNOWN, VALID, Floats, Op, Records
+from shortlaw.machine.fast.leaves import prepare_family, range_state
+from shortlaw.machine.fast.measure import log_mass
+
+_INF = math.inf
+
+
+@compiled
+def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean: float) -> int:
+    """Fills `nodes` from the code and the values of its holes. Returns the state of the whole program."""
+    for place in range(len(code)):
+        node, instruction = nodes[place], code[place]
+        node.op, node.a, node.b, node.c = instruction.op, instruction.a, instruction.b, instruction.c
+        node.work = 2
+        if node.op == Op.HOLE:
+            node.value, node.error = values[node.a], errors[node.a]
+        elif node.op == Op.CONSTANT:
+            node.value, node.error = instruction.value, instruction.error
+        elif node.op < FIRST_LAW:
+            node.value, node.error = _number(nodes, node)
+        else:
+            if node.op >= Op.FAMILY:
+                prepare_family(nodes, node)
+            else:
+                _prepare_law(nodes, node, lean)
+            if node.state == UNKNOWN:
+                _set_range(node, (-_INF, _INF), (_INF, _INF))
+                node.atoms = True
+    return int(nodes[len(code) - 1].state)
+
+
+@compiled
+def _number(nodes: Records, node: Any) -> Ball:
+    x, y = nodes[node.a], nodes[node.b]
+    if node.a == node.b and x.error < _INF and not math.isnan(x.value):
+        # One name on both sides: balls would forget that the errors are the same.
+        if node.op == Op.SUBTRACT:
+            return 0.0, 0.0
+        if (node.op == Op.DIVIDE or node.op == Op.MODULO) and abs(x.value) > x.error:
+            return (1.0 if node.op == Op.DIVIDE else 0.0), 0.0
+    return balls.apply(node.op, x.value, x.error, y.value, y.error)
+
+
+@compiled
+def _state(number: Any, low: float, high: float, low_allowed: bool, whole: bool) -> int:
+    return range_state(number.value, number.error, low, high, low_allowed, whole)
+
+
+@compiled
+def _finite_state(number: Any) -> int:
+    return _state(number, -_INF, _INF, True, False)
+
+
+@compiled
+def _nonzero_state(number: Any) -> int:
+    state = range_state(abs(number.value), number.error, 0.0, _INF, False, False)
+    return UNKNOWN if state == VALID and number.error > 1e-3 * abs(number.value) else state
+
+
+@compiled
+def _set_range(node: Any, low: Ball, high: Ball) -> None:
+    node.low, node.low_error = low
+    node.high, node.high_error = high
+
+
+@compiled
+def _prepare_law(nodes: Records, node: Any, lean: float) -> None:
+    if node.op == Op.EXACTLY:
+        atom = nodes[node.a]
+        node.state, node.atoms = _finite_state(atom), True
+        _set_range(node, (atom.value, atom.error), (atom.value, atom.error))
+    elif node.op == Op.CATEGORICAL:
+        node.state, node.atoms = _prepare_weights(nodes, node, node.a, node.b, lean), True
+        _set_range(node, (0.0, 0.0), (node.b - 1.0, 0.0))
+    elif node.op == Op.MIX:
+        _prepare_mix(nodes, node, lean)
+    else:
+        inner = nodes[node.a]
+        node.state, node.atoms = inner.state, inner.atoms
+        _set_range(node, (inner.low, inner.low_error), (inner.high, inner.high_error))
+        if inner.state != INVALID:
+            # An unknown law stays known in part: under `exp`, it still has no mass below 0.
+            node.state = max(min(inner.state, DOUBTFUL), _prepare_wrapper(nodes, node, lean))
+
+
+@compiled
+def _prepare_weights(nodes: Records, node: Any, first: int, count: int, lean: float) -> int:
+    state, total, error = VALID, 0.0, 0.0
+    for place in range(first, first + count):
+        state = max(state, _state(nodes[place], 0.0, _INF, True, False))
+        total, error = total + nodes[place].value, error + nodes[place].error
+    node.log_constant = math.log(total - lean * (error + count * ROUNDING * total))
+    return INVALID if state == VALID and total == 0 else state
+
+
+@compiled
+def _prepare_mix(nodes: Records, node: Any, lean: float) -> None:
+    first, second, weight = nodes[node.a], nodes[node.b], nodes[node.c]
+    p, error = weight.value, weight.error
+    node.state = _state(weight, 0.0, 1.0, True, False)
+    if node.state == UNKNOWN and error < 1e-3:
+        node.state = DOUBTFUL
+    node.p = math.log(min(max(p + lean * error, 0.0), 1.0))
+    node.q = math.log1p(-min(max(p - lean * error, 0.0), 1.0))
+    if error == 0 and (p == 0 or p == 1):
+        first = second = first if p == 1 else second
+    for side, may_be_skipped in ((first.state, not p > error), (second.state, not 1 - p > error)):
+        is_invalid = side == INVALID and (error == 0 or not may_be_skipped)
+        node.state = max(node.state, INVALID if is_invalid else min(side, DOUBTFUL))
+    node.atoms = first.atoms or second.atoms
+    low = _outer((first.low, first.low_error), (second.low, second.low_error), -1.0)
+    _set_range(node, low, _outer((first.high, first.high_error), (second.high, second.high_error), 1.0))
+    if error > 0 and not error < p < 1 - error:
+        node.low_error = node.high_error = _INF
+
+
+@compiled
+def _outer(x: Ball, y: Ball, direction: float) -> Ball:
+    """The larger of two ends, or the smaller for direction -1."""
+    gap = (x[0] - y[0]) * direction
+    outer = y if gap < 0 else x
+    return outer if abs(gap) > x[1] + y[1] else (outer[0], max(x[1], y[1]))
+
+
+@compiled
+def _prepare_wrapper(nodes: Records, node: Any, lean: float) -> int:
+    """For a law made from one other. It starts with that law's range."""
+    number, op = nodes[node.b], node.op
+    if op == Op.TRUNCATE or op == Op.CLIP:
+        return _prepare_limits(nodes, node, lean)
+    if op == Op.TILT:
+        return _prepare_weights(nodes, node, node.b, node.c, lean)
+    if op == Op.LARGEST:
+        node.p = np.rint(number.value)
+        return _state(number, 1.0, _INF, True, True)
+    if op == Op.EXP_OF:
+        _carry(node, Op.EXP, 0.0, 0.0, True, 0.0, _INF)
+        return VALID
+    if op == Op.SHIFT:
+        _carry(node, Op.ADD, number.value, number.error, True, -_INF, _INF)
+        return _finite_state(number)
+    if op == Op.STRETCH:
+        _stretch(node, number.value, number.error)
+        return _nonzero_state(number)
+    if op == Op.ROUND:
+        _carry(node, Op.DIVIDE, number.value, number.error, True, -_INF, _INF)
+        _carry(node, Op.ADD, 0.5, 0.0, True, -_INF, _INF)
+        _carry(node, Op.FLOOR, 0.0, 0.0, True, -_INF, _INF)
+        _stretch(node, number.value, number.error)
+        node.atoms = True
+        return max(_state(number, 0.0, _INF, False, False), _nonzero_state(number))
+    if op == Op.SIN_OF or op == Op.MODULO_OF or op == Op.FLOOR_OF:
+        # These are rare enough to leave to the exact machine, unless they clearly fail.
+        if op == Op.FLOOR_OF:
+            return UNKNOWN if node.atoms else INVALID
+        period = math.pi if op == Op.SIN_OF else abs(number.value) + number.error
+        span = node.high - node.low - node.high_error - node.low_error
+        return INVALID if span > 1.001 * period else UNKNOWN
+    return _prepare_one_sided(node, number)
+
+
+@compiled
+def _end(op: int, end: Ball, c: float, error: float, limits: tuple[float, float]) -> Ball:
+    if math.isinf(end[0]) and end[1] == 0:
+        return limits[1] if end[0] > 0 else limits[0], 0.0
+    moved = balls.apply(op, end[0], end[1], c, error)
+    return (0.0, _INF) if math.isnan(moved[0]) else moved
+
+
+@compiled
+def _carry(node: Any, op: int, c: float, error: float, rising: bool, at_minus: float, at_plus: float) -> None:
+    """Moves the range by a monotone operation that has these limits at -inf and inf."""
+    low = _end(op, (node.low, node.low_error), c, error, (at_minus, at_plus))
+    high = _end(op, (node.high, node.high_error), c, error, (at_minus, at_plus))
+    _set_range(node, low if rising else high, high if rising else low)
+
+
+@compiled
+def _stretch(node: Any, c: float, error: float) -> None:
+    _carry(node, Op.MULTIPLY, c, error, c > 0, -_INF * c, _INF * c)
+
+
+@compiled
+def _prepare_limits(nodes: Records, node: Any, lean: float) -> int:
+    bottom, top = nodes[node.b], nodes[node.c]
+    state = max(_finite_state(bottom), _finite_state(top))
+    if state != VALID:
+        return state
+    if not top.value - bottom.value > top.error + bottom.error:
+        return (
+            INVALID if top.value + top.error <= bottom.value - bottom.error or node.b == node.c else UNKNOWN
+        )
+    ends = (bottom.value, bottom.error), (top.value, top.error)
+    low = _outer(_outer((node.low, node.low_error), ends[0], 1.0), ends[1], -1.0)
+    _set_range(node, low, _outer(_outer((node.high, node.high_error), ends[0], 1.0), ends[1], -1.0))
+    if node.op == Op.CLIP:
+        node.atoms = True
+        return VALID
+    low_end, high_end = bottom.value + lean * bottom.error, top.value - lean * top.error
+    node.log_constant = log_mass(nodes, node.a, low_end, high_end, _INF, -lean)
+    if node.log_constant > -_INF:
+        return VALID
+    most = log_mass(nodes, node.a, bottom.value - bottom.error, top.value + top.error, _INF, 1.0)
+    return INVALID if most == -_INF else DOUBTFUL
+
+
+@compiled
+def _prepare_one_sided(node: Any, number: Any) -> int:
+    """For `log`, `abs` and powers, most of which need a law that keeps to one side of 0."""
+    exponent, error = (number.value, number.error) if node.op == Op.POWER_OF else (1.0, 0.0)
+    state = _nonzero_state(number) if node.op == Op.POWER_OF else VALID
+    if state != VALID:
+        return state
+    node.p, node.q = balls.divide(1.0, 0.0, exponent, error)
+    is_whole = error == 0 and exponent == np.floor(exponent)
+    if node.op == Op.POWER_OF and is_whole and exponent > 0 and exponent % 2 == 1:
+        node.sign = 0.0
+        _carry(node, Op.POWER, exponent, 0.0, True, -_INF, _INF)
+        return VALID
+    has_negative, has_positive = node.low < -node.low_error, node.high > node.high_error
+    may_be_whole = abs(exponent - np.rint(exponent)) <= error
+    if has_negative and (node.op == Op.LOG_OF or not may_be_whole or (has_positive and is_whole)):
+        return INVALID
+    if (may_be_whole and not is_whole and not node.low >= node.low_error) or not (
+        has_negative or has_positive
+    ):
+        return UNKNOWN
+    node.sign = 1.0 if has_positive else -1.0
+    _stretch(node, node.sign, 0.0)
+    needs_gap = node.op == Op.LOG_OF or exponent < 0
+    if not node.low >= node.low_error or (needs_gap and node.atoms and not node.low > node.low_error):
+        state = DOUBTFUL
+    starts_at_zero = node.low == 0 and node.low_error == 0
+    if node.op == Op.LOG_OF:
+        _carry(node, Op.LOG, 0.0, 0.0, True, -_INF, _INF)
+        if starts_at_zero:
+            node.low, node.low_error = -_INF, 0.0
+    elif node.op == Op.POWER_OF:
+        _carry(node, Op.POWER, exponent, error, exponent > 0, math.nan, _INF if exponent > 0 else 0.0)
+        if starts_at_zero and exponent < 0:
+            node.high, node.high_error = _INF, 0.0
+        if node.sign < 0 and exponent % 2 == 1:
+            _stretch(node, -1.0, 0.0)
+    return state

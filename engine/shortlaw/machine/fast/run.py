@@ -1,0 +1,36 @@
+"""Encloses the score of one program with the fast machine."""
+
+import math
+
+import numpy as np
+
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.cells import Cells
+from shortlaw.machine.fast.compiler import compile_term, is_straight_line
+from shortlaw.machine.fast.kernels import log_masses
+from shortlaw.machine.fast.layout import LOWER, UPPER, Floats, Records
+
+MARGIN = 2.0**-19
+"""Added to both ends of an enclosure, it covers the rounding of a certified score."""
+
+NO_HOLES = np.zeros((1, 0))
+
+
+def leaning_bits(
+    code: Records, values: Floats, errors: Floats, cells: Cells, lean: float
+) -> tuple[float, int]:
+    """The least data bits that one program can cost, if `lean` is UPPER, or the most; and the work done."""
+    low, high = cells.low - lean * cells.blur, cells.high + lean * cells.blur
+    masses, work = log_masses(code, values, errors, low, high, cells.width if lean > 0 else math.inf, lean)
+    with np.errstate(over="ignore"):
+        return -float(np.sum(masses[0] * cells.counts)) / math.log(2) - lean * MARGIN, work
+
+
+def enclose(program: Term, cells: Cells) -> tuple[float, float, int]:
+    """Bounds on the data bits, and the work done. They are far apart where floats cannot judge."""
+    if not is_straight_line(program):
+        return cells.floor_bits - MARGIN, math.inf, 0
+    code = compile_term(program, cells.symbols)
+    least, work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, UPPER)
+    most, more_work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, LOWER)
+    return max(least, cells.floor_bits - MARGIN), most, work + more_work
