@@ -1,6 +1,7 @@
 """Runs a program's control flow and arithmetic, to unfold the law that it describes."""
 
 from collections import deque
+from math import inf
 from typing import Any, NamedTuple
 
 from flint import fmpq
@@ -35,12 +36,13 @@ class Evaluator:
 
     def branch(self, term: Term, names: tuple[Any, ...] = ()) -> Branch:
         self.meter.spend(2)
-        self.waiting.append(Branch(Thread(self.value(term, names, last=True))))
+        self.waiting.append(Branch(term, names, Thread(self.value(term, names, last=True))))
         return self.waiting[-1]
 
-    def unfold(self) -> None:
+    def unfold(self, pause_after: float = inf) -> None:
         """Gives the branches turns until all have ended. One that is stuck holds up no other."""
-        while self.waiting:
+        pause_at = self.meter.spent + pause_after
+        while self.waiting and self.meter.spent < pause_at:
             branch = self.waiting.popleft()
             if self.advance(branch):
                 self.waiting.append(branch)
@@ -120,9 +122,7 @@ class Evaluator:
         return Law(primitive, numbers, tuple(value for value in values if isinstance(value, Law)))
 
     def check(self, primitive: Primitive, argument: Argument, value: Number) -> None:
-        low, high = (
-            end if abs(end) == float("inf") else fmpq(int(end)) for end in (argument.low, argument.high)
-        )
+        low, high = (end if abs(end) == inf else fmpq(int(end)) for end in (argument.low, argument.high))
         compare = self.arithmetic.compare
         if (
             compare(value, low) < (0 if argument.low_allowed else 1)

@@ -1,8 +1,10 @@
 """What a program evaluates to: a graph of laws with exact arguments, some of it not yet unfolded."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from shortlaw.language.terms import Primitive
+from shortlaw.language.terms import Primitive, Term
+from shortlaw.machine.exact.intervals import Interval
 from shortlaw.machine.exact.reals import Number
 from shortlaw.machine.exact.steps import Thread
 
@@ -11,6 +13,8 @@ from shortlaw.machine.exact.steps import Thread
 class Branch:
     """One side of a `mix`. Until its thread ends, all that is known is that its mass is at most 1."""
 
+    term: Term
+    names: tuple[Any, ...]
     thread: Thread | None
     law: "Law | None" = None
 
@@ -22,6 +26,11 @@ class Law:
     primitive: Primitive
     numbers: tuple[Number, ...]
     parts: tuple["Law | Branch", ...] = ()
+
+    @property
+    def limits(self) -> Interval:
+        """From lo to hi, for `truncate` and `clip`."""
+        return Interval(self.numbers[0], self.numbers[1])
 
 
 def unfolded(part: Law | Branch) -> Law | None:

@@ -21,7 +21,8 @@ class Leaf:
         self.family, self.maths, self.spans = family, maths, spans
         self.arguments = tuple(map(ball, numbers))
         ends = family.support(maths, *numbers)
-        self.support = Interval(*(fmpq(int(x)) if isinstance(x, float) and abs(x) < inf else x for x in ends))
+        low, high = (fmpq(int(x)) if isinstance(x, float) and abs(x) < inf else x for x in ends)
+        self.support = Interval(low, high)
         self.log_constant = family.log_constant(maths, *self.arguments) if family.discrete else None
         self._tails: dict[fmpq, Tails] = {}
 

@@ -62,7 +62,7 @@ class Measure:
             yield self._prepare(child, seen)
         try:
             if law.primitive.name == "truncate":
-                kept = self.mass(law.parts[0], Interval(*law.numbers[:2]))
+                kept = self.mass(law.parts[0], law.limits)
                 if kept.high.is_zero():
                     raise Invalid("in truncate, the law has no mass from lo to hi")
                 self._kept[law] = kept
@@ -87,7 +87,7 @@ class Measure:
     def mass(self, part: Law | Branch, span: Interval) -> Mass:
         return finish(self._mass(part, span))
 
-    def _leaf(self, law: Law) -> Leaf:
+    def leaf(self, law: Law) -> Leaf:
         if law not in self._leaves:
             assert isinstance(law.primitive, Family)
             self._leaves[law] = Leaf(law.primitive, law.numbers, self.maths, self.spans)
@@ -95,7 +95,7 @@ class Measure:
 
     def _support(self, law: Law) -> tuple[Interval, bool] | None:
         if isinstance(law.primitive, Family):
-            return self._leaf(law).support, law.primitive.discrete
+            return self.leaf(law).support, law.primitive.discrete
         return None
 
     def _mass(self, part: Law | Branch, span: Interval | None) -> Task[Mass]:
@@ -116,7 +116,7 @@ class Measure:
 
     def _rule(self, law: Law, span: Interval) -> Task[Mass]:
         if isinstance(law.primitive, Family):
-            return _final(self._leaf(law).mass(span))
+            return _final(self.leaf(law).mass(span))
         match law.primitive.name:
             case "exactly":
                 return CERTAIN if self.spans.holds(span, law.numbers[0]) else NOTHING
@@ -128,12 +128,17 @@ class Measure:
                 return (yield from self._truncate(law, span))
             case "largest" | "tilt":
                 return (yield from self._reranked(law, span))
-        if law.primitive.name in PIECEWISE and law not in self._pieces:
+        if not self.can_invert(law):
             return UNKNOWN
-        mass: Mass = yield self._mass(law.parts[0], self._preimage(law, span))
+        mass: Mass = yield self._mass(law.parts[0], self.preimage(law, span))
         return mass
 
-    def _preimage(self, law: Law, span: Interval) -> Interval | None:
+    def can_invert(self, law: Law) -> bool:
+        """False for a piecewise map until enough is unfolded to tell which piece applies."""
+        return law.primitive.name not in PIECEWISE or law in self._pieces
+
+    def preimage(self, law: Law, span: Interval) -> Interval | None:
+        """The values that a map, `round` or `clip` sends into the interval."""
         spans, arithmetic, numbers = self.spans, self.arithmetic, law.numbers
         match law.primitive.name:
             case "shift":
@@ -147,11 +152,11 @@ class Measure:
             case "round":
                 return spans.before_rounding(span, numbers[0])
             case "clip":
-                part = spans.meet(span, Interval(*numbers[:2]))
+                part = spans.meet(span, law.limits)
                 if part is not None and spans.holds(part, numbers[0]):
                     part = part._replace(low=-inf)
                 return part._replace(high=inf) if part is not None and spans.holds(part, numbers[1]) else part
-        index = self._pieces[law].index
+        index = self._pieces[law].number
         match law.primitive.name:
             case "abs_of":
                 return spans.scaled(span, index)
@@ -168,7 +173,7 @@ class Measure:
                 return roots and spans.scaled(roots, index)
         return span
 
-    def _weights(self, law: Law) -> tuple[list[arb], list[arb]]:
+    def weights(self, law: Law) -> tuple[list[arb], list[arb]]:
         """The weights as shares of 1, and the sum of the shares before each."""
         if law not in self._shares:
             self.meter.spend(len(law.numbers) * self.meter.ball_cost)
@@ -183,7 +188,7 @@ class Measure:
             return NOTHING
         first, last = (int(end) for end in self.spans.wholes(part))
         self.meter.spend(max(0, last - first))
-        return _final(sum(self._weights(law)[0][first : last + 1], arb(0)))
+        return _final(sum(self.weights(law)[0][first : last + 1], arb(0)))
 
     def _mix(self, law: Law, span: Interval) -> Task[Mass]:
         first: Mass = yield self._mass(law.parts[0], span)
@@ -197,7 +202,7 @@ class Measure:
         )
 
     def _truncate(self, law: Law, span: Interval) -> Task[Mass]:
-        mass: Mass = yield self._mass(law.parts[0], self.spans.meet(span, Interval(*law.numbers[:2])))
+        mass: Mass = yield self._mass(law.parts[0], self.spans.meet(span, law.limits))
         kept = self._kept.get(law, UNKNOWN)
         if not kept.low > 0:
             self.undecided |= kept.is_final
@@ -226,7 +231,7 @@ class Measure:
         return (start + gain).min(arb(1)) ** draws - start**draws
 
     def _tilt_rise(self, law: Law, start: arb, gain: arb) -> arb:
-        shares, before = self._weights(law)
+        shares, before = self.weights(law)
         slices = len(shares)
 
         def place(x: arb) -> int:

@@ -24,7 +24,7 @@ class Range(NamedTuple):
 class Piece(NamedTuple):
     """The stretch of a piecewise map that a law lies in."""
 
-    index: fmpq
+    number: fmpq
     """Which period of `sin` or `%`; otherwise the sign of the law, or 0 if the map needs none."""
     gap: Number | None = None
     """An end of the stretch at which the law must have no atom."""
@@ -50,7 +50,7 @@ class Ranges:
                 inner.append((yield self.of(child)))
             known = [found for found in inner if found is not None]
             self._known[law] = self._combined(law, known) if known or not inner else None
-        return law and self._known[law]
+        return None if law is None else self._known[law]
 
     def piece(self, law: Law, inner: Range) -> Piece:
         """Raises Invalid unless the map is strictly monotone on the range."""
@@ -119,7 +119,7 @@ class Ranges:
             case "largest" | "tilt":
                 return inner[0]
         return Range(
-            self._image(law, span, self.piece(law, inner[0]).index) or LINE, whole and name == "floor_of"
+            self._image(law, span, self.piece(law, inner[0]).number) or LINE, whole and name == "floor_of"
         )
 
     def _image(self, law: Law, span: Interval, index: fmpq) -> Interval | None:

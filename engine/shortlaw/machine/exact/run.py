@@ -146,7 +146,7 @@ class _Attempt:
         bits = Fraction(
             int(((most.mid() + least.mid()) * GRID / 2 + 0.5).mid().floor().unique_fmpz() or 0), GRID
         )
-        shown = float(min(bits, _LARGEST_BOUND))
+        shown = float(bits) if bits < _LARGEST_BOUND else _LARGEST_BOUND
         return Verdict(
             Status.OK, shown, shown if bits <= _LARGEST_BOUND else math.inf, bits, signature=signature
         )

@@ -1,0 +1,166 @@
+"""Passes draws through a map, `round` or `clip`. Atoms stay exact, and no offset swallows a spread."""
+
+import math
+from collections.abc import Callable, Iterator
+from math import inf
+
+import numpy as np
+from flint import fmpq
+
+from shortlaw.machine.exact.intervals import Interval, Intervals
+from shortlaw.machine.exact.laws import Law
+from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Number, Real, ball
+from shortlaw.machine.exact.steps import Invalid, OutOfSteps
+from shortlaw.machine.sampling.batches import LARGEST_WHOLE, Batch, Floats, as_float
+
+_FEW_ATOMS = 1024
+_BAND = 512
+"""Exponents within one band share an exact factor, which keeps e^x inside the range of floats."""
+
+
+def _bent(function: Callable[[Floats], Floats], slope: float, x: Floats) -> Floats:
+    """function(slope * x) / slope, for a function that starts out like the identity."""
+    return function(slope * x) / slope if abs(slope) > 1e-200 else x
+
+
+def _reach(batch: Batch) -> float:
+    return float(np.abs(batch.x).max())
+
+
+class Maps:
+    def __init__(self, spans: Intervals) -> None:
+        self.spans, self.arithmetic = spans, spans.arithmetic
+
+    def of_number(self, law: Law, x: Number) -> Number:
+        arithmetic, numbers = self.arithmetic, law.numbers
+        match law.primitive.name:
+            case "shift":
+                return arithmetic.add(x, numbers[0])
+            case "stretch":
+                return arithmetic.multiply(x, numbers[0])
+            case "round":
+                return self._nearest(x, numbers[0])
+            case "clip":
+                above = arithmetic.compare(x, numbers[1]) > 0
+                return numbers[1] if above else numbers[0] if arithmetic.compare(x, numbers[0]) < 0 else x
+        image: Number = getattr(arithmetic, law.primitive.name.removesuffix("_of"))(x, *numbers)
+        return image
+
+    def of_batch(self, law: Law, batch: Batch) -> list[Batch]:
+        name, numbers = law.primitive.name, law.numbers
+        match name:
+            case "floor_of":
+                return [batch]
+            case "round":
+                return self.rounded(batch, numbers[0])
+            case "clip":
+                return self._clipped(batch, *numbers)
+            case "abs_of":
+                return [sizes for sizes, _ in self._by_sign(batch)]
+            case "modulo_of":
+                return [self._remainders(batch, numbers[0])]
+        stays_rational = name == "power_of" and isinstance(numbers[0], fmpq) and numbers[0].q == 1
+        if batch.discrete and (stays_rational or len(np.unique(batch.x)) <= _FEW_ATOMS):
+            return [Batch.atom(self.of_number(law, x), count) for x, count in batch.atoms(self.arithmetic)]
+        if name == "power_of":
+            return list(self._powers(batch, numbers[0]))
+        if name == "exp_of":
+            return self._exp(batch)
+        return [self._log(batch) if name == "log_of" else self._sin(batch)]
+
+    def _nearest(self, x: Number, step: Number) -> Number:
+        arithmetic = self.arithmetic
+        return arithmetic.multiply(arithmetic.floor(arithmetic.add(arithmetic.divide(x, step), HALF)), step)
+
+    def rounded(self, batch: Batch, step: Number) -> list[Batch]:
+        """Draws so large that the step is lost among their digits are left as they are."""
+        arithmetic = self.arithmetic
+        steps = batch.moved(HALF, arithmetic.reciprocal(step), arithmetic)
+        if batch.discrete and (isinstance(steps.offset, Real) or isinstance(steps.scale, Real)):
+            if len(np.unique(batch.x)) <= _FEW_ATOMS:
+                return self._each_rounded(batch, step)
+        elif batch.discrete:
+            return self._lattice_rounded(batch, steps, step)
+        spread = as_float(steps.scale) * steps.x
+        if not np.isfinite(spread).all():
+            return [batch]
+        start = arithmetic.floor(steps.offset)
+        fraction = min(float(ball(arithmetic.subtract(steps.offset, start))), math.nextafter(1, 0))
+        # Next to an edge, the sign of a tiny spread still decides the cell.
+        wholes = np.floor(spread) + (spread - np.floor(spread) >= 1 - fraction) * (fraction > 0)
+        return [Batch(wholes, arithmetic.multiply(start, step), step, discrete=True)]
+
+    def _each_rounded(self, batch: Batch, step: Number) -> list[Batch]:
+        return [Batch.atom(self._nearest(x, step), count) for x, count in batch.atoms(self.arithmetic)]
+
+    def _lattice_rounded(self, batch: Batch, steps: Batch, step: Number) -> list[Batch]:
+        """In rationals, since atoms often lie exactly half way."""
+        assert isinstance(steps.offset, fmpq) and isinstance(steps.scale, fmpq)
+        distinct, places = np.unique(batch.x, return_inverse=True)
+        wholes = [(steps.offset + steps.scale * int(x)).floor() for x in distinct.tolist()]
+        if abs(wholes[-1] - wholes[0]) > LARGEST_WHOLE:
+            return self._each_rounded(batch, step)
+        x = np.array([float(whole - wholes[0]) for whole in wholes])[places]
+        return [Batch(x, self.arithmetic.multiply(fmpq(wholes[0]), step), step, discrete=True)]
+
+    def _clipped(self, batch: Batch, low: Number, high: Number) -> list[Batch]:
+        below = batch.inside(Interval(-inf, low), self.spans)
+        above = batch.inside(Interval(high, inf), self.spans) & ~below
+        ends = Batch.atom(low, int(below.sum())), Batch.atom(high, int(above.sum()))
+        return [part for part in (*ends, batch.only(~(below | above))) if part]
+
+    def _by_sign(self, batch: Batch) -> list[tuple[Batch, fmpq]]:
+        """The sizes of the draws of each sign, with that sign."""
+        positive = batch.inside(Interval(ZERO, inf), self.spans)
+        sides = (batch.only(positive), ONE), (batch.only(~positive).moved(ZERO, -ONE, self.arithmetic), -ONE)
+        return [(sizes, sign) for sizes, sign in sides if sizes]
+
+    def _remainders(self, batch: Batch, period: Number) -> Batch:
+        """A valid law stays in one period, so any of its draws tells which."""
+        arithmetic = self.arithmetic
+        turns = arithmetic.floor(arithmetic.divide(batch.value(float(batch.x[0]), arithmetic), period))
+        return batch.moved(arithmetic.multiply(-turns, period), ONE, arithmetic)
+
+    def _powers(self, batch: Batch, exponent: Number) -> Iterator[Batch]:
+        for sizes, sign in self._by_sign(batch):
+            factor = self.arithmetic.power(sign, exponent)
+            if sizes.discrete and (is_zero := sizes.inside(Interval(ZERO, ZERO), self.spans)).any():
+                yield Batch.atom(self.arithmetic.power(ZERO, exponent), int(is_zero.sum()))
+                sizes = sizes.only(~is_zero)
+            if sizes:
+                for powers in self._exp(self._log(sizes).moved(ZERO, exponent, self.arithmetic)):
+                    yield powers.moved(ZERO, factor, self.arithmetic)
+
+    def _log(self, batch: Batch) -> Batch:
+        arithmetic = self.arithmetic
+        if abs(ball(batch.offset)) > 2 * abs(ball(batch.scale)) * _reach(batch):
+            ratio = arithmetic.divide(batch.scale, batch.offset)
+            return Batch(_bent(np.log1p, as_float(ratio), batch.x), arithmetic.log(batch.offset), ratio)
+        start = as_float(arithmetic.divide(batch.offset, batch.scale))
+        sizes = (batch.x + start) * arithmetic.compare(batch.scale, ZERO)
+        if sizes.min() < 0:
+            raise Invalid("a logarithm or a root needs a law that is never negative")
+        # A draw can be rounded onto the end of its range, from at most this far.
+        least = max(math.ulp(start) / 4, math.ulp(0))
+        return Batch(np.log(np.maximum(sizes, least)), arithmetic.log(arithmetic.abs(batch.scale)))
+
+    def _exp(self, batch: Batch) -> list[Batch]:
+        arithmetic, scale = self.arithmetic, as_float(batch.scale)
+        if abs(scale) * _reach(batch) < 1:
+            start = arithmetic.exp(batch.offset)
+            return [Batch(_bent(np.expm1, scale, batch.x), start, arithmetic.multiply(start, batch.scale))]
+        exponents = scale * batch.x
+        if not np.isfinite(exponents).all():
+            raise OutOfSteps
+        exponents.sort()
+        bands, firsts = np.unique(np.rint(exponents / _BAND) * _BAND, return_index=True)
+        return [
+            Batch(np.exp(part - band), ZERO, arithmetic.exp(arithmetic.add(batch.offset, fmpq(int(band)))))
+            for band, part in zip(bands.tolist(), np.split(exponents, firsts[1:]), strict=True)
+        ]
+
+    def _sin(self, batch: Batch) -> Batch:
+        """sin(a + d) - sin(a) is 2 sin(d/2) cos(a + d/2)."""
+        half, start = as_float(batch.scale) / 2, ball(batch.offset)
+        slopes = float(start.cos()) * np.cos(half * batch.x) - float(start.sin()) * np.sin(half * batch.x)
+        return Batch(_bent(np.sin, half, batch.x) * slopes, self.arithmetic.sin(batch.offset), batch.scale)
