@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.coding.integers import GAMMA, BucketCode, UniformCode
 from shortlaw.errors import ProgramError
-from shortlaw.language.literals import Choice, Negative
+from shortlaw.language.literals import MAX_DIGITS, Choice, Form, Negative, can_be_typed
 from shortlaw.language.primitives import (
     HOLE,
     LITERAL,
@@ -44,7 +44,10 @@ class Part(NamedTuple):
 def literal_forms(slot: Slot) -> Choice:
     """Every way to write a literal in a slot: its own forms, and the two behind its escape."""
     unsigned = Choice({**OPERAND.literals, OPERAND.escape + LITERAL.codeword: ANY_SIZE})
-    escaped = {slot.escape + LITERAL.codeword: ANY_SIZE, slot.escape + NEGATE.codeword: Negative(unsigned)}
+    escaped: dict[str, Form] = {
+        slot.escape + LITERAL.codeword: ANY_SIZE,
+        slot.escape + NEGATE.codeword: Negative(unsigned),
+    }
     return Choice({**slot.literals, **escaped})
 
 
@@ -94,6 +97,8 @@ def length(term: Term, slot: Slot = LAW) -> int:
 
 def decode(codeword: str) -> Term:
     """The program that has exactly this codeword."""
+    if codeword.strip("01"):
+        raise ProgramError("not a codeword: it may hold only 0 and 1")
     try:
         program = read(BitReader(codeword))
     except CodeError as error:
@@ -119,10 +124,21 @@ def read(reader: BitReader, slot: Slot = LAW, scope: Scope = (), depth: int = 0)
     if flag == CLOSED:
         scope = ()
     if flag != OPEN and slot.type is Type.NUMBER:
-        if reader.bits.startswith((*slot.literals, slot.escape + LITERAL.codeword), reader.position):
-            return literal(literal_forms(slot).read(reader))
+        if reader.bits.startswith(_literal_starts(slot), reader.position):
+            value = literal_forms(slot).read(reader)
+            if not can_be_typed(value):
+                raise CodeError(f"a literal has more than {MAX_DIGITS} digits")
+            return literal(value)
         reader.choose({slot.escape: None})
     return _read_primitive(reader, slot.type, scope, depth)
+
+
+@cache
+def _literal_starts(slot: Slot) -> tuple[str, ...]:
+    """A negative literal may share its first bits with `negate`, whose operand is never a literal."""
+    unsigned = (*OPERAND.literals, OPERAND.escape + LITERAL.codeword)
+    negative = (slot.escape + NEGATE.codeword + start for start in unsigned)
+    return (*slot.literals, slot.escape + LITERAL.codeword, *negative)
 
 
 def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) -> Term:
@@ -139,7 +155,5 @@ def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) ->
         bound = names_bound(primitive, tuple(parameters), position)
         args.append(read(reader, argument.slot, bound + scope, depth + 1))
     if args and is_abbreviated(primitive, args[0]):
-        if primitive is not NEGATE:
-            raise CodeError("1 / x has a codeword of its own")
-        return literal(-args[0].value)
+        raise CodeError(f"`{primitive.spelling}` with this literal has a codeword of its own")
     return Term(primitive, tuple(args), tuple(parameters) or None)

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from math import gcd, log10
+from math import gcd, log, log10
 from typing import Protocol
 
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.coding.integers import BucketCode, UniformCode
 
 MAX_DIGITS = 2000
-"""The most digits in a literal, and the largest exponent of ten."""
+"""The most digits after a literal's first, and the largest exponent of ten."""
+_TOO_LONG: int = 10 ** (MAX_DIGITS + 1)
 
 
 class Form(Protocol):
@@ -22,19 +23,27 @@ class Form(Protocol):
 
 
 def decimal_parts(value: Fraction) -> tuple[int, int] | None:
-    """(m, k) with value = m 10^k and no zero at the end of m; None for 0 and for endless decimals."""
-    places = value.denominator.bit_length()
-    mantissa, remainder = divmod(value.numerator * 10**places, value.denominator)
-    if remainder or not mantissa:
+    """(m, k) with value = m 10^k and no zero at the end of m; None for 0, and past `MAX_DIGITS`."""
+    twos = (value.denominator & -value.denominator).bit_length() - 1
+    fives = round(log(value.denominator >> twos, 5))
+    if not value or value.denominator != 5**fives << twos:
         return None
+    places = max(twos, fives)
+    mantissa = value.numerator * 10**places // value.denominator
     while mantissa % 10 == 0:
         mantissa, places = mantissa // 10, places - 1
-    return mantissa, -places
+    further = _digits_after_first(abs(mantissa))
+    return (mantissa, -places) if max(further, abs(further - places)) <= MAX_DIGITS else None
+
+
+def can_be_typed(value: Fraction) -> bool:
+    """Whether source text can spell the value, as a decimal or as a fraction."""
+    return max(abs(value.numerator), value.denominator) < _TOO_LONG or decimal_parts(value) is not None
 
 
 def _digits_after_first(mantissa: int) -> int:
     guess = int(log10(mantissa))
-    return guess - (10**guess > mantissa) + (10 ** (guess + 1) <= mantissa)
+    return guess - int(10**guess > mantissa) + int(10 ** (guess + 1) <= mantissa)
 
 
 def _keyed_by_bits(digits: Mapping[int, str]) -> dict[str, int]:

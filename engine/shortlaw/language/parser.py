@@ -26,7 +26,7 @@ from shortlaw.language.primitives import (
     literal,
 )
 from shortlaw.language.slots import Type
-from shortlaw.language.syntax import Syntax, error_at, read_syntax, suggestion
+from shortlaw.language.syntax import Syntax, error_at, is_fraction, read_syntax, suggestion
 from shortlaw.language.terms import Binding, Primitive, Term
 
 _Names = tuple[tuple[str, Binding], ...]
@@ -53,18 +53,12 @@ def parse(text: str, holes: bool = False) -> Term:
 
 @cache
 def meaning(primitive: Primitive, symbols: int | None = None) -> Term:
-    """What a derived law stands for, over that many symbols if any. Its last argument is the innermost name."""
+    """What a derived law stands for, over `symbols` labels if any. Its last argument is innermost."""
     assert primitive.means is not None
     if primitive is ANYTHING and symbols:
         return parse(f"round(uniform(-1/2, {2 * symbols - 1}/2), 1)")
     names = tuple((argument.name, Binding(argument.slot.type)) for argument in reversed(primitive.arguments))
     return _Elaborator(primitive.means, set(), holes=False).term(read_syntax(primitive.means), names)
-
-
-def _is_plain_integer(tree: Syntax) -> bool:
-    if tree.data == "operation" and len(tree.children) == 2:
-        tree = tree.children[1]
-    return tree.data == "number" and str(tree.children[0]).isdigit()
 
 
 def _signature(row: Primitive) -> str:
@@ -171,7 +165,7 @@ class _Elaborator:
             return None
         if word == "-" and len(args) == 1:
             return literal(-args[0].value)
-        if word == "/" and all(map(_is_plain_integer, trees)) and args[1].value:
+        if word == "/" and is_fraction(*trees):
             return literal(args[0].value / args[1].value)
         if word == "/" and args[0].value == 1 and args[1].type is Type.NUMBER:
             return RECIPROCAL(args[1])
@@ -187,7 +181,8 @@ class _Elaborator:
             if len(args) == len(row.arguments) or (row.repeats and len(args) > len(row.arguments))
         ]
         if not rows:
-            raise self.error(word, f"`{word}` is written {_signature(spelled[0])}, but has {len(args)} here.")
+            usage = _signature(spelled[0])
+            raise self.error(word, f"`{word}` is written {usage}, but has {len(args)} argument(s) here.")
         for row in rows:
             if [a.slot.type for a in row.arguments_for(len(args))] == [arg.type for arg in args]:
                 return row(*args)

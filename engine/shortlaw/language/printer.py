@@ -40,9 +40,16 @@ def node_label(term: Term, slot: Slot, scope: Scope) -> str:
 
 def number_text(value: Fraction, slot: Slot) -> str:
     """A literal as people write it: as a fraction where that is how its slot codes it best."""
-    parts = decimal_parts(abs(value))
-    if parts is None or (value.denominator in (2, 4, 8, 16, 32) and _is_coded_as_fraction(abs(value), slot)):
+    if value.denominator in (2, 4, 8, 16, 32) and _is_coded_as_fraction(abs(value), slot):
         return str(value)
+    return as_decimal(value) or str(value)
+
+
+def as_decimal(value: Fraction) -> str | None:
+    """The value in decimal digits, with an exponent if it is far from 1; None where `decimal_parts` is."""
+    parts = decimal_parts(abs(value))
+    if parts is None:
+        return None
     digits, exponent = str(parts[0]), parts[1]
     sign, point = "-" * (value < 0), len(digits) + exponent
     if exponent > 4 or point < -3:

@@ -56,16 +56,30 @@ def read_syntax(text: str) -> Syntax:
     return tree
 
 
+def is_fraction(top: Syntax, bottom: Syntax) -> bool:
+    """Whether a stroke between the two makes one literal: both are bare integers, and the second is not 0."""
+    return _digits(top).isdigit() and _digits(bottom).strip("0").isdigit()
+
+
+def _digits(node: Syntax) -> str:
+    """The text of a number, less its sign; nothing if the node is not a number."""
+    if node.data == "operation" and len(node.children) == 2:
+        node = node.children[1]
+    return str(node.children[0]) if node.data == "number" else ""
+
+
 def _nested(node: Syntax) -> list[Syntax]:
+    """The expressions one level down. The parts of a literal do not count, since its term has none."""
     while node.data == "group":
         node = node.children[0]
-    return [child for child in node.children if isinstance(child, Tree)]
+    inner = [child for child in node.children if isinstance(child, Tree) and child.data != "parameters"]
+    return [] if _digits(node) or ("/" in node.children and is_fraction(*inner)) else inner
 
 
 def _unexpected(text: str, token: Token, accepted: set[str]) -> ProgramError:
     words = [word for name, word in _WORTH_SUGGESTING.items() if name in accepted]
     wanted = f"`{words[0]}`" if words else "a value" if "NUMBER" in accepted else "a name"
-    if not words and "PLUS" in accepted and "NUMBER" not in accepted:
+    if "$END" in accepted:
         wanted = "an operator or the end"
     if token.type == "$END":
         return error_at(text, token.end_pos or 0, f"the program ends where {wanted} should come.")
