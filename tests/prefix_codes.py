@@ -1,0 +1,34 @@
+"""What every prefix-free code must satisfy."""
+
+from fractions import Fraction
+from itertools import pairwise
+
+from shortlaw.coding.bits import BitReader, CodeError
+
+
+def clashes(codewords):
+    """Pairs of which the first starts the second. In sorted order some such pair is adjacent."""
+    return [(short, long) for short, long in pairwise(sorted(codewords)) if long.startswith(short)]
+
+
+def kraft_sum(codewords):
+    return sum(Fraction(1, 2 ** len(codeword)) for codeword in codewords)
+
+
+def all_strings(longest):
+    for length in range(1, longest + 1):
+        yield from (format(number, f"0{length}b") for number in range(2**length))
+
+
+def readings(read, longest):
+    """What `read` makes of each bit string that it consumes exactly."""
+    found = {}
+    for bits in all_strings(longest):
+        reader = BitReader(bits)
+        try:
+            value = read(reader)
+        except CodeError:
+            continue
+        if reader.position == len(bits):
+            found[bits] = value
+    return found
