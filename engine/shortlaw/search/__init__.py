@@ -1,0 +1,1 @@
+"""The search for the shortest program: two lanes that feed one frontier, in rounds."""
