@@ -1,0 +1,1 @@
+"""The parts of `formula`. Importing any of them imports sympy."""
