@@ -24,7 +24,7 @@ class Leaf:
         low, high = (fmpq(int(x)) if isinstance(x, float) and abs(x) < inf else x for x in ends)
         self.support = Interval(low, high)
         self.log_constant = family.log_constant(maths, *self.arguments) if family.discrete else None
-        self._tails: dict[fmpq, Tails] = {}
+        self._tails: dict[tuple[int, int], Tails] = {}
 
     def mass(self, span: Interval) -> arb:
         if self.family.discrete:
@@ -65,9 +65,10 @@ class Leaf:
             return arb(1), arb(0)
         assert not isinstance(x, float)
         if isinstance(x, fmpq):
-            if x not in self._tails:  # Neighbouring cells share an edge.
-                self._tails[x] = self._evaluate(arb(x))
-            return self._tails[x]
+            edge = int(x.p), int(x.q)  # A rational is slow to hash.
+            if edge not in self._tails:  # Neighbouring cells share an edge.
+                self._tails[edge] = self._evaluate(arb(x))
+            return self._tails[edge]
         # Where the ball reaches past an end of the support, the tails lie between their values at its ends.
         low, high = self.support[:2]
         if not isinstance(low, float) and not x.ball > ball(low):

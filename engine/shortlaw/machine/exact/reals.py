@@ -114,6 +114,14 @@ class Arithmetic:
             return (difference > 0) - (difference < 0)
         if difference.ball > 0 or difference.ball < 0:
             return 1 if difference.ball > 0 else -1
+        # A quotient can cancel where a difference cannot, as in sqrt(8) and 2 * sqrt(2).
+        if (
+            isinstance(x, Real)
+            and isinstance(y, Real)
+            and not y.ball.contains(0)
+            and self.divide(x, y) == ONE
+        ):
+            return 0
         raise Undecided
 
     def pi(self) -> Real:
@@ -131,7 +139,23 @@ class Arithmetic:
             return _affine(x.offset + y, x.scale, x.atom)
         if x.atom == y.atom:
             return _affine(x.offset + y.offset, x.scale + y.scale, x.atom)
+        for total, part in ((x, y), (y, x)):
+            if (rest := self._without(total, part)) is not None:
+                return rest
         return _made("add", x.ball + y.ball, x, y)
+
+    def _without(self, total: Real, part: Real) -> Number | None:
+        """total + part, if the part takes back one of the two terms that were added to make the total."""
+        if total.atom.operation == "add":
+            for term, other in (total.atom.operands, total.atom.operands[::-1]):
+                if (
+                    isinstance(term, Real)
+                    and term.atom == part.atom
+                    and total.scale * term.scale == -part.scale
+                ):
+                    offset = total.offset + total.scale * term.offset + part.offset
+                    return self.add(offset, self.multiply(total.scale, other))
+        return None
 
     def negate(self, x: Number) -> Number:
         return self.multiply(-ONE, x)
@@ -149,7 +173,17 @@ class Arithmetic:
             (x_base, x_power), (y_base, y_power) = self._as_power(x.atom), self._as_power(y.atom)
             if x_base == y_base:
                 return self.multiply(x.scale * y.scale, self.power(x_base, self.add(x_power, y_power)))
+            if (root := self._joint_root(x_base, x_power, y_base, y_power)) is not None:
+                return self.multiply(x.scale * y.scale, root)
         return _made("multiply", x.ball * y.ball, x, y)
+
+    def _joint_root(self, x: Number, p: Number, y: Number, q: Number) -> Number | None:
+        """x^p y^q as one root of a rational, which may turn out rational, as sqrt(2) * sqrt(8) does."""
+        if not (isinstance(x, fmpq) and isinstance(y, fmpq) and isinstance(p, fmpq) and isinstance(q, fmpq)):
+            return None
+        if p.q != q.q or max(abs(p.p), abs(q.p)) > 8:
+            return None
+        return self.power(self.multiply(self.power(x, fmpq(p.p)), self.power(y, fmpq(q.p))), 1 / fmpq(p.q))
 
     def _as_power(self, atom: Atom) -> tuple[Number, Number]:
         if atom.operation == "power":
@@ -229,8 +263,9 @@ class Arithmetic:
             return _made("log", x.ball.log(), x)
         if x <= 1:
             return ZERO if x == 1 else self.negate(self.log(1 / x))
-        if x.height_bits() <= 256 and x.p.is_perfect_power():
-            for degree in (2, 3, 5, 7):
+        if x.height_bits() <= 2048 and x.p.is_perfect_power():
+            self.meter.spend(x.height_bits() // 4)
+            for degree in range(2, x.height_bits()):
                 if root := _root(x, fmpz(degree)):
                     return self.multiply(fmpq(degree), self.log(root))
         return _made("log", arb(x).log(), x)

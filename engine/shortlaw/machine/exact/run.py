@@ -42,8 +42,6 @@ class Verdict:
     """-log2 P^t(x), where P^t is the mass that is certain so far."""
     data_bits: Fraction | None = None
     reason: str = ""
-    signature: float = 0.0
-    """A checksum of the cells' masses. Laws that agree on every observed cell share it."""
     steps: int = field(default=0, compare=False)
 
 
@@ -114,7 +112,7 @@ class _Attempt:
 
     def _sum_cells(self, root: Branch, measure: Measure) -> Verdict | None:
         half, log_two = rational(self.data.resolution / 2), arb(2).log()
-        least, most, signature = arb(0), arb(0), 0.0
+        least, most = arb(0), arb(0)
         try:
             for place, (cell, count) in enumerate(zip(self.data.cells, self.data.counts, strict=True)):
                 mass = measure.mass(
@@ -134,7 +132,6 @@ class _Attempt:
                     return None
                 if least > self.limit:
                     return None
-                signature += float(cheapest) * math.sin(place + 1)
         finally:
             self.lower = max(self.lower, _on_grid(least.lower(), -1))
         if not most.is_finite():
@@ -147,9 +144,7 @@ class _Attempt:
             int(((most.mid() + least.mid()) * GRID / 2 + 0.5).mid().floor().unique_fmpz() or 0), GRID
         )
         shown = float(bits) if bits < _LARGEST_BOUND else _LARGEST_BOUND
-        return Verdict(
-            Status.OK, shown, shown if bits <= _LARGEST_BOUND else math.inf, bits, signature=signature
-        )
+        return Verdict(Status.OK, shown, shown if bits <= _LARGEST_BOUND else math.inf, bits)
 
     def _no_mass(self, place: int) -> str:
         return f"the law gives no mass to the observed value {self.data.value_text(place)}"

@@ -17,6 +17,7 @@ class Balls:
     def __init__(self, meter: Meter) -> None:
         self.meter = meter
         self.pi = arb.pi()
+        self._negligible = arb(2) ** -meter.precision
 
     def lbeta(self, a: arb, b: arb | float) -> arb:
         return a.lgamma() + arb(b).lgamma() - (a + b).lgamma()
@@ -36,18 +37,17 @@ class Balls:
         start = arb(start)
         # For a large s the first term is everything, and Arb's general method is slow and loses every digit.
         rest = (-s * (1 / start).log1p()).exp() * (1 + (start + 1) / (s - 1))
-        if rest < self._negligible():
+        if rest < self._negligible:
             return -s * start.log() + rest.union(0)
         return s.zeta(start).log()
-
-    def _negligible(self) -> arb:
-        return arb(2) ** -self.meter.precision
 
     def swapped_cdf(self, tails: Tails) -> Tails:
         return tails[1], tails[0]
 
     def upper_cdf(self, log_upper: arb) -> Tails:
         upper = log_upper.exp()
+        if abs(log_upper) < self._negligible:  # Arb's expm1 has no right digit at e^-1e19.
+            return -log_upper * upper.union(1), upper
         return (1 - upper if upper < 0.5 else -log_upper.expm1()), upper
 
     def hazard_cdf(self, log_hazard: arb) -> Tails:
@@ -74,8 +74,16 @@ class Balls:
         self.meter.spend(self.meter.special_cost // 2)
         if z.mid() > 0:
             return self.swapped_cdf(self.normal_cdf(-z))
-        lower = (-z / arb(2).sqrt()).erfc() / 2
+        lower = self._far_normal_tail(-z) if z < -self.meter.precision else (-z / arb(2).sqrt()).erfc() / 2
         return lower, 1 - lower
+
+    def _far_normal_tail(self, z: arb) -> arb:
+        """Arb's erfc fails beyond about 1e5. This series alternates, so the next term bounds its error."""
+        total, term, square, odd = arb(0), arb(1), z * z, 1
+        while not abs(term) < self._negligible:
+            total, term, odd = total + term, -term * odd / square, odd + 2
+            self.meter.spend(self.meter.ball_cost)
+        return (-square / 2).exp() / (z * (2 * self.pi).sqrt()) * (total + term.union(0))
 
     def student_cdf(self, df: arb, z: arb) -> Tails:
         if z.contains(0):
@@ -100,27 +108,48 @@ class Balls:
         return lower, 1 - lower
 
     def beta_cdf(self, a: arb, b: arb, x: arb, y: arb) -> Tails:
+        precision, lopsided = self.meter.precision, a > 1e6 * b or b > 1e6 * a
         if (x * (b + 1)).mid() > (y * (a + 1)).mid():
             return self.swapped_cdf(self.beta_cdf(b, a, y, x))
         if x.is_zero():
             return x, arb(1)
-        lopsided = a > 1e6 * b or b > 1e6 * a
         if x < 0.25 and (lopsided or 4 * x * (a + b) < a + 1):
-            first = (a * x.log() + b * (-x).log1p() - self.lbeta(a, b)).exp() / a
-            lower = first * self._series(x * (a + b), x, a + 1)
+            lower = self._beta_series(a, b, x)
+        elif a > 1e4 and (b + precision) * x < 0.9 * a * y:
+            lower = self._far_beta_tail(a, b, x, y)
+        elif lopsided and y < 0.25 and b < 1e4:
+            # The subtraction loses digits, but no more than a higher precision gives back.
+            lower = 1 - self._beta_series(b, a, y)
         else:
             self._charge_for(a + b)
             lower = x.beta_lower(a, b, regularized=1)
         return lower, 1 - lower
 
+    def _beta_series(self, a: arb, b: arb, x: arb) -> arb:
+        first = (a * x.log() + b * (-x).log1p() - self.lbeta(a, b)).exp() / a
+        return first * self._series(x * (a + b), x, a + 1)
+
+    def _far_beta_tail(self, a: arb, b: arb, x: arb, y: arb) -> arb:
+        """Integrates by parts again and again, which moves weight from b to a."""
+        first = (a * x.log() + (b - 1) * y.log() - self.lbeta(a, b)).exp() / a
+        total, term, odds = arb(0), arb(1), x / y
+        while not abs(term) < self._negligible:
+            self.meter.spend(self.meter.ball_cost)
+            a, b = a + 1, b - 1
+            total, term = total + term, term * b * odds / a
+            if not abs(b) * odds < 0.9 * a:
+                break
+        # What is left of the integral is at most a geometric series of ratio 0.9.
+        return first * (total + (10 * term).union(0))
+
     def _charge_for(self, shape: arb) -> None:
         """Arb's incomplete gamma and beta functions slow down as their shapes grow."""
-        digits = float((shape + 1).log().mid()) if shape > 0 else 0.0
+        digits = float(shape.log().mid()) if shape > 1000 else 0.0
         self.meter.spend(self.meter.special_cost * int(2 + min(digits / 8, 1e6) ** 4))
 
     def _series(self, top: arb, slope: arb, bottom: arb) -> arb:
         """1 + r0 + r0 r1 + ..., where rk = (top + k slope) / (bottom + k) moves steadily towards slope."""
-        total, term, small = arb(1), arb(1), self._negligible()
+        total, term, small = arb(1), arb(1), self._negligible
         while True:
             self.meter.spend(4 * self.meter.ball_cost)
             for _ in range(8):

@@ -24,7 +24,9 @@ NOT_A_NUMBER, UNJUDGED = (math.nan, 0.0), (math.nan, math.inf)
 def _rounded(value: float, error: float, exact: bool) -> Ball:
     if not abs(value) < HUGE:
         return value * math.inf, math.inf
-    return value, 0.0 if exact and error == 0 else error + ROUNDING * abs(value) + TINY
+    if not error < HUGE / 8:
+        return UNJUDGED
+    return value, 0.0 if exact and error == 0 else error * (1 + 8 * ROUNDING) + ROUNDING * abs(value) + TINY
 
 
 @compiled
@@ -52,7 +54,7 @@ def divide(x: float, ex: float, y: float, ey: float) -> Ball:
     if not abs(y) > 2 * ey:
         return NOT_A_NUMBER if ey == 0 else UNJUDGED
     quotient = x / y
-    exact = abs(y) == 1 or (_is_short(quotient) and _is_short(y) and quotient * y == x)
+    exact = x == 0 or abs(y) == 1 or (_is_short(quotient) and _is_short(y) and quotient * y == x)
     return _rounded(quotient, (ex + abs(quotient) * ey) / (abs(y) - ey), exact)
 
 
@@ -119,6 +121,14 @@ def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     if not (abs(x) + abs(y) + ex + ey < math.inf):
         is_invalid = (math.isnan(x) and ex == 0) or (math.isnan(y) and ey == 0)
         return NOT_A_NUMBER if is_invalid else UNJUDGED
+    value, error = _finite_apply(op, x, ex, y, ey)
+    if math.isinf(value) and (ex > 1e-3 * abs(x) or ey > 1e-3 * abs(y)):
+        return UNJUDGED  # What overflowed may be nothing but error.
+    return value, error
+
+
+@compiled
+def _finite_apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     if op == Op.ADD or op == Op.SUBTRACT:
         return add(x, ex, y if op == Op.ADD else -y, ey)
     if op == Op.MULTIPLY:
@@ -144,6 +154,17 @@ def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     if op == Op.PI or op == Op.E:
         return _rounded(math.pi if op == Op.PI else math.e, 0.0, False)
     return (-x if op == Op.NEGATE else abs(x) if op == Op.ABS else x), ex
+
+
+@compiled
+def outwards(log_mass: float, slop: float, lean: float) -> float:
+    """Moves the log of a mass by its error. Where the formulas gave no number, it claims nothing."""
+    if log_mass == -math.inf:
+        return log_mass
+    moved = log_mass + lean * (slop + 4 * ROUNDING * min(abs(log_mass), HUGE))
+    if math.isnan(moved):
+        return 0.0 if lean > 0 else -math.inf
+    return min(max(moved, -HUGE) if lean > 0 else moved, 0.0)
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlaw.data.observations import Observations
 from shortlaw.information.types import type_bits
-from shortlaw.machine.fast.balls import ROUNDING
+from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY
 from shortlaw.machine.fast.layout import Floats, Integers, Records
 
 BIN = np.dtype([(name, "f8") for name in ("low", "high", "count", "floor_after")], align=True)
@@ -18,14 +18,24 @@ _FEWEST_BINS, _LEVEL_GROWTH = 3, 4
 
 
 def centres(data: Observations, origin: int = 0) -> Floats:
-    """The middle of each cell, measured from the middle of cell `origin`."""
-    if max(-data.cells[0], data.cells[-1]) < 2**52 and Fraction(1, 10**22) <= data.resolution <= 10**22:
-        return (
-            (np.array(data.cells, dtype=float) - origin)
-            * data.resolution.numerator
-            / data.resolution.denominator
-        )
-    return np.array([float((cell - origin) * data.resolution) for cell in data.cells])
+    """The middle of each cell, measured from the middle of cell `origin`, and at most HUGE in size."""
+    above, below = data.resolution.as_integer_ratio()
+    if max(-data.cells[0], data.cells[-1], abs(origin)) < 2**52 and max(above, below) <= 10**22:
+        steps: Floats = np.array(data.cells, dtype=float) - origin
+        return steps * float(above) / float(below)
+    return np.array([_nearest((cell - origin) * data.resolution) for cell in data.cells])
+
+
+def _nearest(value: Fraction) -> float:
+    return float(value) if abs(value) < HUGE else HUGE if value > 0 else -HUGE
+
+
+def _blur(data: Observations, middle: Floats, width: float) -> Floats:
+    above, below = data.resolution.as_integer_ratio()
+    if below.bit_count() == 1 and below < 2**64 and max(-data.cells[0], data.cells[-1], 1) * above < 2**51:
+        return np.zeros(len(middle))  # With exact edges, an atom on one counts in a single cell.
+    size = np.abs(middle) + width
+    return np.where(size < HUGE, 4 * ROUNDING * size + TINY, math.inf)
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,7 @@ class Cells:
     low: Floats
     high: Floats
     blur: Floats
-    """A bound on the error in each cell's two edges."""
+    """A bound on the error in each cell's two edges. It is infinite for a cell beyond the range of floats."""
     counts: Floats
     width: float
     floor_bits: float
@@ -44,16 +54,20 @@ class Cells:
 
     @staticmethod
     def of(data: Observations) -> "Cells":
-        middle, width = centres(data), float(data.resolution)
+        middle, width = centres(data), _nearest(data.resolution)
         counts = np.array(data.counts, dtype=float)
-        low, high, blur = middle - width / 2, middle + width / 2, 4 * ROUNDING * (np.abs(middle) + width)
+        low, high, blur = middle - width / 2, middle + width / 2, _blur(data, middle, width)
         levels = [_level(low - blur, high + blur, counts, starts) for starts in _partitions(counts)]
         return Cells(
             low,
             high,
             blur,
             counts,
-            width * (1 + 2 * ROUNDING),
+            math.inf
+            if width == HUGE
+            else width
+            if width == data.resolution
+            else width * (1 + 2 * ROUNDING) + TINY,
             type_bits(data.counts),
             len(data.labels) if data.labels else None,
             np.concatenate(levels),
@@ -63,7 +77,8 @@ class Cells:
 
 def _partitions(counts: Floats) -> list[Integers]:
     """The first cell of each bin, for each level. The outermost cells stand alone, as most laws miss them."""
-    cells, partitions, bins = len(counts), [], _FEWEST_BINS
+    cells, bins = len(counts), _FEWEST_BINS
+    partitions: list[Integers] = []
     shares = (np.cumsum(counts) - counts / 2) / counts.sum()
     while cells > 8 * max(bins, 6) or (partitions and cells > 2 * bins):
         # The density changes fastest in the tails, so bins there hold fewer observations.

@@ -1,5 +1,6 @@
 """How this package asks numba to compile, and to remember what it compiled."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,18 +10,51 @@ from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import cgutils
+from numba.core import cgutils, codegen, compiler
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _numba: Any = numba
+_cgutils: Any = cgutils
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+class _Fragment(codegen.JITCodeLibrary):
+    """Code that is only ever linked into a kernel.
+
+    numba would optimise and assemble it, and again inside each of its callers, all the way up. Doing that
+    once, in the kernel, halves the time of the first run. Were numba to rename these hooks, only that
+    saving would be lost.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        # Nothing was assembled, so there is no address at which to store the function's environment.
+        self._codegen: Any = copy.copy(self._codegen)
+        self._codegen.set_env = lambda name, environment: None
+
+
+class _FragmentCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = cast(Any, _Fragment)(self.state.targetctx.codegen(), function.__qualname__)
+        return cast(Any, super()).compile_extra(function)
 
 
 def compiled(function: F) -> F:
     """For a function that only compiled code calls. It cannot allocate, so it counts no references."""
-    return cast(F, _numba.njit(function, _nrt=False, **_INNER))
+    dispatcher = _numba.njit(function, _nrt=False, pipeline_class=_FragmentCompiler, **_INNER)
+    # Left alone, numba compiles a function anew for each constant that it is passed.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, keywords: template(tuple(map(_plain, args)), keywords)
+    return cast(F, dispatcher)
+
+
+def _plain(type_: Any) -> Any:
+    return _numba.int64 if isinstance(type_, _numba.types.IntEnumMember) else _numba.types.unliteral(type_)
 
 
 def kernel(function: F) -> F:
@@ -47,16 +81,16 @@ def switch(name: str, formulas: Sequence[Any], namespace: ModuleType, pair: bool
     """
     float64, module = _numba.float64, _numba.types.Module(namespace)
     returns = _numba.types.UniTuple(float64, 2) if pair else float64
-    cases = {}
+    cases: dict[int, tuple[Any, Any]] = {}
     for index, formula in enumerate(formulas):
         if formula is not None:
-            copy = FunctionType(formula.__code__, formula.__globals__, f"{name}_{index}")
-            copy.__qualname__ = copy.__name__  # Symbols that share a name can be confused once cached.
-            cases[index] = compiled(copy), returns(module, *[float64] * (formula.__code__.co_argcount - 1))
+            named = FunctionType(formula.__code__, formula.__globals__, f"{name}_{index}")
+            named.__qualname__ = named.__name__  # Symbols that share a name can be confused once cached.
+            cases[index] = compiled(named), returns(module, *[float64] * (formula.__code__.co_argcount - 1))
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        floats = cgutils.unpack_tuple(builder, args[1])
-        result = cgutils.alloca_once(builder, context.get_value_type(returns), zfill=True)
+        floats = _cgutils.unpack_tuple(builder, args[1])
+        result = _cgutils.alloca_once(builder, context.get_value_type(returns), zfill=True)
         done = builder.append_basic_block()
         branch = builder.switch(args[0], done)
         for index, (function, signature) in cases.items():

@@ -6,11 +6,13 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.jit import compiled, kernel
-from shortlaw.machine.fast.layout import INVALID, NODE, UPPER, VALID, Floats, Integers, Records
+from shortlaw.machine.fast.layout import INVALID, MARGIN, NODE, UPPER, VALID, Floats, Integers, Records
 from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import prepare
 
 _LOG_TWO = math.log(2)
+_SHRINK = 1 - 1e-12
+"""Covers the rounding in a long sum."""
 
 
 @kernel
@@ -29,7 +31,7 @@ def arithmetic(op: int, x: Floats, x_errors: Floats, y: Floats, y_errors: Floats
 def log_masses(
     code: Records, values: Floats, errors: Floats, low: Floats, high: Floats, width: float, lean: float
 ) -> tuple[Floats, int]:
-    """For each row of values, the log of the mass of each interval; and the work that this took."""
+    """For each row of values, the log of the mass of each interval [low, high); and the work done."""
     nodes, masses, work = np.zeros(len(code), NODE), np.empty((len(values), len(low))), 0
     for row in range(len(values)):
         state = prepare(nodes, code, values[row], errors[row], lean)
@@ -72,10 +74,9 @@ def screen(
         if prepare(nodes, program, values[row], errors[row], UPPER) == INVALID:
             bounds[row] = math.nan
         else:
-            floor, limit = floor_bits * _LOG_TWO, limits[row] * _LOG_TWO
-            bounds[row] = (
-                _least_nats(nodes, len(program) - 1, bins, levels, width, n, floor, limit) / _LOG_TWO
-            )
+            floor, limit = floor_bits * _LOG_TWO, (limits[row] + 2 * MARGIN) * _LOG_TWO / _SHRINK**2
+            nats = _least_nats(nodes, len(program) - 1, bins, levels, width, n, floor, limit)
+            bounds[row] = max(nats / _LOG_TWO * _SHRINK - MARGIN, 0.0)
         work += _work(nodes, len(program))
     return bounds, work
 
@@ -119,5 +120,5 @@ def _least_nats(
                 if shortfall > 0:
                     divergence += group.count * (shortfall + math.expm1(-shortfall))
                     if floor + divergence > limit:
-                        return (floor + divergence) * (1 - 1e-15)
-    return max(spent, floor * (1 - 1e-15))
+                        return float(floor + divergence)
+    return max(spent, floor)

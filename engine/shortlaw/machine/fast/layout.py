@@ -1,7 +1,7 @@
 """The fast machine's instructions, and the state that it keeps for each."""
 
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ Records = NDArray[Any]
 
 _NUMBERS = ["CONSTANT", "HOLE", "COPY", *(row.name.upper() for row in ARITHMETIC)]
 _LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in FAMILIES]
-Op: Any = IntEnum("Op", [*_NUMBERS, *_LAWS, "FAMILY"], start=0)
+Op = cast(Any, IntEnum)("Op", [*_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
 """One for each primitive that is not derived. Family number k has the op FAMILY + k."""
 FIRST_LAW = len(_NUMBERS)
 
@@ -28,16 +28,23 @@ Weights are a run of COPY instructions, given by its first place and its length.
 """
 
 VALID, DOUBTFUL, UNKNOWN, INVALID = range(4)
-"""A doubtful law may be invalid, but its masses are right if it is not. Of an unknown one nothing is known."""
+"""A doubtful law may be invalid, but its masses are right if it is not. An unknown one has no masses."""
 
 UPPER, ESTIMATE, LOWER = 1.0, 0.0, -1.0
 """Which way to lean on every rounding error. The first and the last bound a mass; the second is smooth."""
+
+MARGIN = 2.0**-19
+"""Bits that every bound on a score gives away, to cover the rounding of a certified score."""
+
+CLOSED, LOW_OPEN, HIGH_OPEN = 0, 1, 2
+"""Flags for the ends of an interval, which decide where an atom on an edge belongs."""
 
 _NODE_FLOATS = (
     *("value", "error"),  # A number, as a ball.
     *("low", "low_error", "high", "high_error"),  # A law's range.
     "sign",  # Which side of 0 a piecewise map works on, or 0 for both.
     *("p", "q", "r", "log_constant", "mode"),  # A family's arguments, and what follows from them.
+    *("least", "most"),  # Bounds on the log_constant of a law made from laws.
     *("centre", "reach", "blur", "relative", "slop"),  # How far a family's formulas can be trusted.
     *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
 )

@@ -8,7 +8,7 @@ import numpy as np
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.terms import Role
 from shortlaw.machine.fast import special
-from shortlaw.machine.fast.balls import HUGE, ROUNDING
+from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
 from shortlaw.machine.fast.jit import compiled, switch
 from shortlaw.machine.fast.layout import DOUBTFUL, INVALID, UNKNOWN, VALID, Op, Records
 from shortlaw.machine.fast.special import log_rest, log_sum
@@ -34,6 +34,10 @@ _ARGUMENTS = np.array(
 )
 _LOCATION, _SCALE, _SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
 _FIRST = int(Op.FAMILY)
+_REACH = 1e140
+"""Within this factor of a family's scale, no square or quotient in its formulas overflows or underflows."""
+_MOST_SLOP = 0.01
+"""With more, a tail that is found as 1 minus the other may have no right digit."""
 
 
 @compiled
@@ -55,7 +59,8 @@ def prepare_family(nodes: Records, node: Any) -> None:
     """Checks the arguments, and works out how their errors spread."""
     family = node.op - _FIRST
     node.state, node.atoms, node.last_x = VALID, _DISCRETE[family], math.nan
-    node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, 1e140, 0.0, 8 * ROUNDING, 0.0
+    node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, _REACH, 0.0, 8 * ROUNDING, 0.0
+    least_shape = 1.0
     for place in range(_ARITY[family]):
         argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
         x, error, rule = argument.value, argument.error, _ARGUMENTS[family, place]
@@ -69,14 +74,16 @@ def prepare_family(nodes: Records, node: Any) -> None:
         if rule[4] == _SCALE:
             node.reach *= x
         elif rule[4] == _SHAPE and x > 0:
-            # Large shapes cancel in lgamma, and tiny ones in the complement of a tail.
-            node.slop += (error + ROUNDING * (x + 1 / x)) * (16 + math.frexp(x + 1)[1] * 4)
+            node.slop += (error + ROUNDING * (x + 1)) * (32 + abs(math.frexp(x)[1]) * 8)
+            least_shape = min(least_shape, x)
         if place == 0:
             node.p = x
         elif place == 1:
             node.q = x
         else:
             node.r = x
+    # Large shapes cancel in lgamma, and tiny ones magnify that in the complement of a tail.
+    node.slop *= 1 + 8 * (1 / least_shape - 1)
     if node.state < UNKNOWN:
         _find_support(nodes, node, family)
 
@@ -87,15 +94,23 @@ def _find_support(nodes: Records, node: Any, family: int) -> None:
     node.low, node.high = _support(family, arguments)
     node.low_error = node.high_error = 0.0
     if not node.atoms:
-        node.low_error = _blur_at(node, node.low) if node.low != 0 or node.blur else 0.0
-        node.high_error = node.blur
+        for place in range(_ARITY[family]):
+            argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
+            if argument.value == node.low:
+                node.low_error = max(node.low_error, argument.error)
+            if argument.value == node.high and node.blur:
+                node.high_error = max(node.high_error, argument.error)
         width = node.high - node.low
         if not width > 2000 * node.blur:
-            node.state = INVALID if width + 2 * node.blur <= 0 or node.a == node.b else UNKNOWN
+            node.state = INVALID if width + 2.001 * node.blur <= 0 or node.a == node.b else UNKNOWN
             return
         if width < math.inf:
             node.slop += 4 * node.blur / width
-    if node.relative > 1e-3:
+    if (
+        node.relative > 1e-3
+        or not 1 < node.reach < HUGE
+        or (node.high == math.inf and abs(node.centre) > node.reach)
+    ):
         node.state = UNKNOWN
     node.log_constant = _log_constant(family, arguments)
     node.mode = _mode(family, arguments)
@@ -143,6 +158,8 @@ def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -
     more, less = (start[1], end[1]) if start[0] > -special.LOG_TWO else (end[0], start[0])
     if math.isnan(more) or math.isnan(less):
         return math.nan
+    if slop > _MOST_SLOP and (lean < 0 or (lean > 0 and not -math.inf < more < -50)):
+        return math.nan
     if more == -math.inf or less == -math.inf:
         return more
     error = lean * (slop + 64 * ROUNDING * (1 + abs(more)))
@@ -157,20 +174,23 @@ def _log_continuous(node: Any, low: float, high: float, width: float, lean: floa
         if peak < 0:
             return peak
     span = high - low
-    if low - node.low > 32 * span and node.high - high > 32 * span:
+    if low - node.low > 256 * span and node.high - high > 256 * span:
         # Where the density hardly bends, Simpson's rule keeps the digits that two tails would cancel.
         first, last = _log_density(node, low), _log_density(node, high)
-        if abs(last - first) < 1e-2:
+        if abs(last - first) < 4e-3:
             middle = _log_density(node, low + span / 2)
-            if abs(first + last - 2 * middle) < 2e-5:
-                return middle + math.log(span * (math.exp(first - middle) + 4 + math.exp(last - middle)) / 6)
+            bend = abs(first + last - 2 * middle)
+            may_have_corner = low < node.mode < high
+            if bend < (1e-8 if may_have_corner else 4e-6):
+                mean = (math.exp(first - middle) + 4 + math.exp(last - middle)) / 6
+                return middle + math.log(span * mean) + (lean * bend if may_have_corner else 0.0)
     return _log_between(node, low, high, lean, node.slop)
 
 
 @compiled
 def _log_discrete(node: Any, first: float, last: float, width: float, lean: float, slop: float) -> float:
-    if np.floor(width) < last - first < math.inf:
-        return _log_peak(node, first, last) + math.log(np.floor(width) + 1)
+    if np.ceil(width) <= last - first < math.inf:
+        return _log_peak(node, first, last) + math.log(np.ceil(width))
     has_cdf = _HAS_CDF[node.op - _FIRST]
     if not last - first < (4 if has_cdf else 5000):
         return _log_between(node, first - 1, last, lean, slop) if has_cdf else math.nan
@@ -185,30 +205,54 @@ def _log_discrete(node: Any, first: float, last: float, width: float, lean: floa
 
 @compiled
 def log_family_mass(node: Any, low: float, high: float, width: float, lean: float) -> float:
+    """For a discrete family, `low` and `high` are the first and last integers."""
     slop = node.slop
     if node.atoms:
-        low, high = np.ceil(max(low, node.low)), np.floor(min(high, node.high))
+        low, high = max(low, node.low), min(high, node.high)
         if low > high:
             return -math.inf
         slop += (high if high < HUGE else low) * (node.relative + 128 * ROUNDING)
         mass = _log_discrete(node, low, high, width, lean, slop)
     else:
+        if high <= node.low - node.low_error or low >= node.high + node.high_error:
+            return -math.inf
         if lean:
             low -= lean * (_blur_at(node, low) + ROUNDING * min(abs(low), HUGE))
             high += lean * (_blur_at(node, high) + ROUNDING * min(abs(high), HUGE))
         low, high = max(low, node.low), min(high, node.high)
         if not low < high:
             return -math.inf
-        # Further out than `reach`, squares overflow. All the tail beyond it is an upper bound.
-        near, far = node.centre - node.reach, node.centre + node.reach
-        if near < far and node.high - node.low == math.inf and (high < near or low > far):
-            if lean <= 0:
-                return -math.inf
-            low, high, width = (-math.inf, near, math.inf) if high < near else (far, math.inf, math.inf)
+        low, high = _within_reach(node, low, high, lean)
+        if not low < high:
+            return -math.inf
         mass = _log_continuous(node, low, high, width, lean)
     if mass == -math.inf:
-        return -HUGE if lean > 0 else mass  # It may have underflowed.
-    mass += lean * (BASE_SLOP + slop + node.relative * (1 + abs(mass)))
-    if math.isnan(mass):
-        return 0.0 if lean > 0 else -math.inf
-    return min(mass, 0.0)
+        return -HUGE if lean > 0 else mass  # Its log has overflowed.
+    # Where the tail is a double exponential, an error in a shape grows a little faster than the log.
+    growth = 8 if mass > -2000 else math.log(-mass)
+    return outwards(mass, BASE_SLOP + slop + node.relative * (1 + abs(mass)) * growth, lean)
+
+
+@compiled
+def _within_reach(node: Any, low: float, high: float, lean: float) -> tuple[float, float]:
+    """Moves an end that the formulas cannot take: outwards for an upper bound, and otherwise inwards."""
+    if node.high == math.inf:
+        left, right = node.centre - node.reach, node.centre + node.reach
+        if lean > 0:
+            low, high = (
+                -math.inf if low < left else min(low, right),
+                math.inf if high > right else max(high, left),
+            )
+        else:
+            low, high = (
+                low if low == -math.inf else max(low, left),
+                high if high == math.inf else min(high, right),
+            )
+            if low > right or high < left:
+                return 0.0, 0.0
+    least = node.reach / _REACH**2
+    if node.low == 0 and lean > 0:
+        return 0.0 if low < least else low, max(high, least)
+    if node.low == 0:
+        return max(low, least) if low else low, 0.0 if high < least else high
+    return max(low, node.low), high

@@ -8,9 +8,22 @@ import numpy as np
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, Ball
 from shortlaw.machine.fast.jit import compiled
-from shortlaw.machine.fast.layout import DOUBTFUL, FIRST_LAW, INVALID, UNKNOWN, VALID, Floats, Op, Records
+from shortlaw.machine.fast.layout import (
+    CLOSED,
+    DOUBTFUL,
+    ESTIMATE,
+    FIRST_LAW,
+    INVALID,
+    LOWER,
+    UNKNOWN,
+    UPPER,
+    VALID,
+    Floats,
+    Op,
+    Records,
+)
 from shortlaw.machine.fast.leaves import prepare_family, range_state
-from shortlaw.machine.fast.measure import log_mass
+from shortlaw.machine.fast.measure import log_mass_between
 
 _INF = math.inf
 
@@ -18,6 +31,7 @@ _INF = math.inf
 @compiled
 def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean: float) -> int:
     """Fills `nodes` from the code and the values of its holes. Returns the state of the whole program."""
+    is_clean = True
     for place in range(len(code)):
         node, instruction = nodes[place], code[place]
         node.op, node.a, node.b, node.c = instruction.op, instruction.a, instruction.b, instruction.c
@@ -36,7 +50,9 @@ def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean:
             if node.state == UNKNOWN:
                 _set_range(node, (-_INF, _INF), (_INF, _INF))
                 node.atoms = True
-    return int(nodes[len(code) - 1].state)
+        is_clean &= node.state == VALID if node.op >= FIRST_LAW else math.isfinite(node.value + node.error)
+    # A fault in a `let` spoils the program even if the name is never used.
+    return int(max(nodes[len(code) - 1].state, VALID if is_clean or lean == ESTIMATE else DOUBTFUL))
 
 
 @compiled
@@ -80,10 +96,10 @@ def _prepare_law(nodes: Records, node: Any, lean: float) -> None:
         node.state, node.atoms = _finite_state(atom), True
         _set_range(node, (atom.value, atom.error), (atom.value, atom.error))
     elif node.op == Op.CATEGORICAL:
-        node.state, node.atoms = _prepare_weights(nodes, node, node.a, node.b, lean), True
+        node.state, node.atoms = _prepare_weights(nodes, node, node.a, node.b), True
         _set_range(node, (0.0, 0.0), (node.b - 1.0, 0.0))
     elif node.op == Op.MIX:
-        _prepare_mix(nodes, node, lean)
+        _prepare_mix(nodes, node)
     else:
         inner = nodes[node.a]
         node.state, node.atoms = inner.state, inner.atoms
@@ -94,24 +110,34 @@ def _prepare_law(nodes: Records, node: Any, lean: float) -> None:
 
 
 @compiled
-def _prepare_weights(nodes: Records, node: Any, first: int, count: int, lean: float) -> int:
+def _logs(x: float, error: float) -> tuple[float, float, float]:
+    """The log of a weight: its lower bound, its estimate and its upper bound."""
+    middle = math.log(max(x, 0.0))
+    if error == 0:
+        return middle, middle, middle
+    return math.log(max(x - error, 0.0)), middle, math.log(x + error)
+
+
+@compiled
+def _prepare_weights(nodes: Records, node: Any, first: int, count: int) -> int:
     state, total, error = VALID, 0.0, 0.0
     for place in range(first, first + count):
         state = max(state, _state(nodes[place], 0.0, _INF, True, False))
         total, error = total + nodes[place].value, error + nodes[place].error
-    node.log_constant = math.log(total - lean * (error + count * ROUNDING * total))
+    error += count * ROUNDING * total
+    node.least, node.log_constant, node.most = _logs(total, error)
     return INVALID if state == VALID and total == 0 else state
 
 
 @compiled
-def _prepare_mix(nodes: Records, node: Any, lean: float) -> None:
+def _prepare_mix(nodes: Records, node: Any) -> None:
     first, second, weight = nodes[node.a], nodes[node.b], nodes[node.c]
     p, error = weight.value, weight.error
     node.state = _state(weight, 0.0, 1.0, True, False)
     if node.state == UNKNOWN and error < 1e-3:
         node.state = DOUBTFUL
-    node.p = math.log(min(max(p + lean * error, 0.0), 1.0))
-    node.q = math.log1p(-min(max(p - lean * error, 0.0), 1.0))
+    node.least, node.log_constant, node.most = _logs(p, error)
+    node.p, node.q, node.r = _logs(1 - p, error)
     if error == 0 and (p == 0 or p == 1):
         first = second = first if p == 1 else second
     for side, may_be_skipped in ((first.state, not p > error), (second.state, not 1 - p > error)):
@@ -139,7 +165,7 @@ def _prepare_wrapper(nodes: Records, node: Any, lean: float) -> int:
     if op == Op.TRUNCATE or op == Op.CLIP:
         return _prepare_limits(nodes, node, lean)
     if op == Op.TILT:
-        return _prepare_weights(nodes, node, node.b, node.c, lean)
+        return _prepare_weights(nodes, node, node.b, node.c)
     if op == Op.LARGEST:
         node.p = np.rint(number.value)
         return _state(number, 1.0, _INF, True, True)
@@ -166,7 +192,7 @@ def _prepare_wrapper(nodes: Records, node: Any, lean: float) -> int:
         period = math.pi if op == Op.SIN_OF else abs(number.value) + number.error
         span = node.high - node.low - node.high_error - node.low_error
         return INVALID if span > 1.001 * period else UNKNOWN
-    return _prepare_one_sided(node, number)
+    return _prepare_one_sided(nodes, node, number)
 
 
 @compiled
@@ -206,16 +232,21 @@ def _prepare_limits(nodes: Records, node: Any, lean: float) -> int:
     if node.op == Op.CLIP:
         node.atoms = True
         return VALID
-    low_end, high_end = bottom.value + lean * bottom.error, top.value - lean * top.error
-    node.log_constant = log_mass(nodes, node.a, low_end, high_end, _INF, -lean)
-    if node.log_constant > -_INF:
-        return VALID
-    most = log_mass(nodes, node.a, bottom.value - bottom.error, top.value + top.error, _INF, 1.0)
-    return INVALID if most == -_INF else DOUBTFUL
+    node.least = _log_kept(nodes, node, LOWER)
+    node.most = _log_kept(nodes, node, UPPER)
+    node.log_constant = _log_kept(nodes, node, ESTIMATE) if lean == ESTIMATE else node.least
+    return VALID if node.log_constant > -_INF else INVALID if node.most == -_INF else DOUBTFUL
 
 
 @compiled
-def _prepare_one_sided(node: Any, number: Any) -> int:
+def _log_kept(nodes: Records, node: Any, lean: float) -> float:
+    bottom, top = nodes[node.b], nodes[node.c]
+    low, high = bottom.value - lean * bottom.error, top.value + lean * top.error
+    return log_mass_between(nodes, node.a, low, high, CLOSED, _INF, lean)
+
+
+@compiled
+def _prepare_one_sided(nodes: Records, node: Any, number: Any) -> int:
     """For `log`, `abs` and powers, most of which need a law that keeps to one side of 0."""
     exponent, error = (number.value, number.error) if node.op == Op.POWER_OF else (1.0, 0.0)
     state = _nonzero_state(number) if node.op == Op.POWER_OF else VALID
@@ -231,13 +262,15 @@ def _prepare_one_sided(node: Any, number: Any) -> int:
     may_be_whole = abs(exponent - np.rint(exponent)) <= error
     if has_negative and (node.op == Op.LOG_OF or not may_be_whole or (has_positive and is_whole)):
         return INVALID
+    needs_gap = node.op == Op.LOG_OF or exponent < 0
+    if needs_gap and node.atoms and log_mass_between(nodes, node.a, 0.0, 0.0, CLOSED, _INF, LOWER) > -_INF:
+        return INVALID
     if (may_be_whole and not is_whole and not node.low >= node.low_error) or not (
         has_negative or has_positive
     ):
         return UNKNOWN
     node.sign = 1.0 if has_positive else -1.0
     _stretch(node, node.sign, 0.0)
-    needs_gap = node.op == Op.LOG_OF or exponent < 0
     if not node.low >= node.low_error or (needs_gap and node.atoms and not node.low > node.low_error):
         state = DOUBTFUL
     starts_at_zero = node.low == 0 and node.low_error == 0

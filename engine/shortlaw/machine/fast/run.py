@@ -8,12 +8,12 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.compiler import compile_term, is_straight_line
 from shortlaw.machine.fast.kernels import log_masses
-from shortlaw.machine.fast.layout import LOWER, UPPER, Floats, Records
+from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Records
 
-MARGIN = 2.0**-19
-"""Added to both ends of an enclosure, it covers the rounding of a certified score."""
+__all__ = ["MARGIN", "NO_HOLES", "enclose", "leaning_bits"]
 
 NO_HOLES = np.zeros((1, 0))
+_SUM_ERROR = 1e-14
 
 
 def leaning_bits(
@@ -23,14 +23,16 @@ def leaning_bits(
     low, high = cells.low - lean * cells.blur, cells.high + lean * cells.blur
     masses, work = log_masses(code, values, errors, low, high, cells.width if lean > 0 else math.inf, lean)
     with np.errstate(over="ignore"):
-        return -float(np.sum(masses[0] * cells.counts)) / math.log(2) - lean * MARGIN, work
+        bits = -float(np.sum(masses[0] * cells.counts)) / math.log(2)
+    return bits * (1 - lean * _SUM_ERROR) - lean * MARGIN, work
 
 
 def enclose(program: Term, cells: Cells) -> tuple[float, float, int]:
     """Bounds on the data bits, and the work done. They are far apart where floats cannot judge."""
+    floor = cells.floor_bits * (1 - _SUM_ERROR) - MARGIN
     if not is_straight_line(program):
-        return cells.floor_bits - MARGIN, math.inf, 0
+        return floor, math.inf, 0
     code = compile_term(program, cells.symbols)
     least, work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, UPPER)
     most, more_work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, LOWER)
-    return max(least, cells.floor_bits - MARGIN), most, work + more_work
+    return max(least, floor), most, work + more_work

@@ -82,6 +82,8 @@ def hazard_cdf(log_hazard: float) -> Tails:
 
 @compiled
 def share_cdf(lower: float, upper: float) -> Tails:
+    if not 1e-290 < lower / upper < 1e290:
+        return odds_cdf(log(lower) - log(upper))
     return -log1p(upper / lower), -log1p(lower / upper)
 
 
@@ -113,7 +115,7 @@ def normal_cdf(z: float) -> Tails:
 def gamma_cdf(shape: float, x: float) -> Tails:
     """The power series below the bulk, and Legendre's continued fraction above it."""
     front = shape * log(x) - x - lgamma(shape)
-    if x < shape + 4:
+    if x < shape + (4 if shape > 2 else 1.5):
         term = total = 1.0
         for k in range(1, _MOST_TERMS):
             term *= x / (shape + k)

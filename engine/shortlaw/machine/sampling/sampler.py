@@ -12,7 +12,7 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.evaluate import Evaluator
-from shortlaw.machine.exact.intervals import LINE, Interval, Intervals
+from shortlaw.machine.exact.intervals import LINE, Intervals
 from shortlaw.machine.exact.laws import Branch, Law, unfolded
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.reals import ONE, ZERO, Number, ball

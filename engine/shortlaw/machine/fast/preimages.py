@@ -1,0 +1,148 @@
+"""The intervals that the maps, `round` and `clip` send into a given one, leaning on every rounding error."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shortlaw.machine.fast import balls
+from shortlaw.machine.fast.balls import TINY, leaning
+from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Op, Records
+
+Span = tuple[float, float, int, float]
+"""low, high, which ends are open, and the width of the stretches whose mass is capped."""
+
+_EMPTY = (math.inf, -math.inf, 0, 0.0)
+_STRETCH = 1 + 1e-12
+
+
+@compiled
+def reaches_down(low: float, ends: int, number: Any, lean: float) -> bool:
+    x = number.value + lean * number.error
+    return bool(low < x or (low == x and not ends & LOW_OPEN))
+
+
+@compiled
+def reaches_up(high: float, ends: int, number: Any, lean: float) -> bool:
+    x = number.value - lean * number.error
+    return bool(high > x or (high == x and not ends & HIGH_OPEN))
+
+
+@compiled
+def wholes(low: float, high: float, ends: int, lean: float) -> tuple[float, float]:
+    """The first and last integer inside. Past 2^53 the next float would skip some."""
+    if ends & LOW_OPEN and abs(low) < (math.inf if lean < 0 else 2.0**53):
+        low = np.nextafter(low, math.inf)
+    if ends & HIGH_OPEN and abs(high) < (math.inf if lean < 0 else 2.0**53):
+        high = np.nextafter(high, -math.inf)
+    return np.ceil(low), np.floor(high)
+
+
+@compiled
+def preimage(nodes: Records, node: Any, span: Span, lean: float) -> Span:
+    low, high, ends, width = span
+    c, error = nodes[node.b].value, nodes[node.b].error
+    if node.op == Op.SHIFT:
+        return _moved(low, -c, error, -lean), _moved(high, -c, error, lean), ends, width
+    if node.op == Op.STRETCH:
+        return _divided(span, c, error, lean)
+    if node.op == Op.ABS_OF:
+        return _mirrored(span) if node.sign < 0 else span
+    if node.op == Op.EXP_OF:
+        return _log(low, -lean), _log(high, lean), ends, _STRETCH * width / abs(max(low, 0.0)) + TINY
+    if node.op == Op.LOG_OF:
+        high = _exp(high, lean)
+        return _exp(low, -lean), high, ends, _STRETCH * width * high + TINY
+    if node.op == Op.POWER_OF:
+        return _roots(node, span, c, lean)
+    if node.op == Op.ROUND:
+        low, high, ends, width = _divided(span, c, error, lean)
+        first, last = wholes(low, high, ends, lean)
+        if first > last:
+            return _EMPTY
+        low = _times(_moved(first, -0.5, 0.0, -lean), c, error, -lean)
+        high = _times(_moved(last, 0.5, 0.0, lean), c, error, lean)
+        return low, high, HIGH_OPEN, _STRETCH * np.ceil(width) * (c + error)
+    # What is left is `clip`: an interval that holds an end collects the whole tail beyond it.
+    bottom, top = nodes[node.b], nodes[node.c]
+    if not (reaches_up(high, ends, bottom, lean) and reaches_down(low, ends, top, lean)):
+        return _EMPTY
+    if reaches_down(low, ends, bottom, lean):
+        low, width = -math.inf, math.inf
+    if reaches_up(high, ends, top, lean):
+        high, width = math.inf, math.inf
+    return low, high, ends, width
+
+
+@compiled
+def _moved(x: float, by: float, error: float, direction: float) -> float:
+    return x if math.isinf(x) else leaning(balls.add(x, 0.0, by, error), direction)
+
+
+@compiled
+def _times(x: float, by: float, error: float, direction: float) -> float:
+    return x * by if math.isinf(x) else leaning(balls.multiply(x, 0.0, by, error), direction)
+
+
+@compiled
+def _over(x: float, by: float, error: float, direction: float) -> float:
+    return x / by if math.isinf(x) else leaning(balls.divide(x, 0.0, by, error), direction)
+
+
+@compiled
+def _log(x: float, direction: float) -> float:
+    return -math.inf if x <= 0 else x if x == math.inf else leaning(balls.log(x, 0.0), direction)
+
+
+@compiled
+def _exp(x: float, direction: float) -> float:
+    return x if math.isinf(x) else leaning(balls.exp(x, 0.0), direction)
+
+
+@compiled
+def _swapped(ends: int) -> int:
+    return (HIGH_OPEN if ends & LOW_OPEN else 0) | (LOW_OPEN if ends & HIGH_OPEN else 0)
+
+
+@compiled
+def _mirrored(span: Span) -> Span:
+    return -span[1], -span[0], _swapped(span[2]), span[3]
+
+
+@compiled
+def _divided(span: Span, by: float, error: float, lean: float) -> Span:
+    low, high, ends, width = _mirrored(span) if by < 0 else span
+    by = abs(by)
+    if by != 1 or error:
+        width = _STRETCH * width / (by - error) + TINY
+    return _over(low, by, error, -lean), _over(high, by, error, lean), ends, width
+
+
+@compiled
+def _signed_root(node: Any, x: float, direction: float) -> float:
+    """sign(x) |x|^p, where the node's p and q are the reciprocal of its exponent and the error in that."""
+    if x == 0 or math.isinf(x):
+        return math.copysign(math.pow(abs(x), node.p), x)
+    size, error = balls.power(abs(x), 0.0, node.p, node.q)
+    return leaning((math.copysign(size, x), error), direction)
+
+
+@compiled
+def _roots(node: Any, span: Span, exponent: float, lean: float) -> Span:
+    low, high, ends, width = _mirrored(span) if node.sign < 0 and exponent % 2 == 1 else span
+    if node.sign:
+        if high < 0:
+            return _EMPTY
+        if low < 0:
+            low, ends = 0.0, ends & HIGH_OPEN
+        low, high = abs(low), abs(high)  # Of the two zeros, only the positive one will do.
+    if exponent < 0:
+        low, high, ends = high, low, _swapped(ends)
+    start, end = _signed_root(node, low, -lean), _signed_root(node, high, lean)
+    if low * high > 0 and abs(low + high) < math.inf:
+        slope = (abs(node.p) + node.q) * max(abs(start / low), abs(end / high))
+        width = width * slope * (1 + 1e-9 + 2000 * node.q) + TINY if slope > TINY else math.inf
+    else:
+        width = math.inf
+    return _mirrored((start, end, ends, width)) if node.sign < 0 else (start, end, ends, width)
