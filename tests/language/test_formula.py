@@ -181,6 +181,10 @@ def test_random_formulas_agree_with_the_exact_machine():
         ("sqrt(exponential(2))", "f(x) = x*exp(-x^2/2) for x > 0"),
         ("poisson(2.37)", "P(X = x) = exp(-2.37)*2.37^x/x! for x = 0, 1, ..."),
         ("bernoulli(4/7)", "P(X = 0) = 3/7; P(X = 1) = 4/7"),
+        (
+            "mix(0.1, exactly(0), mix(1/3, exactly(-1), exponential(2/7)))",
+            "P(X = -1) = 0.3; P(X = 0) = 0.1; f(x) = (3/5)*3.5*exp(-3.5*x) for x > 0",
+        ),
         ("1 / zipf(2)", "P(X = 1/k) = 1/(zeta(2)*k^2) for k = 1, 2, ..."),
         ("exactly(9^9^9^9)", "P(X = 9^(9^387420489)) = 1"),
     ],

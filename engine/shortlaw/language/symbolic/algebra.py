@@ -60,6 +60,11 @@ def hold(expr: Expr) -> Expr:
     return expr if expr.is_Symbol or expr.is_Function else Function(HELD)(expr)
 
 
+def is_weight(factor: Expr) -> bool:
+    """A mixture's weight is held, so that it stays a factor of its own, where it can be read."""
+    return name_of(factor) == HELD and bool(factor.args[0].is_Rational)
+
+
 def released(expr: Expr) -> Expr:
     return expr.args[0] if name_of(expr) == HELD else expr
 
@@ -159,7 +164,7 @@ def substituted(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
         return Rational(expr)
     if not expr.args:
         return values.get(expr, expr)
-    if name_of(expr) == HELD and expr.args[0].is_Rational:
+    if is_weight(expr):
         return expr
     args = [substituted(arg, values) for arg in expr.args]
     if expr.is_Add:

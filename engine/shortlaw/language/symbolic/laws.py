@@ -70,6 +70,10 @@ def _shares(weights: tuple[Expr, ...]) -> list[Expr]:
     return [settled(over(weight, total)) for weight in weights]
 
 
+def _exactly(value: Expr) -> Pieces:
+    return [Atom(value, ONE)]
+
+
 def _categorical(*weights: Expr) -> Pieces:
     return [Atom(Integer(value), share) for value, share in enumerate(_shares(weights)) if share != 0]
 
@@ -202,7 +206,7 @@ def _tilt(law: Pieces, *weights: Expr) -> Pieces:
 
 
 RULES: dict[str, Callable[..., Pieces]] = {
-    "exactly": lambda value: [Atom(value, ONE)],
+    "exactly": _exactly,
     "categorical": _categorical,
     "truncate": _truncate,
     "clip": _clip,

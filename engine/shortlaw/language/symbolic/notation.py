@@ -6,7 +6,7 @@ from typing import ClassVar
 from sympy import Mul
 
 from shortlaw.language.printer import as_decimal
-from shortlaw.language.symbolic.algebra import HALF, HELD, Expr, K, X, is_whole, name_of, released
+from shortlaw.language.symbolic.algebra import HALF, Expr, K, X, is_weight, is_whole, name_of, released
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _LARGEST_PLAIN_DENOMINATOR = 9
@@ -153,11 +153,10 @@ def _top_and_bottom(expr: Expr) -> tuple[list[Expr], list[Expr]]:
         if _is_divisor(factor):
             bottom.append(factor.base**-factor.exp)
         else:
-            top.append(factor)
+            top.insert(0 if is_weight(factor) else len(top), factor)
     return top, bottom
 
 
 def _place_in_product(factor: Expr) -> tuple[bool, ...]:
-    """A weight comes first, then constants, and an exponential last."""
-    is_weight = name_of(factor) == HELD and factor.args[0].is_Rational
-    return not is_weight, factor.has(X, K), name_of(factor) == "exp"
+    """Constants come first, and an exponential last."""
+    return factor.has(X, K), name_of(factor) == "exp"

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
+from sympy import Mul
+
 from shortlaw.language.symbolic.algebra import (
     ONE,
     ZERO,
@@ -17,6 +19,7 @@ from shortlaw.language.symbolic.algebra import (
     floor,
     hold,
     is_infinite,
+    is_weight,
     released,
     settled,
     substituted,
@@ -47,7 +50,10 @@ def at(formula: Expr, value: Expr, variable: Expr = X) -> Expr:
 
 
 def _weighted(share: Expr, formula: Expr) -> Expr:
-    """A mixture's weight stays a factor of its own, where it can be read."""
+    if share.is_Rational:
+        # Nested mixtures give one weight, and not a row of them.
+        for weight in filter(is_weight, Mul.make_args(formula)):
+            share, formula = share * released(weight), formula / weight
     return settled(times(hold(share) if share.is_Rational and share != 1 else share, formula))
 
 
