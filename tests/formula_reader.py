@@ -4,7 +4,7 @@ import math
 import re
 
 import numpy as np
-from scipy import integrate, special, stats
+from scipy import special, stats
 
 
 class _Factorial:
@@ -12,8 +12,8 @@ class _Factorial:
 
     __array_ufunc__ = None
 
-    def __rpow__(self, n):
-        return special.gamma(n + 1)
+    def __rpow__(self, n: float) -> float:
+        return float(special.gamma(n + 1))
 
 
 _NAMES = {
@@ -33,40 +33,43 @@ _NAMES = {
 _FURTHEST_INDEX = 60
 
 
-def _value(text, **variables):
-    variables = {name: np.float64(value) for name, value in variables.items()}
+def _value(text: str, **variables: float) -> float:
+    floats = {name: np.float64(value) for name, value in variables.items()}
     with np.errstate(all="ignore"):
-        return float(eval(text.replace("^", "**").replace("!", "**FACTORIAL"), {**_NAMES, **variables}))
+        return float(eval(text.replace("^", "**").replace("!", "**FACTORIAL"), {**_NAMES, **floats}))
 
 
-def _indices(text):
+def _indices(text: str) -> tuple[str, range]:
     """For `all whole k`, `k = 0, 1, ...`, `k = ..., -1, 0` or `k = 0, 1, ..., 9`."""
     if text.startswith("all whole "):
         return text[-1], range(-_FURTHEST_INDEX, _FURTHEST_INDEX)
-    first, *_, last = text[4:].split(", ")
-    first = int(float(last)) - _FURTHEST_INDEX if first == "..." else int(float(first))
-    last = first + _FURTHEST_INDEX if last == "..." else int(float(last))
+    start, *_, end = text[4:].split(", ")
+    first = int(float(end)) - _FURTHEST_INDEX if start == "..." else int(float(start))
+    last = first + _FURTHEST_INDEX if end == "..." else int(float(end))
     return text[0], range(first, min(last, first + 2 * _FURTHEST_INDEX) + 1)
 
 
-def _points(position, mass, condition):
+def _points(position: str, mass: str, condition: str) -> list[tuple[float, float]]:
     letter, indices = _indices(condition)
     return [(_value(position, **{letter: k}), _value(mass, **{letter: k})) for k in indices]
 
 
-def _interval(text):
+def _interval(text: str) -> tuple[float, float]:
     if text == "all x":
         return -math.inf, math.inf
     if text.startswith(("x > ", "x < ")):
         return (_value(text[4:]), math.inf) if text[2] == ">" else (-math.inf, _value(text[4:]))
-    return tuple(map(_value, text.split(" < x < ")))
+    low, high = text.split(" < x < ")
+    return _value(low), _value(high)
 
 
 class Reading:
     """An endless list of masses is read for its first 60 or so."""
 
-    def __init__(self, formula):
-        self.densities, self.statements = [], []
+    def __init__(self, formula: str | None) -> None:
+        assert formula is not None
+        self.densities: list[tuple[str, float, float]] = []
+        self.statements: list[list[tuple[float, float]]] = []
         for statement in formula.split("; "):
             if found := re.fullmatch(r"f\(x\) = (.*) for (.*)", statement):
                 self.densities.append((found[1], *_interval(found[2])))
@@ -77,22 +80,15 @@ class Reading:
                 self.statements.append(_points(*found.groups()))
             else:
                 found = re.fullmatch(r"P\(X = (.*?)\) = (.*)", statement)
+                assert found, statement
                 self.statements.append([(_value(found[1]), _value(found[2]))])
 
-    def density(self, x):
+    def density(self, x: float) -> float:
         values = [_value(text, x=x) for text, low, high in self.densities if low < x < high]
         assert len(values) <= 1, "two statements give the density here"
         return sum(values)
 
-    def mass(self, x):
+    def mass(self, x: float) -> float:
         values = [[m for at, m in points if math.isclose(at, x, abs_tol=1e-12)] for points in self.statements]
         assert sum(map(bool, values)) <= 1, "two statements give the mass here"
         return sum(map(sum, values))
-
-    def between(self, start, end):
-        total = sum(mass for points in self.statements for at, mass in points if start <= at < end)
-        for text, low, high in self.densities:
-            if max(low, start) < min(high, end):
-                ends = max(low, start), min(high, end)
-                total += integrate.quad(lambda x, text=text: _value(text, x=x), *ends, full_output=True)[0]
-        return total

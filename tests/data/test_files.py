@@ -1,8 +1,10 @@
 import contextlib
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import pytest
 from hypothesis import given, settings
@@ -12,14 +14,16 @@ from shortlaw.data.files import read_observations
 from shortlaw.data.observations import Observations
 from shortlaw.errors import DataError
 
+Reader = Callable[..., Observations]
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEIGHTS = Observations((-225, 150, 400), (1, 1, 1), Fraction(1, 100))
 TABLE = "site,height\nZürich,1.5\nBern,-2.25\nBern,4\n"
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, name="data.csv", **options):
+def read(tmp_path: Path) -> Reader:
+    def read(content: str | bytes, name: str = "data.csv", **options: Any) -> Observations:
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return replace(read_observations(path, **options), column=None)
@@ -27,7 +31,7 @@ def read(tmp_path):
     return read
 
 
-def test_the_examples():
+def test_the_examples() -> None:
     kicks = read_observations(EXAMPLES / "horse-kicks.csv", count="corps_years")
     assert kicks == Observations((0, 1, 2, 3, 4), (109, 65, 22, 3, 1), column="deaths")
     particles = read_observations(EXAMPLES / "rutherford-geiger.csv", count="intervals")
@@ -78,31 +82,31 @@ def test_the_examples():
         "# heights\n1.5, -2.25, 4\n",
     ],
 )
-def test_ways_to_write_one_column(read, content):
+def test_ways_to_write_one_column(read: Reader, content: str | bytes) -> None:
     assert read(content) == HEIGHTS
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_encodings(read, encoding):
+def test_encodings(read: Reader, encoding: str) -> None:
     assert read(TABLE.encode(encoding), column="site").labels == ("Bern", "Zürich")
     assert read("10\n20\n30\n".encode(encoding)).cells == (10, 20, 30)
 
 
-def test_an_accent_far_down_the_file(read):
+def test_an_accent_far_down_the_file(read: Reader) -> None:
     assert read("site\n" + "Bern\n" * 50_000 + "Zürich\n").labels == ("Bern", "Zürich")
 
 
 @pytest.mark.parametrize("name", ['it\'s "x".csv', "[a]*?.csv", "x.gz"])
-def test_file_names_mean_nothing(read, name):
+def test_file_names_mean_nothing(read: Reader, name: str) -> None:
     assert read(TABLE, name) == HEIGHTS
 
 
-def test_column_names_stay_text(read):
+def test_column_names_stay_text(read: Reader) -> None:
     name = "x'); DROP TABLE t; --"
     assert read(f"a,{name}\n1,2\n3,4\n5,6\n", column=name).cells == (2, 4, 6)
 
 
-def test_standard_input(monkeypatch):
+def test_standard_input(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"1.5\n-2.25\n4\n")))
     assert read_observations("-") == HEIGHTS
 
@@ -117,7 +121,7 @@ def test_standard_input(monkeypatch):
         "a,x\nu,\nv,1.5\nw\ny,2.5",
     ],
 )
-def test_missing_values(read, content):
+def test_missing_values(read: Reader, content: str | bytes) -> None:
     assert read(content) == Observations((15, 25), (1, 1), Fraction(1, 10), dropped=2)
 
 
@@ -143,21 +147,23 @@ def test_missing_values(read, content):
         ("kind,x\ntotal,1\npart,2\ntotal,4\n", {}, (1, 2, 4)),
     ],
 )
-def test_small_files(read, content, options, cells):
+def test_small_files(
+    read: Reader, content: str | bytes, options: dict[str, Any], cells: tuple[int, ...]
+) -> None:
     assert read(content, **options).cells == cells
 
 
 @pytest.mark.parametrize("content", ["side\nH\nT\nH\n", "H\nT\nH\n", "Tosses\n\nside\nH\nT\nH\n"])
-def test_labels(read, content):
+def test_labels(read: Reader, content: str | bytes) -> None:
     column = "side" if "Tosses" in content else None
     assert read(content, column=column) == Observations((0, 1), (2, 1), labels=("H", "T"))
 
 
-def test_true_and_false_in_any_case(read):
+def test_true_and_false_in_any_case(read: Reader) -> None:
     assert read("ok\nTRUE\nfalse\nTrue\n") == Observations((0, 1), (1, 2), labels=("false", "true"))
 
 
-def test_a_frequency_table(read):
+def test_a_frequency_table(read: Reader) -> None:
     table = 'x,n\n0,3000000000\n0.5,0\n1,2e9\n1,"1,000"\n2,4.0\nNA,5\n,\nTotal,5000001009\n'
     assert read(table, count="n") == Observations((0, 1, 2), (3 * 10**9, 2 * 10**9 + 1000, 4), dropped=5)
 
@@ -202,12 +208,12 @@ def test_a_frequency_table(read):
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_refusals(read, content, options, message):
+def test_refusals(read: Reader, content: str | bytes, options: dict[str, Any], message: str) -> None:
     with pytest.raises(DataError, match=message):
         read(content, **options)
 
 
-def test_a_folder_and_a_missing_file(tmp_path):
+def test_a_folder_and_a_missing_file(tmp_path: Path) -> None:
     with pytest.raises(DataError, match="is a directory"):
         read_observations(tmp_path)
     with pytest.raises(DataError, match=r"absent\.csv.*no such file"):
@@ -216,7 +222,7 @@ def test_a_folder_and_a_missing_file(tmp_path):
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.lists(st.sampled_from([*'12.,;-"# \t\n\n\n', "x", "NA", "Total", "e9", "é"])))
-def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
+def test_any_text_is_read_or_refused(tmp_path_factory: pytest.TempPathFactory, pieces: list[str]) -> None:
     path = tmp_path_factory.getbasetemp() / "scraps.csv"
     path.write_bytes("".join(pieces).encode())
     with contextlib.suppress(DataError):

@@ -9,12 +9,12 @@ from shortlaw.language.codec import REPEATS, decode, encode, length, literal_for
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import ESCAPES, EXACTLY, LITERAL, PRIMITIVES, RESERVED, literal, lookup
 from shortlaw.language.printer import source
-from shortlaw.language.slots import COUNT, NUMBER_SLOTS, Type
+from shortlaw.language.slots import COUNT, NUMBER_SLOTS, Slot, Type
 from shortlaw.language.terms import MAX_DEPTH
 
 
 @pytest.mark.parametrize("type_", Type)
-def test_the_table_with_its_reserved_codewords_is_prefix_free(type_):
+def test_the_table_with_its_reserved_codewords_is_prefix_free(type_: Type) -> None:
     rows = [row.codeword for row in (*PRIMITIVES, LITERAL) if row.result is type_]
     codewords = [*rows, *RESERVED[type_].values(), ESCAPES[type_]]
     assert clashes(codewords) == []
@@ -22,16 +22,16 @@ def test_the_table_with_its_reserved_codewords_is_prefix_free(type_):
 
 
 @pytest.mark.parametrize("slot", NUMBER_SLOTS, ids=lambda slot: slot.name)
-def test_a_slot_tells_its_literals_from_its_primitives(slot):
+def test_a_slot_tells_its_literals_from_its_primitives(slot: Slot) -> None:
     assert clashes([*slot.literals, slot.escape]) == []
     assert clashes(literal_forms(slot).forms) == []
 
 
-def test_argument_counts_are_prefix_free():
+def test_argument_counts_are_prefix_free() -> None:
     assert clashes([REPEATS.write(count) for count in range(300)]) == []
 
 
-def test_all_short_bit_strings_decode_to_distinct_programs_or_to_none():
+def test_all_short_bit_strings_decode_to_distinct_programs_or_to_none() -> None:
     programs = {}
     for bits in all_strings(15):
         try:
@@ -45,7 +45,7 @@ def test_all_short_bit_strings_decode_to_distinct_programs_or_to_none():
         assert parse(source(program)) == program
 
 
-def test_random_bits_give_a_program_or_a_clean_refusal():
+def test_random_bits_give_a_program_or_a_clean_refusal() -> None:
     rng, programs = Random(1), []
     for _ in range(600):
         reader = BitReader(format(rng.getrandbits(400), "0400b"))
@@ -58,40 +58,40 @@ def test_random_bits_give_a_program_or_a_clean_refusal():
     assert len(programs) > 200
 
 
-def test_a_codeword_cannot_be_cut_or_extended():
+def test_a_codeword_cannot_be_cut_or_extended() -> None:
     codeword = encode(parse("let f(k) = mix(0.37, exactly(-k), f(k + 22/7)) in f(1e9)"))
     for wrong in [*(codeword[:end] for end in range(len(codeword))), codeword + "0", codeword + "1"]:
         with pytest.raises(ProgramError, match="not a codeword"):
             decode(wrong)
 
 
-def test_only_zeros_and_ones_are_bits():
+def test_only_zeros_and_ones_are_bits() -> None:
     codeword = encode(parse("normal(123456.789, 1)"))
     for place in range(len(codeword)):
         with pytest.raises(ProgramError, match="only 0 and 1"):
             decode(codeword[:place] + "2" + codeword[place + 1 :])
 
 
-def test_the_parts_are_the_nodes_in_order():
+def test_the_parts_are_the_nodes_in_order() -> None:
     program = parse("mix(1/3, normal(54, 6), exp(cauchy(0, pi)))")
     assert [part.term for part in parts(program)] == list(program.walk())
     assert [part.depth for part in parts(program)] == [0, 1, 1, 2, 2, 1, 2, 3, 3]
     assert sum(len(part.bits) for part in parts(program)) == length(program)
 
 
-def test_sharing_a_long_part_is_cheaper_than_repeating_it():
+def test_sharing_a_long_part_is_cheaper_than_repeating_it() -> None:
     part = "gamma(12.34, 56.78)"
     shared, repeated = f"let A = {part} in mix(1/2, A, -A)", f"mix(1/2, {part}, -{part})"
     assert length(parse(shared)) < length(parse(repeated))
 
 
-def test_a_codeword_nested_too_deep_is_refused():
+def test_a_codeword_nested_too_deep_is_refused() -> None:
     codeword = lookup("exp_of").codeword * 200_000 + encode(parse("anything"))
     with pytest.raises(ProgramError, match=f"more than {MAX_DEPTH} deep"):
         decode(codeword)
 
 
-def test_a_literal_that_source_text_cannot_spell_is_refused():
+def test_a_literal_that_source_text_cannot_spell_is_refused() -> None:
     vast = literal(3**5000)
     assert literal_forms(COUNT).write(vast.value) is not None
     with pytest.raises(ProgramError, match="digits"):

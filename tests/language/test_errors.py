@@ -8,7 +8,7 @@ from shortlaw.language.parser import parse
 from shortlaw.language.terms import MAX_DEPTH
 
 
-def complaint(text):
+def complaint(text: str) -> str:
     with pytest.raises(ProgramError) as caught:
         parse(text)
     return str(caught.value)
@@ -54,7 +54,7 @@ def complaint(text):
         ("@some(normal)", "`some` needs ordered data"),
     ],
 )
-def test_an_error_points_at_its_place(marked, message):
+def test_an_error_points_at_its_place(marked: str, message: str) -> None:
     text, column = marked.replace("@", ""), marked.index("@")
     first, shown, caret = complaint(text).split("\n")
     assert first.startswith(f"line 1, column {column + 1}: ")
@@ -62,19 +62,19 @@ def test_an_error_points_at_its_place(marked, message):
     assert (shown, caret) == ("    " + text, " " * (4 + column) + "^")
 
 
-def test_an_error_in_a_file_shows_only_its_line():
+def test_an_error_in_a_file_shows_only_its_line() -> None:
     first, shown, _ = complaint("# two humps\nmix(1/2,\n  normal(0, 1),\n  nomral(3, 1))\n").split("\n")
     assert first.startswith("line 4, column 3: ")
     assert shown.strip() == "nomral(3, 1))"
 
 
-def test_a_long_line_is_cut_around_the_error():
+def test_a_long_line_is_cut_around_the_error() -> None:
     _, shown, caret = complaint("categorical(" + "1, " * 500 + "$" + ", 1" * 500 + ")").split("\n")
     assert len(shown) < 120
     assert shown[caret.index("^")] == "$"
 
 
-def test_control_characters_do_not_reach_the_terminal():
+def test_control_characters_do_not_reach_the_terminal() -> None:
     assert "\x1b" not in complaint("normal(\x1b[2J, 1)")
 
 
@@ -91,13 +91,13 @@ OVERSIZED = {
 
 
 @pytest.mark.parametrize(("text", "message"), OVERSIZED.values(), ids=OVERSIZED)
-def test_an_oversized_program_is_refused_quickly(text, message):
+def test_an_oversized_program_is_refused_quickly(text: str, message: str) -> None:
     start = time.process_time()
     assert message in complaint(text)
     assert time.process_time() - start < 2
 
 
-def test_a_damaged_program_parses_or_is_refused_cleanly():
+def test_a_damaged_program_parses_or_is_refused_cleanly() -> None:
     words = (
         "let f ( k , A ) = if k < 3 then mix ( 1 / 2 , - A , f ( k + 1 , A ) ) else A in f ( 0 , anything )"
     )

@@ -2,8 +2,10 @@ import math
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import pytest
@@ -15,10 +17,12 @@ from shortlaw.data.observations import Observations
 from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.formula import formula, latex
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import LAWS, MIX, literal, lookup
+from shortlaw.language.primitives import LAWS, MIX, literal
 from shortlaw.language.printer import source
 from shortlaw.language.symbolic.laws import RULES
 from shortlaw.machine.exact.run import Status, score
+
+Curve = Callable[[Any], Any]
 
 POINTS = (-7.3, -1.7, -0.4, 0.13, 0.6, 0.93, 1.4, 2.2, 3.7, 5.9, 11.3)
 WHOLES = range(-9, 21)
@@ -44,20 +48,21 @@ BY_FAMILY = {
     "weibull(1.3, 4.18)": stats.weibull_min(1.3, scale=4.18),
     "pareto(2, 3/4)": stats.pareto(2, scale=0.75),
 }
+FAMILY = {row.name: row for row in FAMILIES}
 NORMAL, POISSON = stats.norm(), stats.poisson(2)
 
 
-def nothing(x):
+def nothing(x: float) -> float:
     return 0
 
 
-def assert_means(text, density=nothing, mass=nothing):
+def assert_means(text: str, density: Curve = nothing, mass: Curve = nothing) -> None:
     reading = Reading(formula(parse(text)))
     assert [reading.density(x) for x in POINTS] == pytest.approx([density(x) for x in POINTS], abs=1e-12)
     assert [reading.mass(x) for x in WHOLES] == pytest.approx([mass(x) for x in WHOLES], abs=1e-12)
 
 
-def test_every_law_has_a_rule_and_every_family_an_example():
+def test_every_law_has_a_rule_and_every_family_an_example() -> None:
     assert {parse(text).primitive for text in BY_FAMILY} == set(FAMILIES)
     assert {row.name for row in LAWS if not (row.means or isinstance(row, Family) or row is MIX)} == set(
         RULES
@@ -65,17 +70,17 @@ def test_every_law_has_a_rule_and_every_family_an_example():
 
 
 @pytest.mark.parametrize(("text", "law"), BY_FAMILY.items(), ids=BY_FAMILY)
-def test_a_family(text, law):
+def test_a_family(text: str, law: Any) -> None:
     assert_means(text, getattr(law, "pdf", nothing), getattr(law, "pmf", nothing))
 
 
-@pytest.mark.parametrize("text", [text for text in BY_FAMILY if parse(text).primitive.cdf])
-def test_a_family_rounded_uses_its_distribution_function(text):
+@pytest.mark.parametrize("text", [text for text in BY_FAMILY if FAMILY[text.partition("(")[0]].cdf])
+def test_a_family_rounded_uses_its_distribution_function(text: str) -> None:
     cdf = BY_FAMILY[text].cdf
     assert_means(f"round({text}, 3)", mass=lambda x: (x % 3 == 0) * (cdf(x + 1.5) - cdf(x - 1.5)))
 
 
-DENSITIES = {
+DENSITIES: dict[str, Curve] = {
     "3 - 2 * gumbel(0, 1)": stats.gumbel_l(3, 2).pdf,
     "exp(normal(1, 1/2))": stats.lognorm(0.5, scale=math.e).pdf,
     "log(gamma(3, 1))": stats.loggamma(3).pdf,
@@ -102,7 +107,7 @@ DENSITIES = {
     "mix(1, normal(0, 1), normal(0, -1))": NORMAL.pdf,
 }
 
-MASSES = {
+MASSES: dict[str, Curve] = {
     "categorical(1, 2, 0, 5)": lambda x: {0: 1 / 8, 1: 1 / 4, 3: 5 / 8}.get(x, 0),
     "mix(1/4, exactly(3), poisson(2))": lambda x: (x == 3) / 4 + 3 / 4 * POISSON.pmf(x),
     "mix(1/3, poisson(2), 5 - poisson(2))": lambda x: POISSON.pmf(x) / 3 + 2 / 3 * POISSON.pmf(5 - x),
@@ -123,7 +128,7 @@ MASSES = {
     "geometric(1)": lambda x: int(x == 0),
 }
 
-BOTH = {
+BOTH: dict[str, tuple[Curve, Curve]] = {
     "clip(normal(0, 1), 0, 2)": (
         lambda x: (0 < x < 2) * NORMAL.pdf(x),
         lambda x: {0: 0.5, 2: NORMAL.sf(2)}.get(x, 0),
@@ -141,21 +146,21 @@ BOTH = {
 
 
 @pytest.mark.parametrize("text", DENSITIES)
-def test_a_density_built_from_others(text):
+def test_a_density_built_from_others(text: str) -> None:
     assert_means(text, density=DENSITIES[text])
 
 
 @pytest.mark.parametrize("text", MASSES)
-def test_masses_built_from_others(text):
+def test_masses_built_from_others(text: str) -> None:
     assert_means(text, mass=MASSES[text])
 
 
 @pytest.mark.parametrize("text", BOTH)
-def test_a_density_with_masses(text):
+def test_a_density_with_masses(text: str) -> None:
     assert_means(text, *BOTH[text])
 
 
-def test_random_formulas_agree_with_the_exact_machine():
+def test_random_formulas_agree_with_the_exact_machine() -> None:
     width, compared = Fraction(1, 10**9), 0
     for program in RandomTerms(1, [*LAWS, *[MIX] * 4], tame=True).programs(150, depth=3):
         if (text := formula(program)) is None:
@@ -189,7 +194,7 @@ def test_random_formulas_agree_with_the_exact_machine():
         ("exactly(9^9^9^9)", "P(X = 9^(9^387420489)) = 1"),
     ],
 )
-def test_formulas_read_as_in_a_textbook(text, expected):
+def test_formulas_read_as_in_a_textbook(text: str, expected: str) -> None:
     assert formula(parse(text)) == expected
 
 
@@ -207,7 +212,7 @@ def test_formulas_read_as_in_a_textbook(text, expected):
         ),
     ],
 )
-def test_latex(text, expected):
+def test_latex(text: str, expected: str) -> None:
     assert latex(parse(text)) == expected
 
 
@@ -235,7 +240,7 @@ def test_latex(text, expected):
         "truncate(poisson(2), 0.2, 0.8)",
     ],
 )
-def test_no_formula(text):
+def test_no_formula(text: str) -> None:
     program = parse(text, holes=True)
     assert (formula(program), latex(program)) == (None, None)
 
@@ -264,15 +269,15 @@ GREEDY = {
 
 
 @pytest.mark.parametrize("text", GREEDY.values(), ids=GREEDY)
-def test_a_greedy_program_gets_a_quick_short_answer(text):
+def test_a_greedy_program_gets_a_quick_short_answer(text: str) -> None:
     program, start = parse(text), time.process_time()
     assert len(formula(program) or "") <= 2000
     assert time.process_time() - start < 3
 
 
-def test_a_new_family_needs_only_its_row():
+def test_a_new_family_needs_only_its_row() -> None:
     rayleigh = replace(
-        lookup("exponential"),
+        FAMILY["exponential"],
         name="rayleigh",
         log_kernel=lambda m, x, scale: m.log(x) - (x / scale) ** 2 / 2,
         log_constant=lambda m, scale: 2 * m.log(scale),
@@ -282,6 +287,6 @@ def test_a_new_family_needs_only_its_row():
     )
 
 
-def test_the_rest_of_the_language_does_not_import_sympy():
+def test_the_rest_of_the_language_does_not_import_sympy() -> None:
     check = "import sys, shortlaw.language.codec, shortlaw.language.printer; print('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "False\n"

@@ -1,6 +1,8 @@
 import operator
+from collections.abc import Callable
 from fractions import Fraction
 from random import Random
+from typing import Any
 
 import pytest
 
@@ -8,8 +10,9 @@ from shortlaw.language.codec import encode
 from shortlaw.language.parser import meaning, parse
 from shortlaw.language.primitives import HOLE, LITERAL, PRIMITIVES, literal
 from shortlaw.language.slots import Type
+from shortlaw.language.terms import Primitive, Term
 
-OPERATIONS = {
+OPERATIONS: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -21,11 +24,11 @@ OPERATIONS = {
 }
 
 
-def number(text):
+def number(text: str) -> Term:
     return parse(f"exactly({text})").args[0]
 
 
-def value(term):
+def value(term: Term) -> Any:
     if term.primitive is LITERAL:
         return term.value
     return OPERATIONS[term.primitive.name](*map(value, term.args))
@@ -34,12 +37,12 @@ def value(term):
 @pytest.mark.parametrize(
     "text", ["1/2", "2/4", "0.5", ".5", "0.50", "5e-1", "50E-2", "+1/2", "-1/-2", "(1 / 2)"]
 )
-def test_spellings_of_a_half_are_one_literal(text):
+def test_spellings_of_a_half_are_one_literal(text: str) -> None:
     assert number(text) == literal(Fraction(1, 2))
     assert encode(parse(f"bernoulli({text})")) == encode(parse("bernoulli(1/2)"))
 
 
-def test_literals_are_exact():
+def test_literals_are_exact() -> None:
     assert number("9007199254740993") == literal(2**53 + 1)
     assert number("-2.5e-9") == literal(Fraction(-25, 10**10))
     assert number("100/10") == literal(10)
@@ -64,11 +67,11 @@ def test_literals_are_exact():
         ("2--3", 5),
     ],
 )
-def test_precedence_and_signs(text, expected):
+def test_precedence_and_signs(text: str, expected: str) -> None:
     assert value(number(text)) == expected
 
 
-def test_random_arithmetic_agrees_with_python():
+def test_random_arithmetic_agrees_with_python() -> None:
     rng = Random(1)
     for _ in range(300):
         pieces = []
@@ -103,15 +106,15 @@ def test_random_arithmetic_agrees_with_python():
         ),
     ],
 )
-def test_spellings_of_one_program(text, same):
+def test_spellings_of_one_program(text: str, same: str) -> None:
     assert parse(text) == parse(same)
 
 
-def test_holes_are_read_when_asked_for():
+def test_holes_are_read_when_asked_for() -> None:
     assert [arg.primitive for arg in parse("normal(?, 1)", holes=True).args] == [HOLE, LITERAL]
 
 
 @pytest.mark.parametrize("row", [row for row in PRIMITIVES if row.means], ids=lambda row: row.name)
-def test_a_derived_law_means_a_law_without_itself(row):
+def test_a_derived_law_means_a_law_without_itself(row: Primitive) -> None:
     assert meaning(row).type is Type.LAW
     assert row not in {node.primitive for node in meaning(row).walk()}

@@ -11,27 +11,27 @@ from shortlaw.language.parser import parse
 from shortlaw.language.primitives import LITERAL, NAME, PRIMITIVES
 from shortlaw.language.printer import source
 from shortlaw.language.slots import NUMBER_SLOTS
-from shortlaw.language.terms import MAX_DEPTH
+from shortlaw.language.terms import MAX_DEPTH, Term
 
 
 @pytest.fixture(scope="module")
-def programs():
+def programs() -> list[Term]:
     return RandomTerms(seed=1).programs(500)
 
 
-def test_the_random_programs_use_the_whole_language(programs):
+def test_the_random_programs_use_the_whole_language(programs: list[Term]) -> None:
     nodes = [node for program in programs for node in program.walk()]
     assert {node.primitive for node in nodes} == {*PRIMITIVES, LITERAL, *NAME.values()}
     uses = {(node.type, bool(node.args)) for node in nodes if node.primitive in NAME.values()}
     assert len(uses) == 4, "variables and calls of both types"
 
 
-def test_source_text_round_trips(programs):
+def test_source_text_round_trips(programs: list[Term]) -> None:
     for program in programs:
         assert parse(source(program)) == program
 
 
-def test_codewords_round_trip_and_none_starts_another(programs):
+def test_codewords_round_trip_and_none_starts_another(programs: list[Term]) -> None:
     codewords = {encode(program): program for program in programs}
     assert len(codewords) == len(set(programs))
     assert clashes(codewords) == []
@@ -39,7 +39,7 @@ def test_codewords_round_trip_and_none_starts_another(programs):
         assert decode(codeword) == program
 
 
-def test_a_worker_receives_the_same_program(programs):
+def test_a_worker_receives_the_same_program(programs: list[Term]) -> None:
     assert pickle.loads(pickle.dumps((programs, NUMBER_SLOTS))) == (programs, NUMBER_SLOTS)
 
 
@@ -57,7 +57,7 @@ EXTREMES = {
 
 
 @pytest.mark.parametrize("text", EXTREMES.values(), ids=EXTREMES)
-def test_programs_at_the_limits_round_trip(text):
+def test_programs_at_the_limits_round_trip(text: str) -> None:
     program = parse(text)
     assert parse(source(program)) == program
     assert decode(encode(program)) == program
@@ -78,5 +78,5 @@ def test_programs_at_the_limits_round_trip(text):
         "let f(x: Number): Law = f(x) in 1 + f(0)",
     ],
 )
-def test_programs_print_as_people_write_them(text):
+def test_programs_print_as_people_write_them(text: str) -> None:
     assert source(parse(text)) == text
