@@ -1,0 +1,198 @@
+"""One piece of guided work: fit what an edit proposes, and shorten the fits that look good."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, literal
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.run import Status, score
+from shortlaw.machine.fast.run import enclose
+from shortlaw.search.dovetail import is_narrow
+from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.guided import seeds
+from shortlaw.search.guided.edits import Edit, Site
+from shortlaw.search.guided.fit import Optimum, fit
+from shortlaw.search.guided.heaps import Heap
+from shortlaw.search.guided.likelihood import Likelihood, Meter
+from shortlaw.search.guided.models import Kind, layers, node, parameters, with_values
+from shortlaw.search.guided.shorten import Shortener, whole_option, whole_weights
+from shortlaw.search.guided.sketch import View
+from shortlaw.search.guided.spelling import shortest_spelling
+from shortlaw.search.levin import Report
+from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
+from shortlaw.search.structures import structure
+
+_KEPT = 4
+_WITHIN_BITS = 14.0
+"""A fit is pursued while it may come this close to the best of its job."""
+_WORK_A_NODE = 25.0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model at maximum likelihood."""
+
+    model: Term
+    data_bits: float
+    total: float
+    """The penalised score of its shortest program: an estimate, until that program is known."""
+    codeword: str | None = None
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return structure(self.model), len(parameters(self.model))
+
+
+@dataclass
+class GuidedReport(Report):
+    fits: list[Fitted] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Applies an edit to one layer of a model. With no model, it starts from the seeds."""
+
+    edit: Edit | None = None
+    model: Term | None = None
+    layer: int = 0
+    mapped: bool = False
+    parent_total: float = math.inf
+
+    def run(self, problem: Problem, frontier: Frontier) -> GuidedReport:
+        worker = _Worker(problem, view_of(problem), frontier.copy())
+        # Starts and steps may stray anywhere. Whatever is not finite is dropped.
+        with np.errstate(all="ignore"):
+            if self.edit and self.model:
+                site = Site(self.model, worker.view, worker.meter)
+                worker.pursue(self.edit(site, layers(self.model)[self.layer]), self.parent_total)
+            else:
+                worker.start(self.mapped)
+        worker.report.work += worker.meter.work
+        return worker.report
+
+
+def view_of(problem: Problem) -> View:
+    if "view" not in problem.notes:
+        with np.errstate(all="ignore"):
+            problem.notes["view"] = View.of(problem.data)
+    view: View = problem.notes["view"]
+    return view
+
+
+@dataclass
+class _Worker:
+    problem: Problem
+    view: View
+    frontier: Frontier
+    meter: Meter = field(default_factory=Meter)
+    report: GuidedReport = field(default_factory=GuidedReport)
+
+    def start(self, mapped: bool) -> None:
+        sketch = self.view.rough
+        sample = seeds.Sample(sketch.x, *sketch.edges, sketch.counts)
+        if mapped:
+            heaps = [Heap(sketch.width, literal(self.view.resolution)), *self.view.heaps]
+            self.pursue(seeds.mapped_seeds(sample, heaps), math.inf)
+            return
+        atoms = [node(EXACTLY, seeds.Start(sketch.x[0], Kind.PINNED, sketch.width))] * (len(sketch.x) == 1)
+        self.pursue([*atoms, *seeds.plain_seeds(sample)], math.inf)
+        self._tabulate()
+
+    def pursue(self, proposals: Iterable[Term], parent_total: float) -> None:
+        penalty, fits, least = float(self.problem.penalty), [], parent_total
+        starts = []
+        for model in proposals:
+            likelihood = Likelihood(model, self.view.rough, self.meter)
+            price = penalty * self._estimated_length(model)
+            starts.append((price + likelihood.bits_at(likelihood.axes.start), price, likelihood))
+        # The likeliest go first, so that the rest can be given up early.
+        for total, price, likelihood in sorted(starts, key=lambda start: start[0]):
+            if total < math.inf:
+                best = fit(likelihood, least + _WITHIN_BITS - price)
+                fits.append((price + best.bits, likelihood, best))
+                least = min(least, price + best.bits)
+        kept: dict[tuple[str, int], Fitted] = {}
+        for total, likelihood, best in sorted(fits, key=lambda row: row[0]):
+            fitted = Fitted(with_values(likelihood.model, best.values), best.bits, total)
+            if len(kept) < _KEPT and fitted.key not in kept:
+                kept[fitted.key] = self._shortened(fitted, likelihood, best)
+        self.report.fits += kept.values()
+
+    def _estimated_length(self, model: Term) -> float:
+        """Each distinct node once, and about half a logarithm of the sample size for each parameter."""
+        nodes = set(model.walk())
+        self.meter.work += _WORK_A_NODE * len(nodes)
+        precise = 3.5 + 0.55 * math.log2(self.view.rough.n)
+        prices = {Kind.SMOOTH: precise, Kind.WEIGHT: precise / 2, Kind.WHOLE: 7.0}
+        bits = 0.0
+        for term in sorted(nodes, key=lambda term: term.primitive.name):
+            if term.primitive is HOLE:
+                is_weight = term.value.argument.high == 1
+                bits += precise - 2 if is_weight else prices.get(term.value.kind, precise + 1)
+            else:
+                bits += len(term.primitive.codeword)
+        return round(bits, 6)
+
+    def _shortened(self, fitted: Fitted, likelihood: Likelihood, best: Optimum) -> Fitted:
+        frontier, penalty = self.frontier, float(self.problem.penalty)
+        slack = 6 + 2 * len(best.values) + 0.4 * len(best.values) * max(math.log2(self.view.rough.n) - 12, 0)
+        if fitted.total - slack * penalty > frontier.ranking_limit(0, structure(fitted.model)):
+            return fitted
+        is_jagged = likelihood.places(Kind.EDGE, Kind.PINNED) and self.view.fine is not self.view.rough
+        fine = Likelihood(likelihood.model, self.view.fine, self.meter) if is_jagged else likelihood
+        found = Shortener(likelihood, fine, penalty, best).run()
+        if found is None or found[1] == math.inf:
+            return fitted
+        program = shortest_spelling(found[0], self.view.origin, self.view.unit)
+        self.meter.work += 8 * _WORK_A_NODE * sum(1 for _ in program.walk())
+        entry = self._offer(program, found[1])
+        total = frontier.score(entry) if entry else penalty * length(program) + found[1]
+        return Fitted(fitted.model, fitted.data_bits, total, entry.codeword if entry else None)
+
+    def _offer(self, program: Term, estimate: float) -> Entry | None:
+        """Scores a program on all the data, unless the estimate of its data bits is far too high."""
+        bits = length(program)
+        limit = self.frontier.limit(bits, structure(program))
+        if not self.problem.allows(bits) or estimate > limit + 4 + 1e-5 * estimate:
+            return None
+        low, high, steps = enclose(program, self.problem.cells)
+        self.meter.work += 6 * WORK_A_CALL + WORK_A_KERNEL_STEP * steps
+        if low == math.inf:
+            return None
+        entry = Entry.of(program, low, high)
+        if not is_narrow(low, high):
+            if low > limit:
+                return None
+            verdict = score(program, self.problem.data)
+            self.meter.work += exact_work(verdict)
+            if verdict.status is not Status.OK:
+                return None
+            entry = entry.with_verdict(verdict)
+        self.meter.work += self.frontier.add([entry], self.problem)
+        self.report.entries.append(entry)
+        return entry
+
+    def _tabulate(self) -> None:
+        """Many labels or small counts may be best listed one by one. Their weights need no fitting."""
+        data = self.problem.data
+        if data.resolution != 1 or data.cells[0] < 0 or not 1 < data.cells[-1] < 2 * len(data.cells):
+            return
+        counts = np.bincount(data.cells, data.counts)
+        if len(counts) > max(_LONGEST_TABLE, len(data.labels or ())):
+            return
+        seen, rated = counts > 0, []
+        for weights in whole_weights(counts):
+            values, times = np.unique(weights, return_counts=True)
+            bits = sum(whole_option(int(value)).bits * int(n) for value, n in zip(values, times, strict=True))
+            data_bits = float(-np.sum(counts[seen] * np.log2(np.array(weights)[seen] / sum(weights))))
+            rated.append((float(self.problem.penalty) * bits + data_bits, data_bits, weights))
+            self.meter.work += _WORK_A_NODE * len(values)
+        _, data_bits, weights = min(rated)
+        self._offer(CATEGORICAL(*map(literal, weights)), data_bits)
+
+
+_LONGEST_TABLE = 1000

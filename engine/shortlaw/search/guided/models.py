@@ -1,0 +1,130 @@
+"""Models: terms whose holes hold parameters. A part that stands in two places shares its parameters."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from shortlaw.language.primitives import CLIP, HOLE, MIX, ROUND, SHIFT, STRETCH, TILT, TRUNCATE, lookup
+from shortlaw.language.slots import Type
+from shortlaw.language.terms import Argument, Primitive, Term
+
+LARGEST, SMALLEST, EXP = lookup("largest"), lookup("smallest"), lookup("exp_of")
+WRAPPERS = (ROUND, CLIP, TRUNCATE, TILT, LARGEST, SMALLEST)
+"""They reshape a law, and leave it about where it was."""
+PER_PART = (ROUND, CLIP, SHIFT, STRETCH, EXP, lookup("mirror"), lookup("mirror_at"))
+"""Applied to a mixture, these give the mixture of what they give for its parts."""
+
+
+class Kind(Enum):
+    """How the likelihood depends on a parameter, and so how it is fitted."""
+
+    SMOOTH = auto()
+    WEIGHT = auto()
+    """Smooth, and only its ratio to the other weights of its node counts."""
+    EDGE = auto()
+    """The likelihood jumps whenever it passes an observation."""
+    THRESHOLD = auto()
+    """Smooth, up to a wall where the law would lose an observation."""
+    WHOLE = auto()
+    PINNED = auto()
+    """It must stay in its cell."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    value: float
+    argument: Argument
+    kind: Kind = Kind.SMOOTH
+    unit: float = 0.0
+    """A large change in a location. It is 0 for a parameter that changes by factors."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """A parameter that has yet to be given its argument."""
+
+    value: float
+    kind: Kind = Kind.SMOOTH
+    unit: float = 0.0
+
+
+def node(primitive: Primitive, *args: Term | Start | float) -> Term:
+    """A node in which each plain number becomes a parameter, moved inside its range if need be."""
+    terms = []
+    for argument, arg in zip(primitive.arguments_for(len(args)), args, strict=True):
+        if not isinstance(arg, Term):
+            start = arg if isinstance(arg, Start) else Start(arg)
+            kind = Kind.WHOLE if argument.whole else Kind.WEIGHT if primitive.repeats else start.kind
+            arg = Term(HOLE, (), Parameter(_inside(start.value, argument), argument, kind, start.unit))
+        terms.append(arg)
+    return primitive(*terms)
+
+
+def _inside(value: float, argument: Argument) -> float:
+    if argument.whole:
+        return max(float(round(value)), argument.low) if math.isfinite(value) else math.nan
+    if argument.high < math.inf:
+        return min(max(value, 1e-300), 1 - 1e-15) if 0 < value < 1 else min(max(value, 1e-3), 1 - 1e-3)
+    return float(value) if value > argument.low or math.isnan(value) else argument.low + 1e-3
+
+
+def parameters(model: Term) -> list[Parameter]:
+    """Each once, from left to right."""
+    return list(dict.fromkeys(term.value for term in model.walk() if term.primitive is HOLE))
+
+
+def rewritten(term: Term, change: Callable[[Term], Term | None]) -> Term:
+    """The term with each outermost part for which `change` has an answer replaced by that answer."""
+    changed = change(term)
+    if changed is not None or not term.args:
+        return changed or term
+    return Term(term.primitive, tuple([rewritten(arg, change) for arg in term.args]), term.value)
+
+
+def substitute(model: Term, old: Term, new: Term) -> Term:
+    return rewritten(model, lambda term: new if term == old else None)
+
+
+def with_terms(model: Term, terms: Mapping[Parameter, Term]) -> Term:
+    return rewritten(model, lambda term: terms.get(term.value) if term.primitive is HOLE else None)
+
+
+def with_values(model: Term, values: Iterable[float]) -> Term:
+    pairs = zip(parameters(model), values, strict=True)
+    return with_terms(model, {old: Term(HOLE, (), replace(old, value=float(new))) for old, new in pairs})
+
+
+def inner_law(term: Term) -> Term:
+    return next(arg for arg in term.args if arg.type is Type.LAW)
+
+
+def around(wrapper: Term, law: Term) -> Term:
+    """The wrapper, with another law inside it."""
+    return wrapper._replace(args=tuple(law if arg.type is Type.LAW else arg for arg in wrapper.args))
+
+
+def paths(model: Term) -> Iterator[tuple[tuple[tuple[Parameter, bool], ...], Term]]:
+    """The model as a flat mixture. A component's weight is a product of weights p, or of 1 - p if False."""
+    if model.primitive is MIX and model.args[0].primitive is HOLE:
+        for is_first, side in ((True, model.args[1]), (False, model.args[2])):
+            for turns, component in paths(side):
+                yield ((model.args[0].value, is_first), *turns), component
+    elif model.primitive in PER_PART:
+        for turns, component in paths(inner_law(model)):
+            yield turns, around(model, component)
+    else:
+        yield (), model
+
+
+def layers(model: Term) -> list[Term]:
+    """The distinct mixtures, wrappers and parts of a model, outermost first."""
+    found = [model]
+    if model.primitive is MIX or model.primitive in WRAPPERS:
+        found += [layer for arg in model.args if arg.type is Type.LAW for layer in layers(arg)]
+    return list(dict.fromkeys(found))
+
+
+def parts(model: Term) -> list[Term]:
+    """The families and atoms, each with its maps."""
+    return [layer for layer in layers(model) if layer.primitive is not MIX and layer.primitive not in WRAPPERS]

@@ -1,0 +1,100 @@
+"""The constants worth considering near a number: on each side, those that are nearer than any shorter one."""
+
+import math
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import literal
+from shortlaw.language.slots import Slot
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.constants import constant_term, table
+
+_LONGEST_EXPRESSION = 22
+_LENGTHS = np.arange(_LONGEST_EXPRESSION + 1)
+_MOST_DIGITS = 16
+
+
+class Option(NamedTuple):
+    bits: int
+    value: float
+    spelling: int | Fraction
+    """A codeword, or a literal's value."""
+    is_complement: bool = False
+    """Whether the constant says 1 - value, so that the two sides of its mixture change places."""
+
+    def term(self, slot: Slot) -> Term:
+        if isinstance(self.spelling, Fraction):
+            return literal(self.spelling)
+        return constant_term(slot, self.bits, self.spelling)
+
+
+class _Index(NamedTuple):
+    ascending: Floats
+    keys: Integers
+    """Length, then rank by value, as one ascending number."""
+    values: Floats
+    codes: Integers
+
+
+@cache
+def _index(slot: Slot) -> _Index:
+    tables = [table(slot, int(bits)) for bits in _LENGTHS]
+    tables = [rows.take(rows.errors <= 1e-13 * np.abs(rows.values)) for rows in tables]
+    tables = [rows.take(np.isfinite(rows.values)) for rows in tables]
+    values = np.concatenate([rows.values for rows in tables])
+    ascending = np.sort(values)
+    lengths = np.repeat(_LENGTHS, [len(rows.values) for rows in tables])
+    keys = lengths * len(values) + np.searchsorted(ascending, values)
+    return _Index(ascending, keys, values, np.concatenate([rows.codes for rows in tables]))
+
+
+def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list[Option]:
+    """Shortest first. It is no use to come closer than `fine`."""
+    if not math.isfinite(target):
+        return []
+    found = _decimals(slot, target, max(fine, 1.0) if whole else fine, whole)
+    if not whole:
+        index = _index(slot)
+        after = np.searchsorted(index.keys, _LENGTHS * len(index.keys) + np.searchsorted(index.ascending, target))
+        places = np.minimum(np.concatenate([after - 1, after]), len(index.keys) - 1)
+        columns = index.keys[places] // len(index.keys), index.values[places], index.codes[places]
+        found += map(Option, *(column.tolist() for column in columns))
+    return _undominated(found, target, fine)
+
+
+def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
+    """For the weight of a mixture, which may be given for either side."""
+    others = [Option(bits, 1 - value, spelling, True) for bits, value, spelling, _ in options(slot, 1 - target, fine)]
+    return _undominated(options(slot, target, fine) + others, target, fine)
+
+
+def _undominated(found: list[Option], target: float, fine: float) -> list[Option]:
+    nearest, kept = {False: math.inf, True: math.inf}, []
+    for option in sorted(found, key=lambda option: (option.bits, abs(option.value - target))):
+        gap, is_above = abs(option.value - target), option.value > target
+        if gap < nearest[is_above] and nearest[is_above] > fine:
+            nearest[is_above] = gap
+            kept.append(option)
+    return kept
+
+
+def _decimals(slot: Slot, target: float, fine: float, whole: bool) -> list[Option]:
+    top = math.floor(math.log10(abs(target))) if abs(target) > 1e-290 else 0
+    bottom = max(math.floor(math.log10(max(fine, 1e-300))), top - _MOST_DIGITS + 1)
+    found = []
+    for exponent in range(max(top, 0) if whole else top, min(bottom, top) - 1, -1):
+        for stride in (5, 2, 1) if exponent >= 0 or not whole else ():
+            below = math.floor(target / 10.0**exponent / stride) * stride
+            found += [_decimal(slot, below, exponent), _decimal(slot, below + stride, exponent)]
+    return found
+
+
+@lru_cache(maxsize=1 << 15)
+def _decimal(slot: Slot, digits: int, exponent: int) -> Option:
+    value = digits * Fraction(10) ** exponent
+    return Option(length(literal(value), slot), float(value), value)

@@ -1,0 +1,174 @@
+"""From a fitted model to the constants that make program bits plus data bits least."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import HOLE, MIX, literal
+from shortlaw.language.slots import COUNT
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.guided.fit import SLOPED, Optimum, climb, information, moved
+from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood
+from shortlaw.search.guided.models import Kind, rewritten
+from shortlaw.search.guided.options import Option, options, weight_options
+from shortlaw.search.problem import WORK_A_CALL
+
+_BEAM = 10
+_WORK_A_LOOKUP = 3 * WORK_A_CALL
+_LEAST_PENALTY = 1 / 64
+"""Without some price on length, there would be no reason to stop adding digits."""
+
+
+def whole_weights(weights: Floats) -> list[list[int]]:
+    """Whole numbers in about these ratios, from the coarsest up."""
+    finest = min(1e4 * weights.max() / weights[weights > 0].min(), 1e12)
+    tops = np.unique(np.rint(np.geomspace(1, finest, 60)))
+    return [np.maximum(np.rint(weights / weights.max() * top), weights > 0).astype(int).tolist() for top in tops]
+
+
+def whole_option(value: int) -> Option:
+    return Option(length(literal(value), COUNT), float(value), Fraction(value))
+
+
+@dataclass
+class Shortener:
+    likelihood: Likelihood
+    fine: Likelihood
+    """The same model on more cells."""
+    penalty: float
+    best: Optimum
+    chosen: dict[int, Option] = field(default_factory=dict)
+
+    def run(self) -> tuple[Term, float] | None:
+        """The program and its data bits. Jagged parameters go first, and the smooth ones adapt to them."""
+        self.penalty = max(self.penalty, _LEAST_PENALTY)
+        self._weights = {term.args[0].value for term in self.likelihood.model.walk() if term.primitive is MIX}
+        self._fines = self._precisions()
+        for place in self.likelihood.places(Kind.PINNED, Kind.EDGE):
+            self._choose(self.fine, place)
+        for place in self.likelihood.places(Kind.WHOLE, Kind.THRESHOLD):
+            self._choose_with_refit(place)
+        for term in dict.fromkeys(self.likelihood.model.walk()):
+            if term.primitive.repeats:
+                self._choose_weights(term)
+        if self.chosen:
+            self.best = Optimum(self.best.values, self.likelihood.bits_at(self.best.values))
+            self.best = climb(self.likelihood, self.best, self._free(), 6)
+        if self.best.bits == math.inf or not self._choose_smooth():
+            return None
+        for _ in range(3):
+            if not any([self._improve(place) for place in range(len(self.best.values))]):
+                break
+        if len(self.chosen) < len(self.best.values):
+            return None
+        return rewritten(self.likelihood.model, self._spelled), self.fine.bits_at(self.best.values)
+
+    def _spelled(self, term: Term) -> Term | None:
+        weight = term.args[0] if term.primitive is MIX else term
+        if weight.primitive is not HOLE:
+            return None
+        option = self.chosen[self.likelihood.parameters.index(weight.value)]
+        constant = option.term(weight.value.argument.slot)
+        sides = [rewritten(side, self._spelled) for side in term.args[1:]]
+        return MIX(constant, *(sides[::-1] if option.is_complement else sides)) if sides else constant
+
+    def _free(self) -> list[int]:
+        return [place for place in self.likelihood.places(*SLOPED) if place not in self.chosen]
+
+    def _precisions(self) -> Floats:
+        """For each parameter, a distance so small that it costs next to nothing."""
+        likelihood, sloped = self.likelihood, self._free()
+        slopes = np.abs(likelihood.axes.slopes(self.best.values))
+        fines = slopes * 0.05 / likelihood.sketch.n
+        fines[sloped] = slopes[sloped] / np.sqrt(np.diag(information(likelihood, self.best.values, sloped)[1]) + 1) / 3
+        fines[likelihood.places(Kind.THRESHOLD)] /= 10
+        fines[likelihood.places(Kind.PINNED)] = likelihood.sketch.width / 4
+        fines[likelihood.places(Kind.WHOLE)] = 0.5
+        return np.asarray(fines)
+
+    def _options(self, place: int, target: float) -> list[Option]:
+        parameter = self.likelihood.parameters[place]
+        slot, fine = parameter.argument.slot, float(self._fines[place])
+        self.likelihood.meter.work += _WORK_A_LOOKUP * (1 + (parameter in self._weights))
+        if parameter in self._weights:
+            return weight_options(slot, target, fine)
+        if parameter.kind is Kind.WEIGHT:
+            return [whole_option(value) for value in range(max(round(target) - 1, 0), round(target) + 2)]
+        return options(slot, target, fine, parameter.kind is Kind.WHOLE)
+
+    def _take(self, likelihood: Likelihood, choices: list[dict[int, Option]]) -> None:
+        """Adopts the best of some ways to set some parameters, by the true likelihood."""
+        rows, lengths = np.tile(self.best.values, (len(choices), 1)), np.zeros(len(choices))
+        for row, choice in enumerate(choices):
+            rows[row, list(choice)] = [option.value for option in choice.values()]
+            lengths[row] = sum(option.bits for option in choice.values())
+        if choices:
+            bits = likelihood.bits(rows)
+            pick = int(np.argmin(self.penalty * lengths + bits))
+            self.best = Optimum(rows[pick], float(bits[pick]))
+            self.chosen.update(choices[pick])
+
+    def _choose(self, likelihood: Likelihood, place: int) -> None:
+        current = [self.chosen[place]] if place in self.chosen else []
+        longest = current[0].bits + 4 if current else math.inf
+        near = self._options(place, self.best.values[place])
+        if current:
+            # The options around a chosen constant stop at that constant, so look a little to each side.
+            for side in (-4, 4):
+                near += self._options(place, self.best.values[place] + side * self._fines[place])
+        near = list(dict.fromkeys(current + [option for option in near if option.bits <= longest]))
+        self._take(likelihood, [{place: option} for option in near])
+
+    def _improve(self, place: int) -> bool:
+        before, kind = self.chosen.get(place), self.likelihood.kinds[place]
+        if kind is not Kind.PINNED:
+            self._choose(self.fine if kind is Kind.EDGE else self.likelihood, place)
+        return self.chosen.get(place) != before
+
+    def _choose_with_refit(self, place: int) -> None:
+        start, least = self.best, math.inf
+        start = Optimum(start.values, self.likelihood.bits_at(start.values))
+        for option in self._options(place, start.values[place]):
+            if self.penalty * option.bits + start.bits < least:
+                trial = moved(self.likelihood, start, place, option.value, self._free())
+                if self.penalty * option.bits + trial.bits < least:
+                    least, self.best, self.chosen[place] = self.penalty * option.bits + trial.bits, trial, option
+
+    def _choose_weights(self, term: Term) -> None:
+        places = [self.likelihood.parameters.index(arg.value) for arg in term.args if arg.primitive is HOLE]
+        ladder = whole_weights(self.best.values[places]) if places else []
+        ladder = [row for row in ladder if max(row) <= 30 * math.sqrt(self.likelihood.sketch.n)]
+        self._take(self.likelihood, [dict(zip(places, map(whole_option, row), strict=True)) for row in ladder])
+
+    def _choose_smooth(self) -> bool:
+        """A beam search on the quadratic approximation. Each choice moves the best values of the rest."""
+        free, axes = self._free(), self.likelihood.axes
+        curvature = information(self.likelihood, self.best.values, free)[1] + 0.3 * np.eye(len(free))
+        if not np.isfinite(curvature).all():
+            return False
+        # The loosest parameter goes first: it has the cheapest constants to choose from.
+        covariance = np.linalg.inv(curvature + 1e-12 * np.diag(np.diag(curvature)))
+        beam: list[tuple[float, Floats, dict[int, Option]]] = [(0.0, axes.point(self.best.values), {})]
+        for index in np.argsort(-np.diag(covariance), kind="stable"):
+            place, variance = free[index], max(covariance[index, index], 1e-300)
+            pull, grown = covariance[index] / variance, []
+            for cost, point, choice in beam:
+                near = self._options(place, axes.values(point)[place])
+                rows = np.tile(self.best.values, (len(near), 1))
+                rows[:, place] = [option.value for option in near]
+                for option, gap in zip(near, (axes.point(rows)[:, place] - point[place]).tolist(), strict=True):
+                    if math.isfinite(gap):
+                        price = self.penalty * option.bits + gap * gap / variance / 2 * BITS_A_NAT
+                        grown.append((cost + price, gap, point, {**choice, place: option}))
+            beam = []
+            for cost, gap, point, choice in sorted(grown, key=lambda row: row[0])[:_BEAM]:
+                point = point.copy()
+                point[free] += pull * gap
+                beam.append((cost, point, choice))
+            covariance = covariance - np.outer(pull, covariance[index])
+        self._take(self.likelihood, [choice for _, _, choice in beam])
+        return bool(beam)

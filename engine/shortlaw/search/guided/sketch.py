@@ -1,0 +1,117 @@
+"""The data as the guided lane sees it: in floats, near 0, and in a few cells that stand for the rest."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from shortlaw.data.observations import Observations
+from shortlaw.machine.fast.cells import centres
+from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.guided.heaps import Heap, find_heaps, on_lattice
+
+_FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 2500
+_KEPT_SPIKES, _KEPT_TAIL = 12, 4
+_FARTHEST_IN_SPREADS = 10**5
+_FLOAT_DECADES = 100
+
+
+@dataclass(frozen=True)
+class Sketch:
+    x: Floats
+    counts: Floats
+    width: float
+    symbols: int | None
+
+    @cached_property
+    def widths(self) -> Floats:
+        """Floats cannot tell the edges of a far cell apart, so it is widened."""
+        return np.maximum(self.width, 1e-10 * np.abs(self.x))
+
+    @cached_property
+    def edges(self) -> tuple[Floats, Floats]:
+        """Both a little low, which puts an atom on an edge in the upper cell."""
+        return self.x - self.widths * (0.5 + 2.0**-30), self.x + self.widths * (0.5 - 2.0**-30)
+
+    @cached_property
+    def widening_bits(self) -> float:
+        return float(np.sum(self.counts * (np.log2(self.widths) - math.log2(self.width))))
+
+    @cached_property
+    def n(self) -> float:
+        return float(self.counts.sum())
+
+    def quantile(self, share: float) -> float:
+        return float(self.x[min(np.searchsorted(np.cumsum(self.counts), share * self.n), len(self.x) - 1)])
+
+    def thinned(self, bins: int, heaps: list[Heap]) -> "Sketch":
+        """One cell for each bin and class of roundness. Spikes and the outermost cells stand for themselves."""
+        if len(self.x) <= 1.5 * bins:
+            return self
+        shares = (np.cumsum(self.counts) - self.counts / 2) / self.n
+        # Bins are narrow where observations are dense, in the tails, and across gaps.
+        ranks = np.arccos(1 - 2 * shares) / math.pi
+        spread = max(self.quantile(0.75) - self.quantile(0.25), self.width)
+        places = np.arcsinh((self.x - self.quantile(0.5)) / spread)
+        groups = (bins * (0.7 * ranks + 0.3 * (places - places[0]) / np.ptp(places))).astype(np.int64)
+        for heap in heaps:
+            groups = 2 * groups + on_lattice(self.x, self.width, heap.step)
+        spikes = np.argsort(-self.counts, kind="stable")[:_KEPT_SPIKES]
+        alone = np.r_[spikes[self.counts[spikes] > 2], :_KEPT_TAIL, -_KEPT_TAIL:0]
+        groups[alone] = -1 - np.arange(len(alone))
+        return self._merged(np.unique(groups, return_inverse=True)[1])
+
+    def _merged(self, groups: Integers) -> "Sketch":
+        counts = np.bincount(groups, self.counts)
+        means = np.bincount(groups, self.counts * self.x) / counts
+        by_distance = np.lexsort((np.abs(self.x - means[groups]), groups))
+        nearest = by_distance[np.searchsorted(groups[by_distance], np.arange(len(counts)))]
+        order = np.argsort(nearest)
+        return replace(self, x=self.x[nearest[order]], counts=counts[order])
+
+
+@dataclass(frozen=True)
+class View:
+    """An observed value is origin + unit x."""
+
+    origin: Fraction
+    unit: Fraction
+    resolution: Fraction
+    rough: Sketch
+    fine: Sketch
+    """For the last word on edges, which fall between the cells of the rough sketch."""
+    heaps: list[Heap]
+
+    @staticmethod
+    def of(data: Observations) -> "View":
+        origin, unit = _origin(data), _unit(data)
+        # Beyond this, floats have no room left for the square of a distance.
+        reach = 10**_FLOAT_DECADES
+        cells = tuple(min(max(cell - origin, -reach), reach) for cell in data.cells)
+        resolution = data.resolution / unit
+        x = centres(replace(data, cells=cells, resolution=resolution))
+        symbols = len(data.labels) if data.labels else None
+        whole = Sketch(x, np.array(data.counts, dtype=float), float(resolution), symbols)
+        heaps = find_heaps(x, whole.counts, resolution, whole.quantile(0.95) - whole.quantile(0.05))
+        bins = int(min(max(6 * whole.n ** (1 / 3), _FEWEST_BINS), _MOST_BINS))
+        rough, fine = whole.thinned(bins, heaps), whole.thinned(_FINE_BINS, heaps)
+        return View(origin * data.resolution, unit, resolution, rough, fine, heaps)
+
+
+def _origin(data: Observations) -> int:
+    """For data far from 0, the roundest cell near it."""
+    low, high = data.cells[0], data.cells[-1]
+    span = high - low + 1
+    if abs(low) < _FARTHEST_IN_SPREADS * span:
+        return 0
+    step: int = 10 ** len(str(abs(low)))
+    while (high + 10 * span) // step * step < low - 10 * span:
+        step //= 10
+    return max((low // step * step, -(-low // step) * step), key=lambda cell: -abs(cell - low))
+
+
+def _unit(data: Observations) -> Fraction:
+    decade = len(str(data.resolution.numerator)) - len(str(data.resolution.denominator))
+    return Fraction(10) ** decade if abs(decade) > _FLOAT_DECADES / 2 else Fraction(1)

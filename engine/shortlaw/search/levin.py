@@ -1,0 +1,78 @@
+"""Programs that wait for the exact machine, on Levin's schedule.
+
+In phase k a program of l bits has a budget in proportion to 2^(k - l). So each gets unbounded time in the end,
+and none that loops can hold up the rest.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from shortlaw.language.codec import decode
+from shortlaw.machine.exact.run import Status, score
+from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.problem import WORK_A_CALL, Problem, exact_work
+
+FIRST_BUDGET_BITS = 9
+EXHAUSTIVE_STEPS = 1 << 18
+"""Where an exhaustive search of bounded length gives up on a program."""
+
+
+class Pending(NamedTuple):
+    """These sort in the order in which they are due."""
+
+    phase: int
+    codeword: str
+    low: float
+    """A lower bound on the data bits."""
+
+    @staticmethod
+    def of(codeword: str, low: float) -> "Pending":
+        return Pending(len(codeword), codeword, low)
+
+    @property
+    def budget(self) -> int:
+        return 1 << (FIRST_BUDGET_BITS + self.phase - len(self.codeword))
+
+    def can_matter(self, frontier: Frontier) -> bool:
+        return self.low <= frontier.limit(len(self.codeword))
+
+
+@dataclass
+class Report:
+    """What a batch found."""
+
+    entries: list[Entry] = field(default_factory=list)
+    pending: list[Pending] = field(default_factory=list)
+    programs: int = 0
+    """How many valid programs it scored or ruled out."""
+    work: float = 0.0
+
+
+@dataclass(frozen=True)
+class ExactBatch:
+    """Runs programs in turn until its allowance is spent, and hands the rest back."""
+
+    queue: tuple[Pending, ...]
+    allowance: float
+
+    def run(self, problem: Problem, frontier: Frontier) -> Report:
+        report = Report()
+        for waiting in self.queue:
+            if report.work >= self.allowance:
+                report.pending.append(waiting)
+                continue
+            program, limit = decode(waiting.codeword), frontier.limit(len(waiting.codeword))
+            verdict = score(program, problem.glimpse, waiting.budget, limit)
+            report.work += 4 * WORK_A_CALL + exact_work(verdict)
+            if verdict.status is Status.OK and verdict.lower_bits <= limit and problem.glimpse != problem.data:
+                verdict = score(program, problem.data, waiting.budget, limit)
+                report.work += exact_work(verdict)
+            low = max(waiting.low, verdict.lower_bits)
+            if verdict.status is Status.OUT_OF_STEPS and low <= limit and low < math.inf:
+                report.pending.append(Pending(waiting.phase + 1, waiting.codeword, low))
+                continue
+            report.programs += verdict.status is not Status.INVALID
+            if verdict.status is Status.OK and low <= limit:
+                report.entries.append(Entry.of(program, low, verdict.upper_bits, verdict.data_bits))
+        return report

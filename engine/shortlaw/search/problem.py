@@ -1,0 +1,47 @@
+"""What a search is asked, and the units in which its work is counted."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from shortlaw.data.observations import Observations
+from shortlaw.machine.exact.run import Verdict
+from shortlaw.machine.fast.cells import Cells
+
+# Work is counted, never timed, so that results repeat. One unit is about a microsecond on one core.
+WORK_AN_EFFORT = 10e6
+WORK_A_KERNEL_STEP = 0.03
+WORK_AN_EXACT_STEP = 1.0
+WORK_A_CALL = 60.0
+"""For the Python around one call of a kernel."""
+_GLIMPSE_GAPS = 15
+
+
+@dataclass(frozen=True)
+class Problem:
+    data: Observations
+    penalty: Fraction = Fraction(1)
+    max_bits: int | None = None
+    exhaustive: bool = False
+    notes: dict[str, Any] = field(default_factory=dict, compare=False)
+    """What a lane works out from the data once in each process."""
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells.of(self.data)
+
+    @cached_property
+    def glimpse(self) -> Observations:
+        """A few cells from end to end. No program spends less on all the data than on these."""
+        last = len(self.data.cells) - 1
+        places = sorted({last * step // _GLIMPSE_GAPS for step in range(_GLIMPSE_GAPS + 1)})
+        cells, counts = (tuple(row[place] for place in places) for row in (self.data.cells, self.data.counts))
+        return replace(self.data, cells=cells, counts=counts)
+
+    def allows(self, length: int) -> bool:
+        return self.max_bits is None or length <= self.max_bits
+
+
+def exact_work(verdict: Verdict) -> float:
+    return WORK_A_CALL + WORK_AN_EXACT_STEP * verdict.steps

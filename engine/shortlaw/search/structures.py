@@ -1,0 +1,87 @@
+"""Programs with their constants put in, or left out."""
+
+from collections.abc import Iterable, Iterator
+
+from shortlaw.language.families import Family
+from shortlaw.language.primitives import (
+    ARITHMETIC,
+    DIVIDE,
+    EXACTLY,
+    HOLE,
+    LITERAL,
+    MIX,
+    RECIPROCAL,
+    children,
+    is_abbreviated,
+    literal,
+)
+from shortlaw.language.slots import LAW, Slot, Type
+from shortlaw.language.terms import Role, Term
+
+_MOVES = {
+    **{"shift": "+", "shift_down": "+", "stretch": "*", "shrink": "*", "mirror": "-", "mirror_at": "+-"},
+    **{"abs_of": "", "floor_of": ""},
+}
+
+
+def hole_slots(shape: Term, slot: Slot = LAW) -> Iterator[Slot]:
+    """From left to right."""
+    if shape.primitive is HOLE:
+        yield slot
+    for child, child_slot, _ in children(shape):
+        yield from hole_slots(child, child_slot)
+
+
+def fill(shape: Term, constants: Iterable[Term]) -> Term:
+    """The shape with the constants in its holes, from left to right."""
+    remaining = iter(constants)
+
+    def filled(term: Term) -> Term:
+        if term.primitive is HOLE:
+            return next(remaining)
+        args = tuple(map(filled, term.args))
+        if args and is_abbreviated(term.primitive, args[0]):
+            return RECIPROCAL(args[1]) if term.primitive is DIVIDE else literal(-args[0].value)
+        return Term(term.primitive, args, term.value)
+
+    return filled(shape)
+
+
+def is_constant(term: Term) -> bool:
+    return all(node.primitive in ARITHMETIC or node.primitive in (LITERAL, HOLE) for node in term.walk())
+
+
+def structure(program: Term) -> str:
+    """A name shared by programs that differ only in their constants, or in how they spell a family of laws.
+
+    So `3 + normal(0, 2)` is a `normal`, and the order and nesting of a mixture's parts do not count.
+    """
+    return _structure(program, (), frozenset())
+
+
+def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str:
+    primitive, args = term.primitive, term.args
+    if primitive.name in _MOVES:
+        law = next(arg for arg in args if arg.type is Type.LAW)
+        return _structure(law, names, moves | set(_MOVES[primitive.name]))
+    if primitive is MIX:
+        return " | ".join(sorted(part for arg in args[1:] for part in _structure(arg, names, moves).split(" | ")))
+    if primitive.spelling == "let":
+        return _structure(args[1], (_structure(args[0], names, frozenset()), *names), moves)
+    if primitive.spelling == "define":
+        return "let f"
+    if primitive.spelling == "name":
+        return "".join(sorted(moves)) + names[term.value]
+    parts = [_structure(arg, names, frozenset()) for arg in args if arg.type is Type.LAW]
+    inside = f"({', '.join(parts).replace(' | ', '|')})" if parts else ""
+    return "".join(sorted(moves - _absorbed(term))) + primitive.name + inside
+
+
+def _absorbed(term: Term) -> set[str]:
+    """The moves that only change the law's own arguments."""
+    if term.primitive is EXACTLY:
+        return {"+", "*", "-"}
+    if not isinstance(term.primitive, Family):
+        return set()
+    roles = {argument.role for argument in term.primitive.arguments}
+    return {"+", "*"} if Role.LOCATION in roles else {"*"} if Role.SCALE in roles else set()
