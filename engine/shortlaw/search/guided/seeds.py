@@ -137,7 +137,7 @@ def guesses(families: Iterable[Family | str], sample: Sample) -> Iterator[Term]:
 
 def is_whole(sample: Sample) -> bool:
     """Whether the cells hold whole numbers, but for a few that another component may explain."""
-    return sample.average((np.ceil(sample.lows) < sample.highs).astype(float)) > 0.9
+    return bool(sample.average((np.ceil(sample.lows) < sample.highs).astype(float)) > 0.9)
 
 
 def plain_seeds(sample: Sample) -> Iterator[Term]:
