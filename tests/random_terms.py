@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
 
-from shortlaw.language.primitives import NAME, PRIMITIVES, is_abbreviated, literal, names_bound, slot_for
+from shortlaw.language.primitives import NAME, PRIMITIVES, canonical, literal, names_bound, slot_for
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 
@@ -69,8 +69,9 @@ class RandomTerms:
                 self.term(argument.slot, names_bound(row, parameters, position) + scope, depth - 1)
                 for position, argument in enumerate(row.arguments_for(count))
             )
-            if not args or not is_abbreviated(row, args[0]):
-                return Term(row, args, parameters or None)
+            term = Term(row, args, parameters or None)
+            if canonical(term) == term:
+                return term
             depth += 1  # The negative of a literal is a literal, so `negate` needs room for more.
 
 

@@ -1,1 +1,59 @@
 """Give it data; it returns the shortest program that explains the data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from shortlaw.errors import DataError, InputError, ProgramError
+
+if TYPE_CHECKING:
+    from shortlaw import information
+    from shortlaw.api.discovery import discover
+    from shortlaw.api.programs import Program, programs
+    from shortlaw.api.results import Result, Score
+    from shortlaw.api.scoring import score, trace
+    from shortlaw.data.files import read_observations as read
+    from shortlaw.data.observations import Observations
+    from shortlaw.data.values import observe
+
+__all__ = [
+    "DataError",
+    "InputError",
+    "Observations",
+    "Program",
+    "ProgramError",
+    "Result",
+    "Score",
+    "discover",
+    "information",
+    "observe",
+    "programs",
+    "read",
+    "score",
+    "trace",
+]
+
+# Each name is imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "discover": "api.discovery",
+    "Program": "api.programs",
+    "programs": "api.programs",
+    "Result": "api.results",
+    "Score": "api.results",
+    "score": "api.scoring",
+    "trace": "api.scoring",
+    "read": "data.files",
+    "Observations": "data.observations",
+    "observe": "data.values",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "information":
+        return import_module("shortlaw.information")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'shortlaw' has no attribute {name!r}")
+    return getattr(import_module(f"shortlaw.{_HOMES[name]}"), "read_observations" if name == "read" else name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,7 +8,7 @@ import pytest
 from prefix_codes import clashes, kraft_sum, readings
 from random_terms import random_value
 from shortlaw.coding.bits import BitReader
-from shortlaw.language.codec import length, literal_forms, read
+from shortlaw.language.codec import length, literal_bits, literal_forms, read
 from shortlaw.language.literals import decimal_parts
 from shortlaw.language.primitives import literal
 from shortlaw.language.slots import NUMBER_SLOTS, PROBABILITY, REAL, SCALE, SHAPE, Slot
@@ -39,7 +39,7 @@ def test_a_literal_takes_the_shortest_of_the_strings_that_mean_it(slot: Slot) ->
 def test_every_slot_can_say_every_rational(slot: Slot) -> None:
     rng = Random(1)
     values = {random_value(rng) for _ in range(400)}
-    codewords = {literal_forms(slot).write(value) or "": value for value in values}
+    codewords = {literal_bits(value, slot): value for value in values}
     assert len(codewords) == len(values)
     assert clashes(codewords) == []
     for bits, value in codewords.items():

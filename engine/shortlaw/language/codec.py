@@ -1,21 +1,24 @@
 """The prefix-free code: a program to its codeword, and back. docs/code.md describes the layout."""
 
 from collections.abc import Iterator
-from functools import cache
+from fractions import Fraction
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.coding.integers import GAMMA, BucketCode, UniformCode
 from shortlaw.errors import ProgramError
-from shortlaw.language.literals import MAX_DIGITS, Choice, Form, Negative, can_be_typed
+from shortlaw.language.literals import MAX_DIGITS, Choice, can_be_typed
 from shortlaw.language.primitives import (
+    DIVIDE,
     HOLE,
     LITERAL,
     NAME,
     NEGATE,
     PRIMITIVES,
+    RECIPROCAL,
+    canonical,
     children,
-    is_abbreviated,
     literal,
     mentions,
     names_bound,
@@ -42,13 +45,26 @@ class Part(NamedTuple):
 
 @cache
 def literal_forms(slot: Slot) -> Choice:
-    """Every way to write a literal in a slot: its own forms, and the two behind its escape."""
-    unsigned = Choice({**OPERAND.literals, OPERAND.escape + LITERAL.codeword: ANY_SIZE})
-    escaped: dict[str, Form] = {
-        slot.escape + LITERAL.codeword: ANY_SIZE,
-        slot.escape + NEGATE.codeword: Negative(unsigned),
-    }
-    return Choice({**slot.literals, **escaped})
+    """A slot's own forms, and the one behind its escape."""
+    return Choice({**slot.literals, slot.escape + LITERAL.codeword: ANY_SIZE})
+
+
+@lru_cache(maxsize=4096)
+def literal_bits(value: Fraction, slot: Slot) -> str:
+    """The shortest, then the lowest, of the literal forms and the arithmetic that spells the same literal."""
+    ways = [literal_forms(slot).write(value)]
+
+    def by(primitive: Primitive, *operands: Fraction | int) -> str:
+        return (
+            slot.escape + primitive.codeword + "".join(literal_bits(Fraction(x), OPERAND) for x in operands)
+        )
+
+    if value < 0:
+        ways.append(by(NEGATE, -value))
+    top, bottom = value.as_integer_ratio()
+    if bottom > 1 and can_be_typed(Fraction(top)) and can_be_typed(Fraction(bottom)):
+        ways.append(by(RECIPROCAL, bottom) if top == 1 else by(DIVIDE, top, bottom))
+    return min(filter(None, ways), key=lambda bits: (len(bits), bits))
 
 
 def names_of_type(scope: Scope, type_: Type) -> list[int]:
@@ -74,8 +90,7 @@ def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> It
         else:
             flag, escape = NAMED if term.primitive.spelling == "name" else OPEN, ""
     if term.primitive is LITERAL:
-        own = literal_forms(slot).write(term.value)
-        assert own is not None
+        own = literal_bits(term.value, slot)
     elif term.primitive is HOLE:
         own = ""
     elif flag == NAMED:
@@ -124,21 +139,13 @@ def read(reader: BitReader, slot: Slot = LAW, scope: Scope = (), depth: int = 0)
     if flag == CLOSED:
         scope = ()
     if flag != OPEN and slot.type is Type.NUMBER:
-        if reader.bits.startswith(_literal_starts(slot), reader.position):
+        if reader.bits.startswith(tuple(literal_forms(slot).forms), reader.position):
             value = literal_forms(slot).read(reader)
             if not can_be_typed(value):
                 raise CodeError(f"a literal has more than {MAX_DIGITS} digits")
             return literal(value)
         reader.choose({slot.escape: None})
     return _read_primitive(reader, slot.type, scope, depth)
-
-
-@cache
-def _literal_starts(slot: Slot) -> tuple[str, ...]:
-    """A negative literal may share its first bits with `negate`, whose operand is never a literal."""
-    unsigned = (*OPERAND.literals, OPERAND.escape + LITERAL.codeword)
-    negative = (slot.escape + NEGATE.codeword + start for start in unsigned)
-    return (*slot.literals, slot.escape + LITERAL.codeword, *negative)
 
 
 def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) -> Term:
@@ -154,6 +161,7 @@ def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) ->
     for position, argument in enumerate(primitive.arguments_for(count)):
         bound = names_bound(primitive, tuple(parameters), position)
         args.append(read(reader, argument.slot, bound + scope, depth + 1))
-    if args and is_abbreviated(primitive, args[0]):
-        raise CodeError(f"`{primitive.spelling}` with this literal has a codeword of its own")
-    return Term(primitive, tuple(args), tuple(parameters) or None)
+    term = canonical(Term(primitive, tuple(args), tuple(parameters) or None))
+    if term.primitive is LITERAL and not can_be_typed(term.value):
+        raise CodeError(f"a literal has more than {MAX_DIGITS} digits")
+    return term

@@ -19,10 +19,9 @@ from shortlaw.language.primitives import (
     IF,
     LAWS,
     LET,
-    LITERAL,
     NAME,
-    RECIPROCAL,
     RESERVED,
+    canonical,
     literal,
 )
 from shortlaw.language.slots import Type
@@ -115,7 +114,9 @@ class _Elaborator:
         for index, (name, binding) in enumerate(names):
             if name == word:
                 return self.use(word, index, binding, args, operands)
-        return self.folded(word, args, operands) or self.apply(word, args, operands)
+        if word == "/" and is_fraction(*operands):
+            return literal(args[0].value / args[1].value)
+        return canonical(self.apply(word, args, operands))
 
     def number(self, token: Token) -> Term:
         digits, _, exponent = token.lower().partition("e")
@@ -158,18 +159,6 @@ class _Elaborator:
         for type_, arg, tree in zip(binding.parameters, args, trees, strict=True):
             self.checked(type_, arg, tree, f"this argument of `{word}`")
         return Term(NAME[binding.type], tuple(args), index)
-
-    def folded(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term | None:
-        """Signs and strokes that belong to a literal, as in -3/4, and the 1 of 1 / x."""
-        if not args or args[0].primitive is not LITERAL:
-            return None
-        if word == "-" and len(args) == 1:
-            return literal(-args[0].value)
-        if word == "/" and is_fraction(*trees):
-            return literal(args[0].value / args[1].value)
-        if word == "/" and args[0].value == 1 and args[1].type is Type.NUMBER:
-            return RECIPROCAL(args[1])
-        return None
 
     def apply(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term:
         if word in ("+", "*") and args[0].type is Type.LAW:

@@ -187,11 +187,17 @@ def slot_for(type_: Type) -> Slot:
     return LAW if type_ is Type.LAW else OPERAND
 
 
-def is_abbreviated(primitive: Primitive, first: Term) -> bool:
-    """Whether the primitive, with this first argument, has a shorter spelling that must be used instead."""
-    if first.primitive is not LITERAL:
-        return False
-    return primitive is NEGATE or (primitive is DIVIDE and first.value == 1)
+def canonical(term: Term) -> Term:
+    """The one way to write a node: -3, 1/60 and 2/7 are literals, and 1 / x is a reciprocal."""
+    primitive, args, _ = term
+    if primitive not in (NEGATE, DIVIDE, RECIPROCAL) or args[0].primitive is not LITERAL:
+        return term
+    if primitive is NEGATE:
+        return literal(-args[0].value)
+    top, bottom = args[0].value if primitive is DIVIDE else 1, args[-1].value
+    if args[-1].primitive is LITERAL and bottom > 1 and (top / bottom).as_integer_ratio() == (top, bottom):
+        return literal(top / bottom)
+    return RECIPROCAL(args[1]) if primitive is DIVIDE and top == 1 else term
 
 
 def names_bound(primitive: Primitive, parameters: tuple[Type, ...], position: int) -> Scope:

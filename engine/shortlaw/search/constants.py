@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from shortlaw.coding.bits import BitReader, fixed_width
 from shortlaw.language.codec import literal_forms, read
-from shortlaw.language.primitives import ARITHMETIC, DIVIDE, NEGATE
+from shortlaw.language.primitives import ARITHMETIC, DIVIDE
 from shortlaw.language.slots import OPERAND, Slot
 from shortlaw.language.terms import Primitive, Term
 from shortlaw.machine.fast import balls
@@ -144,12 +144,9 @@ def _applied(
         taken.append((operand.values, operand.errors))
     x, y = [*taken, (zeros, zeros), (zeros, zeros)][:2]
     values, errors = elementwise(int(Op[primitive.name.upper()]), *x, *y)
-    if primitive in (DIVIDE, NEGATE):
-        # Both 1 / x and -(-x) have shorter spellings, so these bits may be no codeword.
-        minus = OPERAND.escape + NEGATE.codeword
-        starts_with_minus = operand.codes >> max(length - len(minus), 0) == int(minus, 2)
-        is_needless = (x[0] == 1) & (x[1] == 0) if primitive is DIVIDE else starts_with_minus
-        values[is_needless], errors[is_needless] = np.nan, 0.0
+    if primitive is DIVIDE:
+        is_reciprocal = (x[0] == 1) & (x[1] == 0)  # That has a primitive of its own.
+        values[is_reciprocal], errors[is_reciprocal] = np.nan, 0.0
     return Constants(values, errors, codes, plain & _is_plain(values, errors))
 
 

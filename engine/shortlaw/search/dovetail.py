@@ -25,7 +25,7 @@ from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem
 from shortlaw.search.structures import fill, hole_slots, structure
 
 _CHUNK = 4096
-_LONGEST_UNSPLIT = 24
+_LONGEST_UNSPLIT = 23
 _WORK_A_ROW, _WORK_A_SURVIVOR = 0.15, 400.0
 WIDEST_ENCLOSURE = 2.0**-10
 """In bits, plus a billionth of the data bits. Past this, the exact machine must judge."""
@@ -65,7 +65,9 @@ def _groups(length: int, symbols: int | None) -> list[_Group]:
     for shape in grammar.shapes(length):
         by_slots[tuple(hole_slots(shape)), is_straight_line(shape)].append(shape)
     return [
-        _Group(slots, shapes, list(map(structure, shapes)), compile_terms(shapes, symbols) if is_fast else None)
+        _Group(
+            slots, shapes, list(map(structure, shapes)), compile_terms(shapes, symbols) if is_fast else None
+        )
         for (slots, is_fast), shapes in by_slots.items()
     ]
 
@@ -113,6 +115,9 @@ class Batch:
     length: int
     part: int
 
+    def __str__(self) -> str:
+        return f"programs of {self.length} bits, part {self.part + 1} of {parts_of(self.length)}"
+
     def run(self, problem: Problem, frontier: Frontier) -> Report:
         sweep = _Sweep(problem, frontier.copy(), self.length)
         blocks, firsts = _blocks(self.length, problem.cells.symbols)
@@ -152,7 +157,15 @@ class _Sweep:
         if code is None:
             return np.full(len(limits), cells.floor_bits * (1 - 1e-15))
         bounds, steps = screen(
-            *code, rows.shapes, values, errors, limits, cells.bins, cells.levels, cells.width, cells.floor_bits
+            *code,
+            rows.shapes,
+            values,
+            errors,
+            limits,
+            cells.bins,
+            cells.levels,
+            cells.width,
+            cells.floor_bits,
         )
         self.report.work += WORK_A_CALL + _WORK_A_ROW * len(bounds) + WORK_A_KERNEL_STEP * steps
         self.report.programs -= int(np.isnan(bounds).sum())

@@ -76,7 +76,10 @@ class Frontier:
         return max(self.ranking_limit(length, name), self._record_limit(length))
 
     def _record_limit(self, length: int) -> float:
-        return min((entry.low for entry in self.records if entry.length <= length), default=math.inf) - RECORD_GAIN
+        return (
+            min((entry.low for entry in self.records if entry.length <= length), default=math.inf)
+            - RECORD_GAIN
+        )
 
     def add(self, entries: Iterable[Entry], problem: Problem) -> float:
         """Returns the work spent on the exact machine."""
@@ -91,10 +94,15 @@ class Frontier:
 
     def _rank(self, entry: Entry, problem: Problem) -> float:
         work = 0.0
-        if any(old.codeword == entry.codeword and (old.certified or not entry.certified) for old in self.ranked):
+        if any(
+            old.codeword == entry.codeword and (old.certified or not entry.certified) for old in self.ranked
+        ):
             return work
         if self.ranked and self._is_close(entry, self.ranked[0]):
-            (entry, first), (self.ranked[0], second) = certify(entry, problem), certify(self.ranked[0], problem)
+            (entry, first), (self.ranked[0], second) = (
+                certify(entry, problem),
+                certify(self.ranked[0], problem),
+            )
             work = first + second
         kept: list[Entry] = []
         for candidate in sorted([*self.ranked, entry], key=self.order):

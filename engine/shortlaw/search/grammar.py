@@ -10,13 +10,22 @@ from itertools import count, product
 
 from shortlaw.coding.bits import fixed_width
 from shortlaw.coding.integers import UniformCode
-from shortlaw.language.codec import CLOSED, NAMED, OPEN, header, literal_forms, names_of_type
+from shortlaw.language.codec import (
+    CLOSED,
+    NAMED,
+    OPEN,
+    encode,
+    header,
+    literal_bits,
+    literal_forms,
+    names_of_type,
+)
 from shortlaw.language.primitives import (
     ARITHMETIC,
     HOLE,
     NAME,
     PRIMITIVES,
-    is_abbreviated,
+    canonical,
     literal,
     mentions,
     names_bound,
@@ -69,21 +78,23 @@ def _walk(slot: Slot, scope: Scope, length: int, holes: bool) -> Iterator[Term]:
             places = tuple((slot_for(type_), scope) for type_ in scope[index].parameters)
             yield from (Term(NAME[slot.type], args, index) for args in _arguments(places, left, holes))
         for term in _compounds(slot.type, scope, length - len(OPEN), holes):
-            if mentions(term, range(len(scope))):
+            if mentions(term, range(len(scope))) and canonical(term) == term:
                 yield term
         return
     if slot.type is Type.NUMBER and not holes:
         yield from _literals(slot, length)
     elif slot.type is Type.NUMBER and length == least_length(slot):
         yield Term(HOLE)
-    yield from _compounds(slot.type, scope, length - len(slot.escape), holes)
+    for term in _compounds(slot.type, scope, length - len(slot.escape), holes):
+        usual = canonical(term)
+        if usual is term or encode(usual, slot) == encode(term, slot):
+            yield usual
 
 
 def _literals(slot: Slot, length: int) -> Iterator[Term]:
-    forms = literal_forms(slot)
-    for row in progressions(forms, length):
+    for row in progressions(literal_forms(slot), length):
         for j in range(row.size):
-            if forms.write(row.value(j)) == fixed_width(row.code + j * row.code_step, length):
+            if literal_bits(row.value(j), slot) == fixed_width(row.code + j * row.code_step, length):
                 yield literal(row.value(j))
 
 
@@ -96,11 +107,13 @@ def _compounds(type_: Type, scope: Scope, length: int, holes: bool) -> Iterator[
         for places, parameters, bits in _headers(primitive, scope, length):
             for args in _arguments(places, length - bits, holes):
                 term = Term(primitive, args, parameters or None)
-                if not (args and is_abbreviated(primitive, args[0])) and not (holes and _is_needless(term)):
+                if not (holes and _is_needless(term)):
                     yield term
 
 
-def _headers(primitive: Primitive, scope: Scope, most: int) -> Iterator[tuple[_Places, tuple[Type, ...], int]]:
+def _headers(
+    primitive: Primitive, scope: Scope, most: int
+) -> Iterator[tuple[_Places, tuple[Type, ...], int]]:
     """Each way to start the primitive: its arguments' places, a function's parameters, and the bits used."""
     fewest = len(primitive.arguments)
     options: Iterable[tuple[int, tuple[Type, ...]]] = [(fewest, ())]

@@ -56,6 +56,9 @@ class ExactBatch:
     queue: tuple[Pending, ...]
     allowance: float
 
+    def __str__(self) -> str:
+        return f"{len(self.queue)} programs on the exact machine"
+
     def run(self, problem: Problem, frontier: Frontier) -> Report:
         report = Report()
         for waiting in self.queue:
@@ -65,7 +68,11 @@ class ExactBatch:
             program, limit = decode(waiting.codeword), frontier.limit(len(waiting.codeword))
             verdict = score(program, problem.glimpse, waiting.budget, limit)
             report.work += 4 * WORK_A_CALL + exact_work(verdict)
-            if verdict.status is Status.OK and verdict.lower_bits <= limit and problem.glimpse != problem.data:
+            if (
+                verdict.status is Status.OK
+                and verdict.lower_bits <= limit
+                and problem.glimpse != problem.data
+            ):
                 verdict = score(program, problem.data, waiting.budget, limit)
                 report.work += exact_work(verdict)
             low = max(waiting.low, verdict.lower_bits)

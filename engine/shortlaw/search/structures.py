@@ -5,15 +5,12 @@ from collections.abc import Iterable, Iterator
 from shortlaw.language.families import Family
 from shortlaw.language.primitives import (
     ARITHMETIC,
-    DIVIDE,
     EXACTLY,
     HOLE,
     LITERAL,
     MIX,
-    RECIPROCAL,
+    canonical,
     children,
-    is_abbreviated,
-    literal,
 )
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Role, Term
@@ -39,10 +36,7 @@ def fill(shape: Term, constants: Iterable[Term]) -> Term:
     def filled(term: Term) -> Term:
         if term.primitive is HOLE:
             return next(remaining)
-        args = tuple(map(filled, term.args))
-        if args and is_abbreviated(term.primitive, args[0]):
-            return RECIPROCAL(args[1]) if term.primitive is DIVIDE else literal(-args[0].value)
-        return Term(term.primitive, args, term.value)
+        return canonical(Term(term.primitive, tuple(map(filled, term.args)), term.value))
 
     return filled(shape)
 
@@ -65,7 +59,9 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
         law = next(arg for arg in args if arg.type is Type.LAW)
         return _structure(law, names, moves | set(_MOVES[primitive.name]))
     if primitive is MIX:
-        return " | ".join(sorted(part for arg in args[1:] for part in _structure(arg, names, moves).split(" | ")))
+        return " | ".join(
+            sorted(part for arg in args[1:] for part in _structure(arg, names, moves).split(" | "))
+        )
     if primitive.spelling == "let":
         return _structure(args[1], (_structure(args[0], names, frozenset()), *names), moves)
     if primitive.spelling == "define":

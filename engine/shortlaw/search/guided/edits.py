@@ -239,7 +239,9 @@ def prune(site: Site, _: Term) -> Iterator[Term]:
             yield from (substitute(site.model, layer, side) for side in layer.args[1:])
         elif layer.primitive in WRAPPERS:
             yield substitute(site.model, layer, inner_law(layer))
-    smooth = [p for p in parameters(site.model) if p.kind is Kind.SMOOTH and p.argument.role is not Role.PROBABILITY]
+    smooth = [
+        p for p in parameters(site.model) if p.kind is Kind.SMOOTH and p.argument.role is not Role.PROBABILITY
+    ]
     for one, other in combinations(smooth, 2):
         reach = max(one.unit, other.unit) or abs(one.value)
         if one.argument.role is other.argument.role and abs(one.value - other.value) < 0.2 * reach:

@@ -46,7 +46,9 @@ def fit(likelihood: Likelihood, hopeless: float = math.inf, steps: int = 40) -> 
         if before - best.bits < 0.3:
             break
         hope = 3 * (before - best.bits)
-        best = climb(likelihood, best, likelihood.places(Kind.SMOOTH, Kind.WEIGHT), steps // 3, hopeless + hope)
+        best = climb(
+            likelihood, best, likelihood.places(Kind.SMOOTH, Kind.WEIGHT), steps // 3, hopeless + hope
+        )
     return best
 
 

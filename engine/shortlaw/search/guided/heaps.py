@@ -13,7 +13,9 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.constants import constant_term, table
 
-_LONGEST_STEP, _MOST_HEAPS, _LEAST_GAIN, _MOST_CELLS, _SHORTLIST = 15, 6, 5.0, 1500, 40
+_LONGEST_STEP, _MOST_HEAPS, _MOST_CELLS, _SHORTLIST = 15, 6, 1500, 60
+_PRICE = 0.7
+"""A step must save this share of its own bits to be worth a look."""
 _MULTIPLES = [m * 10**k for k in range(13) for m in (2, 5, 10, 25)]
 
 
@@ -38,11 +40,18 @@ def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -
         x, counts = x[places], hits.astype(float)
     # A single spike lies on many lattices, and is evidence for none.
     counts = np.minimum(counts, np.sort(counts)[-min(3, len(counts))])
-    steps, makers = _candidates(resolution, 2 * spread)
+    steps, makers = _candidates(resolution, spread / 2)
     observed = on_lattice(x, width, steps[:, None])
     share = np.einsum("ij,j->i", observed, counts) / counts.sum()
-    first_gain = counts.sum() * _excess(share, width / steps) - np.array([bits for bits, _ in makers]) / 2
-    shortlist = np.argsort(-first_gain, kind="stable")[:_SHORTLIST]
+    # A lattice that happens to meet a peak is just as full one cell to either side.
+    beside = (
+        np.einsum("ij,j->i", on_lattice(x + side, width, steps[:, None]), counts) for side in (-width, width)
+    )
+    rates = np.maximum(width / steps, sum(beside) / 2 / counts.sum())
+    first_gain = counts.sum() * _excess(share, rates) - _PRICE * np.array([bits for bits, _ in makers])
+    shortlist = [
+        place for place in np.argsort(-first_gain, kind="stable")[:_SHORTLIST] if first_gain[place] > 0
+    ]
     # Cells with no regard to roundness, which show how the lattices overlap by chance.
     anywhere = x[len(x) // 2] + width * np.random.default_rng(0).integers(10**7, size=8192)
     lattices = {place: (observed[place], on_lattice(anywhere, width, steps[place])) for place in shortlist}
@@ -50,16 +59,18 @@ def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -
     heaps: list[Heap] = []
     while lattices and len(heaps) < _MOST_HEAPS:
         gains = {
-            place: _gain(counts, classes, lattice, width / steps[place]) - makers[place][0] / 2
+            place: _gain(counts, classes, lattice, rates[place]) - _PRICE * makers[place][0]
             for place, lattice in lattices.items()
         }
         best = max(gains, key=gains.__getitem__)
-        if gains[best] < _LEAST_GAIN - 7:
+        if gains[best] < 0:
             break
         seen, chance = lattices.pop(best)
         classes = 2 * classes[0] + seen, 2 * classes[1] + chance
         bits, maker = makers[best]
-        heaps.append(Heap(steps[best], constant_term(SCALE, bits, maker) if isinstance(maker, int) else maker))
+        heaps.append(
+            Heap(steps[best], constant_term(SCALE, bits, maker) if isinstance(maker, int) else maker)
+        )
     return heaps
 
 
@@ -68,7 +79,9 @@ def _candidates(resolution: Fraction, largest: float) -> tuple[Floats, list[tupl
     found: dict[float, tuple[int, int | Term]] = {}
     for length in range(_LONGEST_STEP + 1):
         constants = table(SCALE, length)
-        constants = constants.take((constants.values > 1.4 * float(resolution)) & (constants.values <= largest))
+        constants = constants.take(
+            (constants.values > 1.4 * float(resolution)) & (constants.values <= largest)
+        )
         for value, code in zip(constants.values.tolist(), constants.codes.tolist(), strict=True):
             found.setdefault(value, (length, code))
     for multiple in _MULTIPLES:

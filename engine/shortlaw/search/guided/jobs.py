@@ -30,6 +30,7 @@ _KEPT = 4
 _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
 _WORK_A_NODE = 25.0
+_LONGEST_TABLE = 1000
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class Job:
     layer: int = 0
     mapped: bool = False
     parent_total: float = math.inf
+
+    def __str__(self) -> str:
+        return f"{self.edit.__name__} on {structure(self.model)}" if self.edit and self.model else "seeds"
 
     def run(self, problem: Problem, frontier: Frontier) -> GuidedReport:
         worker = _Worker(problem, view_of(problem), frontier.copy())
@@ -193,6 +197,3 @@ class _Worker:
             self.meter.work += _WORK_A_NODE * len(values)
         _, data_bits, weights = min(rated)
         self._offer(CATEGORICAL(*map(literal, weights)), data_bits)
-
-
-_LONGEST_TABLE = 1000

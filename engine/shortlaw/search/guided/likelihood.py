@@ -88,7 +88,8 @@ class Likelihood:
         # The slices of a tilted law move with its parameters, across the observations.
         tilted = {p for term in model.walk() if term.primitive is TILT for p in parameters(term.args[0])}
         self.kinds = [
-            Kind.EDGE if p in tilted and p.kind in (Kind.SMOOTH, Kind.THRESHOLD) else p.kind for p in self.parameters
+            Kind.EDGE if p in tilted and p.kind in (Kind.SMOOTH, Kind.THRESHOLD) else p.kind
+            for p in self.parameters
         ]
         meter.work += WORK_A_CALL * (2 + 2 * len(self.paths)) + 10 * len(self.parameters)
 
@@ -96,7 +97,9 @@ class Likelihood:
         return [place for place, kind in enumerate(self.kinds) if kind in kinds]
 
     def _run(self, path: _Path, rows: Floats) -> Floats:
-        masses, steps = log_masses(path.code, rows, np.zeros(rows.shape), *self.sketch.edges, math.inf, ESTIMATE)
+        masses, steps = log_masses(
+            path.code, rows, np.zeros(rows.shape), *self.sketch.edges, math.inf, ESTIMATE
+        )
         self.meter.work += WORK_A_CALL / 4 + WORK_A_KERNEL_STEP * (steps + 2 * masses.size)
         return masses
 

@@ -127,4 +127,6 @@ def layers(model: Term) -> list[Term]:
 
 def parts(model: Term) -> list[Term]:
     """The families and atoms, each with its maps."""
-    return [layer for layer in layers(model) if layer.primitive is not MIX and layer.primitive not in WRAPPERS]
+    return [
+        layer for layer in layers(model) if layer.primitive is not MIX and layer.primitive not in WRAPPERS
+    ]

@@ -60,7 +60,9 @@ def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list
     found = _decimals(slot, target, max(fine, 1.0) if whole else fine, whole)
     if not whole:
         index = _index(slot)
-        after = np.searchsorted(index.keys, _LENGTHS * len(index.keys) + np.searchsorted(index.ascending, target))
+        after = np.searchsorted(
+            index.keys, _LENGTHS * len(index.keys) + np.searchsorted(index.ascending, target)
+        )
         places = np.minimum(np.concatenate([after - 1, after]), len(index.keys) - 1)
         columns = index.keys[places] // len(index.keys), index.values[places], index.codes[places]
         found += map(Option, *(column.tolist() for column in columns))
@@ -69,7 +71,10 @@ def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list
 
 def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
     """For the weight of a mixture, which may be given for either side."""
-    others = [Option(bits, 1 - value, spelling, True) for bits, value, spelling, _ in options(slot, 1 - target, fine)]
+    others = [
+        Option(bits, 1 - value, spelling, True)
+        for bits, value, spelling, _ in options(slot, 1 - target, fine)
+    ]
     return _undominated(options(slot, target, fine) + others, target, fine)
 
 

@@ -43,7 +43,9 @@ class Sample:
         return Sample(x[::-1], highs[::-1], lows[::-1], self.weights[::-1])
 
     def logs(self) -> "Sample":
-        return Sample(self._logs, np.log(np.maximum(self.lows, self.highs / 4)), np.log(self.highs), self.weights)
+        return Sample(
+            self._logs, np.log(np.maximum(self.lows, self.highs / 4)), np.log(self.highs), self.weights
+        )
 
     def powers(self, exponent: float) -> "Sample":
         logs = self.logs().moved(0, exponent)
@@ -209,7 +211,10 @@ def _from_thresholds(sample: Sample) -> Iterator[Term]:
 
 def _moved_counts(sample: Sample) -> Iterator[Term]:
     first, last = float(np.ceil(sample.low_edge)), float(np.floor(sample.high_edge))
-    for start, families in ((first, ["poisson", "geometric", "negbinomial", "binomial"]), (first - 1, ["zipf"])):
+    for start, families in (
+        (first, ["poisson", "geometric", "negbinomial", "binomial"]),
+        (first - 1, ["zipf"]),
+    ):
         for law in guesses(families, sample.moved(-start)) if start else ():
             yield node(SHIFT, Start(start, Kind.WHOLE, 1.0), law)
     if sample.mean < sample.median + 0.1 * sample.sd:

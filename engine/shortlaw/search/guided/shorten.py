@@ -27,7 +27,9 @@ def whole_weights(weights: Floats) -> list[list[int]]:
     """Whole numbers in about these ratios, from the coarsest up."""
     finest = min(1e4 * weights.max() / weights[weights > 0].min(), 1e12)
     tops = np.unique(np.rint(np.geomspace(1, finest, 60)))
-    return [np.maximum(np.rint(weights / weights.max() * top), weights > 0).astype(int).tolist() for top in tops]
+    return [
+        np.maximum(np.rint(weights / weights.max() * top), weights > 0).astype(int).tolist() for top in tops
+    ]
 
 
 def whole_option(value: int) -> Option:
@@ -84,7 +86,9 @@ class Shortener:
         likelihood, sloped = self.likelihood, self._free()
         slopes = np.abs(likelihood.axes.slopes(self.best.values))
         fines = slopes * 0.05 / likelihood.sketch.n
-        fines[sloped] = slopes[sloped] / np.sqrt(np.diag(information(likelihood, self.best.values, sloped)[1]) + 1) / 3
+        fines[sloped] = (
+            slopes[sloped] / np.sqrt(np.diag(information(likelihood, self.best.values, sloped)[1]) + 1) / 3
+        )
         fines[likelihood.places(Kind.THRESHOLD)] /= 10
         fines[likelihood.places(Kind.PINNED)] = likelihood.sketch.width / 4
         fines[likelihood.places(Kind.WHOLE)] = 0.5
@@ -136,13 +140,19 @@ class Shortener:
             if self.penalty * option.bits + start.bits < least:
                 trial = moved(self.likelihood, start, place, option.value, self._free())
                 if self.penalty * option.bits + trial.bits < least:
-                    least, self.best, self.chosen[place] = self.penalty * option.bits + trial.bits, trial, option
+                    least, self.best, self.chosen[place] = (
+                        self.penalty * option.bits + trial.bits,
+                        trial,
+                        option,
+                    )
 
     def _choose_weights(self, term: Term) -> None:
         places = [self.likelihood.parameters.index(arg.value) for arg in term.args if arg.primitive is HOLE]
         ladder = whole_weights(self.best.values[places]) if places else []
         ladder = [row for row in ladder if max(row) <= 30 * math.sqrt(self.likelihood.sketch.n)]
-        self._take(self.likelihood, [dict(zip(places, map(whole_option, row), strict=True)) for row in ladder])
+        self._take(
+            self.likelihood, [dict(zip(places, map(whole_option, row), strict=True)) for row in ladder]
+        )
 
     def _choose_smooth(self) -> bool:
         """A beam search on the quadratic approximation. Each choice moves the best values of the rest."""
@@ -160,7 +170,9 @@ class Shortener:
                 near = self._options(place, axes.values(point)[place])
                 rows = np.tile(self.best.values, (len(near), 1))
                 rows[:, place] = [option.value for option in near]
-                for option, gap in zip(near, (axes.point(rows)[:, place] - point[place]).tolist(), strict=True):
+                for option, gap in zip(
+                    near, (axes.point(rows)[:, place] - point[place]).tolist(), strict=True
+                ):
                     if math.isfinite(gap):
                         price = self.penalty * option.bits + gap * gap / variance / 2 * BITS_A_NAT
                         grown.append((cost + price, gap, point, {**choice, place: option}))

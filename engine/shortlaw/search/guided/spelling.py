@@ -84,7 +84,9 @@ def _bound(values: list[Term], body: Term) -> Term:
     """`let` for each value in turn. A later value may use an earlier one."""
 
     def using(count: int, term: Term) -> Term:
-        names = {value: Term(NAME[value.type], (), count - 1 - place) for place, value in enumerate(values[:count])}
+        names = {
+            value: Term(NAME[value.type], (), count - 1 - place) for place, value in enumerate(values[:count])
+        }
         return rewritten(term, names.get)
 
     program = using(len(values), body)

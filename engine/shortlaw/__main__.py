@@ -1,0 +1,3 @@
+from shortlaw.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""What `import shortlaw` shows."""

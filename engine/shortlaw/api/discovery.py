@@ -1,0 +1,111 @@
+"""From values and options to a result."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from shortlaw.api.checks import positive, whole_from
+from shortlaw.api.programs import Program
+from shortlaw.api.results import Result, Score, Searched, Step
+from shortlaw.data.values import observe
+from shortlaw.errors import InputError
+from shortlaw.language.primitives import ANYTHING
+from shortlaw.machine.exact.run import Status
+from shortlaw.search.frontier import Entry
+from shortlaw.search.problem import Problem
+from shortlaw.search.rounds import Budget, Stop, search
+from shortlaw.search.state import Standing
+
+MAX_WORKERS = 1024
+
+
+class Progress(NamedTuple):
+    """How a search stands after a round."""
+
+    leader: Step
+    searched: Searched
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a search. It carries the best result so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
+
+
+def discover(
+    values: Any,
+    *,
+    effort: float | None = None,
+    seconds: float | None = None,
+    max_bits: int | None = None,
+    exhaustive: bool = False,
+    penalty: float | Fraction = 1,
+    workers: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    **data_options: Any,
+) -> Result:
+    """Searches for the program that makes `penalty` * program bits + data bits least.
+
+    `values` is a list, an array, a Series, a frame or `Observations`. The data options (`resolution`,
+    `counts`, `column`, `count`) are as for `observe`. docs/commands.md describes the search options.
+    """
+    if max_bits is not None:
+        # With less room, even the last resort is out, and some data would have no description.
+        max_bits = whole_from(len(ANYTHING.codeword), "max_bits", max_bits)
+    if workers is not None and whole_from(1, "workers", workers) > MAX_WORKERS:
+        raise InputError(f"`workers` may be at most {MAX_WORKERS}.")
+    if not positive("penalty", penalty, zero_allowed=True) and max_bits is None:
+        raise InputError("With a penalty of 0, longer programs always win. Give `max_bits` too.")
+    budget = _budget(effort, seconds, is_bounded=exhaustive and max_bits is not None)
+    problem = Problem(observe(values, **data_options), Fraction(str(penalty)), max_bits, exhaustive)
+
+    def on_round(standing: Standing) -> None:
+        if progress:
+            progress(Progress(_step(standing.frontier.ranked[0]), _searched(standing, "")))
+
+    standing, stop = search(problem, budget, workers, on_round)
+    result = _result(problem, standing, stop)
+    if stop is Stop.INTERRUPTED:
+        raise Interrupted(result)
+    return result
+
+
+def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Budget:
+    if effort is not None and seconds is not None:
+        raise InputError("Give `effort` or `seconds`, not both.")
+    if seconds is not None:
+        return Budget(seconds=positive("seconds", seconds))
+    if effort is not None:
+        return Budget(effort=positive("effort", effort, zero_allowed=True))
+    return Budget(effort=math.inf if is_bounded else 1.0)
+
+
+def _step(entry: Entry, effort: float | None = None) -> Step:
+    bits = (entry.low + entry.high) / 2 if entry.certified is None else float(entry.certified)
+    return Step(Program(entry.program), round(max(bits, 0.0), 5), effort)
+
+
+def _searched(standing: Standing, stopped: str) -> Searched:
+    counts = standing.complete_bits, standing.programs, standing.unresolved
+    return Searched(*counts, standing.proved, stopped, standing.effort)
+
+
+def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
+    frontier = standing.frontier
+    scores = [frontier.order(entry)[0] for entry in frontier.ranked]
+    odds = [2.0 ** -float(min(score - scores[0], 2000)) for score in scores]
+    winner, *others = [
+        (Program(entry.program), problem.data, Status.OK, entry.certified, "", share / math.fsum(odds))
+        for entry, share in zip(frontier.ranked, odds, strict=True)
+    ]
+    return Result(
+        *winner,
+        runners_up=tuple(Score(*fields) for fields in others),
+        history=tuple(_step(*leader) for leader in standing.history),
+        records=tuple(map(_step, frontier.records)),
+        searched=_searched(standing, str(stop)),
+        penalty=problem.penalty,
+    )

@@ -1,0 +1,121 @@
+"""A program as users hold it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.errors import ProgramError
+from shortlaw.language import codec
+from shortlaw.language.parser import parse
+from shortlaw.language.primitives import children
+from shortlaw.language.printer import node_label, source
+from shortlaw.language.slots import LAW, Slot
+from shortlaw.language.syntax import MAX_CHARACTERS
+from shortlaw.language.terms import Scope, Term
+
+
+class Part(NamedTuple):
+    """One node of a program, and the bits that it adds to the codeword."""
+
+    node: str
+    depth: int
+    bits: int
+    codeword: str
+
+
+@dataclass(frozen=True, repr=False)
+class Program:
+    """Two programs are equal exactly when their codewords are. `str` gives source text."""
+
+    term: Term
+
+    @staticmethod
+    def of(program: "ProgramLike") -> "Program":
+        """From source text, or from the path of a `.law` file."""
+        return program if isinstance(program, Program) else Program(parse(source_text(program)))
+
+    @staticmethod
+    def from_codeword(codeword: str) -> "Program":
+        return Program(codec.decode(codeword))
+
+    @cached_property
+    def codeword(self) -> str:
+        return codec.encode(self.term)
+
+    @property
+    def bits(self) -> int:
+        return len(self.codeword)
+
+    @property
+    def parts(self) -> list[Part]:
+        """The codeword, cut at the nodes: parents first, left to right."""
+        labelled = zip(_labels(self.term, LAW, ()), codec.parts(self.term), strict=True)
+        return [Part(label, part.depth, len(part.bits), part.bits) for label, part in labelled]
+
+    @property
+    def formula(self) -> str | None:
+        """The density or the masses, where they have a closed form."""
+        from shortlaw.language.formula import formula
+
+        return formula(self.term)
+
+    @property
+    def latex(self) -> str | None:
+        from shortlaw.language.formula import latex
+
+        return latex(self.term)
+
+    def sample(self, size: int, seed: int | np.random.Generator | None = None) -> NDArray[np.float64]:
+        from shortlaw.machine.sampling import draw
+
+        return draw(self.term, size, np.random.default_rng(seed))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "program": str(self),
+            "program_bits": self.bits,
+            "codeword": self.codeword,
+            "parts": [part._asdict() for part in self.parts],
+            "formula": self.formula,
+        }
+
+    def __str__(self) -> str:
+        return source(self.term)
+
+    def __repr__(self) -> str:
+        return f"Program.of({str(self)!r})"
+
+
+ProgramLike = Program | str | os.PathLike[str]
+
+
+def source_text(program: str | os.PathLike[str]) -> str:
+    if isinstance(program, str) and not (program.lower().endswith(".law") and "#" not in program):
+        return program
+    try:
+        with Path(program).open(encoding="utf-8-sig") as file:
+            return file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise ProgramError(f"Cannot read {os.fspath(program)!r}: {error.strerror}.") from None
+    except UnicodeError:
+        raise ProgramError(f"{os.fspath(program)!r} is not UTF-8 text. Save it in that encoding.") from None
+
+
+def _labels(term: Term, slot: Slot, scope: Scope) -> Iterator[str]:
+    yield node_label(term, slot, scope)
+    for child in children(term, scope):
+        yield from _labels(*child)
+
+
+def programs(max_bits: int) -> Iterator[Program]:
+    """Every well-typed program of at most this length, shortest first."""
+    from shortlaw.search import grammar
+
+    for length in range(max_bits + 1):
+        yield from map(Program, grammar.programs(length))

@@ -1,0 +1,35 @@
+"""Sends the log of this process and of its workers to one file."""
+
+import logging
+import multiprocessing
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shortlaw.errors import InputError
+
+
+@contextmanager
+def logging_to(path: str | None, data_path: str) -> Iterator[None]:
+    if path is None:
+        yield
+        return
+    from multiprocessing_logging import MultiProcessingHandler
+
+    if os.path.exists(path) and os.path.exists(data_path) and os.path.samefile(path, data_path):
+        raise InputError("The log would be written into the data file. Give --log another name.")
+    try:
+        file = logging.FileHandler(path, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write the log {path!r}: {error.strerror}.") from None
+    file.setFormatter(logging.Formatter("%(asctime)s %(processName)s %(levelname)s %(message)s"))
+    # The handler's queue comes from the global start method, and workers are never forked.
+    multiprocessing.set_start_method("spawn", force=True)
+    handler, logger = MultiProcessingHandler("shortlaw-log", file), logging.getLogger("shortlaw")
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()

@@ -1,0 +1,157 @@
+"""The commands. Each imports what it needs when it runs, so that --help is quick."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+import shortlaw
+from shortlaw.cli import options
+from shortlaw.cli.logs import logging_to
+from shortlaw.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    help="Give it data; it returns the shortest program that explains the data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+# A program may start with a minus sign.
+_TAKES_PROGRAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+
+def _print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps(fields, indent=2, allow_nan=False))
+
+
+def _print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(line + "\n" for line in lines)
+
+
+@app.command()
+def discover(
+    file: options.File,
+    column: options.Column = None,
+    count: options.Count = None,
+    resolution: options.Resolution = None,
+    effort: options.Effort = None,
+    seconds: options.Seconds = None,
+    max_bits: options.MaxBits = None,
+    exhaustive: options.Exhaustive = False,
+    penalty: options.Penalty = 1.0,
+    workers: options.Workers = None,
+    as_json: options.Json = False,
+    log: options.Log = None,
+) -> None:
+    """Search for the shortest program that explains a column of data."""
+    from shortlaw.api.discovery import Interrupted
+    from shortlaw.report.progress import live_progress
+    from shortlaw.report.terminal import result_text
+
+    data = shortlaw.read(file, column=column, count=count, resolution=resolution)
+    try:
+        with logging_to(log, file), live_progress() as progress:
+            result = shortlaw.discover(
+                data,
+                effort=effort,
+                seconds=seconds,
+                max_bits=max_bits,
+                exhaustive=exhaustive,
+                penalty=penalty,
+                workers=workers,
+                progress=progress,
+            )
+    except Interrupted as interruption:
+        result = interruption.result
+    _print_json(result.to_json()) if as_json else print(result_text(result))
+    if result.searched.stopped == "interrupted":
+        raise typer.Exit(INTERRUPTED)
+
+
+@app.command(context_settings=_TAKES_PROGRAM)
+def score(
+    program: options.Source,
+    file: options.File,
+    column: options.Column = None,
+    count: options.Count = None,
+    resolution: options.Resolution = None,
+    steps: options.Steps = None,
+    as_json: options.Json = False,
+) -> None:
+    """Count the bits that one program needs for the data."""
+    from shortlaw.machine.exact.run import DEFAULT_STEPS
+    from shortlaw.report.terminal import score_text
+
+    parsed = shortlaw.Program.of(program)
+    data = shortlaw.read(file, column=column, count=count, resolution=resolution)
+    scored = shortlaw.score(parsed, data, steps=steps or DEFAULT_STEPS)
+    _print_json(scored.to_json()) if as_json else print(score_text(scored))
+
+
+@app.command(context_settings=_TAKES_PROGRAM)
+def inspect(program: options.Source, as_json: options.Json = False) -> None:
+    """Show a program's codeword, the bits of each node, and its formula."""
+    from shortlaw.report.terminal import inspection_text
+
+    parsed = shortlaw.Program.of(program)
+    _print_json(parsed.to_json()) if as_json else print(inspection_text(parsed))
+
+
+@app.command(context_settings=_TAKES_PROGRAM)
+def trace(
+    program: options.Source,
+    file: options.File,
+    column: options.Column = None,
+    count: options.Count = None,
+    resolution: options.Resolution = None,
+    steps: options.Steps = None,
+    as_json: options.Json = False,
+) -> None:
+    """Watch the bounds on a score narrow as the budget of steps doubles."""
+    from shortlaw.machine.exact.run import DEFAULT_STEPS
+    from shortlaw.report.terminal import trace_text
+
+    parsed = shortlaw.Program.of(program)
+    data = shortlaw.read(file, column=column, count=count, resolution=resolution)
+    rows = list(shortlaw.trace(parsed, data, steps=steps or DEFAULT_STEPS))
+    fields = {"program": str(parsed), "status": rows[-1].status, "rows": [row._asdict() for row in rows]}
+    _print_json(fields) if as_json else print(trace_text(rows))
+
+
+@app.command("enumerate")
+def enumerate_programs(
+    max_bits: Annotated[int, typer.Option(metavar="L", min=0, help="The longest codeword.")],
+) -> None:
+    """List every program up to a length: its codeword, a tab, its source."""
+    _print_lines(f"{program.codeword}\t{program}" for program in shortlaw.programs(max_bits))
+
+
+@app.command(context_settings=_TAKES_PROGRAM)
+def sample(
+    program: options.Source,
+    size: Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many values.")],
+    seed: Annotated[int | None, typer.Option(metavar="S", min=0, help="Makes the draws repeatable.")] = None,
+    resolution: Annotated[str | None, typer.Option(metavar="W", help="Round to multiples of W.")] = None,
+) -> None:
+    """Draw values from a program, one a line."""
+    from shortlaw.data.decimals import parse_resolution
+    from shortlaw.machine.sampling import lines
+
+    width = None if resolution is None else parse_resolution(resolution)
+    _print_lines(lines(shortlaw.Program.of(program).term, size, seed, width))
+
+
+def main() -> None:
+    # Nothing here gains from threaded linear algebra, and starting its threads takes time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="shortlaw")
+    except InputError as error:
+        print(f"shortlaw: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

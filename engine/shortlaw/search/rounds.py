@@ -1,0 +1,78 @@
+"""The search loop."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from shortlaw.search.frontier import Entry, Frontier, certify
+from shortlaw.search.levin import Report
+from shortlaw.search.problem import WORK_AN_EFFORT, Problem
+from shortlaw.search.state import SMALLEST_ROUND, Standing, State
+from shortlaw.search.workers import OutOfTime, Workers
+
+_WORTH_A_POOL = 3 * SMALLEST_ROUND
+_log = logging.getLogger(__name__)
+
+
+class Stop(StrEnum):
+    PROVED = "proved"
+    EXHAUSTED = "exhausted"
+    EFFORT = "effort"
+    SECONDS = "seconds"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class Budget:
+    effort: float = math.inf
+    seconds: float = math.inf
+
+
+def search(
+    problem: Problem, budget: Budget, workers: int | None, on_round: Callable[[Standing], None]
+) -> tuple[Standing, Stop]:
+    """The standing after the last whole round, with its ranked programs certified."""
+    state, crew = State.start(problem), Workers(problem, workers)
+    standing, deadline = state.standing(), time.monotonic() + budget.seconds
+    try:
+        while True:
+            if standing.proved:
+                stop = Stop.PROVED
+                break
+            if not (tasks := state.plan()):
+                stop = Stop.EXHAUSTED
+                break
+            if state.work / WORK_AN_EFFORT >= budget.effort:
+                stop = Stop.EFFORT
+                break
+            reports = crew.run(tasks, state.frontier, deadline, is_small=state.work < _WORTH_A_POOL)
+            state.absorb(tasks, reports)
+            standing = state.standing()
+            _log.info("effort %g: complete through %d bits", standing.effort, standing.complete_bits)
+            on_round(standing)
+    except OutOfTime:
+        stop = Stop.SECONDS
+    except KeyboardInterrupt:
+        stop = Stop.INTERRUPTED
+    return replace(standing, frontier=_certified(standing.frontier, crew)), stop
+
+
+@dataclass(frozen=True)
+class _Certify:
+    entry: Entry
+
+    def __str__(self) -> str:
+        return f"certifying a program of {self.entry.length} bits"
+
+    def run(self, problem: Problem, frontier: Frontier) -> Report:
+        entry, work = certify(self.entry, problem)
+        return Report([entry], work=work)
+
+
+def _certified(frontier: Frontier, crew: Workers) -> Frontier:
+    reports = crew.run([_Certify(entry) for entry in frontier.ranked], frontier, math.inf, is_small=True)
+    entries = [report.entries[0] for report in reports if report.entries[0].certified is not None]
+    return replace(frontier, ranked=sorted(entries, key=frontier.order))

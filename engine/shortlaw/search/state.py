@@ -1,0 +1,191 @@
+"""Where a search stands, and what its next round holds. Nothing here depends on workers or on a clock."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple, Protocol
+
+from shortlaw.language.primitives import ANYTHING
+from shortlaw.machine.exact.run import score
+from shortlaw.machine.fast.run import MARGIN, enclose
+from shortlaw.search.dovetail import Batch, is_narrow, parts_of
+from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.guided.jobs import Fitted, GuidedReport, Job
+from shortlaw.search.guided.lane import Lane
+from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report
+from shortlaw.search.problem import WORK_AN_EFFORT, Problem
+
+SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.8e6, 0.1
+"""Rounds double until they reach the usual size. Later each is this share of the work so far."""
+_DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.3, 0.7, 0.06
+_PROVABLE_BITS = 29
+_EXACT_BATCH = 0.1e6
+
+
+class Task(Protocol):
+    def run(self, problem: Problem, frontier: Frontier) -> Report: ...
+
+
+class Leader(NamedTuple):
+    entry: Entry
+    effort: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What is known after a whole round."""
+
+    frontier: Frontier
+    fits: tuple[Fitted, ...]
+    history: tuple[Leader, ...]
+    complete_bits: int
+    programs: int
+    unresolved: int
+    proved: bool
+    effort: float
+
+
+@dataclass
+class _Account:
+    work: float = 0.0
+    tasks: int = 0
+
+
+@dataclass
+class State:
+    problem: Problem
+    frontier: Frontier
+    lane: Lane = field(default_factory=Lane)
+    next_batch: Batch = field(default_factory=lambda: Batch(1, 0))
+    pending: list[Pending] = field(default_factory=list)
+    programs: int = 0
+    history: list[Leader] = field(default_factory=list)
+    accounts: dict[type, _Account] = field(
+        default_factory=lambda: {t: _Account() for t in (Job, Batch, ExactBatch)}
+    )
+    batch_work: float = 0.12e6
+    """What a full-sized batch took, when last one ran."""
+    effort: float = 0.0
+
+    @staticmethod
+    def start(problem: Problem) -> "State":
+        """The last resort leads at first, so that there is always an answer."""
+        low, high, _ = enclose(ANYTHING(), problem.cells)
+        entry = Entry.of(ANYTHING(), low, high)
+        if not is_narrow(low, high):
+            entry = entry.with_verdict(score(entry.program, problem.data))
+        return State(problem, Frontier(problem.penalty, [entry], [entry]), history=[Leader(entry, 0.0)])
+
+    @property
+    def work(self) -> float:
+        return sum(account.work for account in self.accounts.values())
+
+    @property
+    def covered_bits(self) -> int:
+        return self.next_batch.length - 1
+
+    @property
+    def winning_bits(self) -> float:
+        """No longer program can beat the leader, since none spends less on the data than the floor."""
+        floor = self.problem.cells.floor_bits * (1 - 1e-15) - MARGIN
+        spare = self.frontier.score(self.frontier.ranked[0]) - floor
+        return spare // float(self.problem.penalty) if self.problem.penalty else math.inf
+
+    @property
+    def needed_bits(self) -> float:
+        return min(self.winning_bits, self.problem.max_bits or math.inf)
+
+    def _threats(self) -> list[Pending]:
+        best, penalty = self.frontier.score(self.frontier.ranked[0]), float(self.problem.penalty)
+        return [one for one in self.pending if penalty * len(one.codeword) + one.low <= best]
+
+    @property
+    def is_proved(self) -> bool:
+        return self.covered_bits >= self.winning_bits and not self._threats()
+
+    def plan(self) -> list[Task]:
+        """The next round, longest tasks first. It is empty when nothing is left that could change the winner."""
+        size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, SMALLEST_ROUND)
+        total = self.work + size
+        if self.covered_bits >= self.needed_bits:
+            return self._exact_batches(self._threats(), size, math.inf)
+        is_guided = not self.problem.exhaustive and not self.lane.is_idle
+        if is_guided and not self.work:
+            return list(self.lane.next_jobs(1))
+        exact_work = _EXACT_SHARE * total - self.accounts[ExactBatch].work
+        tasks = self._exact_batches(self.pending, min(exact_work, size / 4), self.covered_bits)
+        share = _PROVING_SHARE if self.needed_bits <= _PROVABLE_BITS else _DOVETAIL_SHARE
+        sweep_work = min(share * total - self.accounts[Batch].work, size) if is_guided else size
+        if is_guided and sweep_work < size:
+            jobs = self.accounts[Job]
+            count = round((size - max(sweep_work, 0)) / ((jobs.work + 0.4e6) / (jobs.tasks + 4)))
+            tasks = [*self.lane.next_jobs(max(count, 3 if size >= _USUAL_ROUND else 1)), *tasks]
+        return tasks + self._batches(sweep_work)
+
+    def _batches(self, work: float) -> list[Task]:
+        batches: list[Task] = []
+        while work > 0 and self.next_batch.length <= self.needed_bits:
+            length, part = self.next_batch.length, self.next_batch.part
+            batches.append(self.next_batch)
+            self.next_batch = Batch(length, part + 1) if part + 1 < parts_of(length) else Batch(length + 1, 0)
+            work -= self.batch_work * min(1.6 ** (length - 23), 1.0)
+        return batches
+
+    def _exact_batches(self, queue: list[Pending], work: float, phase: float) -> list[Task]:
+        is_capped = self.problem.exhaustive and self.problem.max_bits is not None
+        due = [
+            one for one in queue if one.phase <= phase and not (is_capped and one.budget > EXHAUSTIVE_STEPS)
+        ]
+        if work <= 0 or not due:
+            return []
+        due = sorted(due)[: int(work / 200) + 1]
+        self.pending = sorted(set(self.pending).difference(due))
+        count = min(math.ceil(work / _EXACT_BATCH), len(due))
+        return [ExactBatch(tuple(due[first::count]), work / count) for first in range(count)]
+
+    def absorb(self, tasks: list[Task], reports: list[Report]) -> None:
+        """In the order of the plan, whichever finished first."""
+        before = self.work
+        for task, report in zip(tasks, reports, strict=True):
+            account = self.accounts[type(task)]
+            account.work += report.work + self.frontier.add(report.entries, self.problem)
+            account.tasks += 1
+            self.programs += report.programs
+            self.pending += report.pending
+            if isinstance(report, GuidedReport):
+                self.lane.learn(report.fits)
+            elif isinstance(task, Batch) and parts_of(task.length) > 1:
+                self.batch_work = (3 * self.batch_work + report.work) / 4
+        still_open = [one for one in self.pending if one.can_matter(self.frontier)]
+        self.programs += len(self.pending) - len(still_open)
+        self.pending = still_open
+        self.effort = _effort_between(before, self.work)
+        if self.frontier.ranked[0].codeword != self.history[-1].entry.codeword:
+            self.history.append(Leader(self.frontier.ranked[0], self.effort))
+
+    def standing(self) -> Standing:
+        # A proof rules out every longer program, and so covers any length that was asked for.
+        complete = max(
+            self.covered_bits, (self.problem.max_bits or 0) * (self.covered_bits >= self.needed_bits)
+        )
+        is_settled = self.covered_bits >= self.needed_bits
+        return Standing(
+            self.frontier.copy(),
+            tuple(sorted(self.lane.fits.values(), key=lambda fitted: fitted.total)),
+            tuple(self.history),
+            complete,
+            self.programs,
+            len(self._threats() if is_settled else self.pending),
+            self.is_proved,
+            self.effort,
+        )
+
+
+def _effort_between(before: float, after: float) -> float:
+    """A short figure for an effort that starts the round that began at `before`, and no later one."""
+    low, high = Fraction(before / WORK_AN_EFFORT), Fraction(after / WORK_AN_EFFORT)
+    for places in range(2, 18):
+        effort = math.floor(high * 10**places) / 10**places
+        if effort > low:
+            return effort
+    return float(high)
