@@ -12,7 +12,7 @@ from shortlaw.data.values import observe
 from shortlaw.errors import InputError
 from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.exact.run import Status
-from shortlaw.search.frontier import Entry
+from shortlaw.search.entries import Entry
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop, search
 from shortlaw.search.state import Standing

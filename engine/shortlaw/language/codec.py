@@ -32,6 +32,7 @@ CLOSED, NAMED, OPEN = "0", "10", "11"
 REPEATS = BucketCode((("1110", 0), ("00", 0), ("01", 0), ("10", 1), ("110", 2)), "1111", 3)
 """How often a repeating argument is given, less one."""
 
+_LEVELS_IN_A_LITERAL = 2
 _BY_CODEWORD = {type_: {row.codeword: row for row in PRIMITIVES if row.result is type_} for type_ in Type}
 
 
@@ -118,6 +119,8 @@ def decode(codeword: str) -> Term:
         program = read(BitReader(codeword))
     except CodeError as error:
         raise ProgramError(f"not a codeword: {error}") from error
+    if max(part.depth for part in parts(program)) > MAX_DEPTH:
+        raise ProgramError(f"not a codeword: it is nested more than {MAX_DEPTH} deep")
     if encode(program) != codeword:
         raise ProgramError(
             "not a codeword: it has bits to spare, or says something in a longer way than it must"
@@ -127,7 +130,7 @@ def decode(codeword: str) -> Term:
 
 def read(reader: BitReader, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> Term:
     """The next term. It may have been written in a longer way than `encode` would choose."""
-    if depth > MAX_DEPTH:
+    if depth > MAX_DEPTH + _LEVELS_IN_A_LITERAL:
         raise CodeError(f"it is nested more than {MAX_DEPTH} deep")
     flag = ""
     if names := names_of_type(scope, slot.type):

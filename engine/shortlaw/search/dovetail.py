@@ -19,7 +19,8 @@ from shortlaw.machine.fast.layout import Floats, Integers, Records
 from shortlaw.machine.fast.run import enclose
 from shortlaw.search import grammar
 from shortlaw.search.constants import Source, constant_term, sources
-from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.entries import Entry, is_narrow
+from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Pending, Report
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem
 from shortlaw.search.structures import fill, hole_slots, structure
@@ -27,8 +28,6 @@ from shortlaw.search.structures import fill, hole_slots, structure
 _CHUNK = 4096
 _LONGEST_UNSPLIT = 23
 _WORK_A_ROW, _WORK_A_SURVIVOR = 0.15, 400.0
-WIDEST_ENCLOSURE = 2.0**-10
-"""In bits, plus a billionth of the data bits. Past this, the exact machine must judge."""
 
 
 def parts_of(length: int) -> int:
@@ -181,13 +180,7 @@ class _Sweep:
         if low > limit or low == math.inf:
             return
         if is_narrow(low, high):
-            entry = Entry.of(program, low, high)
-            self.report.work += self.frontier.add([entry], self.problem)
-            self.report.entries.append(entry)
+            self.report.admit(Entry.of(program, low, high), self.frontier, self.problem)
         else:
             self.report.programs -= 1
             self.report.pending.append(Pending.of(encode(program), max(low, bound)))
-
-
-def is_narrow(low: float, high: float) -> bool:
-    return high - low < WIDEST_ENCLOSURE + 1e-9 * low

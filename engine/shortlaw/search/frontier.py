@@ -2,45 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 
-from shortlaw.language.codec import encode
-from shortlaw.language.terms import Term
-from shortlaw.machine.exact.run import Status, Verdict, score
 from shortlaw.machine.fast.run import MARGIN
-from shortlaw.search.problem import Problem, exact_work
-from shortlaw.search.structures import structure
+from shortlaw.search.entries import Entry, certify, reduced
+from shortlaw.search.problem import Problem
 
 RUNNERS_UP = 4
 RECORD_GAIN = 2.0**-7
 """A longer program sets a record only if it saves this many data bits."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A valid program, and bounds on its data bits."""
-
-    program: Term
-    codeword: str
-    structure: str
-    low: float
-    high: float
-    certified: Fraction | None = None
-
-    @staticmethod
-    def of(program: Term, low: float, high: float, certified: Fraction | None = None) -> "Entry":
-        return Entry(program, encode(program), structure(program), low, high, certified)
-
-    @property
-    def length(self) -> int:
-        return len(self.codeword)
-
-    def with_verdict(self, verdict: Verdict) -> "Entry":
-        return replace(self, low=verdict.lower_bits, high=verdict.upper_bits, certified=verdict.data_bits)
-
-    def may_be_same_law(self, other: "Entry") -> bool:
-        return self.low <= other.high and other.low <= self.high
 
 
 @dataclass
@@ -92,17 +63,23 @@ class Frontier:
                 work += self._rank(entry, problem)
         return work
 
+    def admit(self, entry: Entry, problem: Problem) -> tuple[list[Entry], float]:
+        """Adds a new find. Returns what other copies of the frontier need to hear of it, and the work done."""
+        simplest, work = reduced(entry, problem)
+        # Floats cannot rule out that the longer one is a hair better, which matters only if it would lead.
+        may_lead = float(self.penalty) * entry.length + entry.low <= min(
+            map(self.score, [simplest, *self.ranked])
+        )
+        news = [simplest, entry] if simplest is not entry and may_lead else [simplest]
+        return news, work + self.add(news, problem)
+
     def _rank(self, entry: Entry, problem: Problem) -> float:
+        if any(old.codeword == entry.codeword for old in self.ranked):
+            return 0.0
         work = 0.0
-        if any(
-            old.codeword == entry.codeword and (old.certified or not entry.certified) for old in self.ranked
-        ):
-            return work
         if self.ranked and self._is_close(entry, self.ranked[0]):
-            (entry, first), (self.ranked[0], second) = (
-                certify(entry, problem),
-                certify(self.ranked[0], problem),
-            )
+            entry, first = certify(entry, problem)
+            self.ranked[0], second = certify(self.ranked[0], problem)
             work = first + second
         kept: list[Entry] = []
         for candidate in sorted([*self.ranked, entry], key=self.order):
@@ -116,11 +93,3 @@ class Frontier:
     def _is_close(self, entry: Entry, other: Entry) -> bool:
         gap = self.score(entry) - self.score(other)
         return other.low - other.high <= gap <= entry.high - entry.low
-
-
-def certify(entry: Entry, problem: Problem) -> tuple[Entry, float]:
-    """The entry with its exact data bits, and the work that this took."""
-    if entry.certified is not None:
-        return entry, 0.0
-    verdict = score(entry.program, problem.data)
-    return entry.with_verdict(verdict) if verdict.status is Status.OK else entry, exact_work(verdict)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from shortlaw.language.codec import decode
 from shortlaw.machine.exact.run import Status, score
-from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.entries import Entry
+from shortlaw.search.frontier import Frontier
 from shortlaw.search.problem import WORK_A_CALL, Problem, exact_work
 
 FIRST_BUDGET_BITS = 9
@@ -48,6 +49,12 @@ class Report:
     """How many valid programs it scored or ruled out."""
     work: float = 0.0
 
+    def admit(self, entry: Entry, frontier: Frontier, problem: Problem) -> None:
+        """`frontier` is the task's own copy, whose bounds tighten as the task goes."""
+        news, work = frontier.admit(entry, problem)
+        self.entries += news
+        self.work += work
+
 
 @dataclass(frozen=True)
 class ExactBatch:
@@ -60,7 +67,7 @@ class ExactBatch:
         return f"{len(self.queue)} programs on the exact machine"
 
     def run(self, problem: Problem, frontier: Frontier) -> Report:
-        report = Report()
+        report, frontier = Report(), frontier.copy()
         for waiting in self.queue:
             if report.work >= self.allowance:
                 report.pending.append(waiting)
@@ -81,5 +88,5 @@ class ExactBatch:
                 continue
             report.programs += verdict.status is not Status.INVALID
             if verdict.status is Status.OK and low <= limit:
-                report.entries.append(Entry.of(program, low, verdict.upper_bits, verdict.data_bits))
+                report.admit(Entry.of(program, low, verdict.upper_bits, verdict.data_bits), frontier, problem)
         return report

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from shortlaw.search.frontier import Entry, Frontier, certify
+from shortlaw.search.entries import Entry, certify
+from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 from shortlaw.search.state import SMALLEST_ROUND, Standing, State

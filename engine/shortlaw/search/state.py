@@ -8,8 +8,9 @@ from typing import NamedTuple, Protocol
 from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
-from shortlaw.search.dovetail import Batch, is_narrow, parts_of
-from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.dovetail import Batch, parts_of
+from shortlaw.search.entries import Entry, is_narrow
+from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.jobs import Fitted, GuidedReport, Job
 from shortlaw.search.guided.lane import Lane
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from shortlaw.language.families import Family
 from shortlaw.language.primitives import (
-    ARITHMETIC,
     EXACTLY,
     HOLE,
-    LITERAL,
     MIX,
     canonical,
     children,
@@ -41,8 +39,13 @@ def fill(shape: Term, constants: Iterable[Term]) -> Term:
     return filled(shape)
 
 
-def is_constant(term: Term) -> bool:
-    return all(node.primitive in ARITHMETIC or node.primitive in (LITERAL, HOLE) for node in term.walk())
+def reductions(term: Term) -> Iterator[Term]:
+    """The program with one map or wrapper taken off, or one side of a mixture dropped."""
+    if term.primitive.spelling not in ("let", "define"):
+        yield from (arg for arg in term.args if arg.type is Type.LAW)
+    for place, arg in enumerate(term.args):
+        for reduced in reductions(arg) if arg.type is Type.LAW else ():
+            yield term._replace(args=(*term.args[:place], reduced, *term.args[place + 1 :]))
 
 
 def structure(program: Term) -> str:

@@ -11,8 +11,8 @@ from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
-from shortlaw.search.dovetail import is_narrow
-from shortlaw.search.frontier import Entry, Frontier
+from shortlaw.search.entries import Entry, is_narrow
+from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided import seeds
 from shortlaw.search.guided.edits import Edit, Site
 from shortlaw.search.guided.fit import Optimum, fit
@@ -176,8 +176,7 @@ class _Worker:
             if verdict.status is not Status.OK:
                 return None
             entry = entry.with_verdict(verdict)
-        self.meter.work += self.frontier.add([entry], self.problem)
-        self.report.entries.append(entry)
+        self.report.admit(entry, self.frontier, self.problem)
         return entry
 
     def _tabulate(self) -> None:
