@@ -50,8 +50,14 @@ class BucketCode:
                 return
 
     def write(self, value: int) -> str:
-        run = next(run for run in self.runs() if value < run.first + run.size)
-        return fixed_width(run.first_code + value - run.first, run.length)
+        for prefix, width in self.buckets:
+            if value < 1 << width:
+                return prefix + fixed_width(value, width)
+            value -= 1 << width
+        assert self.tail is not None
+        width = (value + (1 << self.tail_width)).bit_length() - 1
+        prefix = self.tail + "1" * (width - self.tail_width) + "0"
+        return prefix + fixed_width(value + (1 << self.tail_width) - (1 << width), width)
 
     def read(self, reader: BitReader) -> int:
         first = 0

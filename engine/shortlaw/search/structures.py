@@ -14,8 +14,14 @@ from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Role, Term
 
 _MOVES = {
-    **{"shift": "+", "shift_down": "+", "stretch": "*", "shrink": "*", "mirror": "-", "mirror_at": "+-"},
-    **{"abs_of": "", "floor_of": ""},
+    "shift": "+",
+    "shift_down": "+",
+    "stretch": "*",
+    "shrink": "*",
+    "mirror": "-",
+    "mirror_at": "+-",
+    "abs_of": "",
+    "floor_of": "",
 }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from shortlaw.language.families import Family
 from shortlaw.language.primitives import CLIP, EXACTLY, HOLE, MIX, ROUND, TILT, TRUNCATE, literal, lookup
+from shortlaw.language.slots import REAL
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.heaps import Heap
@@ -27,6 +28,7 @@ from shortlaw.search.guided.models import (
     substitute,
     with_terms,
 )
+from shortlaw.search.guided.options import options
 from shortlaw.search.guided.seeds import Sample, guesses, is_whole, mapped_seeds, plain_seeds
 from shortlaw.search.guided.sketch import Sketch, View
 
@@ -140,7 +142,7 @@ def spike(site: Site, _: Term) -> Iterator[Term]:
     rest = np.nan_to_num((1 - shares) * (np.log1p(-shares) - np.log1p(-np.exp(expected))), posinf=0.0)
     gains = np.where(np.log(shares) > expected, shares * (np.log(shares) - expected) + rest, 0.0)
     best = [int(place) for place in np.argsort(-gains, kind="stable")[:4]]
-    best = [place for place in best if gains[place] * sketch.n * BITS_A_NAT > 2 * _LEAST_GAIN]
+    best = [place for place in best if gains[place] * sketch.n * BITS_A_NAT > _price(site, sketch.x[place])]
 
     def with_atom(law: Term, place: int) -> Term:
         weight = shares[place] - np.exp(expected[place])
@@ -158,6 +160,12 @@ def spike(site: Site, _: Term) -> Iterator[Term]:
         yield from (with_atom(law, best[0]) for law in plain_seeds(others))
     if {0, len(sketch.x) - 1} & set(best):
         yield from _clipped(site, site.model, site.sample)
+
+
+def _price(site: Site, value: float) -> float:
+    """A little under the bits that an atom at this value would add."""
+    near = options(REAL, value, site.sketch.width / 4)
+    return _LEAST_GAIN + min((bits for bits, at, *_ in near if abs(at - value) < site.sketch.width / 2), default=0)
 
 
 def _clipped(site: Site, layer: Term, sample: Sample) -> Iterator[Term]:

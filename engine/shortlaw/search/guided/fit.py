@@ -33,10 +33,10 @@ def fit(likelihood: Likelihood, hopeless: float = math.inf, steps: int = 40) -> 
     sloped, scanned = likelihood.places(*SLOPED), likelihood.places(Kind.EDGE, Kind.THRESHOLD)
     wholes = likelihood.places(Kind.WHOLE)
     # Scans and whole steps have yet to show what they can gain.
-    hope = 0.03 * likelihood.sketch.n * bool(likelihood.places(Kind.EDGE, Kind.WHOLE))
+    hope = likelihood.sketch.n * (0.03 if likelihood.places(Kind.EDGE) else 0.004 if wholes else 0.0)
     best = climb(likelihood, best, sloped, steps, hopeless + hope)
     for sweep in range(6):
-        if not (scanned or wholes) or best.bits > hopeless + hope:
+        if not (scanned or wholes) or best.bits > hopeless + hope or likelihood.meter.is_spent:
             break
         before = best.bits
         for place in scanned:
@@ -84,7 +84,8 @@ def climb(
         else:
             return best
         gain, best, last, damping = best.bits - trial.bits, trial, (step, gradient), damping / 8
-        if gain < _CLOSE_ENOUGH or (count and best.bits - 6 * max(gain, expected) > hopeless):
+        is_hopeless = count and best.bits - 6 * max(gain, expected) > hopeless
+        if gain < _CLOSE_ENOUGH or is_hopeless or likelihood.meter.is_spent:
             break
     return best
 
@@ -150,9 +151,9 @@ def _step_whole(likelihood: Likelihood, best: Optimum, place: int, free: list[in
     stride, misses = max(1.0, np.floor(abs(best.values[place]) / 8)), 0
     for _ in range(_WHOLE_MOVES):
         trial = moved(likelihood, best, place, best.values[place] + stride, free)
-        if trial.bits < best.bits - 0.1:
+        if trial.bits < best.bits - 0.25:
             best, stride, misses = trial, 2 * stride, 0
-        elif misses and abs(stride) == 1:
+        elif (misses and abs(stride) == 1) or likelihood.meter.is_spent:
             break
         else:
             misses += abs(stride) == 1

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import rel_entr
 
 from shortlaw.language.primitives import literal
 from shortlaw.language.slots import SCALE
@@ -92,8 +91,8 @@ def _candidates(resolution: Fraction, largest: float) -> tuple[Floats, list[tupl
 
 def _excess(share: Floats, chance: Floats) -> Floats:
     """In bits an observation."""
-    gain = rel_entr(share, chance) + rel_entr(np.maximum(1 - share, 0), 1 - chance)
-    return np.where(share > chance, gain / np.log(2), 0.0)
+    rest = np.maximum(1 - share, 1e-300)
+    return np.where(share > chance, share * np.log2(share / chance) + rest * np.log2(rest / (1 - chance)), 0.0)
 
 
 def _gain(

@@ -30,6 +30,7 @@ _KEPT = 4
 _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
 _WORK_A_NODE = 25.0
+_WORK_A_FIT, _WORK_A_JOB = 0.1e6, 0.3e6
 _LONGEST_TABLE = 1000
 
 
@@ -113,12 +114,15 @@ class _Worker:
             likelihood = Likelihood(model, self.view.rough, self.meter)
             price = penalty * self._estimated_length(model)
             starts.append((price + likelihood.bits_at(likelihood.axes.start), price, likelihood))
+        stop = self.meter.work + _WORK_A_JOB
         # The likeliest go first, so that the rest can be given up early.
         for total, price, likelihood in sorted(starts, key=lambda start: start[0]):
-            if total < math.inf:
+            if total < math.inf and self.meter.work < stop:
+                self.meter.stop = self.meter.work + _WORK_A_FIT
                 best = fit(likelihood, least + _WITHIN_BITS - price)
                 fits.append((price + best.bits, likelihood, best))
                 least = min(least, price + best.bits)
+        self.meter.stop = math.inf
         kept: dict[tuple[str, int], Fitted] = {}
         for total, likelihood, best in sorted(fits, key=lambda row: row[0]):
             fitted = Fitted(with_values(likelihood.model, best.values), best.bits, total)

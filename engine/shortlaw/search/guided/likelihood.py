@@ -23,6 +23,12 @@ _BARE_HOLE = Term(HOLE)
 @dataclass
 class Meter:
     work: float = 0.0
+    stop: float = math.inf
+    """A fit ends, as it stands, once the work passes this."""
+
+    @property
+    def is_spent(self) -> bool:
+        return self.work > self.stop
 
 
 class Axes:

@@ -11,7 +11,7 @@ from shortlaw.language.codec import length
 from shortlaw.language.primitives import literal
 from shortlaw.language.slots import Slot
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.machine.fast.layout import Floats, Integers, Records
 from shortlaw.search.constants import constant_term, table
 
 _LONGEST_EXPRESSION = 22
@@ -37,8 +37,10 @@ class _Index(NamedTuple):
     ascending: Floats
     keys: Integers
     """Length, then rank by value, as one ascending number."""
-    values: Floats
-    codes: Integers
+    offsets: Integers
+    """The least key of each length."""
+    rows: Records
+    """Length, value and codeword."""
 
 
 @cache
@@ -50,23 +52,28 @@ def _index(slot: Slot) -> _Index:
     ascending = np.sort(values)
     lengths = np.repeat(_LENGTHS, [len(rows.values) for rows in tables])
     keys = lengths * len(values) + np.searchsorted(ascending, values)
-    return _Index(ascending, keys, values, np.concatenate([rows.codes for rows in tables]))
+    rows = np.rec.fromarrays([lengths, values, np.concatenate([rows.codes for rows in tables])])
+    return _Index(ascending, keys, _LENGTHS * len(values), np.asarray(rows))
 
 
 def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list[Option]:
     """Shortest first. It is no use to come closer than `fine`."""
     if not math.isfinite(target):
         return []
-    found = _decimals(slot, target, max(fine, 1.0) if whole else fine, whole)
-    if not whole:
-        index = _index(slot)
-        after = np.searchsorted(
-            index.keys, _LENGTHS * len(index.keys) + np.searchsorted(index.ascending, target)
-        )
-        places = np.minimum(np.concatenate([after - 1, after]), len(index.keys) - 1)
-        columns = index.keys[places] // len(index.keys), index.values[places], index.codes[places]
-        found += map(Option, *(column.tolist() for column in columns))
-    return _undominated(found, target, fine)
+    if whole:
+        return _undominated(_decimals(slot, target, 1.0, math.inf, whole), target, fine)
+    index = _index(slot)
+    after = index.keys.searchsorted(index.offsets + index.ascending.searchsorted(target))
+    found, coarse = [], 0.0
+    for side, places in ((-1, after - 1), (1, after)):
+        nearest = math.inf
+        for bits, value, code in index.rows.take(places, mode="clip").tolist():
+            if 0 <= (value - target) * side < nearest and nearest > fine:
+                nearest = (value - target) * side
+                found.append(Option(bits, value, code))
+        coarse = max(coarse, nearest)
+    # The tables hold the short literals, so only decimals with more digits can add anything.
+    return _undominated(found + _decimals(slot, target, fine, coarse, whole), target, fine)
 
 
 def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
@@ -88,9 +95,14 @@ def _undominated(found: list[Option], target: float, fine: float) -> list[Option
     return kept
 
 
-def _decimals(slot: Slot, target: float, fine: float, whole: bool) -> list[Option]:
+def _decimals(slot: Slot, target: float, fine: float, coarse: float, whole: bool) -> list[Option]:
+    """Those on each side of the target, in steps from a little over `coarse` down to `fine`."""
+    if coarse <= fine:
+        return []
     top = math.floor(math.log10(abs(target))) if abs(target) > 1e-290 else 0
     bottom = max(math.floor(math.log10(max(fine, 1e-300))), top - _MOST_DIGITS + 1)
+    if coarse < abs(target) / 1e3:
+        top = math.floor(math.log10(coarse)) + 2
     found = []
     for exponent in range(max(top, 0) if whole else top, min(bottom, top) - 1, -1):
         for stride in (5, 2, 1) if exponent >= 0 or not whole else ():

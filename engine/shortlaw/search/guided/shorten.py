@@ -17,8 +17,8 @@ from shortlaw.search.guided.models import Kind, rewritten
 from shortlaw.search.guided.options import Option, options, weight_options
 from shortlaw.search.problem import WORK_A_CALL
 
-_BEAM = 10
-_WORK_A_LOOKUP = 3 * WORK_A_CALL
+_BEAM = 8
+_WORK_A_LOOKUP = 2 * WORK_A_CALL
 _LEAST_PENALTY = 1 / 64
 """Without some price on length, there would be no reason to stop adding digits."""
 
@@ -63,7 +63,7 @@ class Shortener:
         if self.best.bits == math.inf or not self._choose_smooth():
             return None
         for _ in range(3):
-            if not any([self._improve(place) for place in range(len(self.best.values))]):
+            if not sum(self._improve(place) for place in range(len(self.best.values))):
                 break
         if len(self.chosen) < len(self.best.values):
             return None
