@@ -13,6 +13,7 @@ both tails of a law, each to full relative accuracy, in whatever form suits the 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,11 @@ from shortlaw.language.terms import Argument, Formula, Primitive, Role
 class Family(Primitive):
     discrete: bool
     """Whether all mass lies on the integers."""
+    drifts: str
+    """For each argument, whether the draws move up (+) or down (-) as it grows, or neither (?).
+
+    In a family with a location, the other arguments move them away from it (+) or towards it (-) instead.
+    """
     support: Formula
     """(m, *arguments): the ends of the range."""
     log_kernel: Formula
@@ -61,10 +67,16 @@ def count(name: str, least: int = 0) -> Argument:
 
 
 def _family(
-    name: str, codeword: str, summary: str, *arguments: Argument, discrete: bool = False, **formulas: Formula
+    name: str,
+    codeword: str,
+    summary: str,
+    *arguments: Argument,
+    discrete: bool = False,
+    drifts: str,
+    **formulas: Formula,
 ) -> Family:
-    cdf = formulas.pop("cdf", None)
-    return Family(name, name, Type.LAW, codeword, arguments, summary, discrete=discrete, cdf=cdf, **formulas)  # type: ignore[arg-type]
+    fields: dict[str, Any] = {"discrete": discrete, "drifts": drifts, "cdf": None, **formulas}
+    return Family(name, name, Type.LAW, codeword, arguments, summary, **fields)
 
 
 FAMILIES = (
@@ -74,6 +86,7 @@ FAMILIES = (
         "1 with probability p, otherwise 0",
         probability("p"),
         discrete=True,
+        drifts="+",
         support=lambda m, p: (0.0, 1.0),
         log_kernel=lambda m, x, p: m.xlogy(x, p) + m.xlog1py(1 - x, -p),
         log_constant=lambda m, p: 0 * p,
@@ -88,6 +101,7 @@ FAMILIES = (
         count("n"),
         probability("p"),
         discrete=True,
+        drifts="++",
         support=lambda m, n, p: (0.0, n),
         log_kernel=lambda m, x, n, p: (
             m.xlogy(x, p) + m.xlog1py(n - x, -p) - m.lgamma(x + 1) - m.lgamma(n - x + 1)
@@ -104,6 +118,7 @@ FAMILIES = (
         "events that occur independently at a steady rate",
         Argument("mean", SCALE, Role.OTHER, low=0),
         discrete=True,
+        drifts="+",
         support=lambda m, mean: (0.0, m.inf),
         log_kernel=lambda m, x, mean: m.xlogy(x, mean) - m.lgamma(x + 1),
         log_constant=lambda m, mean: mean,
@@ -118,6 +133,7 @@ FAMILIES = (
         "failures before the first success",
         probability("p", zero_allowed=False),
         discrete=True,
+        drifts="-",
         support=lambda m, p: (0.0, m.inf),
         log_kernel=lambda m, x, p: m.xlog1py(x, -p),
         log_constant=lambda m, p: -m.log(p),
@@ -133,6 +149,7 @@ FAMILIES = (
         shape("r"),
         probability("p", zero_allowed=False),
         discrete=True,
+        drifts="+-",
         support=lambda m, r, p: (0.0, m.inf),
         log_kernel=lambda m, x, r, p: m.lgamma(x + r) - m.lgamma(x + 1) + m.xlog1py(x, -p),
         log_constant=lambda m, r, p: m.lgamma(r) - r * m.log(p),
@@ -149,6 +166,7 @@ FAMILIES = (
         shape("a"),
         shape("b"),
         discrete=True,
+        drifts="++-",
         support=lambda m, n, a, b: (0.0, n),
         log_kernel=lambda m, x, n, a, b: (
             m.lgamma(x + a) + m.lgamma(n - x + b) - m.lgamma(x + 1) - m.lgamma(n - x + 1)
@@ -164,6 +182,7 @@ FAMILIES = (
         "mass in proportion to x^-s on 1, 2, 3, ...",
         shape("s", above=1),
         discrete=True,
+        drifts="-",
         support=lambda m, s: (1.0, m.inf),
         log_kernel=lambda m, x, s: -s * m.log(x),
         log_constant=lambda m, s: m.log_zeta(s, 1),
@@ -178,6 +197,7 @@ FAMILIES = (
         "the bell curve",
         location("mean"),
         scale("sd"),
+        drifts="++",
         support=lambda m, mean, sd: (-m.inf, m.inf),
         log_kernel=lambda m, x, mean, sd: -(((x - mean) / sd) ** 2) / 2,
         log_constant=lambda m, mean, sd: m.log(sd * m.sqrt(2 * m.pi)),
@@ -191,6 +211,7 @@ FAMILIES = (
         "0100",
         "the wait for an event that has a steady rate",
         scale("mean"),
+        drifts="+",
         support=lambda m, mean: (0.0, m.inf),
         log_kernel=lambda m, x, mean: -x / mean,
         log_constant=lambda m, mean: m.log(mean),
@@ -205,6 +226,7 @@ FAMILIES = (
         "even from lo to hi, where lo < hi",
         location("lo"),
         location("hi"),
+        drifts="??",
         support=lambda m, lo, hi: (lo, hi),
         log_kernel=lambda m, x, lo, hi: 0 * x,
         log_constant=lambda m, lo, hi: m.log(hi - lo),
@@ -219,6 +241,7 @@ FAMILIES = (
         "positive and skewed; a sum of exponentials when the shape is whole",
         shape("shape"),
         scale("scale"),
+        drifts="++",
         support=lambda m, shape, scale: (0.0, m.inf),
         log_kernel=lambda m, x, shape, scale: m.xlogy(shape - 1, x / scale) - x / scale,
         log_constant=lambda m, shape, scale: m.lgamma(shape) + m.log(scale),
@@ -233,6 +256,7 @@ FAMILIES = (
         "a proportion, from 0 to 1",
         shape("a"),
         shape("b"),
+        drifts="+-",
         support=lambda m, a, b: (0.0, 1.0),
         log_kernel=lambda m, x, a, b: m.xlogy(a - 1, x) + m.xlog1py(b - 1, -x),
         log_constant=lambda m, a, b: m.lbeta(a, b),
@@ -248,6 +272,7 @@ FAMILIES = (
         shape("df"),
         location("loc"),
         scale("scale"),
+        drifts="-++",
         support=lambda m, df, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, df, loc, scale: -(df + 1) / 2 * m.log1p(((x - loc) / scale) ** 2 / df),
         log_constant=lambda m, df, loc, scale: m.lbeta(df / 2, 1 / 2) + m.log(scale * m.sqrt(df)),
@@ -262,6 +287,7 @@ FAMILIES = (
         "tails so heavy that there is no mean",
         location("loc"),
         scale("scale"),
+        drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -m.log1p(((x - loc) / scale) ** 2),
         log_constant=lambda m, loc, scale: m.log(m.pi * scale),
@@ -276,6 +302,7 @@ FAMILIES = (
         "a sharp peak with exponential tails",
         location("loc"),
         scale("scale"),
+        drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -abs(x - loc) / scale,
         log_constant=lambda m, loc, scale: m.log(2 * scale),
@@ -290,6 +317,7 @@ FAMILIES = (
         "a bell with exponential tails",
         location("loc"),
         scale("scale"),
+        drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -abs(x - loc) / scale - 2 * m.log1p(m.exp(-abs(x - loc) / scale)),
         log_constant=lambda m, loc, scale: m.log(scale),
@@ -304,6 +332,7 @@ FAMILIES = (
         "the largest of many light-tailed values",
         location("loc"),
         scale("scale"),
+        drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: (loc - x) / scale - m.exp((loc - x) / scale),
         log_constant=lambda m, loc, scale: m.log(scale),
@@ -318,6 +347,7 @@ FAMILIES = (
         "a lifetime whose hazard is a power of age",
         shape("shape"),
         scale("scale"),
+        drifts="?+",
         support=lambda m, shape, scale: (0.0, m.inf),
         log_kernel=lambda m, x, shape, scale: m.xlogy(shape - 1, x / scale) - (x / scale) ** shape,
         log_constant=lambda m, shape, scale: m.log(scale / shape),
@@ -332,6 +362,7 @@ FAMILIES = (
         "a power-law tail that starts at min",
         shape("shape"),
         scale("min"),
+        drifts="-+",
         support=lambda m, shape, least: (least, m.inf),
         log_kernel=lambda m, x, shape, least: -(shape + 1) * m.log(x / least),
         log_constant=lambda m, shape, least: m.log(least / shape),

@@ -235,7 +235,9 @@ class Measure:
         slices = len(shares)
 
         def place(x: arb) -> int:
-            return min(max(int((x * slices).floor().unique_fmpz() or 0), 0), slices - 1)
+            # Arb aborts the process if it is asked to write out a vast integer.
+            within = arb(0) if not x > 0 else x if x < 1 else arb(1)
+            return min(int((within * slices).floor().unique_fmpz() or 0), slices - 1)
 
         def curve(x: arb) -> arb:
             # It rises, so its values at the ends of a ball enclose those inside.

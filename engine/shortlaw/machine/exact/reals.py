@@ -54,9 +54,14 @@ def ball(x: Number) -> arb:
 def is_whole(x: Number) -> bool:
     if isinstance(x, fmpq):
         return x.q == 1
-    if x.ball.contains_integer():
+    if x.ball.contains_integer() and not _is_transcendental(x.atom):
         raise Undecided
     return False
+
+
+def _is_transcendental(atom: Atom) -> bool:
+    """By Lindemann's theorem: exp(0), log(1) and sin(0) never become atoms."""
+    return atom.operation in ("pi", "exp", "log", "sin") and all(isinstance(x, fmpq) for x in atom.operands)
 
 
 def opaque(value: arb) -> Real:
@@ -82,6 +87,12 @@ def _root(x: fmpq, degree: fmpz) -> fmpq | None:
         return None
     root = fmpq(x.p.root(int(degree)), x.q.root(int(degree)))
     return root if root ** int(degree) == x else None
+
+
+def _is_over_log(y: Number) -> bool:
+    """Whether y is a power of a logarithm, as in 2 ^ (1 / log(2)), which is e."""
+    base = y.atom.operands[0] if isinstance(y, Real) and y.atom.operation == "power" else None
+    return isinstance(base, Real) and base.atom.operation == "log"
 
 
 def _size(x: Number) -> int:
@@ -237,6 +248,8 @@ class Arithmetic:
                 return self.exp(self.multiply(operands[0], y))
             if operands := x.made_by("power"):
                 return self.power(operands[0], self.multiply(operands[1], y))
+        if _is_over_log(y) and isinstance(exponent := self.multiply(y, self.log(x)), fmpq):
+            return self.exp(exponent)
         self.meter.spend(4 * self.meter.ball_cost)
         return _made("power", ball(x) ** ball(y), x, y)
 

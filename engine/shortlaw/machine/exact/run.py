@@ -49,7 +49,8 @@ def score(program: Term, data: Observations, steps: int = DEFAULT_STEPS, limit: 
     """Runs with growing budgets, up to `steps`. It stops early once the data bits must exceed `limit`."""
     budget, spent = 32 * sum(1 for _ in program.walk()) + 256, 0
     while True:
-        verdict = _Attempt(program, data, limit, hurry=limit == math.inf).run(min(budget, steps))
+        hurry = limit == math.inf and budget < steps
+        verdict = _Attempt(program, data, limit, hurry).run(min(budget, steps))
         spent += verdict.steps
         if verdict.status is not Status.OUT_OF_STEPS or budget >= steps or verdict.lower_bits > limit:
             return replace(verdict, steps=spent)

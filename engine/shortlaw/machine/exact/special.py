@@ -2,9 +2,12 @@
 
 from flint import arb
 
+from shortlaw.machine.exact.quadrature import concave_tail
 from shortlaw.machine.exact.steps import Meter
 
 Tails = tuple[arb, arb]
+
+_LARGE_SHAPE = 20_000
 
 
 class Balls:
@@ -71,10 +74,13 @@ class Balls:
         return far.union(1 - far), far.union(1 - far)
 
     def normal_cdf(self, z: arb) -> Tails:
-        self.meter.spend(self.meter.special_cost // 2)
         if z.mid() > 0:
             return self.swapped_cdf(self.normal_cdf(-z))
-        lower = self._far_normal_tail(-z) if z < -self.meter.precision else (-z / arb(2).sqrt()).erfc() / 2
+        if z < -self.meter.precision:
+            lower = self._far_normal_tail(-z)
+        else:
+            self.meter.spend(self.meter.special_cost // 2)
+            lower = (-z / arb(2).sqrt()).erfc() / 2
         return lower, 1 - lower
 
     def _far_normal_tail(self, z: arb) -> arb:
@@ -97,6 +103,11 @@ class Balls:
     def gamma_cdf(self, shape: arb, x: arb) -> Tails:
         if x.is_zero():
             return x, arb(1)
+        if shape > _LARGE_SHAPE and not x < shape / 2:
+            way = 1 if x.mid() > shape.mid() else -1
+            if (tail := concave_tail([(shape - 1, way / x)], arb(-way), self.meter)) is not None:
+                tail *= ((shape - 1) * x.log() - x - shape.lgamma()).exp()
+                return (1 - tail, tail) if way > 0 else (tail, 1 - tail)
         if not x < shape / 2:
             self._charge_for(min(shape.mid(), 2 * shape.mid() - x.mid() / 8))
             upper = x.gamma_upper(shape, regularized=1)
@@ -113,7 +124,13 @@ class Balls:
             return self.swapped_cdf(self.beta_cdf(b, a, y, x))
         if x.is_zero():
             return x, arb(1)
-        if x < 0.25 and (lopsided or 4 * x * (a + b) < a + 1):
+        is_large = a > _LARGE_SHAPE and b > _LARGE_SHAPE
+        if (
+            is_large
+            and (tail := concave_tail([(a - 1, -1 / x), (b - 1, 1 / y)], arb(0), self.meter)) is not None
+        ):
+            lower = tail * ((a - 1) * x.log() + (b - 1) * y.log() - self.lbeta(a, b)).exp()
+        elif x < 0.25 and (lopsided or 4 * x * (a + b) < a + 1):
             lower = self._beta_series(a, b, x)
         elif a > 1e4 and (b + precision) * x < 0.9 * a * y:
             lower = self._far_beta_tail(a, b, x, y)

@@ -1,7 +1,8 @@
 """Arithmetic on floats that carry a bound on their error.
 
 An error of 0 means exact. NaN with error 0 means certainly invalid. An infinite error means that floats
-cannot judge; if the cause is an overflow, the value is the infinity of the right sign.
+cannot judge; if the cause is an overflow, the value is the infinity of the right sign, and the number's
+size is at least HUGE / 4.
 """
 
 import math
@@ -110,7 +111,7 @@ def modulo(x: float, ex: float, y: float, ey: float) -> Ball:
         return add(remainder, 0.0, y if remainder * np.sign(y) < 0 else 0.0, 0.0)
     times, error = floor(quotient, error)
     if error != 0 or math.isinf(times):
-        return y / 2, abs(y) / 2 + ey
+        return _rounded(y / 2, abs(y) / 2 + ey, False)
     taken, error = multiply(times, 0.0, y, ey)
     return add(x, ex, -taken, error)
 
@@ -120,11 +121,34 @@ def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     """An arithmetic primitive. The balls that it does not take must be finite."""
     if not (abs(x) + abs(y) + ex + ey < math.inf):
         is_invalid = (math.isnan(x) and ex == 0) or (math.isnan(y) and ey == 0)
-        return NOT_A_NUMBER if is_invalid else UNJUDGED
+        return NOT_A_NUMBER if is_invalid else _after_overflow(op, x, ex, y, ey)
     value, error = _finite_apply(op, x, ex, y, ey)
     if math.isinf(value) and (ex > 1e-3 * abs(x) or ey > 1e-3 * abs(y)):
         return UNJUDGED  # What overflowed may be nothing but error.
     return value, error
+
+
+@compiled
+def _after_overflow(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
+    """What can still be said when an operand is known only to be vast."""
+    if op == Op.SUBTRACT:
+        op, y = Op.ADD.value, -y
+    if (op == Op.ADD or op == Op.MULTIPLY) and math.isinf(y):
+        x, ex, y, ey = y, ey, x, ex
+    if op == Op.DIVIDE and math.isinf(y) and abs(x) + ex < 1e100:
+        return 0.0, (abs(x) + ex) * 4 / HUGE + TINY
+    if not math.isinf(x):
+        return UNJUDGED
+    if op == Op.RECIPROCAL or (op == Op.EXP and x < 0):
+        return 0.0, 4 / HUGE
+    if op == Op.SIN or op == Op.COS:
+        return 0.0, 1.0
+    if op == Op.NEGATE or op == Op.ABS:
+        return -x if op == Op.NEGATE else math.inf, math.inf
+    if op == Op.MULTIPLY and (math.isinf(y) or abs(y) - ey >= 1):
+        return x * y, math.inf
+    stays_vast = op == Op.EXP or op == Op.FLOOR or (op == Op.ADD and (x == y or abs(y) + ey < 1e280))
+    return (x, math.inf) if stays_vast else UNJUDGED
 
 
 @compiled

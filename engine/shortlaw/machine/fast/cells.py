@@ -9,7 +9,7 @@ import numpy as np
 from shortlaw.data.observations import Observations
 from shortlaw.information.types import type_bits
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY
-from shortlaw.machine.fast.layout import Floats, Integers, Records
+from shortlaw.machine.fast.layout import UPPER, Floats, Integers, Records
 
 BIN = np.dtype([(name, "f8") for name in ("low", "high", "count", "floor_after")], align=True)
 """`floor_after` is the least, in nats, that any law can spend on the bins after this one in its level."""
@@ -38,6 +38,17 @@ def _blur(data: Observations, middle: Floats, width: float) -> Floats:
     return np.where(size < HUGE, 4 * ROUNDING * size + TINY, math.inf)
 
 
+def _edges(low: Floats, high: Floats, blur: Floats, lean: float) -> tuple[Floats, Floats]:
+    if not lean:
+        return low, high
+    start, end = low - lean * blur, high + lean * blur
+    if lean > 0 and np.isinf(blur).any():
+        # A cell beyond the range of floats is still at least half as far from 0 as its middle.
+        near = np.where(np.isinf(blur), 0.24 * (low + high), 0.0)
+        return np.where(near > 0, near, start), np.where(near < 0, near, end)
+    return start, end
+
+
 @dataclass(frozen=True)
 class Cells:
     low: Floats
@@ -52,22 +63,23 @@ class Cells:
     """Levels of ever finer bins, end to end. The last level is the cells themselves."""
     levels: Integers
 
+    def edges(self, lean: float) -> tuple[Floats, Floats]:
+        """Widened by their errors if `lean` is UPPER, and narrowed if it is LOWER."""
+        return _edges(self.low, self.high, self.blur, lean)
+
     @staticmethod
     def of(data: Observations) -> "Cells":
         middle, width = centres(data), _nearest(data.resolution)
         counts = np.array(data.counts, dtype=float)
         low, high, blur = middle - width / 2, middle + width / 2, _blur(data, middle, width)
-        levels = [_level(low - blur, high + blur, counts, starts) for starts in _partitions(counts)]
+        widest = width if width == data.resolution else width * (1 + 2 * ROUNDING) + TINY
+        levels = [_level(*_edges(low, high, blur, UPPER), counts, starts) for starts in _partitions(counts)]
         return Cells(
             low,
             high,
             blur,
             counts,
-            math.inf
-            if width == HUGE
-            else width
-            if width == data.resolution
-            else width * (1 + 2 * ROUNDING) + TINY,
+            math.inf if width == HUGE else widest,
             type_bits(data.counts),
             len(data.labels) if data.labels else None,
             np.concatenate(levels),

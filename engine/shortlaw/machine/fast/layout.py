@@ -39,6 +39,9 @@ MARGIN = 2.0**-19
 CLOSED, LOW_OPEN, HIGH_OPEN = 0, 1, 2
 """Flags for the ends of an interval, which decide where an atom on an edge belongs."""
 
+TIGHT, DOWNWARDS, UPWARDS, INWARDS, OUTWARDS = range(5)
+"""How an interval must grow when a milder member of a family stands in for an extreme one."""
+
 _NODE_FLOATS = (
     *("value", "error"),  # A number, as a ball.
     *("low", "low_error", "high", "high_error"),  # A law's range.
@@ -49,7 +52,7 @@ _NODE_FLOATS = (
     *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
 )
 NODE = np.dtype(
-    [(name, "i8") for name in ("op", "a", "b", "c", "state", "atoms", "work")]
+    [(name, "i8") for name in ("op", "a", "b", "c", "state", "atoms", "loose", "work")]
     + [(name, "f8") for name in _NODE_FLOATS],
     align=True,
 )

@@ -10,7 +10,18 @@ from shortlaw.language.terms import Role
 from shortlaw.machine.fast import special
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
 from shortlaw.machine.fast.jit import compiled, switch
-from shortlaw.machine.fast.layout import DOUBTFUL, INVALID, UNKNOWN, VALID, Op, Records
+from shortlaw.machine.fast.layout import (
+    DOUBTFUL,
+    DOWNWARDS,
+    INVALID,
+    INWARDS,
+    TIGHT,
+    UNKNOWN,
+    UPWARDS,
+    VALID,
+    Op,
+    Records,
+)
 from shortlaw.machine.fast.special import log_rest, log_sum
 
 BASE_SLOP = 2.0**-36
@@ -24,6 +35,8 @@ _mode = switch("mode", [family.mode for family in FAMILIES], special)
 
 _DISCRETE = np.array([family.discrete for family in FAMILIES])
 _HAS_CDF = np.array([family.cdf is not None for family in FAMILIES])
+_INCOMPLETE = {"gamma_cdf", "beta_cdf", "student_cdf"}
+_USES_COMPLEMENT = np.array([bool(f.cdf and _INCOMPLETE & set(f.cdf.__code__.co_names)) for f in FAMILIES])
 _ARITY = np.array([len(family.arguments) for family in FAMILIES])
 _ARGUMENTS = np.array(
     [
@@ -36,7 +49,7 @@ _LOCATION, _SCALE, _SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.va
 _FIRST = int(Op.FAMILY)
 _REACH = 1e140
 """Within this factor of a family's scale, no square or quotient in its formulas overflows or underflows."""
-_MOST_SLOP = 0.01
+MOST_SLOP = 0.01
 """With more, a tail that is found as 1 minus the other may have no right digit."""
 
 
@@ -58,7 +71,7 @@ def range_state(x: float, error: float, low: float, high: float, low_allowed: bo
 def prepare_family(nodes: Records, node: Any) -> None:
     """Checks the arguments, and works out how their errors spread."""
     family = node.op - _FIRST
-    node.state, node.atoms, node.last_x = VALID, _DISCRETE[family], math.nan
+    node.state, node.atoms, node.loose, node.last_x = VALID, _DISCRETE[family], TIGHT, math.nan
     node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, _REACH, 0.0, 8 * ROUNDING, 0.0
     least_shape = 1.0
     for place in range(_ARITY[family]):
@@ -83,7 +96,8 @@ def prepare_family(nodes: Records, node: Any) -> None:
         else:
             node.r = x
     # Large shapes cancel in lgamma, and tiny ones magnify that in the complement of a tail.
-    node.slop *= 1 + 8 * (1 / least_shape - 1)
+    if _USES_COMPLEMENT[family]:
+        node.slop *= 1 + 8 * (1 / least_shape - 1)
     if node.state < UNKNOWN:
         _find_support(nodes, node, family)
 
@@ -158,7 +172,7 @@ def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -
     more, less = (start[1], end[1]) if start[0] > -special.LOG_TWO else (end[0], start[0])
     if math.isnan(more) or math.isnan(less):
         return math.nan
-    if slop > _MOST_SLOP and (lean < 0 or (lean > 0 and not -math.inf < more < -50)):
+    if slop > MOST_SLOP and (lean < 0 or (lean > 0 and not -math.inf < more < -50)):
         return math.nan
     if more == -math.inf or less == -math.inf:
         return more
@@ -207,6 +221,10 @@ def _log_discrete(node: Any, first: float, last: float, width: float, lean: floa
 def log_family_mass(node: Any, low: float, high: float, width: float, lean: float) -> float:
     """For a discrete family, `low` and `high` are the first and last integers."""
     slop = node.slop
+    if node.loose != TIGHT:
+        if lean <= 0:
+            return -math.inf
+        (low, high), width = _grown(node, low, high), math.inf
     if node.atoms:
         low, high = max(low, node.low), min(high, node.high)
         if low > high:
@@ -226,11 +244,29 @@ def log_family_mass(node: Any, low: float, high: float, width: float, lean: floa
         if not low < high:
             return -math.inf
         mass = _log_continuous(node, low, high, width, lean)
+    if math.isnan(mass) and lean > 0 and high - low < math.inf:
+        # The tails are out of reach, as they are near the bulk at vast shapes, but the density is not.
+        mass = _log_peak(node, low, high) + math.log(high - low + node.atoms)
     if mass == -math.inf:
         return -HUGE if lean > 0 else mass  # Its log has overflowed.
     # Where the tail is a double exponential, an error in a shape grows a little faster than the log.
     growth = 8 if mass > -2000 else math.log(-mass)
     return outwards(mass, BASE_SLOP + slop + node.relative * (1 + abs(mass)) * growth, lean)
+
+
+@compiled
+def _grown(node: Any, low: float, high: float) -> tuple[float, float]:
+    """An interval to which the stand-in gives at least the mass that the real law gives to this one."""
+    if low > high:
+        return low, high
+    if node.loose == DOWNWARDS:
+        return -math.inf, high
+    if node.loose == UPWARDS:
+        return low, math.inf
+    left, right = node.centre - 2 * node.blur, node.centre + 2 * node.blur
+    if node.loose == INWARDS:
+        return min(low, left), max(high, right)
+    return -math.inf if low <= right else low, math.inf if high >= left else high
 
 
 @compiled

@@ -19,13 +19,13 @@ _STRETCH = 1 + 1e-12
 
 @compiled
 def reaches_down(low: float, ends: int, number: Any, lean: float) -> bool:
-    x = number.value + lean * number.error
+    x = leaning((number.value, number.error), lean)
     return bool(low < x or (low == x and not ends & LOW_OPEN))
 
 
 @compiled
 def reaches_up(high: float, ends: int, number: Any, lean: float) -> bool:
-    x = number.value - lean * number.error
+    x = leaning((number.value, number.error), -lean)
     return bool(high > x or (high == x and not ends & HIGH_OPEN))
 
 
@@ -47,7 +47,7 @@ def preimage(nodes: Records, node: Any, span: Span, lean: float) -> Span:
         return _moved(low, -c, error, -lean), _moved(high, -c, error, lean), ends, width
     if node.op == Op.STRETCH:
         return _divided(span, c, error, lean)
-    if node.op == Op.ABS_OF:
+    if node.op == Op.ABS_OF or node.op == Op.FLOOR_OF:
         return _mirrored(span) if node.sign < 0 else span
     if node.op == Op.EXP_OF:
         return _log(low, -lean), _log(high, lean), ends, _STRETCH * width / abs(max(low, 0.0)) + TINY

@@ -7,6 +7,7 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, Ball
+from shortlaw.machine.fast.extremes import loosen
 from shortlaw.machine.fast.jit import compiled
 from shortlaw.machine.fast.layout import (
     CLOSED,
@@ -22,7 +23,7 @@ from shortlaw.machine.fast.layout import (
     Op,
     Records,
 )
-from shortlaw.machine.fast.leaves import prepare_family, range_state
+from shortlaw.machine.fast.leaves import MOST_SLOP, prepare_family, range_state
 from shortlaw.machine.fast.measure import log_mass_between
 
 _INF = math.inf
@@ -45,6 +46,8 @@ def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean:
         else:
             if node.op >= Op.FAMILY:
                 prepare_family(nodes, node)
+                if (node.state == UNKNOWN or node.slop > MOST_SLOP) and node.state != INVALID and lean > 0:
+                    loosen(nodes, node)
             else:
                 _prepare_law(nodes, node, lean)
             if node.state == UNKNOWN:
@@ -95,6 +98,9 @@ def _prepare_law(nodes: Records, node: Any, lean: float) -> None:
         atom = nodes[node.a]
         node.state, node.atoms = _finite_state(atom), True
         _set_range(node, (atom.value, atom.error), (atom.value, atom.error))
+        if math.isinf(atom.value):  # An overflow still tells which way the atom lies.
+            node.state = DOUBTFUL
+            _set_range(node, (-_INF, _INF), (_INF, _INF))
     elif node.op == Op.CATEGORICAL:
         node.state, node.atoms = _prepare_weights(nodes, node, node.a, node.b), True
         _set_range(node, (0.0, 0.0), (node.b - 1.0, 0.0))
@@ -185,10 +191,11 @@ def _prepare_wrapper(nodes: Records, node: Any, lean: float) -> int:
         _stretch(node, number.value, number.error)
         node.atoms = True
         return max(_state(number, 0.0, _INF, False, False), _nonzero_state(number))
-    if op == Op.SIN_OF or op == Op.MODULO_OF or op == Op.FLOOR_OF:
+    if op == Op.FLOOR_OF:
+        node.sign = 1.0  # Where it is valid, it changes nothing.
+        return DOUBTFUL if node.atoms else INVALID
+    if op == Op.SIN_OF or op == Op.MODULO_OF:
         # These are rare enough to leave to the exact machine, unless they clearly fail.
-        if op == Op.FLOOR_OF:
-            return UNKNOWN if node.atoms else INVALID
         period = math.pi if op == Op.SIN_OF else abs(number.value) + number.error
         span = node.high - node.low - node.high_error - node.low_error
         return INVALID if span > 1.001 * period else UNKNOWN
@@ -265,11 +272,11 @@ def _prepare_one_sided(nodes: Records, node: Any, number: Any) -> int:
     needs_gap = node.op == Op.LOG_OF or exponent < 0
     if needs_gap and node.atoms and log_mass_between(nodes, node.a, 0.0, 0.0, CLOSED, _INF, LOWER) > -_INF:
         return INVALID
-    if (may_be_whole and not is_whole and not node.low >= node.low_error) or not (
-        has_negative or has_positive
+    if not node.low >= node.low_error and (
+        (may_be_whole and not is_whole) or not (has_negative or has_positive)
     ):
         return UNKNOWN
-    node.sign = 1.0 if has_positive else -1.0
+    node.sign = -1.0 if has_negative else 1.0
     _stretch(node, node.sign, 0.0)
     if not node.low >= node.low_error or (needs_gap and node.atoms and not node.low > node.low_error):
         state = DOUBTFUL

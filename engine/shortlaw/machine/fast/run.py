@@ -20,7 +20,7 @@ def leaning_bits(
     code: Records, values: Floats, errors: Floats, cells: Cells, lean: float
 ) -> tuple[float, int]:
     """The least data bits that one program can cost, if `lean` is UPPER, or the most; and the work done."""
-    low, high = cells.low - lean * cells.blur, cells.high + lean * cells.blur
+    low, high = cells.edges(lean)
     masses, work = log_masses(code, values, errors, low, high, cells.width if lean > 0 else math.inf, lean)
     with np.errstate(over="ignore"):
         bits = -float(np.sum(masses[0] * cells.counts)) / math.log(2)

@@ -38,6 +38,8 @@ _FINEST_BITS = 1400
 class _Stretch:
     span: Interval
     mass: arb
+    is_steep: bool = False
+    """Whether it took nearly all of its parent's mass, so that a fit would most likely fail."""
     atom: Number | None = None
     curve: Polynomial | None = None
     """From a share of the mass to a share of the width."""
@@ -46,7 +48,7 @@ class _Stretch:
 
 class Inversion:
     def __init__(self, law: Law, measure: Measure, steps: int) -> None:
-        """`steps` is the budget for each cut."""
+        """`steps` is the budget for all the cuts that lead to one draw."""
         self.law, self.measure, self.steps = law, measure, steps
         self.arithmetic, self.spans, self.maps = measure.arithmetic, measure.spans, Maps(measure.spans)
         while law.primitive.name in RERANKED and isinstance(law.parts[0], Law):
@@ -55,16 +57,17 @@ class Inversion:
         self.root = _Stretch(Interval(-inf, inf, False, False), arb(1))
 
     def draw(self, size: int, rng: np.random.Generator) -> list[Batch]:
-        batches, waiting = [], [(self.root, size)]
+        batches, waiting = [], [(self.root, size, self.steps)]
         while waiting:
-            stretch, count = waiting.pop()
+            stretch, count, steps = waiting.pop()
             if stretch.atom is None and stretch.curve is None and stretch.parts is None:
-                self.measure.meter.left = self.steps
+                self.measure.meter.left = steps
                 self._refine(stretch)
+                steps = self.measure.meter.left
             if stretch.parts is not None:
                 shares = np.array([float(part.mass / stretch.mass) for part in stretch.parts])
                 counts = rng.multinomial(count, shares / shares.sum()).tolist()
-                waiting += [(part, n) for part, n in zip(stretch.parts, counts, strict=True) if n]
+                waiting += [(part, n, steps) for part, n in zip(stretch.parts, counts, strict=True) if n]
             elif stretch.curve is not None:
                 batches.append(self._placed(stretch.span, stretch.curve(rng.random(count))))
             elif stretch.atom is not None:
@@ -106,6 +109,8 @@ class Inversion:
         parts = [_Stretch(span, self._mass(span, whole.mass)) for span in spans]
         if not any(part.mass > 0 for part in parts):
             raise OutOfSteps  # What is not unfolded holds all the mass here.
+        for part in parts:
+            part.is_steep = part.mass > 0.9 * whole.mass
         return parts
 
     def _mass(self, span: Interval, within: arb) -> arb:
@@ -151,6 +156,8 @@ class Inversion:
                 return None
         elif width < abs(ball(span.low)) * arb(2) ** -_FINEST_BITS:
             return Polynomial([0, 1])
+        if stretch.is_steep:
+            return None
         places = sorted(_KNOTS + _CHECKS)
         points = [self._point(span, place) for place in places]
         masses = [self._mass(Interval(*ends, False, False), stretch.mass) for ends in pairwise(points)]

@@ -25,6 +25,7 @@ from shortlaw.machine.sampling.maps import Maps
 
 _SURVEY_STEPS = 1 << 14
 """Spent on unfolding before any draw, so that a fault in a rare branch is reported whatever the seed."""
+_FIRST_UNFOLDING = 1 << 8
 _MOST_PRECISION = 1 << 13
 _LEAST_KEPT = 1 / 16
 """`truncate` draws and rejects only while at least this share of the draws would get through."""
@@ -82,10 +83,19 @@ class _Walk:
         self.arithmetic = self.evaluator.arithmetic
         self.maps = Maps(Intervals(self.arithmetic))
         self.inversions: dict[Law, Inversion] = {}
-        self.root: Law = finish(self.evaluator.value(program, (), last=True))
-        self.meter.left = steps
-        self.evaluator.unfold(_SURVEY_STEPS)
-        self._measure(self.root)
+        self.root = self._surveyed(program, _SURVEY_STEPS)
+        if self.evaluator.waiting:
+            # An endless law is unfolded only as far as the draws need: its size slows every measurement.
+            self.root = self._surveyed(program, _FIRST_UNFOLDING)
+
+    def _surveyed(self, program: Term, steps: int) -> Law:
+        self.evaluator.waiting.clear()
+        self.meter.left = self.steps
+        root: Law = finish(self.evaluator.value(program, (), last=True))
+        self.meter.left = self.steps
+        self.evaluator.unfold(steps)
+        self._measure(root)
+        return root
 
     def rendered(self, size: int, render: Callable[[Batch, Maps], NDArray[Any]]) -> NDArray[Any]:
         parts = []
@@ -181,12 +191,14 @@ class _Walk:
 
     def _unfolded_measure(self, law: Law) -> Measure:
         """Unfolds the law until next to none of its mass is unaccounted for."""
-        evaluator, pause_after = self.evaluator, 1 << 10
+        evaluator, pause_after = self.evaluator, _FIRST_UNFOLDING
         evaluator.waiting, evaluator.undecided = _running_branches(law), False
         while True:
             measure = self._measure(law)
             if measure.mass(law, LINE).low > 1 - TOLERANCE:
-                return measure
+                # The doubt must also be small beside the rarest stretch that a draw lands in.
+                evaluator.unfold(2 * pause_after)
+                return self._measure(law)
             if not evaluator.waiting:
                 raise Undecided if evaluator.undecided or measure.undecided else OutOfSteps
             evaluator.unfold(pause_after)
