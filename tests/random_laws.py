@@ -12,7 +12,7 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.parser import parse
 from shortlaw.language.terms import Role
-from shortlaw.machine.sampling import draw
+from shortlaw.machine.sampling.sampler import Sampler
 
 WRAPPERS = (
     "mix({p}, {A}, {B})",
@@ -120,10 +120,11 @@ class RandomLaws:
         )
 
     def data_for(self, program, size):
-        """Its own draws where it has any, in cells from coarse to very narrow, and now and then an outlier."""
+        """Its own draws where they come cheaply, in cells from coarse to very narrow; maybe an outlier."""
         rng = self.rng
         try:
-            values = draw(program, size, np.random.default_rng(rng.getrandbits(32))).tolist()
+            sampler = Sampler(program, np.random.default_rng(rng.getrandbits(32)), steps=1 << 14)
+            values = sampler.draw(size, lambda batch, _: batch.floats()).tolist()
         except ProgramError:
             values = []
         values = [x for x in values if isfinite(x)] or [rng.uniform(-2, 6) for _ in range(size)]
