@@ -1,6 +1,6 @@
 """Speed and memory, each beside a baseline from the same run.
 
-    python scripts/benchmark.py
+python scripts/benchmark.py
 """
 
 import resource
@@ -51,7 +51,9 @@ def default_run():
         command = [sys.executable, "-m", "shortlaw", "discover", "-", "--workers", str(workers)]
         subprocess.run(command, input=text, text=True, check=True, stdout=subprocess.DEVNULL)
         print(f"  {workers} worker(s)  {time.perf_counter() - started:12.1f} s")
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
+        2**20 if sys.platform == "darwin" else 2**10
+    )
     print(f"  the largest process took {peak:.0f} MB, so three take at most {3 * peak:.0f} MB")
 
 

@@ -1,6 +1,6 @@
 """Plants random programs, draws from each, and checks that the winner costs no more than the planted one.
 
-    python scripts/planted.py --seed 0 --programs 30
+python scripts/planted.py --seed 0 --programs 30
 """
 
 import argparse
@@ -16,7 +16,14 @@ class Planter:
 
     def __init__(self, seed):
         self.rng = Random(seed)
-        self.ways = [self.shifted, self.stretched, self.mirrored, self.exponentiated, self.logarithm, self.power]
+        self.ways = [
+            self.shifted,
+            self.stretched,
+            self.mirrored,
+            self.exponentiated,
+            self.logarithm,
+            self.power,
+        ]
         self.ways += [self.inverted, self.truncated, self.clipped, self.rounded, self.largest, self.smallest]
         self.ways += [self.tilted, self.atom, self.counts]
 
@@ -33,7 +40,9 @@ class Planter:
         laws += [self.pick(plain, plain, self.rng.choice(self.ways[:-2]))(centre) for centre in centres[1:]]
         source = laws.pop()
         while laws:
-            source = f"mix({self.pick('1/2', '1/3', '1/4', '0.3', '0.4', '0.2', '2/3')}, {laws.pop()}, {source})"
+            source = (
+                f"mix({self.pick('1/2', '1/3', '1/4', '0.3', '0.4', '0.2', '2/3')}, {laws.pop()}, {source})"
+            )
         return source, "1" if way == self.counts else self.pick("0.01", "0.1")
 
     def bell(self, centre):
@@ -42,7 +51,11 @@ class Planter:
 
     def positive(self, centre):
         shape = self.pick(2, 3, 5, 10)
-        laws = f"gamma({shape}, {centre}/{shape})", f"weibull({shape}, {centre})", f"pareto({shape}, {centre})"
+        laws = (
+            f"gamma({shape}, {centre}/{shape})",
+            f"weibull({shape}, {centre})",
+            f"pareto({shape}, {centre})",
+        )
         return self.pick(*laws, f"exponential({centre})")
 
     def plain(self, centre):
@@ -117,7 +130,9 @@ def main():
         margins.append(result.total_bits - shortlaw.score(source, data).total_bits)
         found = f"found at effort {result.history[-1].effort}"
         print(f"{number:3} {margins[-1]:+5} bits  {source}\n{'':16}{result.program}  ({found})", flush=True)
-    print(f"The winner cost no more than the planted program in {sum(m <= 0 for m in margins)} of {len(margins)}.")
+    print(
+        f"The winner cost no more than the planted program in {sum(m <= 0 for m in margins)} of {len(margins)}."
+    )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,36 @@
+"""The walk over the grammar, against the decoder and against itself."""
+
+import pytest
+from prefix_codes import all_strings, clashes, kraft_sum
+
+from shortlaw.errors import ProgramError
+from shortlaw.language.codec import decode, encode
+from shortlaw.language.parser import parse
+from shortlaw.language.printer import source
+from shortlaw.search import grammar
+
+
+def test_the_walk_finds_exactly_the_strings_that_decode():
+    decodable = set()
+    for bits in all_strings(15):
+        try:
+            decode(bits)
+        except ProgramError:
+            continue
+        decodable.add(bits)
+    walked = [encode(program) for length in range(16) for program in grammar.programs(length)]
+    assert sorted(walked) == sorted(decodable)
+
+
+def test_codewords_are_prefix_free_with_a_kraft_sum_of_at_most_one():
+    codewords = [encode(program) for length in range(20) for program in grammar.programs(length)]
+    assert len(set(codewords)) == len(codewords) > 10_000
+    assert clashes(codewords) == []
+    assert kraft_sum(codewords) <= 1
+
+
+@pytest.mark.parametrize("length", [17, 21])
+def test_programs_have_the_length_asked_for_and_round_trip(length):
+    for program in list(grammar.programs(length))[::23]:
+        assert len(encode(program)) == length
+        assert decode(encode(program)) == parse(source(program)) == program

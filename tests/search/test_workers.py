@@ -1,0 +1,47 @@
+"""The same work gives the same answer."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import shortlaw
+from shortlaw.api.discovery import Interrupted
+
+RNG = np.random.default_rng(0)
+VALUES = np.round(np.r_[RNG.normal(0, 1, 120), RNG.normal(6, 2, 80)], 1)
+
+
+def test_one_worker_and_two_give_identical_results():
+    one, two = (shortlaw.discover(VALUES, effort=0.25, workers=workers) for workers in (1, 2))
+    assert one.to_json() == two.to_json()
+    assert pickle.loads(pickle.dumps(two)).to_json() == one.to_json()
+
+
+def test_a_timed_search_reports_the_effort_that_repeats_it():
+    timed = shortlaw.discover(VALUES, seconds=1, workers=1).to_json()
+    repeated = shortlaw.discover(VALUES, effort=timed["searched"]["effort"], workers=1).to_json()
+    assert (timed["searched"].pop("stopped"), repeated["searched"].pop("stopped")) == ("seconds", "effort")
+    assert timed == repeated
+
+
+def test_an_interruption_carries_the_best_so_far():
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(Interrupted) as caught:
+        shortlaw.discover(VALUES, progress=interrupt, workers=1)
+    result = caught.value.result
+    assert result.searched.stopped == "interrupted"
+    assert result.program == shortlaw.discover(VALUES, effort=result.searched.effort, workers=1).program
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import shortlaw\nprint(shortlaw.discover(range(0, 900, 7), effort=0.1, workers=2).n)\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("129\n", "")
