@@ -19,7 +19,7 @@ from shortlaw.machine.fast.layout import Floats, Integers, Records
 from shortlaw.machine.fast.run import enclose
 from shortlaw.search import grammar
 from shortlaw.search.constants import Source, constant_term, sources
-from shortlaw.search.entries import Entry, is_narrow
+from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Pending, Report
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem
@@ -179,7 +179,7 @@ class _Sweep:
         self.report.work += _WORK_A_SURVIVOR + WORK_A_KERNEL_STEP * steps
         if low > limit or low == math.inf:
             return
-        if is_narrow(low, high):
+        if self.problem.is_narrow(low, high):
             self.report.admit(Entry.of(program, low, high), self.frontier, self.problem)
         else:
             self.report.programs -= 1

@@ -16,9 +16,6 @@ from shortlaw.machine.fast.run import enclose
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
 from shortlaw.search.structures import reductions, structure
 
-WIDEST_ENCLOSURE = 2.0**-10
-"""In bits, plus a billionth of the data bits. Past this, the exact machine must judge."""
-
 
 @dataclass(frozen=True)
 class Entry:
@@ -58,7 +55,7 @@ def reduced(entry: Entry, problem: Problem) -> tuple[Entry, float]:
             low, high, steps = enclose(program, problem.cells)
             work += WORK_A_KERNEL_STEP * steps
             simpler = Entry.of(program, low, high)
-            if is_narrow(low, high) and simpler.length < entry.length and low <= entry.high:
+            if problem.is_narrow(low, high) and simpler.length < entry.length and low <= entry.high:
                 simplest, more = reduced(simpler, problem)
                 return simplest, work + more
     return entry, work
@@ -69,10 +66,6 @@ def least_bits(programs: list[Term], limit: float, cells: Cells) -> tuple[Floats
     rows, none = np.arange(len(programs)), np.zeros((len(programs), 0))
     code, limits = compile_terms(programs, cells.symbols), np.full(len(programs), limit)
     return screen(*code, rows, none, none, limits, cells.bins, cells.levels, cells.width, cells.floor_bits)
-
-
-def is_narrow(low: float, high: float) -> bool:
-    return high - low < WIDEST_ENCLOSURE + 1e-9 * low
 
 
 def certify(entry: Entry, problem: Problem) -> tuple[Entry, float]:

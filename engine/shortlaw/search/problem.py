@@ -39,6 +39,16 @@ class Problem:
         cells, counts = (tuple(row[place] for place in places) for row in (self.data.cells, self.data.counts))
         return replace(self.data, cells=cells, counts=counts)
 
+    @cached_property
+    def _slack_bits(self) -> float:
+        """On very fine cells, rounding their edges alone leaves this much in doubt."""
+        cells = self.cells
+        return min(float((cells.counts * cells.blur).sum()) / cells.width * 32, 1e-4 * cells.floor_bits)
+
+    def is_narrow(self, low: float, high: float) -> bool:
+        """Whether floats have settled a score well enough to rank it. If not, the exact machine must judge."""
+        return high - low < 2.0**-10 + 1e-9 * low + self._slack_bits
+
     def allows(self, length: int) -> bool:
         return self.max_bits is None or length <= self.max_bits
 

@@ -9,14 +9,14 @@ from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
 from shortlaw.search.dovetail import Batch, parts_of
-from shortlaw.search.entries import Entry, is_narrow
+from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.jobs import Fitted, GuidedReport, Job
 from shortlaw.search.guided.lane import Lane
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 
-SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.8e6, 0.1
+SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.4e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.3, 0.7, 0.06
 _PROVABLE_BITS = 29
@@ -73,7 +73,7 @@ class State:
         """The last resort leads at first, so that there is always an answer."""
         low, high, _ = enclose(ANYTHING(), problem.cells)
         entry = Entry.of(ANYTHING(), low, high)
-        if not is_narrow(low, high):
+        if not problem.is_narrow(low, high):
             entry = entry.with_verdict(score(entry.program, problem.data))
         return State(problem, Frontier(problem.penalty, [entry], [entry]), history=[Leader(entry, 0.0)])
 
@@ -119,7 +119,7 @@ class State:
         sweep_work = min(share * total - self.accounts[Batch].work, size) if is_guided else size
         if is_guided and sweep_work < size:
             jobs = self.accounts[Job]
-            count = round((size - max(sweep_work, 0)) / ((jobs.work + 0.4e6) / (jobs.tasks + 4)))
+            count = round((size - max(sweep_work, 0)) / ((jobs.work + 0.2e6) / (jobs.tasks + 4)))
             tasks = [*self.lane.next_jobs(max(count, 3 if size >= _USUAL_ROUND else 1)), *tasks]
         return tasks + self._batches(sweep_work)
 
@@ -153,8 +153,8 @@ class State:
             account.tasks += 1
             self.programs += report.programs
             self.pending += report.pending
-            if isinstance(report, GuidedReport):
-                self.lane.learn(report.fits)
+            if isinstance(task, Job) and isinstance(report, GuidedReport):
+                self.lane.learn(task, report.fits)
             elif isinstance(task, Batch) and parts_of(task.length) > 1:
                 self.batch_work = (3 * self.batch_work + report.work) / 4
         still_open = [one for one in self.pending if one.can_matter(self.frontier)]

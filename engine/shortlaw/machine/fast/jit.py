@@ -57,6 +57,11 @@ def _plain(type_: Any) -> Any:
     return _numba.int64 if isinstance(type_, _numba.types.IntEnumMember) else _numba.types.unliteral(type_)
 
 
+def allocating(function: F) -> F:
+    """For a function that only compiled code calls, and that makes arrays."""
+    return cast(F, _numba.njit(function, **_INNER))
+
+
 def kernel(function: F) -> F:
     """For a function that Python calls. Its machine code is kept on disk."""
     # numba checks only the function's own file for changes, so the cache's name must cover the others.

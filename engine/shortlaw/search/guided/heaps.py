@@ -39,7 +39,7 @@ def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -
         x, counts = x[places], hits.astype(float)
     # A single spike lies on many lattices, and is evidence for none.
     counts = np.minimum(counts, np.sort(counts)[-min(3, len(counts))])
-    steps, makers = _candidates(resolution, spread / 2)
+    steps, makers = _candidates(resolution, min(2 * spread, (x[-1] - x[0]) / 2))
     observed = on_lattice(x, width, steps[:, None])
     share = np.einsum("ij,j->i", observed, counts) / counts.sum()
     # A lattice that happens to meet a peak is just as full one cell to either side.
@@ -92,7 +92,9 @@ def _candidates(resolution: Fraction, largest: float) -> tuple[Floats, list[tupl
 def _excess(share: Floats, chance: Floats) -> Floats:
     """In bits an observation."""
     rest = np.maximum(1 - share, 1e-300)
-    return np.where(share > chance, share * np.log2(share / chance) + rest * np.log2(rest / (1 - chance)), 0.0)
+    return np.where(
+        share > chance, share * np.log2(share / chance) + rest * np.log2(rest / (1 - chance)), 0.0
+    )
 
 
 def _gain(

@@ -3,22 +3,23 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, literal
+from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, MIX, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
-from shortlaw.search.entries import Entry, is_narrow
+from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided import seeds
-from shortlaw.search.guided.edits import Edit, Site
-from shortlaw.search.guided.fit import Optimum, fit
-from shortlaw.search.guided.heaps import Heap
-from shortlaw.search.guided.likelihood import Likelihood, Meter
-from shortlaw.search.guided.models import Kind, layers, node, parameters, with_values
+from shortlaw.search.guided.edits import LOCAL, Edit, Site
+from shortlaw.search.guided.fit import fit
+from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
+from shortlaw.search.guided.models import Kind, Parameter, Start, node, parameters, with_values
 from shortlaw.search.guided.shorten import Shortener, whole_option, whole_weights
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
@@ -29,8 +30,8 @@ from shortlaw.search.structures import structure
 _KEPT = 4
 _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
-_WORK_A_NODE = 25.0
-_WORK_A_FIT, _WORK_A_JOB = 0.1e6, 0.3e6
+_WORK_A_NODE = 15.0
+_WORK_A_FIT, _WORK_A_JOB = 0.05e6, 0.15e6
 _LONGEST_TABLE = 1000
 
 
@@ -60,24 +61,30 @@ class Job:
 
     edit: Edit | None = None
     model: Term | None = None
-    layer: int = 0
-    mapped: bool = False
+    place: int = 0
     parent_total: float = math.inf
 
     def __str__(self) -> str:
-        return f"{self.edit.__name__} on {structure(self.model)}" if self.edit and self.model else "seeds"
+        if self.edit and self.model:
+            return f"{self.edit.__name__} {self.place} on {structure(self.model)}"
+        return f"seeds {self.place}"
 
     def run(self, problem: Problem, frontier: Frontier) -> GuidedReport:
         worker = _Worker(problem, view_of(problem), frontier.copy())
         # Starts and steps may stray anywhere. Whatever is not finite is dropped.
         with np.errstate(all="ignore"):
             if self.edit and self.model:
-                site = Site(self.model, worker.view, worker.meter)
-                worker.pursue(self.edit(site, layers(self.model)[self.layer]), self.parent_total)
+                held = [p for p in parameters(self.model) if p.argument not in MIX.arguments]
+                proposals = self.edit(Site(self.model, worker.view, worker.meter), self.place)
+                worker.pursue(proposals, self.parent_total, set(held if self.edit in LOCAL else ()))
             else:
-                worker.start(self.mapped)
+                worker.start(self.place)
         worker.report.work += worker.meter.work
         return worker.report
+
+
+SEEDS = Job(place=0), Job(place=1), Job(place=2)
+"""Plain, mapped and wrapped."""
 
 
 def view_of(problem: Problem) -> View:
@@ -88,6 +95,16 @@ def view_of(problem: Problem) -> View:
     return view
 
 
+class _Trial(NamedTuple):
+    likelihood: Likelihood
+    price: float
+    """An estimate of the penalised length."""
+    best: Optimum
+
+    def total(self) -> float:
+        return self.price + self.best.bits
+
+
 @dataclass
 class _Worker:
     problem: Problem
@@ -96,39 +113,44 @@ class _Worker:
     meter: Meter = field(default_factory=Meter)
     report: GuidedReport = field(default_factory=GuidedReport)
 
-    def start(self, mapped: bool) -> None:
-        sketch = self.view.rough
-        sample = seeds.Sample(sketch.x, *sketch.edges, sketch.counts)
-        if mapped:
-            heaps = [Heap(sketch.width, literal(self.view.resolution)), *self.view.heaps]
-            self.pursue(seeds.mapped_seeds(sample, heaps), math.inf)
-            return
-        atoms = [node(EXACTLY, seeds.Start(sketch.x[0], Kind.PINNED, sketch.width))] * (len(sketch.x) == 1)
-        self.pursue([*atoms, *seeds.plain_seeds(sample)], math.inf)
-        self._tabulate()
+    def start(self, kind: int) -> None:
+        view, sketch = self.view, self.view.rough
+        atoms = [node(EXACTLY, Start(sketch.x[0], Kind.PINNED, sketch.width))] * (len(sketch.x) == 1)
+        kinds = (
+            chain(atoms, seeds.plain_seeds(view.sample)),
+            seeds.mapped_seeds(view.sample, view.steps),
+            seeds.wrapped_seeds(view.sample, view.heaps, self.meter),
+        )
+        self.pursue(kinds[kind], math.inf, set())
+        if kind == 0:
+            self._tabulate()
 
-    def pursue(self, proposals: Iterable[Term], parent_total: float) -> None:
-        penalty, fits, least = float(self.problem.penalty), [], parent_total
-        starts = []
+    def pursue(self, proposals: Iterable[Term], parent_total: float, frozen: set[Parameter]) -> None:
+        trials = []
         for model in proposals:
             likelihood = Likelihood(model, self.view.rough, self.meter)
-            price = penalty * self._estimated_length(model)
-            starts.append((price + likelihood.bits_at(likelihood.axes.start), price, likelihood))
-        stop = self.meter.work + _WORK_A_JOB
-        # The likeliest go first, so that the rest can be given up early.
-        for total, price, likelihood in sorted(starts, key=lambda start: start[0]):
-            if total < math.inf and self.meter.work < stop:
-                self.meter.stop = self.meter.work + _WORK_A_FIT
-                best = fit(likelihood, least + _WITHIN_BITS - price)
-                fits.append((price + best.bits, likelihood, best))
-                least = min(least, price + best.bits)
-        self.meter.stop = math.inf
+            price = float(self.problem.penalty) * self._estimated_length(model)
+            trials.append(_Trial(likelihood, price, likelihood.at(likelihood.start)))
+        if frozen:
+            trials = self._fitted(trials, parent_total + _WITHIN_BITS, frozen)[: _KEPT + 1]
         kept: dict[tuple[str, int], Fitted] = {}
-        for total, likelihood, best in sorted(fits, key=lambda row: row[0]):
-            fitted = Fitted(with_values(likelihood.model, best.values), best.bits, total)
+        for likelihood, price, best in self._fitted(trials, parent_total, set()):
+            fitted = Fitted(with_values(likelihood.model, best.values), best.bits, price + best.bits)
             if len(kept) < _KEPT and fitted.key not in kept:
                 kept[fitted.key] = self._shortened(fitted, likelihood, best)
         self.report.fits += kept.values()
+
+    def _fitted(self, trials: list[_Trial], least: float, frozen: set[Parameter]) -> list[_Trial]:
+        """Best first. The likeliest are fitted first, so that the rest can be given up early."""
+        done, stop = [], self.meter.work + _WORK_A_JOB
+        for trial in sorted(trials, key=_Trial.total):
+            if trial.total() < math.inf and self.meter.work < stop:
+                self.meter.stop = self.meter.work + _WORK_A_FIT
+                best = fit(trial.likelihood, trial.best, least + _WITHIN_BITS - trial.price, frozen)
+                done.append(trial._replace(best=best))
+                least = min(least, done[-1].total())
+        self.meter.stop = math.inf
+        return sorted(done, key=_Trial.total)
 
     def _estimated_length(self, model: Term) -> float:
         """Each distinct node once, and about half a logarithm of the sample size for each parameter."""
@@ -150,7 +172,10 @@ class _Worker:
         slack = 6 + 2 * len(best.values) + 0.4 * len(best.values) * max(math.log2(self.view.rough.n) - 12, 0)
         if fitted.total - slack * penalty > frontier.ranking_limit(0, structure(fitted.model)):
             return fitted
-        is_jagged = likelihood.places(Kind.EDGE, Kind.PINNED) and self.view.fine is not self.view.rough
+        is_jagged = (
+            likelihood.places(Kind.EDGE, Kind.THRESHOLD, Kind.PINNED)
+            and self.view.fine is not self.view.rough
+        )
         fine = Likelihood(likelihood.model, self.view.fine, self.meter) if is_jagged else likelihood
         found = Shortener(likelihood, fine, penalty, best).run()
         if found is None or found[1] == math.inf:
@@ -172,7 +197,7 @@ class _Worker:
         if low == math.inf:
             return None
         entry = Entry.of(program, low, high)
-        if not is_narrow(low, high):
+        if not self.problem.is_narrow(low, high):
             if low > limit:
                 return None
             verdict = score(program, self.problem.data)

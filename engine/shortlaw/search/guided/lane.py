@@ -9,52 +9,66 @@ from typing import NamedTuple
 from shortlaw.language.primitives import EXACTLY, MIX, ROUND
 from shortlaw.language.terms import Term
 from shortlaw.search.guided import edits
-from shortlaw.search.guided.jobs import Fitted, Job
-from shortlaw.search.guided.models import WRAPPERS, inner_law, layers, parameters, parts
+from shortlaw.search.guided.jobs import SEEDS, Fitted, Job
+from shortlaw.search.guided.models import components, inner_law, layers, parameters, parts
+from shortlaw.search.structures import structure
 
 _MOST_PARAMETERS = 40
-_MOST_MODELS = 400
+_MOST_MODELS = 100
 _REPEAT_DELAY = 0.7
 """How far an edit falls back each time it is tried on a model of the same size, for the sake of variety."""
+_FAILURE_DELAY = 3.0
+"""And each time it fails on a layer like this one."""
 
 
 class _Waiting(NamedTuple):
-    fitted: Fitted
-    edit: edits.Edit
-    layer: int
+    job: Job
     delay: float
     size: int
+    likeness: tuple[object, ...]
 
 
-def _plans(model: Term) -> Iterator[tuple[edits.Edit, Term, float]]:
-    """Each edit that applies, its layer, and how long it should wait."""
-    yield edits.spike, model, 0.0
-    yield edits.heap, model, 0.0
-    rounded = [inner_law(layer) for layer in layers(model) if layer.primitive is ROUND]
+def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
+    """Each edit that applies, where, and how long it should wait."""
+    found, blended = layers(model), components(model)
+    rounded = [inner_law(layer) for layer in found if layer.primitive is ROUND]
+    yield from ((edits.spike, 0, 0.0), (edits.heap, 0, 0.0))
     for layer in dict.fromkeys([*rounded[:1], model]):
-        yield edits.add, layer, 0.5
-    wrapped = [inner_law(layer) for layer in layers(model) if layer.primitive in WRAPPERS]
-    for part in parts(model):
-        if part.primitive is not EXACTLY:
-            yield edits.split, part, 1.0
-            if part != model:
-                yield edits.swap, part, 1.0
-                yield edits.swap_mapped, part, 3.0
-            yield edits.wrap, part, 2.5 + 2 * (part in wrapped)
+        yield edits.add, found.index(layer), 1.0
+    for layer in dict.fromkeys(parts(model) + blended):
+        place, is_copy = found.index(layer), layer.primitive is ROUND and inner_law(layer) in blended
+        if layer.primitive is not EXACTLY and not is_copy:
+            yield from ((edits.split, place, 1.0), (edits.wrap, place, 3.0))
+            if layer != model:
+                yield from ((edits.swap, place, 0.5), (edits.swap_mapped, place, 2.0))
+                yield edits.swap_wrapped, place, 2.0 if layer in blended else 4.0
+    yield from ((edits.merge, rank, 1.5) for rank in range(len(blended) - 2))
     if model not in parts(model):
-        yield edits.prune, model, 1.0
-        yield edits.regroup, model, 2.0
+        yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 0.5))
     if model.primitive is MIX:
-        yield edits.wrap, model, 3.0
+        yield edits.wrap, 0, 3.0
+
+
+def _likeness(edit: edits.Edit, model: Term, place: int) -> tuple[object, ...]:
+    """The same for an edit of nearly the same layer, whatever became of the rest of the model."""
+    if edit is edits.merge:
+        return edit, structure(model), place
+    layer = layers(model)[place]
+    values = [
+        round(4 * (p.value / 2 ** round(math.log2(p.unit)) if p.unit else math.log(abs(p.value) + 1e-300)))
+        for p in parameters(layer)
+    ]
+    return edit, structure(layer), *values
 
 
 @dataclass
 class Lane:
     fits: dict[tuple[str, int], Fitted] = field(default_factory=dict)
     """The best fit of each structure."""
-    _seeds: list[Job] = field(default_factory=lambda: [Job(), Job(mapped=True)])
+    _seeds: list[Job] = field(default_factory=lambda: list(SEEDS))
     _waiting: list[_Waiting] = field(default_factory=list)
-    _tried: Counter[tuple[edits.Edit, int, int]] = field(default_factory=Counter)
+    _tried: Counter[tuple[object, ...]] = field(default_factory=Counter)
+    _failed: Counter[tuple[object, ...]] = field(default_factory=Counter)
 
     @property
     def is_idle(self) -> bool:
@@ -65,31 +79,44 @@ class Lane:
         least = min((fitted.total for fitted in self.fits.values()), default=0.0)
 
         def due(waiting: _Waiting) -> float:
-            repeats = self._tried[waiting.edit, waiting.size, waiting.layer]
-            gap = waiting.fitted.total - least
-            return 2 * math.log2(1 + gap / 2) + waiting.delay + _REPEAT_DELAY * repeats * min(gap, 1)
+            job, gap = waiting.job, waiting.job.parent_total - least
+            repeats = _REPEAT_DELAY * self._tried[job.edit, waiting.size, job.place] * min(gap, 1)
+            return (
+                2 * math.log2(1 + gap / 2)
+                + waiting.delay
+                + repeats
+                + _FAILURE_DELAY * self._failed[waiting.likeness]
+            )
 
+        self._waiting.sort(key=due)
         while self._waiting and len(jobs) < count:
-            chosen = self._waiting.pop(min(range(len(self._waiting)), key=lambda i: due(self._waiting[i])))
-            self._tried[chosen.edit, chosen.size, chosen.layer] += 1
-            jobs.append(Job(chosen.edit, chosen.fitted.model, chosen.layer, parent_total=chosen.fitted.total))
+            chosen = self._waiting.pop(
+                min(range(min(len(self._waiting), 60)), key=lambda i: due(self._waiting[i]))
+            )
+            self._tried[chosen.job.edit, chosen.size, chosen.job.place] += 1
+            jobs.append(chosen.job)
         return jobs
 
-    def learn(self, fits: list[Fitted]) -> None:
+    def learn(self, job: Job, fits: list[Fitted]) -> None:
+        if job.edit and job.model and all(fitted.total > job.parent_total - 0.5 for fitted in fits):
+            self._failed[_likeness(job.edit, job.model, job.place)] += 1
         for fitted in fits:
-            key = fitted.key
+            key, model = fitted.key, fitted.model
             old = self.fits.get(key)
             if old is not None and fitted.total > old.total - 0.1:
                 continue
             self.fits[key] = fitted
-            self._waiting = [waiting for waiting in self._waiting if waiting.fitted is not old]
-            if key[1] <= _MOST_PARAMETERS and parameters(fitted.model):
-                found, size = layers(fitted.model), len(parts(fitted.model))
+            if old is not None:
+                self._waiting = [waiting for waiting in self._waiting if waiting.job.model is not old.model]
+            if 0 < key[1] <= _MOST_PARAMETERS:
+                size = len(parts(model))
                 self._waiting += [
-                    _Waiting(fitted, edit, found.index(layer), delay, size)
-                    for edit, layer, delay in _plans(fitted.model)
+                    _Waiting(
+                        Job(edit, model, place, fitted.total), delay, size, _likeness(edit, model, place)
+                    )
+                    for edit, place, delay in _plans(model)
                 ]
-        if len(self.fits) > 2 * _MOST_MODELS:
+        if len(self.fits) > 1.5 * _MOST_MODELS:
             self.fits = dict(sorted(self.fits.items(), key=lambda item: item[1].total)[:_MOST_MODELS])
-            kept = set(map(id, self.fits.values()))
-            self._waiting = [waiting for waiting in self._waiting if id(waiting.fitted) in kept]
+            kept = {id(fitted.model) for fitted in self.fits.values()}
+            self._waiting = [waiting for waiting in self._waiting if id(waiting.job.model) in kept]

@@ -1,22 +1,24 @@
-"""A model's data bits as a function of its parameters, with their derivatives."""
+"""A model's data bits as a function of its parameters."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.language.primitives import HOLE, TILT
+from shortlaw.language.families import Family
+from shortlaw.language.primitives import CATEGORICAL, CLIP, EXACTLY, HOLE, ROUND, TILT
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
-from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Records
-from shortlaw.search.guided.models import Kind, parameters, paths, rewritten
+from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Op, Records
+from shortlaw.search.guided import ascent
+from shortlaw.search.guided.models import Kind, Parameter, parameters, paths, rewritten
 from shortlaw.search.guided.sketch import Sketch
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP
 
 BITS_A_NAT = 1 / math.log(2)
-_DIFFERENCE = 1e-7
 _BARE_HOLE = Term(HOLE)
 
 
@@ -30,142 +32,153 @@ class Meter:
     def is_spent(self) -> bool:
         return self.work > self.stop
 
+    def charge(self, steps: int) -> None:
+        self.work += WORK_A_CALL / 2 + WORK_A_KERNEL_STEP * steps
+
+
+class Optimum(NamedTuple):
+    values: Floats
+    bits: float
+
 
 class Axes:
     """Coordinates in which each parameter ranges over the whole line, and 1 is a large step."""
 
-    def __init__(self, model: Term) -> None:
-        found = parameters(model)
-        self.start = np.array([parameter.value for parameter in found])
-        self.units = np.array([parameter.unit or 1.0 for parameter in found])
-        self.is_linear = np.array([parameter.unit > 0 for parameter in found], bool)
-        self.is_share = np.array([parameter.argument.high == 1 for parameter in found], bool)
-        self.floors = np.array([0.0 if p.argument.whole else max(p.argument.low, 0.0) for p in found])
-        self.signs = np.where(self.start < 0, -1.0, 1.0)
+    def __init__(self, found: list[Parameter]) -> None:
+        rows = [
+            (p.unit, p.argument.high == 1, max(p.argument.low, 0), math.copysign(1, p.value)) for p in found
+        ]
+        self.records = np.array(rows, ascent.AXIS)
 
     def point(self, values: Floats) -> Floats:
-        logs = np.log((values - self.floors) * self.signs) - np.log1p(-values * self.is_share)
-        return np.where(self.is_linear, values / self.units, logs)
+        unit, is_share, floor, sign = (self.records[name] for name in ("unit", "is_share", "floor", "sign"))
+        return np.where(
+            unit > 0, values / unit, np.log((values - floor) * sign) - np.log1p(-values * is_share)
+        )
 
     def values(self, point: Floats) -> Floats:
+        unit, is_share, floor, sign = (self.records[name] for name in ("unit", "is_share", "floor", "sign"))
         sizes = np.exp(point)
-        sizes = np.where(self.is_share, 1 / (1 + 1 / sizes), self.floors + self.signs * sizes)
-        return np.where(self.is_linear, point * self.units, sizes)
+        return np.where(unit > 0, point * unit, np.where(is_share, 1 / (1 + 1 / sizes), floor + sign * sizes))
 
     def slopes(self, values: Floats) -> Floats:
         """How fast each value moves along its axis."""
-        sizes = (values - self.floors) * np.where(self.is_share, 1 - values, 1.0)
-        return np.where(self.is_linear, self.units, sizes)
+        unit, is_share, floor = (self.records[name] for name in ("unit", "is_share", "floor"))
+        return np.where(unit > 0, unit, (values - floor) * (1 - values * is_share))
 
 
-@dataclass
-class _Path:
-    law: Term
+class _Component(NamedTuple):
     code: Records
     holes: Integers
-    """The parameter in each hole of the code."""
-    firsts: list[int]
-    seconds: list[int]
-    known: dict[bytes, Floats] = field(default_factory=dict)
+    """The places of the holes in the code."""
+    parameters: list[Parameter]
+    """The one in each hole."""
+    is_jagged: bool
+    """Whether it is a density with a jump that a parameter can move."""
+
+
+@lru_cache(maxsize=256)
+def _component(law: Term, symbols: int | None) -> _Component:
+    nodes = list(law.walk())
+    found = [term.value for term in nodes if term.primitive is HOLE]
+    code, holes = _code(rewritten(law, lambda term: _BARE_HOLE if term.primitive is HOLE else None), symbols)
+    primitives = {term.primitive for term in nodes}
+    has_atoms = any(
+        p in (ROUND, CLIP, EXACTLY, CATEGORICAL) or (isinstance(p, Family) and p.discrete) for p in primitives
+    )
+    has_jumps = TILT in primitives or any(p.kind in (Kind.EDGE, Kind.THRESHOLD) for p in found)
+    return _Component(code, holes, found, has_jumps and not has_atoms)
 
 
 @lru_cache(maxsize=4096)
-def _code(shape: Term, symbols: int | None) -> Records:
-    return compile_term(shape, symbols)
+def _code(shape: Term, symbols: int | None) -> tuple[Records, Integers]:
+    code = compile_term(shape, symbols)
+    return code, np.flatnonzero(code["op"] == Op.HOLE)
+
+
+def log_masses_of(law: Term, rows: Floats | None, low: Floats, high: Floats, meter: Meter) -> Floats:
+    """For each row of values for the law's holes, or for its own values: the log mass of each interval."""
+    component = _component(law, None)
+    rows = np.array([[parameter.value for parameter in component.parameters]]) if rows is None else rows
+    masses, steps = log_masses(component.code, rows, np.zeros(rows.shape), low, high, math.inf, ESTIMATE)
+    meter.charge(steps + 2 * masses.size)
+    return masses
 
 
 class Likelihood:
-    """Each component is run alone, and again only when its own parameters change."""
+    """Each component of the flat mixture is run alone, and again only when its own parameters change."""
 
     def __init__(self, model: Term, sketch: Sketch, meter: Meter) -> None:
         self.model, self.sketch, self.meter = model, sketch, meter
-        self.parameters, self.axes = parameters(model), Axes(model)
-        place = {parameter: index for index, parameter in enumerate(self.parameters)}
-        self.paths = [
-            _Path(
-                law,
-                _code(rewritten(law, lambda t: _BARE_HOLE if t.primitive is HOLE else None), sketch.symbols),
-                np.array([place[term.value] for term in law.walk() if term.primitive is HOLE], np.int64),
-                [place[weight] for weight, is_first in turns if is_first],
-                [place[weight] for weight, is_first in turns if not is_first],
-            )
-            for turns, law in paths(model)
-        ]
+        self.parameters = parameters(model)
+        self.start, self.axes = np.array([p.value for p in self.parameters], float), Axes(self.parameters)
         # The slices of a tilted law move with its parameters, across the observations.
         tilted = {p for term in model.walk() if term.primitive is TILT for p in parameters(term.args[0])}
-        self.kinds = [
-            Kind.EDGE if p in tilted and p.kind in (Kind.SMOOTH, Kind.THRESHOLD) else p.kind
-            for p in self.parameters
-        ]
-        meter.work += WORK_A_CALL * (2 + 2 * len(self.paths)) + 10 * len(self.parameters)
+        self.kinds = [Kind.EDGE if p in tilted and p.kind is Kind.SMOOTH else p.kind for p in self.parameters]
+        self.laws, self._mixture = self._flattened()
+        self._held, self._masses = self.start.copy(), np.full((len(self.laws), len(sketch.x)), np.nan)
+        meter.work += WORK_A_CALL * (1 + len(self.laws)) + 10 * len(self.parameters)
+
+    def _flattened(self) -> tuple[list[Term], ascent.Mixture]:
+        place, found = (
+            {parameter: index for index, parameter in enumerate(self.parameters)},
+            list(paths(self.model)),
+        )
+        roles, codes, cells, starts = np.zeros((len(found), len(place)), np.int64), [], [], [0]
+        for index, (turns, law) in enumerate(found):
+            component = _component(law, self.sketch.symbols)
+            code, own = component.code.copy(), np.array([place[p] for p in component.parameters], np.int64)
+            code["a"][component.holes] = own[code["a"][component.holes]]
+            roles[index, own] = ascent.ARGUMENT
+            for weight, is_first in turns:
+                roles[index, place[weight]] = ascent.WEIGHT if is_first else ascent.OTHER_WEIGHT
+            codes.append(code.tobytes())
+            starts.append(starts[-1] + len(code))
+            cells.append(self.sketch.stretches if component.is_jagged else self.sketch.cells)
+        # While an edge is free to move, missing an observation is only very dear, so that a scan can recover.
+        miss = max(1e3, self.sketch.n) if self.places(Kind.EDGE, Kind.THRESHOLD) else math.inf
+        code = np.frombuffer(bytearray(b"".join(codes)), component.code.dtype)
+        return [law for _, law in found], (
+            code,
+            np.array(starts),
+            roles,
+            np.array(cells),
+            self.sketch.counts,
+            miss,
+        )
 
     def places(self, *kinds: Kind) -> list[int]:
         return [place for place, kind in enumerate(self.kinds) if kind in kinds]
 
-    def _run(self, path: _Path, rows: Floats) -> Floats:
-        masses, steps = log_masses(
-            path.code, rows, np.zeros(rows.shape), *self.sketch.edges, math.inf, ESTIMATE
-        )
-        self.meter.work += WORK_A_CALL / 4 + WORK_A_KERNEL_STEP * (steps + 2 * masses.size)
-        return masses
-
-    def _masses(self, path: _Path, rows: Floats) -> Floats:
-        rows = np.ascontiguousarray(rows[:, path.holes])
-        if len(rows) > 1 and (rows != rows[0]).any():
-            return self._run(path, rows)
-        key = rows[0].tobytes()
-        if key not in path.known:
-            path.known[key] = self._run(path, rows[:1])
-        return path.known[key]
-
-    def terms(self, rows: Floats) -> Floats:
-        """By component, row of values and cell: the log of the component's weight times its mass."""
-        terms = np.empty((len(self.paths), len(rows), len(self.sketch.x)))
-        for index, path in enumerate(self.paths):
-            terms[index] = self._masses(path, rows)
-            for place in path.firsts:
-                terms[index] += np.log(rows[:, place, None])
-            for place in path.seconds:
-                terms[index] += np.log1p(-rows[:, place, None])
-        self.meter.work += WORK_A_CALL / 2 * (1 + len(self.paths)) + 0.012 * terms.size
-        return terms
+    def _evaluate(self, rows: Floats) -> tuple[Floats, Floats]:
+        nats, shares, steps = ascent.evaluate(self._mixture, rows, self._held, self._masses)
+        self.meter.charge(steps)
+        return nats, shares
 
     def bits(self, rows: Floats) -> Floats:
-        """For each row of values; infinite where the law is invalid or misses a cell."""
-        nats = -np.einsum("ij,j->i", log_total(self.terms(rows)), self.sketch.counts)
-        return np.where(np.isnan(nats), np.inf, nats * BITS_A_NAT + self.sketch.widening_bits)
+        """For each row of values."""
+        return self._evaluate(rows)[0] * BITS_A_NAT
 
-    def bits_at(self, values: Floats) -> float:
-        return float(self.bits(values[None])[0])
+    def at(self, values: Floats) -> Optimum:
+        return Optimum(values, float(self.bits(values[None])[0]))
 
     def shares(self, values: Floats) -> Floats:
         """By component and cell: the chance that an observation there came from that component."""
-        terms = self.terms(values[None])[:, 0]
-        return np.asarray(np.exp(terms - log_total(terms)))
+        return self._evaluate(values[None])[1]
 
-    def scores(self, values: Floats, free: list[int]) -> Floats:
-        """By free parameter and cell: the derivative of the log mass along the parameter's axis."""
-        shares, scores = self.shares(values), np.zeros((len(values), len(self.sketch.x)))
-        slopes = self.axes.slopes(values)
-        moved = values + slopes * np.maximum(_DIFFERENCE, 1e-12 * np.abs(values / slopes))
-        steps = (moved - values) / slopes
-        for share, path in zip(shares, self.paths, strict=True):
-            for place in path.firsts:
-                scores[place] += share * (1 - values[place])
-            for place in path.seconds:
-                scores[place] -= share * values[place]
-            own = np.array([place for place in free if place in path.holes], np.int64)
-            if len(own):
-                rows = np.where(path.holes == own[:, None], moved[path.holes], values[path.holes])
-                changes = (self._run(path, rows) - self._masses(path, values[None])) / steps[own, None]
-                scores[own] += np.where(np.isfinite(changes), changes, 0.0) * share
-        self.meter.work += WORK_A_CALL * (1 + len(self.paths))
-        return scores[free]
+    def climb(self, values: Floats, free: list[int], steps: int, hopeless: float = math.inf) -> Optimum:
+        """It gives up once the data bits are unlikely to get below `hopeless`."""
+        return self._ascend(values, free, steps, hopeless)[0] if free else self.at(values)
 
+    def information(self, values: Floats, free: list[int]) -> Floats:
+        """The sum of the scores' outer products, along the axes."""
+        return self._ascend(values, free, 0, math.inf)[1]
 
-def log_total(terms: Floats) -> Floats:
-    """The log of the sum of the exponentials, along the first axis."""
-    if len(terms) == 1:
-        return np.asarray(terms[0])
-    top = np.maximum(terms.max(axis=0), -1e300)
-    return np.asarray(top + np.log(np.exp(terms - top).sum(axis=0)))
+    def _ascend(self, values: Floats, free: list[int], steps: int, hopeless: float) -> tuple[Optimum, Floats]:
+        values, allowance = values.copy(), (self.meter.stop - self.meter.work) / WORK_A_KERNEL_STEP
+        state = np.array(free, np.int64), values, self._held, self._masses
+        nats, curvature, work = ascent.ascend(
+            self._mixture, self.axes.records, *state, steps, hopeless / BITS_A_NAT, allowance
+        )
+        self.meter.charge(work)
+        return Optimum(values, nats * BITS_A_NAT), curvature

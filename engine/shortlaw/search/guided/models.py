@@ -10,6 +10,8 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Primitive, Term
 
 LARGEST, SMALLEST, EXP = lookup("largest"), lookup("smallest"), lookup("exp_of")
+SUBTRACT = lookup("subtract")
+"""In a model, edge - base stands for one constant. The edge can then stay where it is while the base moves."""
 WRAPPERS = (ROUND, CLIP, TRUNCATE, TILT, LARGEST, SMALLEST)
 """They reshape a law, and leave it about where it was."""
 PER_PART = (ROUND, CLIP, SHIFT, STRETCH, EXP, lookup("mirror"), lookup("mirror_at"))
@@ -123,6 +125,22 @@ def layers(model: Term) -> list[Term]:
     if model.primitive is MIX or model.primitive in WRAPPERS:
         found += [layer for arg in model.args if arg.type is Type.LAW for layer in layers(arg)]
     return list(dict.fromkeys(found))
+
+
+def components(model: Term) -> list[Term]:
+    """What the outermost mixtures blend."""
+    if model.primitive is not MIX:
+        return [model]
+    return list(dict.fromkeys(components(model.args[1]) + components(model.args[2])))
+
+
+def without(model: Term, component: Term) -> Term:
+    if model.primitive is not MIX:
+        return model
+    weight, first, second = model.args
+    if component in (first, second):
+        return second if first == component else first
+    return MIX(weight, without(first, component), without(second, component))
 
 
 def parts(model: Term) -> list[Term]:

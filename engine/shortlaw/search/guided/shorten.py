@@ -11,9 +11,9 @@ from shortlaw.language.primitives import HOLE, MIX, literal
 from shortlaw.language.slots import COUNT
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.search.guided.fit import SLOPED, Optimum, climb, information, moved
-from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood
-from shortlaw.search.guided.models import Kind, rewritten
+from shortlaw.search.guided.fit import SLOPED, moved, scan
+from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood, Optimum
+from shortlaw.search.guided.models import SUBTRACT, Kind, rewritten
 from shortlaw.search.guided.options import Option, options, weight_options
 from shortlaw.search.problem import WORK_A_CALL
 
@@ -50,16 +50,23 @@ class Shortener:
         self.penalty = max(self.penalty, _LEAST_PENALTY)
         self._weights = {term.args[0].value for term in self.likelihood.model.walk() if term.primitive is MIX}
         self._fines = self._precisions()
+        self._bases = {
+            self._place(term.args[0]): self._place(term.args[1])
+            for term in self.likelihood.model.walk()
+            if term.primitive is SUBTRACT
+        }
+        for place in self.likelihood.places(Kind.EDGE, Kind.THRESHOLD):
+            self.best = scan(self.fine, self.fine.at(self.best.values), place, 0.05)
         for place in self.likelihood.places(Kind.PINNED, Kind.EDGE):
-            self._choose(self.fine, place)
-        for place in self.likelihood.places(Kind.WHOLE, Kind.THRESHOLD):
+            if place not in self._bases:
+                self._choose(self.fine, place)
+        for place in [*self.likelihood.places(Kind.WHOLE, Kind.THRESHOLD), *self._bases.values()]:
             self._choose_with_refit(place)
         for term in dict.fromkeys(self.likelihood.model.walk()):
             if term.primitive.repeats:
                 self._choose_weights(term)
         if self.chosen:
-            self.best = Optimum(self.best.values, self.likelihood.bits_at(self.best.values))
-            self.best = climb(self.likelihood, self.best, self._free(), 6)
+            self.best = self.likelihood.climb(self.best.values, self._free(), 6)
         if self.best.bits == math.inf or not self._choose_smooth():
             return None
         for _ in range(3):
@@ -67,15 +74,18 @@ class Shortener:
                 break
         if len(self.chosen) < len(self.best.values):
             return None
-        return rewritten(self.likelihood.model, self._spelled), self.fine.bits_at(self.best.values)
+        return rewritten(self.likelihood.model, self._spelled), self.fine.at(self.best.values).bits
+
+    def _place(self, hole: Term) -> int:
+        return self.likelihood.parameters.index(hole.value)
 
     def _spelled(self, term: Term) -> Term | None:
-        weight = term.args[0] if term.primitive is MIX else term
-        if weight.primitive is not HOLE:
+        hole = term.args[0] if term.primitive in (MIX, SUBTRACT) else term
+        if hole.primitive is not HOLE:
             return None
-        option = self.chosen[self.likelihood.parameters.index(weight.value)]
-        constant = option.term(weight.value.argument.slot)
-        sides = [rewritten(side, self._spelled) for side in term.args[1:]]
+        option = self.chosen[self._place(hole)]
+        constant = option.term(hole.value.argument.slot)
+        sides = [rewritten(side, self._spelled) for side in term.args[1:] if term.primitive is MIX]
         return MIX(constant, *(sides[::-1] if option.is_complement else sides)) if sides else constant
 
     def _free(self) -> list[int]:
@@ -87,7 +97,7 @@ class Shortener:
         slopes = np.abs(likelihood.axes.slopes(self.best.values))
         fines = slopes * 0.05 / likelihood.sketch.n
         fines[sloped] = (
-            slopes[sloped] / np.sqrt(np.diag(information(likelihood, self.best.values, sloped)[1]) + 1) / 3
+            slopes[sloped] / np.sqrt(np.diag(likelihood.information(self.best.values, sloped)) + 1) / 3
         )
         fines[likelihood.places(Kind.THRESHOLD)] /= 10
         fines[likelihood.places(Kind.PINNED)] = likelihood.sketch.width / 4
@@ -102,6 +112,9 @@ class Shortener:
             return weight_options(slot, target, fine)
         if parameter.kind is Kind.WEIGHT:
             return [whole_option(value) for value in range(max(round(target) - 1, 0), round(target) + 2)]
+        if place in self._bases:
+            base = float(self.best.values[self._bases[place]])
+            return [one._replace(value=one.value + base) for one in options(slot, target - base, fine)]
         return options(slot, target, fine, parameter.kind is Kind.WHOLE)
 
     def _take(self, likelihood: Likelihood, choices: list[dict[int, Option]]) -> None:
@@ -129,25 +142,27 @@ class Shortener:
 
     def _improve(self, place: int) -> bool:
         before, kind = self.chosen.get(place), self.likelihood.kinds[place]
-        if kind is not Kind.PINNED:
-            self._choose(self.fine if kind is Kind.EDGE else self.likelihood, place)
+        if kind is not Kind.PINNED and place not in self._bases.values():
+            self._choose(self.fine if kind in (Kind.EDGE, Kind.THRESHOLD) else self.likelihood, place)
         return self.chosen.get(place) != before
 
     def _choose_with_refit(self, place: int) -> None:
-        start, least = self.best, math.inf
-        start = Optimum(start.values, self.likelihood.bits_at(start.values))
+        start, before = self.likelihood.at(self.best.values), self.chosen
+        floor, outcomes = self.fine.at(start.values).bits, [(math.inf, self.best, before)]
         for option in self._options(place, start.values[place]):
-            if self.penalty * option.bits + start.bits < least:
-                trial = moved(self.likelihood, start, place, option.value, self._free())
-                if self.penalty * option.bits + trial.bits < least:
-                    least, self.best, self.chosen[place] = (
-                        self.penalty * option.bits + trial.bits,
-                        trial,
-                        option,
-                    )
+            if self.penalty * option.bits + floor < min(total for total, _, _ in outcomes):
+                self.chosen = {**before, place: option}
+                self.best = moved(self.likelihood, start, place, option.value, self._free())
+                for edge in (edge for edge, base in self._bases.items() if base == place):
+                    self._choose(self.fine, edge)
+                bits = sum(one.bits for other, one in self.chosen.items() if other not in before)
+                outcomes.append(
+                    (self.penalty * bits + self.fine.at(self.best.values).bits, self.best, self.chosen)
+                )
+        _, self.best, self.chosen = min(outcomes, key=lambda outcome: outcome[0])
 
     def _choose_weights(self, term: Term) -> None:
-        places = [self.likelihood.parameters.index(arg.value) for arg in term.args if arg.primitive is HOLE]
+        places = [self._place(arg) for arg in term.args if arg.primitive is HOLE]
         ladder = whole_weights(self.best.values[places]) if places else []
         ladder = [row for row in ladder if max(row) <= 30 * math.sqrt(self.likelihood.sketch.n)]
         self._take(
@@ -157,7 +172,7 @@ class Shortener:
     def _choose_smooth(self) -> bool:
         """A beam search on the quadratic approximation. Each choice moves the best values of the rest."""
         free, axes = self._free(), self.likelihood.axes
-        curvature = information(self.likelihood, self.best.values, free)[1] + 0.3 * np.eye(len(free))
+        curvature = self.likelihood.information(self.best.values, free) + 0.3 * np.eye(len(free))
         if not np.isfinite(curvature).all():
             return False
         # The loosest parameter goes first: it has the cheapest constants to choose from.

@@ -8,12 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from shortlaw.data.observations import Observations
+from shortlaw.language.primitives import literal
 from shortlaw.machine.fast.cells import centres
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.guided.heaps import Heap, find_heaps, on_lattice
+from shortlaw.search.guided.samples import Sample
 
 _FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 2500
-_KEPT_SPIKES, _KEPT_TAIL = 12, 4
+_KEPT_SPIKES, _KEPT_TAIL, _KEPT_GAPS = 12, 4, 6
+_BEFORE = np.array([1.0] * 5 + [0.0] * 6)
 _FARTHEST_IN_SPREADS = 10**5
 _FLOAT_DECADES = 100
 
@@ -24,20 +27,25 @@ class Sketch:
     counts: Floats
     width: float
     symbols: int | None
+    spans: tuple[Floats, Floats] | None = None
+    """The first and the last of the cells for which each one stands."""
 
     @cached_property
-    def widths(self) -> Floats:
-        """Floats cannot tell the edges of a far cell apart, so it is widened."""
-        return np.maximum(self.width, 1e-10 * np.abs(self.x))
+    def cells(self) -> Floats:
+        """Low edges, high edges, and what to add to the log of the mass between them."""
+        return self._intervals(self.x, self.x)
 
     @cached_property
-    def edges(self) -> tuple[Floats, Floats]:
-        """Both a little low, which puts an atom on an edge in the upper cell."""
-        return self.x - self.widths * (0.5 + 2.0**-30), self.x + self.widths * (0.5 - 2.0**-30)
+    def stretches(self) -> Floats:
+        """The same, for the mean mass of a cell over each span. It does not jump as a law's edge moves."""
+        return self._intervals(*self.spans) if self.spans else self.cells
 
-    @cached_property
-    def widening_bits(self) -> float:
-        return float(np.sum(self.counts * (np.log2(self.widths) - math.log2(self.width))))
+    def _intervals(self, first: Floats, last: Floats) -> Floats:
+        # Floats cannot tell the edges of a far cell apart, so it is widened.
+        widths = np.maximum(self.width, 1e-10 * np.maximum(np.abs(first), np.abs(last)))
+        # Both edges are a little low, which puts an atom on an edge in the upper cell.
+        low, high = first - widths * (0.5 + 2.0**-30), last + widths * (0.5 - 2.0**-30)
+        return np.array([low, high, math.log(self.width) - np.log(high - low)])
 
     @cached_property
     def n(self) -> float:
@@ -59,7 +67,13 @@ class Sketch:
         for heap in heaps:
             groups = 2 * groups + on_lattice(self.x, self.width, heap.step)
         spikes = np.argsort(-self.counts, kind="stable")[:_KEPT_SPIKES]
-        alone = np.r_[spikes[self.counts[spikes] > 2], :_KEPT_TAIL, -_KEPT_TAIL:0]
+        # A gap that is wide beside its neighbours may be where a component ends.
+        gaps = np.diff(self.x)
+        beside = np.minimum(*(np.convolve(gaps, side, "same") for side in (_BEFORE, _BEFORE[::-1])))
+        ends = np.argsort(beside / gaps, kind="stable")[:_KEPT_GAPS]
+        ends = ends[gaps[ends] > 2 * beside[ends]]
+        groups = 2 * _KEPT_GAPS * groups + np.searchsorted(np.sort(ends), np.arange(len(groups)))
+        alone = np.r_[spikes[self.counts[spikes] > 2], :_KEPT_TAIL, -_KEPT_TAIL:0, ends, ends + 1]
         groups[alone] = -1 - np.arange(len(alone))
         return self._merged(np.unique(groups, return_inverse=True)[1])
 
@@ -69,7 +83,12 @@ class Sketch:
         by_distance = np.lexsort((np.abs(self.x - means[groups]), groups))
         nearest = by_distance[np.searchsorted(groups[by_distance], np.arange(len(counts)))]
         order = np.argsort(nearest)
-        return replace(self, x=self.x[nearest[order]], counts=counts[order])
+        first, last = self.x[nearest], self.x[nearest]
+        np.minimum.at(first, groups, self.x)
+        np.maximum.at(last, groups, self.x)
+        return replace(
+            self, x=self.x[nearest[order]], counts=counts[order], spans=(first[order], last[order])
+        )
 
 
 @dataclass(frozen=True)
@@ -83,6 +102,15 @@ class View:
     fine: Sketch
     """For the last word on edges, which fall between the cells of the rough sketch."""
     heaps: list[Heap]
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample(self.rough.x, *self.rough.stretches[:2], self.rough.counts)
+
+    @property
+    def steps(self) -> list[Heap]:
+        """The heaps' steps, after that of the cells themselves."""
+        return [Heap(self.rough.width, literal(self.resolution)), *self.heaps]
 
     @staticmethod
     def of(data: Observations) -> "View":

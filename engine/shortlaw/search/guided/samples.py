@@ -1,0 +1,125 @@
+"""A weighted sample of cells, and the statistics from which a family guesses its arguments."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.guided.heaps import on_lattice
+
+
+@dataclass(frozen=True)
+class Sample:
+    x: Floats
+    lows: Floats
+    highs: Floats
+    weights: Floats
+
+    def where(self, weights: Floats) -> "Sample":
+        """With these weights. Cells that keep under a tenth of the best share of theirs are left out."""
+        shares = weights / self.weights
+        kept = shares >= 0.1 * shares.max()
+        return Sample(self.x[kept], self.lows[kept], self.highs[kept], weights[kept])
+
+    def moved(self, by: float, times: float = 1.0) -> "Sample":
+        """As (x + by) times."""
+        x, lows, highs = ((column + by) * times for column in (self.x, self.lows, self.highs))
+        if times > 0:
+            return Sample(x, lows, highs, self.weights)
+        return Sample(x[::-1], highs[::-1], lows[::-1], self.weights[::-1])
+
+    def logs(self) -> "Sample":
+        return Sample(
+            self._logs, np.log(np.maximum(self.lows, self.highs / 4)), np.log(self.highs), self.weights
+        )
+
+    def powers(self, exponent: float) -> "Sample":
+        logs = self.logs().moved(0, exponent)
+        return replace(logs, x=np.exp(logs.x), lows=np.exp(logs.lows), highs=np.exp(logs.highs))
+
+    def exponentials(self) -> "Sample":
+        return Sample(np.exp(self.x), np.exp(self.lows), np.exp(self.highs), self.weights)
+
+    def odd_roots(self, degree: int) -> "Sample":
+        x, lows, highs = (np.sign(c) * np.abs(c) ** (1 / degree) for c in (self.x, self.lows, self.highs))
+        return Sample(x, lows, highs, self.weights)
+
+    @cached_property
+    def width(self) -> float:
+        """Of one cell. From `lows` to `highs` may lie several, for which one stands."""
+        return float(np.min(self.highs - self.lows))
+
+    def share_on(self, step: float) -> float:
+        """Of the weight, how much lies in cells that hold a multiple of the step."""
+        return self.average(on_lattice(self.x, self.width, step).astype(float))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """But for a few cells, which another component may explain."""
+        return bool(self.share_on(1.0) > 0.9)
+
+    def average(self, values: Floats) -> float:
+        return np.sum(values * self.weights) / np.sum(self.weights)
+
+    def quantile(self, share: float) -> float:
+        return float(self.x[min(np.searchsorted(self._shares, share), len(self.x) - 1)])
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return np.asarray(np.cumsum(self.weights) / np.sum(self.weights))
+
+    @cached_property
+    def _logs(self) -> Floats:
+        return np.asarray(np.log(np.maximum(self.x, self.highs / 2)))
+
+    @cached_property
+    def mean(self) -> float:
+        return self.average(self.x)
+
+    @cached_property
+    def sd(self) -> float:
+        return np.sqrt(self.average((self.x - self.mean) ** 2 + self.width**2 / 100))
+
+    @cached_property
+    def log_mean(self) -> float:
+        return self.average(self._logs)
+
+    @cached_property
+    def log_sd(self) -> float:
+        return self.logs().sd
+
+    @cached_property
+    def median(self) -> float:
+        return self.quantile(0.5)
+
+    @cached_property
+    def half_spread(self) -> float:
+        spread = (self.quantile(0.75) - self.quantile(0.25)) / 2
+        return spread or min(self.sd, self.width)
+
+    @property
+    def dispersion(self) -> float:
+        return self.sd**2 / self.mean
+
+    @property
+    def trials(self) -> float:
+        return max(self.high, np.rint(self.mean / max(1 - self.dispersion, 0.1)))
+
+    @property
+    def high(self) -> float:
+        return np.ceil(self.x[-1])
+
+    @property
+    def low_edge(self) -> float:
+        return float(self.lows[0])
+
+    @property
+    def high_edge(self) -> float:
+        return float(self.highs[-1])
+
+    @property
+    def inf(self) -> float:
+        """All that a family's support asks of its namespace."""
+        return math.inf
