@@ -88,6 +88,11 @@ def test_float_balls_hold_the_true_value():
         assert check_balls(0, 10_000) > 5000
 
 
+def test_an_error_that_underflows_is_not_lost():
+    _, (error,) = arithmetic(int(Op.DIVIDE), *(np.array([x]) for x in (0.0, 1e-305, 1e299, 0.0)))
+    assert error > 0
+
+
 def test_arithmetic_pairs_every_x_with_every_y():
     values, errors = arithmetic(
         int(Op.SUBTRACT), np.array([10.0, 20.0]), np.zeros(2), np.arange(3.0), np.zeros(3)

@@ -92,6 +92,7 @@ def test_arguments_move_the_draws_as_declared(family):
         "exactly(-exp(exp(1000)))",
         "binomial(exp(1000), 1/2)",
         "geometric(log(e))",
+        "-zipf(exp(exp(400)))",
         "gamma(1e-20, 3)",
         "weibull(1e-20, 3)",
         "sqrt(exactly(0))",

@@ -212,6 +212,18 @@ def test_wide_cells_of_a_large_count():
     assert checked(parse("poisson(1e9)"), data)[1] > expected - 0.01
 
 
+@pytest.mark.parametrize(("value", "weight"), [(0, 1), (1, 2), (2, 4), (3, 8), (4, 16)])
+def test_a_cell_that_is_exactly_one_slice_of_a_tilt(value, weight):
+    assert_scores(
+        "tilt(uniform(-1/2, 9/2), 1, 2, 4, 8, 16)", observed([value]), float(mp.log(31 / weight, 2)), 1e-5
+    )
+
+
+def test_many_cells_of_a_dear_law_fit_in_the_default_budget():
+    data = Observations(tuple(range(49_500, 50_500, 2)), (1,) * 500, Fraction(1, 100_000))
+    assert checked(parse("beta(9000, 9000)"), data, DEFAULT_STEPS)[0].status is Status.OK
+
+
 def test_anything_is_uniform_over_labels():
     data = Observations((0, 1, 2, 3), (5, 1, 1, 2), labels=tuple("abcd"))
     assert_scores("anything", data, 18, 1e-5)

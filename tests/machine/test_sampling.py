@@ -51,6 +51,7 @@ def test_each_family(family):
         "truncate(poisson(1), 30, 40)",
         "largest(1e9, normal(0, 1))",
         "tilt(poisson(3), 1, 0, 4)",
+        "tilt(uniform(2, 7/2), 2, 4, 2)",
         "smallest(3, mix(1/2, exactly(1), exponential(2)))",
         "sin(uniform(2, 4))",
         "uniform(5, 6) % 4",

@@ -235,9 +235,11 @@ class Measure:
         slices = len(shares)
 
         def place(x: arb) -> int:
-            # Arb aborts the process if it is asked to write out a vast integer.
-            within = arb(0) if not x > 0 else x if x < 1 else arb(1)
-            return min(int((within * slices).floor().unique_fmpz() or 0), slices - 1)
+            # The ends are set apart, since writing out a vast or tiny number would abort the process.
+            if not 0.5 / slices < x < 1:
+                return slices - 1 if x >= 1 else 0
+            mantissa, exponent = x.man_exp()
+            return int(mantissa) * slices >> -int(exponent)
 
         def curve(x: arb) -> arb:
             # It rises, so its values at the ends of a ball enclose those inside.

@@ -73,7 +73,8 @@ class _Attempt:
         self.program, self.data, self.limit = program, data, limit
         self.hurry = hurry
         """Whether to leave the other cells once one shows that this budget cannot certify the score."""
-        self.allowance = _STEPS_A_NODE_AND_CELL * sum(1 for _ in program.walk()) * len(data.cells)
+        self.size = sum(1 for _ in program.walk()) * len(data.cells)
+        self.has_function = any(node.primitive.spelling == "define" for node in program.walk())
         self.lower, self.upper = 0.0, math.inf
 
     def run(self, steps: int) -> Verdict:
@@ -103,13 +104,17 @@ class _Attempt:
         try:
             root = evaluator.branch(self.program)
             evaluator.unfold()
-            meter.left = steps + self.allowance
+            meter.left = steps + self._allowance(steps)
             measure.prepare(root)
             verdict = self._sum_cells(root, measure) if root.law else None
         except OutOfSteps:
             verdict = None
         unsettled = Verdict(Status.OUT_OF_STEPS, self.lower, self.upper)
         return verdict or unsettled, evaluator.undecided or measure.undecided
+
+    def _allowance(self, steps: int) -> int:
+        """Without a function, only a special function can be dear, and it is dear in every cell."""
+        return self.size * max(_STEPS_A_NODE_AND_CELL, 0 if self.has_function else steps // 256)
 
     def _sum_cells(self, root: Branch, measure: Measure) -> Verdict | None:
         half, log_two = rational(self.data.resolution / 2), arb(2).log()

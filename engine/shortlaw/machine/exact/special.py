@@ -130,7 +130,7 @@ class Balls:
             and (tail := concave_tail([(a - 1, -1 / x), (b - 1, 1 / y)], arb(0), self.meter)) is not None
         ):
             lower = tail * ((a - 1) * x.log() + (b - 1) * y.log() - self.lbeta(a, b)).exp()
-        elif x < 0.25 and (lopsided or 4 * x * (a + b) < a + 1):
+        elif (x < 0.25 and (lopsided or 4 * x * (a + b) < a + 1)) or (x < 0.9 and a + b > 200):
             lower = self._beta_series(a, b, x)
         elif a > 1e4 and (b + precision) * x < 0.9 * a * y:
             lower = self._far_beta_tail(a, b, x, y)

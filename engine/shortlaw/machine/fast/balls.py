@@ -56,7 +56,7 @@ def divide(x: float, ex: float, y: float, ey: float) -> Ball:
         return NOT_A_NUMBER if ey == 0 else UNJUDGED
     quotient = x / y
     exact = x == 0 or abs(y) == 1 or (_is_short(quotient) and _is_short(y) and quotient * y == x)
-    return _rounded(quotient, (ex + abs(quotient) * ey) / (abs(y) - ey), exact)
+    return _rounded(quotient, (ex + abs(quotient) * ey) / (abs(y) - ey), exact and ex == 0)
 
 
 @compiled

@@ -257,7 +257,7 @@ def log_family_mass(node: Any, low: float, high: float, width: float, lean: floa
 @compiled
 def _grown(node: Any, low: float, high: float) -> tuple[float, float]:
     """An interval to which the stand-in gives at least the mass that the real law gives to this one."""
-    if low > high:
+    if low > high or high < node.low - node.low_error or low > node.high + node.high_error:
         return low, high
     if node.loose == DOWNWARDS:
         return -math.inf, high
