@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import Op
 
 Ball = tuple[float, float]
@@ -21,7 +21,7 @@ HUGE = 1e300
 NOT_A_NUMBER, UNJUDGED = (math.nan, 0.0), (math.nan, math.inf)
 
 
-@compiled
+@inlined
 def _rounded(value: float, error: float, exact: bool) -> Ball:
     if not abs(value) < HUGE:
         return value * math.inf, math.inf
@@ -180,7 +180,7 @@ def _finite_apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     return (-x if op == Op.NEGATE else abs(x) if op == Op.ABS else x), ex
 
 
-@compiled
+@inlined
 def outwards(log_mass: float, slop: float, lean: float) -> float:
     """Moves the log of a mass by its error. Where the formulas gave no number, it claims nothing."""
     if log_mass == -math.inf:
@@ -191,7 +191,7 @@ def outwards(log_mass: float, slop: float, lean: float) -> float:
     return min(max(moved, -HUGE) if lean > 0 else moved, 0.0)
 
 
-@compiled
+@inlined
 def leaning(result: Ball, direction: float) -> float:
     """The end of a ball that lies in a direction, or its middle for direction 0."""
     value, error = result

@@ -44,13 +44,20 @@ class _FragmentCompiler(compiler.Compiler):
         return cast(Any, super()).compile_extra(function)
 
 
-def compiled(function: F) -> F:
+def compiled(function: F, inline: bool = False) -> F:
     """For a function that only compiled code calls. It cannot allocate, so it counts no references."""
-    dispatcher = _numba.njit(function, _nrt=False, pipeline_class=_FragmentCompiler, **_INNER)
+    dispatcher = _numba.njit(
+        function, _nrt=False, pipeline_class=_FragmentCompiler, forceinline=inline, **_INNER
+    )
     # Left alone, numba compiles a function anew for each constant that it is passed.
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, keywords: template(tuple(map(_plain, args)), keywords)
     return cast(F, dispatcher)
+
+
+def inlined(function: F) -> F:
+    """Like `compiled`, for a function on the hottest path, where the call would cost as much as the work."""
+    return compiled(function, inline=True)
 
 
 def _plain(type_: Any) -> Any:
@@ -91,7 +98,10 @@ def switch(name: str, formulas: Sequence[Any], namespace: ModuleType, pair: bool
         if formula is not None:
             named = FunctionType(formula.__code__, formula.__globals__, f"{name}_{index}")
             named.__qualname__ = named.__name__  # Symbols that share a name can be confused once cached.
-            cases[index] = compiled(named), returns(module, *[float64] * (formula.__code__.co_argcount - 1))
+            cases[index] = (
+                compiled(named, inline=not pair),
+                returns(module, *[float64] * (formula.__code__.co_argcount - 1)),
+            )
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         floats = _cgutils.unpack_tuple(builder, args[1])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shortlaw.machine.fast import balls
-from shortlaw.machine.fast.jit import compiled, kernel
+from shortlaw.machine.fast.jit import inlined, kernel
 from shortlaw.machine.fast.layout import INVALID, MARGIN, NODE, UPPER, VALID, Floats, Integers, Records
 from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import prepare
@@ -81,7 +81,7 @@ def screen(
     return bounds, work
 
 
-@compiled
+@inlined
 def _work(nodes: Records, count: int) -> int:
     total = 0
     for place in range(count):
@@ -89,7 +89,7 @@ def _work(nodes: Records, count: int) -> int:
     return total
 
 
-@compiled
+@inlined
 def _least_nats(
     nodes: Records,
     root: int,

@@ -9,7 +9,7 @@ from shortlaw.language.families import FAMILIES
 from shortlaw.language.terms import Role
 from shortlaw.machine.fast import special
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
-from shortlaw.machine.fast.jit import compiled, switch
+from shortlaw.machine.fast.jit import compiled, inlined, switch
 from shortlaw.machine.fast.layout import (
     DOUBTFUL,
     DOWNWARDS,
@@ -49,11 +49,12 @@ _LOCATION, _SCALE, _SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.va
 _FIRST = int(Op.FAMILY)
 _REACH = 1e140
 """Within this factor of a family's scale, no square or quotient in its formulas overflows or underflows."""
+_NEAREST = _REACH**-2
 MOST_SLOP = 0.01
 """With more, a tail that is found as 1 minus the other may have no right digit."""
 
 
-@compiled
+@inlined
 def range_state(x: float, error: float, low: float, high: float, low_allowed: bool, whole: bool) -> int:
     """Whether a ball is a valid argument."""
     if not error < math.inf:
@@ -102,7 +103,7 @@ def prepare_family(nodes: Records, node: Any) -> None:
         _find_support(nodes, node, family)
 
 
-@compiled
+@inlined
 def _find_support(nodes: Records, node: Any, family: int) -> None:
     arguments = node.p, node.q, node.r
     node.low, node.high = _support(family, arguments)
@@ -130,7 +131,7 @@ def _find_support(nodes: Records, node: Any, family: int) -> None:
     node.mode = _mode(family, arguments)
 
 
-@compiled
+@inlined
 def _blur_at(node: Any, x: float) -> float:
     """How far the errors in the arguments can move the law at x."""
     return float(node.blur + node.relative * abs(x - node.centre)) if abs(x) < math.inf else 0.0
@@ -152,23 +153,25 @@ def _log_peak(node: Any, low: float, high: float) -> float:
     return max(peak, _log_density(node, node.mode)) if low < node.mode < high else peak
 
 
-@compiled
-def _tails(node: Any, x: float) -> tuple[float, float]:
+@inlined
+def _tails(node: Any, x: float, near: float) -> tuple[float, float]:
     if x < node.low or (x == node.low and not node.atoms):
         return -math.inf, 0.0
     if x >= node.high:
         return 0.0, -math.inf
-    if x != node.last_x:
+    if not abs(x - node.last_x) <= near:
         node.work += 6
         node.last_x = x
         node.last_lower, node.last_upper = _cdf(node.op - _FIRST, (x, node.p, node.q, node.r))
     return node.last_lower, node.last_upper
 
 
-@compiled
+@inlined
 def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -> float:
     """Subtracts in the smaller tail. The errors go in before, since the subtraction can magnify them."""
-    start, end = _tails(node, low), _tails(node, high)
+    # Neighbouring cells share an edge but for its rounding, which an estimate can ignore.
+    near = 0.0 if lean else min(4 * ROUNDING * abs(low), 1e-9 * (high - low))
+    start, end = _tails(node, low, near), _tails(node, high, 0.0)
     more, less = (start[1], end[1]) if start[0] > -special.LOG_TWO else (end[0], start[0])
     if math.isnan(more) or math.isnan(less):
         return math.nan
@@ -181,27 +184,28 @@ def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -
     return more + error + log_rest(gap) if gap < 0 else -math.inf
 
 
-@compiled
+@inlined
 def _log_continuous(node: Any, low: float, high: float, width: float, lean: float) -> float:
     if width < 0.999 * (high - low):
         peak = _log_peak(node, low, high) + math.log(width)
         if peak < 0:
             return peak
     span = high - low
-    if low - node.low > 256 * span and node.high - high > 256 * span:
+    if low - node.low > 64 * span and node.high - high > 64 * span:
         # Where the density hardly bends, Simpson's rule keeps the digits that two tails would cancel.
         first, last = _log_density(node, low), _log_density(node, high)
-        if abs(last - first) < 4e-3:
+        if abs(last - first) < 1e-2:
             middle = _log_density(node, low + span / 2)
             bend = abs(first + last - 2 * middle)
             may_have_corner = low < node.mode < high
-            if bend < (1e-8 if may_have_corner else 4e-6):
+            if bend < (1e-8 if may_have_corner else 2e-5):
                 mean = (math.exp(first - middle) + 4 + math.exp(last - middle)) / 6
-                return middle + math.log(span * mean) + (lean * bend if may_have_corner else 0.0)
+                error = bend if may_have_corner else 1e-4 * bend + 1e-5 * (last - first) ** 2
+                return middle + math.log(span * mean) + lean * error
     return _log_between(node, low, high, lean, node.slop)
 
 
-@compiled
+@inlined
 def _log_discrete(node: Any, first: float, last: float, width: float, lean: float, slop: float) -> float:
     if np.ceil(width) <= last - first < math.inf:
         return _log_peak(node, first, last) + math.log(np.ceil(width))
@@ -217,7 +221,7 @@ def _log_discrete(node: Any, first: float, last: float, width: float, lean: floa
     return total
 
 
-@compiled
+@inlined
 def log_family_mass(node: Any, low: float, high: float, width: float, lean: float) -> float:
     """For a discrete family, `low` and `high` are the first and last integers."""
     slop = node.slop
@@ -240,9 +244,10 @@ def log_family_mass(node: Any, low: float, high: float, width: float, lean: floa
         low, high = max(low, node.low), min(high, node.high)
         if not low < high:
             return -math.inf
-        low, high = _within_reach(node, low, high, lean)
-        if not low < high:
-            return -math.inf
+        if not (node.reach * _NEAREST < abs(low) and abs(low - node.centre) + (high - low) < node.reach / 2):
+            low, high = _within_reach(node, low, high, lean)
+            if not low < high:
+                return -math.inf
         mass = _log_continuous(node, low, high, width, lean)
     if math.isnan(mass) and lean > 0 and high - low < math.inf:
         # The tails are out of reach, as they are near the bulk at vast shapes, but the density is not.
@@ -286,7 +291,7 @@ def _within_reach(node: Any, low: float, high: float, lean: float) -> tuple[floa
             )
             if low > right or high < left:
                 return 0.0, 0.0
-    least = node.reach / _REACH**2
+    least = node.reach * _NEAREST
     if node.low == 0 and lean > 0:
         return 0.0 if low < least else low, max(high, least)
     if node.low == 0:

@@ -9,7 +9,7 @@ import math
 from typing import Any
 
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
-from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Op, Records
 from shortlaw.machine.fast.leaves import BASE_SLOP, log_family_mass
 from shortlaw.machine.fast.preimages import preimage, reaches_down, reaches_up, wholes
@@ -19,7 +19,7 @@ _WEIGHT_SLOP = BASE_SLOP / 16
 """Covers the rounding in the log of a weight, and in adding it."""
 
 
-@compiled
+@inlined
 def log_mass(nodes: Records, place: int, low: float, high: float, width: float, lean: float) -> float:
     """For the interval [low, high)."""
     return log_mass_between(nodes, place, low, high, HIGH_OPEN, width, lean)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from shortlaw.machine.fast import balls
-from shortlaw.machine.fast.balls import TINY, leaning
-from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.balls import ROUNDING, TINY, leaning
+from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Op, Records
 
 Span = tuple[float, float, int, float]
@@ -29,17 +29,18 @@ def reaches_up(high: float, ends: int, number: Any, lean: float) -> bool:
     return bool(high > x or (high == x and not ends & HIGH_OPEN))
 
 
-@compiled
+@inlined
 def wholes(low: float, high: float, ends: int, lean: float) -> tuple[float, float]:
     """The first and last integer inside. Past 2^53 the next float would skip some."""
-    if ends & LOW_OPEN and abs(low) < (math.inf if lean < 0 else 2.0**53):
-        low = np.nextafter(low, math.inf)
-    if ends & HIGH_OPEN and abs(high) < (math.inf if lean < 0 else 2.0**53):
-        high = np.nextafter(high, -math.inf)
-    return np.ceil(low), np.floor(high)
+    first, last = np.ceil(low), np.floor(high)
+    if ends & LOW_OPEN and first == low and abs(low) < (math.inf if lean < 0 else 2.0**53):
+        first += max(1.0, np.floor(abs(low) * ROUNDING))
+    if ends & HIGH_OPEN and last == high and abs(high) < (math.inf if lean < 0 else 2.0**53):
+        last -= max(1.0, np.floor(abs(high) * ROUNDING))
+    return first, last
 
 
-@compiled
+@inlined
 def preimage(nodes: Records, node: Any, span: Span, lean: float) -> Span:
     low, high, ends, width = span
     c, error = nodes[node.b].value, nodes[node.b].error

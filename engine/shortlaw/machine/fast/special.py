@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.jit import compiled, inlined
 
 Tails = tuple[float, float]
 
@@ -19,13 +19,13 @@ _ZETA_CORRECTIONS = (1 / 12, -1 / 720, 1 / 30240, -1 / 1209600, 1 / 47900160, -6
 """The Bernoulli numbers B(2k) over (2k)!."""
 
 
-@compiled
+@inlined
 def log_rest(log_p: float) -> float:
     """log(1 - p)."""
     return log(-math.expm1(log_p)) if log_p > -LOG_TWO else log1p(-exp(log_p))
 
 
-@compiled
+@inlined
 def log_sum(a: float, b: float) -> float:
     if a < b:
         a, b = b, a
