@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from shortlaw.search.guided import seeds
 from shortlaw.search.guided.edits import LOCAL, Edit, Site
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
-from shortlaw.search.guided.models import Kind, Parameter, Start, node, parameters, with_values
+from shortlaw.search.guided.models import Kind, Parameter, Start, layers, node, parameters, with_values
 from shortlaw.search.guided.shorten import Shortener, whole_option, whole_weights
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
@@ -45,7 +46,13 @@ class Fitted:
     """The penalised score of its shortest program: an estimate, until that program is known."""
     codeword: str | None = None
 
-    @property
+    @cached_property
+    def size(self) -> int:
+        """Its components, where every two weights of a table count as one more."""
+        weights = sum(parameter.kind is Kind.WEIGHT for parameter in parameters(self.model))
+        return sum(term.primitive is MIX for term in layers(self.model)) + 1 + max(weights - 2, 0) // 2
+
+    @cached_property
     def key(self) -> tuple[str, int]:
         return structure(self.model), len(parameters(self.model))
 

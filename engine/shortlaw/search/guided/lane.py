@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 from shortlaw.language.primitives import EXACTLY, MIX, ROUND
@@ -14,9 +16,10 @@ from shortlaw.search.guided.models import components, inner_law, layers, paramet
 from shortlaw.search.structures import structure
 
 _MOST_PARAMETERS = 40
-_MOST_MODELS = 100
+_MOST_MODELS = 60
 _REPEAT_DELAY = 0.7
 """How far an edit falls back each time it is tried on a model of the same size, for the sake of variety."""
+_SIZE_DELAY = 0.6
 _FAILURE_DELAY = 3.0
 """And each time it fails on a layer like this one."""
 
@@ -25,7 +28,8 @@ class _Waiting(NamedTuple):
     job: Job
     delay: float
     size: int
-    likeness: tuple[object, ...]
+    kind: str
+    likeness: str
 
 
 def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
@@ -37,7 +41,9 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
         yield edits.add, found.index(layer), 1.0
     for layer in dict.fromkeys(parts(model) + blended):
         place, is_copy = found.index(layer), layer.primitive is ROUND and inner_law(layer) in blended
-        if layer.primitive is not EXACTLY and not is_copy:
+        if is_copy:
+            yield edits.swap_wrapped, place, 2.0
+        elif layer.primitive is not EXACTLY:
             yield from ((edits.split, place, 1.0), (edits.wrap, place, 3.0))
             if layer != model:
                 yield from ((edits.swap, place, 0.5), (edits.swap_mapped, place, 2.0))
@@ -46,19 +52,19 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
     if model not in parts(model):
         yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 0.5))
     if model.primitive is MIX:
-        yield edits.wrap, 0, 3.0
+        yield edits.wrap, 0, 4.0
 
 
-def _likeness(edit: edits.Edit, model: Term, place: int) -> tuple[object, ...]:
+def _likeness(edit: edits.Edit, model: Term, place: int) -> str:
     """The same for an edit of nearly the same layer, whatever became of the rest of the model."""
     if edit is edits.merge:
-        return edit, structure(model), place
+        return f"merge {structure(model)} {place}"
     layer = layers(model)[place]
     values = [
         round(4 * (p.value / 2 ** round(math.log2(p.unit)) if p.unit else math.log(abs(p.value) + 1e-300)))
         for p in parameters(layer)
     ]
-    return edit, structure(layer), *values
+    return f"{edit.__name__} {structure(layer)} {values}"
 
 
 @dataclass
@@ -67,8 +73,8 @@ class Lane:
     """The best fit of each structure."""
     _seeds: list[Job] = field(default_factory=lambda: list(SEEDS))
     _waiting: list[_Waiting] = field(default_factory=list)
-    _tried: Counter[tuple[object, ...]] = field(default_factory=Counter)
-    _failed: Counter[tuple[object, ...]] = field(default_factory=Counter)
+    _tried: Counter[str] = field(default_factory=Counter)
+    _failed: Counter[str] = field(default_factory=Counter)
 
     @property
     def is_idle(self) -> bool:
@@ -76,26 +82,28 @@ class Lane:
 
     def next_jobs(self, count: int) -> list[Job]:
         jobs, self._seeds = self._seeds[:count], self._seeds[count:]
-        least = min((fitted.total for fitted in self.fits.values()), default=0.0)
-
-        def due(waiting: _Waiting) -> float:
-            job, gap = waiting.job, waiting.job.parent_total - least
-            repeats = _REPEAT_DELAY * self._tried[job.edit, waiting.size, job.place] * min(gap, 1)
-            return (
-                2 * math.log2(1 + gap / 2)
-                + waiting.delay
-                + repeats
-                + _FAILURE_DELAY * self._failed[waiting.likeness]
-            )
-
-        self._waiting.sort(key=due)
         while self._waiting and len(jobs) < count:
-            chosen = self._waiting.pop(
-                min(range(min(len(self._waiting), 60)), key=lambda i: due(self._waiting[i]))
-            )
-            self._tried[chosen.job.edit, chosen.size, chosen.job.place] += 1
+            # A large model that patches the data can lead for long, so every other turn ignores larger models.
+            bests = self._bests()
+            rivals = list(accumulate(bests, min)) if self._tried.total() % 2 else [min(bests)] * len(bests)
+            chosen = min(self._waiting, key=partial(self._due, rivals))
+            self._waiting = [waiting for waiting in self._waiting if waiting is not chosen]
+            self._tried[chosen.kind] += 1
             jobs.append(chosen.job)
         return jobs
+
+    def _bests(self) -> list[float]:
+        """By size, the least total."""
+        bests = [math.inf] * (max(fitted.size for fitted in self.fits.values()) + 1)
+        for fitted in self.fits.values():
+            bests[fitted.size] = min(bests[fitted.size], fitted.total)
+        return bests
+
+    def _due(self, rivals: list[float], waiting: _Waiting) -> float:
+        gap = waiting.job.parent_total - rivals[waiting.size]
+        repeats = _REPEAT_DELAY * self._tried[waiting.kind] * min(gap, 1)
+        failures = _FAILURE_DELAY * self._failed[waiting.likeness]
+        return 2 * math.log2(1 + gap / 2) + waiting.delay + _SIZE_DELAY * waiting.size + repeats + failures
 
     def learn(self, job: Job, fits: list[Fitted]) -> None:
         if job.edit and job.model and all(fitted.total > job.parent_total - 0.5 for fitted in fits):
@@ -109,14 +117,14 @@ class Lane:
             if old is not None:
                 self._waiting = [waiting for waiting in self._waiting if waiting.job.model is not old.model]
             if 0 < key[1] <= _MOST_PARAMETERS:
-                size = len(parts(model))
-                self._waiting += [
-                    _Waiting(
-                        Job(edit, model, place, fitted.total), delay, size, _likeness(edit, model, place)
+                for edit, place, delay in _plans(model):
+                    kind, likeness = f"{edit.__name__} {fitted.size} {place}", _likeness(edit, model, place)
+                    self._waiting.append(
+                        _Waiting(Job(edit, model, place, fitted.total), delay, fitted.size, kind, likeness)
                     )
-                    for edit, place, delay in _plans(model)
-                ]
         if len(self.fits) > 1.5 * _MOST_MODELS:
-            self.fits = dict(sorted(self.fits.items(), key=lambda item: item[1].total)[:_MOST_MODELS])
+            rivals = list(accumulate(self._bests(), min))
+            ranked = sorted(self.fits.items(), key=lambda item: item[1].total - rivals[item[1].size])
+            self.fits = dict(ranked[:_MOST_MODELS])
             kept = {id(fitted.model) for fitted in self.fits.values()}
             self._waiting = [waiting for waiting in self._waiting if id(waiting.job.model) in kept]

@@ -187,7 +187,7 @@ def tilted(law: Term, sample: Sample, meter: Meter) -> list[Term]:
         log_masses_of(law, None, np.full(len(sample.x), -np.inf), np.ascontiguousarray(sample.x), meter)[0]
     )
     found = []
-    for slices in (2, 3, 4, 5, 6, 8, 12):
+    for slices in (2, 3, 4, 5, 6, 8):
         places = np.minimum(np.nan_to_num(below) * slices, slices - 1).astype(int)
         counts = np.bincount(places, sample.weights, slices) + 0.5
         gain = np.sum(counts * np.log2(counts * slices / counts.sum())) - 4 * slices
