@@ -44,10 +44,10 @@ class _FragmentCompiler(compiler.Compiler):
         return cast(Any, super()).compile_extra(function)
 
 
-def compiled(function: F, inline: bool = False) -> F:
-    """For a function that only compiled code calls. It cannot allocate, so it counts no references."""
+def compiled(function: F, inline: bool = False, allocates: bool = False) -> F:
+    """For a function that only compiled code calls. Unless it allocates, it counts no references."""
     dispatcher = _numba.njit(
-        function, _nrt=False, pipeline_class=_FragmentCompiler, forceinline=inline, **_INNER
+        function, _nrt=allocates, pipeline_class=_FragmentCompiler, forceinline=inline, **_INNER
     )
     # Left alone, numba compiles a function anew for each constant that it is passed.
     template = dispatcher.get_call_template
@@ -65,8 +65,8 @@ def _plain(type_: Any) -> Any:
 
 
 def allocating(function: F) -> F:
-    """For a function that only compiled code calls, and that makes arrays."""
-    return cast(F, _numba.njit(function, **_INNER))
+    """Like `compiled`, for a function that makes arrays."""
+    return compiled(function, allocates=True)
 
 
 def kernel(function: F) -> F:

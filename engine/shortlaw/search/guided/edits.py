@@ -36,6 +36,7 @@ from shortlaw.search.guided.seeds import guesses
 from shortlaw.search.guided.sketch import Sketch, View
 
 _NEW_WEIGHTS = np.array([0.001, 0.004, 0.015, 0.05, 0.12, 0.25, 0.45, 0.7, 0.9, 0.99])
+_NEIGHBOURS = 6
 _LEAST_GAIN = 3.0
 """In bits, before any refit."""
 
@@ -81,6 +82,11 @@ class Site:
 
 Edit = Callable[[Site, int], Iterator[Term]]
 """The number says where to work. For most edits it is a place in the model's layers."""
+
+
+def polish(site: Site, _: int) -> Iterator[Term]:
+    """No change. It is for a model whose constants are slow to shorten, once that model has proved to last."""
+    yield site.model
 
 
 def swap(site: Site, place: int) -> Iterator[Term]:
@@ -189,8 +195,15 @@ def spike(site: Site, _: int) -> Iterator[Term]:
     """An atom on a crowded cell."""
     sketch = site.view.fine
     shares, expected = sketch.counts / sketch.n, np.maximum(site.log_masses_of(site.model, sketch), -1e4)
+    # Where the cells around are crowded too, the fault is not a spike.
+    places, below = np.arange(len(shares)), np.r_[0, np.cumsum(shares)]
+    first, last = np.maximum(places - _NEIGHBOURS, 0), np.minimum(places + _NEIGHBOURS, places[-1])
+    around = log_masses_of(site.model, None, sketch.cells[0, first], sketch.cells[1, last], site.meter)[0]
+    crowding = (below[last + 1] - below[first] - shares) / (np.exp(around) - np.exp(expected))
+    expected = np.minimum(expected + np.log(np.clip(np.nan_to_num(crowding), 1, 30)), -1e-12)
     rest = np.nan_to_num((1 - shares) * (np.log1p(-shares) - np.log1p(-np.exp(expected))), posinf=0.0)
     gains = np.where(np.log(shares) > expected, shares * (np.log(shares) - expected) + rest, 0.0)
+    gains[~site.sketch.stands_alone(sketch.x)] = 0.0
     best = [int(place) for place in np.argsort(-gains, kind="stable")[:4]]
     best = [place for place in best if gains[place] * sketch.n * BITS_A_NAT > _price(site, sketch.x[place])]
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided import seeds
-from shortlaw.search.guided.edits import LOCAL, Edit, Site
+from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import Kind, Parameter, Start, layers, node, parameters, with_values
@@ -28,7 +29,7 @@ from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
 from shortlaw.search.structures import structure
 
-_KEPT = 4
+_KEPT, _MOST_QUICK_PARAMETERS = 4, 12
 _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
 _WORK_A_NODE = 15.0
@@ -43,14 +44,15 @@ class Fitted:
     model: Term
     data_bits: float
     total: float
-    """The penalised score of its shortest program: an estimate, until that program is known."""
-    codeword: str | None = None
+    """An estimate of the penalised score of its shortest program, or that score if it is known to be less."""
+    shortest: float | None = None
+    """The score itself, if the constants have been shortened."""
 
     @cached_property
     def size(self) -> int:
-        """Its components, where every two weights of a table count as one more."""
+        """Its components, where every two weights of a table count as another."""
         weights = sum(parameter.kind is Kind.WEIGHT for parameter in parameters(self.model))
-        return sum(term.primitive is MIX for term in layers(self.model)) + 1 + max(weights - 2, 0) // 2
+        return sum(term.primitive is MIX for term in layers(self.model)) + 1 + (weights + 1) // 2
 
     @cached_property
     def key(self) -> tuple[str, int]:
@@ -83,7 +85,9 @@ class Job:
             if self.edit and self.model:
                 held = [p for p in parameters(self.model) if p.argument not in MIX.arguments]
                 proposals = self.edit(Site(self.model, worker.view, worker.meter), self.place)
-                worker.pursue(proposals, self.parent_total, set(held if self.edit in LOCAL else ()))
+                worker.pursue(
+                    proposals, self.parent_total, set(held if self.edit in LOCAL else ()), self.edit is polish
+                )
             else:
                 worker.start(self.place)
         worker.report.work += worker.meter.work
@@ -128,11 +132,13 @@ class _Worker:
             seeds.mapped_seeds(view.sample, view.steps),
             seeds.wrapped_seeds(view.sample, view.heaps, self.meter),
         )
-        self.pursue(kinds[kind], math.inf, set())
+        self.pursue(kinds[kind], math.inf, set(), is_patient=len(view.fine.x) < 300)
         if kind == 0:
             self._tabulate()
 
-    def pursue(self, proposals: Iterable[Term], parent_total: float, frozen: set[Parameter]) -> None:
+    def pursue(
+        self, proposals: Iterable[Term], parent_total: float, frozen: set[Parameter], is_patient: bool
+    ) -> None:
         trials = []
         for model in proposals:
             likelihood = Likelihood(model, self.view.rough, self.meter)
@@ -144,7 +150,11 @@ class _Worker:
         for likelihood, price, best in self._fitted(trials, parent_total, set()):
             fitted = Fitted(with_values(likelihood.model, best.values), best.bits, price + best.bits)
             if len(kept) < _KEPT and fitted.key not in kept:
-                kept[fitted.key] = self._shortened(fitted, likelihood, best)
+                is_promising = self._is_promising(fitted, must_lead=bool(kept) and parent_total < math.inf)
+                is_slow = self._is_jagged(likelihood) or len(best.values) > _MOST_QUICK_PARAMETERS
+                if is_promising and (is_patient or not is_slow):
+                    fitted = self._shortened(fitted, likelihood, best)
+                kept[fitted.key] = fitted
         self.report.fits += kept.values()
 
     def _fitted(self, trials: list[_Trial], least: float, frozen: set[Parameter]) -> list[_Trial]:
@@ -163,35 +173,51 @@ class _Worker:
         """Each distinct node once, and about half a logarithm of the sample size for each parameter."""
         nodes = set(model.walk())
         self.meter.work += _WORK_A_NODE * len(nodes)
-        precise = 3.5 + 0.55 * math.log2(self.view.rough.n)
+        precise = 3.0 + 0.55 * math.log2(self.view.rough.n)
         prices = {Kind.SMOOTH: precise, Kind.WEIGHT: precise / 2, Kind.WHOLE: 7.0}
         bits = 0.0
         for term in sorted(nodes, key=lambda term: term.primitive.name):
             if term.primitive is HOLE:
-                is_weight = term.value.argument.high == 1
-                bits += precise - 2 if is_weight else prices.get(term.value.kind, precise + 1)
+                value, argument, kind, unit = attrgetter("value", "argument", "kind", "unit")(term.value)
+                bits += precise - 2 if argument.high == 1 else prices.get(kind, precise)
+                # A location far from 0 takes more digits, and an extreme scale a longer exponent.
+                size = (
+                    abs(value) / unit
+                    if unit and kind is not Kind.WHOLE
+                    else abs(math.log10(abs(value) + 1e-300))
+                )
+                bits += 0.0 if kind is Kind.WEIGHT else math.log2(1 + size)
             else:
                 bits += len(term.primitive.codeword)
         return round(bits, 6)
 
+    def _is_jagged(self, likelihood: Likelihood) -> bool:
+        """Whether its constants must be chosen on the fine sketch."""
+        return self.view.fine is not self.view.rough and bool(likelihood.places(Kind.EDGE, Kind.THRESHOLD))
+
+    def _is_promising(self, fitted: Fitted, must_lead: bool) -> bool:
+        """Whether lucky constants could put it on the frontier, or at its head."""
+        luck = 2 + fitted.key[1] * (2 + 0.4 * max(math.log2(self.view.rough.n) - 10, 0))
+        limit = self.frontier.ranking_limit(0, fitted.key[0])
+        if must_lead:
+            limit = min(limit, self.frontier.score(self.frontier.ranked[0]))
+        return fitted.total - luck * float(self.problem.penalty) <= limit
+
     def _shortened(self, fitted: Fitted, likelihood: Likelihood, best: Optimum) -> Fitted:
         frontier, penalty = self.frontier, float(self.problem.penalty)
-        slack = 6 + 2 * len(best.values) + 0.4 * len(best.values) * max(math.log2(self.view.rough.n) - 12, 0)
-        if fitted.total - slack * penalty > frontier.ranking_limit(0, structure(fitted.model)):
-            return fitted
-        is_jagged = (
-            likelihood.places(Kind.EDGE, Kind.THRESHOLD, Kind.PINNED)
-            and self.view.fine is not self.view.rough
+        fine = (
+            Likelihood(likelihood.model, self.view.fine, self.meter)
+            if self._is_jagged(likelihood)
+            else likelihood
         )
-        fine = Likelihood(likelihood.model, self.view.fine, self.meter) if is_jagged else likelihood
         found = Shortener(likelihood, fine, penalty, best).run()
         if found is None or found[1] == math.inf:
-            return fitted
+            return replace(fitted, shortest=math.inf)
         program = shortest_spelling(found[0], self.view.origin, self.view.unit)
         self.meter.work += 8 * _WORK_A_NODE * sum(1 for _ in program.walk())
         entry = self._offer(program, found[1])
-        total = frontier.score(entry) if entry else penalty * length(program) + found[1]
-        return Fitted(fitted.model, fitted.data_bits, total, entry.codeword if entry else None)
+        shortest = frontier.score(entry) if entry else penalty * length(program) + found[1]
+        return replace(fitted, total=min(fitted.total, shortest), shortest=shortest)
 
     def _offer(self, program: Term, estimate: float) -> Entry | None:
         """Scores a program on all the data, unless the estimate of its data bits is far too high."""

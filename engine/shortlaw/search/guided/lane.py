@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
-from shortlaw.language.primitives import EXACTLY, MIX, ROUND
+from shortlaw.language.primitives import EXACTLY, MIX, ROUND, TILT
 from shortlaw.language.terms import Term
 from shortlaw.search.guided import edits
 from shortlaw.search.guided.jobs import SEEDS, Fitted, Job
@@ -19,15 +19,15 @@ _MOST_PARAMETERS = 40
 _MOST_MODELS = 60
 _REPEAT_DELAY = 0.7
 """How far an edit falls back each time it is tried on a model of the same size, for the sake of variety."""
-_SIZE_DELAY = 0.6
+_SIZE_DELAY, _TILT_DELAY = 0.6, 1.5
 _FAILURE_DELAY = 3.0
 """And each time it fails on a layer like this one."""
 
 
 class _Waiting(NamedTuple):
     job: Job
+    key: tuple[str, int]
     delay: float
-    size: int
     kind: str
     likeness: str
 
@@ -89,7 +89,7 @@ class Lane:
             chosen = min(self._waiting, key=partial(self._due, rivals))
             self._waiting = [waiting for waiting in self._waiting if waiting is not chosen]
             self._tried[chosen.kind] += 1
-            jobs.append(chosen.job)
+            jobs.append(replace(chosen.job, parent_total=self.fits[chosen.key].total))
         return jobs
 
     def _bests(self) -> list[float]:
@@ -100,31 +100,40 @@ class Lane:
         return bests
 
     def _due(self, rivals: list[float], waiting: _Waiting) -> float:
-        gap = waiting.job.parent_total - rivals[waiting.size]
+        fitted = self.fits[waiting.key]
+        gap = fitted.total - rivals[fitted.size]
         repeats = _REPEAT_DELAY * self._tried[waiting.kind] * min(gap, 1)
         failures = _FAILURE_DELAY * self._failed[waiting.likeness]
-        return 2 * math.log2(1 + gap / 2) + waiting.delay + _SIZE_DELAY * waiting.size + repeats + failures
+        return 2 * math.log2(1 + gap / 2) + waiting.delay + repeats + failures
 
     def learn(self, job: Job, fits: list[Fitted]) -> None:
         if job.edit and job.model and all(fitted.total > job.parent_total - 0.5 for fitted in fits):
             self._failed[_likeness(job.edit, job.model, job.place)] += 1
         for fitted in fits:
-            key, model = fitted.key, fitted.model
-            old = self.fits.get(key)
-            if old is not None and fitted.total > old.total - 0.1:
+            old = self.fits.get(fitted.key)
+            if old is None or fitted.data_bits < old.data_bits - 0.5:
+                self._waiting = [one for one in self._waiting if one.key != fitted.key]
+                self.fits[fitted.key] = fitted
+                self._queue(fitted, _plans(fitted.model) if 0 < fitted.key[1] <= _MOST_PARAMETERS else ())
+            elif fitted.total < old.total:
+                # The same fit with luckier constants: its edits stand, and move up.
+                self.fits[fitted.key] = replace(old, total=fitted.total)
+            elif job.edit is not edits.regroup:
                 continue
-            self.fits[key] = fitted
-            if old is not None:
-                self._waiting = [waiting for waiting in self._waiting if waiting.job.model is not old.model]
-            if 0 < key[1] <= _MOST_PARAMETERS:
-                for edit, place, delay in _plans(model):
-                    kind, likeness = f"{edit.__name__} {fitted.size} {place}", _likeness(edit, model, place)
-                    self._waiting.append(
-                        _Waiting(Job(edit, model, place, fitted.total), delay, fitted.size, kind, likeness)
-                    )
+            if fitted.shortest is None and job.edit is not edits.polish:
+                self._queue(fitted, [(edits.polish, 0, 2.0 - _SIZE_DELAY * fitted.size / 2)])
         if len(self.fits) > 1.5 * _MOST_MODELS:
             rivals = list(accumulate(self._bests(), min))
             ranked = sorted(self.fits.items(), key=lambda item: item[1].total - rivals[item[1].size])
             self.fits = dict(ranked[:_MOST_MODELS])
-            kept = {id(fitted.model) for fitted in self.fits.values()}
-            self._waiting = [waiting for waiting in self._waiting if id(waiting.job.model) in kept]
+            self._waiting = [waiting for waiting in self._waiting if waiting.key in self.fits]
+
+    def _queue(self, fitted: Fitted, plans: Iterable[tuple[edits.Edit, int, float]]) -> None:
+        is_tilted = any(layer.primitive is TILT for layer in layers(fitted.model))
+        for edit, place, delay in plans:
+            # A tilt can pass for any mixture, and what grows from there is a dead end.
+            if is_tilted and edit in (edits.add, edits.split, edits.spike, edits.wrap):
+                continue
+            delay += _SIZE_DELAY * fitted.size + _TILT_DELAY * is_tilted
+            kind, likeness = f"{edit.__name__} {fitted.size} {place}", _likeness(edit, fitted.model, place)
+            self._waiting.append(_Waiting(Job(edit, fitted.model, place), fitted.key, delay, kind, likeness))

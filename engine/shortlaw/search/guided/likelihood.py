@@ -73,8 +73,7 @@ class _Component(NamedTuple):
     """The places of the holes in the code."""
     parameters: list[Parameter]
     """The one in each hole."""
-    is_jagged: bool
-    """Whether it is a density with a jump that a parameter can move."""
+    has_atoms: bool
 
 
 @lru_cache(maxsize=256)
@@ -86,8 +85,7 @@ def _component(law: Term, symbols: int | None) -> _Component:
     has_atoms = any(
         p in (ROUND, CLIP, EXACTLY, CATEGORICAL) or (isinstance(p, Family) and p.discrete) for p in primitives
     )
-    has_jumps = TILT in primitives or any(p.kind in (Kind.EDGE, Kind.THRESHOLD) for p in found)
-    return _Component(code, holes, found, has_jumps and not has_atoms)
+    return _Component(code, holes, found, has_atoms)
 
 
 @lru_cache(maxsize=4096)
@@ -134,7 +132,7 @@ class Likelihood:
                 roles[index, place[weight]] = ascent.WEIGHT if is_first else ascent.OTHER_WEIGHT
             codes.append(code.tobytes())
             starts.append(starts[-1] + len(code))
-            cells.append(self.sketch.stretches if component.is_jagged else self.sketch.cells)
+            cells.append(self.sketch.cells if component.has_atoms else self.sketch.stretches)
         # While an edge is free to move, missing an observation is only very dear, so that a scan can recover.
         miss = max(1e3, self.sketch.n) if self.places(Kind.EDGE, Kind.THRESHOLD) else math.inf
         code = np.frombuffer(bytearray(b"".join(codes)), component.code.dtype)

@@ -156,7 +156,8 @@ def truncated(law: Term, sample: Sample) -> Term:
 
 def clipped(law: Term, sample: Sample) -> Iterator[Term]:
     """At the outermost crowded cells. An end that has none is left free to move out of the way."""
-    crowded = np.flatnonzero(sample.weights > max(2.5, sample.weights.max() / 8))
+    is_alone = sample.highs - sample.lows < 1.5 * sample.width
+    crowded = np.flatnonzero((sample.weights > max(2.5, sample.weights.max() / 8)) & is_alone)
     shares, total = np.cumsum(sample.weights), sample.weights.sum()
     if not len(crowded) or len(sample.x) < 3:
         return
@@ -191,6 +192,9 @@ def tilted(law: Term, sample: Sample, meter: Meter) -> list[Term]:
         places = np.minimum(np.nan_to_num(below) * slices, slices - 1).astype(int)
         counts = np.bincount(places, sample.weights, slices) + 0.5
         gain = np.sum(counts * np.log2(counts * slices / counts.sum())) - 4 * slices
+        # A law with an empty slice is a mixture in disguise, and is better found as one.
+        if counts.min() < 0.03 * counts.mean():
+            break
         found.append((gain, node(TILT, law, *(counts / counts.max()).tolist())))
     best = [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:2] if gain > -4]
     # Few slices may fit well only once the law itself has moved.

@@ -69,7 +69,7 @@ class Shortener:
             self.best = self.likelihood.climb(self.best.values, self._free(), 6)
         if self.best.bits == math.inf or not self._choose_smooth():
             return None
-        for _ in range(3):
+        for _ in range(2):
             if not sum(self._improve(place) for place in range(len(self.best.values))):
                 break
         if len(self.chosen) < len(self.best.values):
@@ -142,8 +142,8 @@ class Shortener:
 
     def _improve(self, place: int) -> bool:
         before, kind = self.chosen.get(place), self.likelihood.kinds[place]
-        if kind is not Kind.PINNED and place not in self._bases.values():
-            self._choose(self.fine if kind in (Kind.EDGE, Kind.THRESHOLD) else self.likelihood, place)
+        if kind not in (Kind.PINNED, Kind.EDGE, Kind.THRESHOLD) and place not in self._bases.values():
+            self._choose(self.likelihood, place)
         return self.chosen.get(place) != before
 
     def _choose_with_refit(self, place: int) -> None:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shortlaw.data.observations import Observations
 from shortlaw.language.primitives import literal
@@ -14,8 +15,8 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.guided.heaps import Heap, find_heaps, on_lattice
 from shortlaw.search.guided.samples import Sample
 
-_FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 2500
-_KEPT_SPIKES, _KEPT_TAIL, _KEPT_GAPS = 12, 4, 6
+_FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 1500
+_KEPT_SPIKES, _KEPT_TAIL, _KEPT_GAPS = 30, 4, 6
 _BEFORE = np.array([1.0] * 5 + [0.0] * 6)
 _FARTHEST_IN_SPREADS = 10**5
 _FLOAT_DECADES = 100
@@ -37,8 +38,12 @@ class Sketch:
 
     @cached_property
     def stretches(self) -> Floats:
-        """The same, for the mean mass of a cell over each span. It does not jump as a law's edge moves."""
+        """The same, for the mean mass of a cell over each span. A narrow peak or a jump cannot exploit that."""
         return self._intervals(*self.spans) if self.spans else self.cells
+
+    def stands_alone(self, x: Floats) -> NDArray[np.bool_]:
+        """Whether each of these cells is here, and stands only for itself."""
+        return np.isin(x, self.x[self.spans[0] == self.spans[1]] if self.spans else self.x)
 
     def _intervals(self, first: Floats, last: Floats) -> Floats:
         # Floats cannot tell the edges of a far cell apart, so it is widened.
@@ -66,14 +71,22 @@ class Sketch:
         groups = (bins * (0.7 * ranks + 0.3 * (places - places[0]) / np.ptp(places))).astype(np.int64)
         for heap in heaps:
             groups = 2 * groups + on_lattice(self.x, self.width, heap.step)
-        spikes = np.argsort(-self.counts, kind="stable")[:_KEPT_SPIKES]
+        usual = np.convolve(self.counts, _BEFORE + _BEFORE[::-1], "same") / 10
+        excess = (self.counts - usual) / np.sqrt(usual)
+        spikes = np.argsort(-excess, kind="stable")[:_KEPT_SPIKES]
         # A gap that is wide beside its neighbours may be where a component ends.
         gaps = np.diff(self.x)
         beside = np.minimum(*(np.convolve(gaps, side, "same") for side in (_BEFORE, _BEFORE[::-1])))
         ends = np.argsort(beside / gaps, kind="stable")[:_KEPT_GAPS]
         ends = ends[gaps[ends] > 2 * beside[ends]]
         groups = 2 * _KEPT_GAPS * groups + np.searchsorted(np.sort(ends), np.arange(len(groups)))
-        alone = np.r_[spikes[self.counts[spikes] > 2], :_KEPT_TAIL, -_KEPT_TAIL:0, ends, ends + 1]
+        alone = np.r_[
+            spikes[(excess[spikes] > 1.8) & (self.counts[spikes] > 2)],
+            :_KEPT_TAIL,
+            -_KEPT_TAIL:0,
+            ends,
+            ends + 1,
+        ]
         groups[alone] = -1 - np.arange(len(alone))
         return self._merged(np.unique(groups, return_inverse=True)[1])
 
