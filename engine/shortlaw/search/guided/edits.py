@@ -132,8 +132,7 @@ def merge(site: Site, rank: int) -> Iterator[Term]:
     for component in groups[one]:
         model = without(model, component)
     weight = sample.weights.sum() / site.sketch.n
-    wrapped = seeds.wrapped_seeds(sample, site.view.heaps, site.meter)
-    for law in chain(seeds.plain_seeds(sample), wrapped, seeds.mapped_seeds(sample, site.view.steps)):
+    for law in chain(seeds.plain_seeds(sample), seeds.wrapped_seeds(sample, site.view.heaps, site.meter)):
         yield node(MIX, weight, law, model)
 
 
@@ -245,7 +244,7 @@ def heap(site: Site, _: int) -> Iterator[Term]:
         for atom in atoms:
             model = node(MIX, site.sample_of(atom).weights.sum() / site.sketch.n, atom, model)
     start, used = model, [layer.args[1] for layer in site.layers if layer.primitive is ROUND]
-    for step in (term for _, term in site.view.heaps if term not in used):
+    for size, step in (one for one in site.view.heaps if one.term not in used):
         (gain,), (weight,) = site.gains(site.log_masses_of(ROUND(base, step), site.sketch)[None])
         if gain > _LEAST_GAIN:
             yield node(MIX, weight, ROUND(base, step), start)
@@ -253,8 +252,10 @@ def heap(site: Site, _: int) -> Iterator[Term]:
                 yield node(MIX, min(weight, 0.25), ROUND(base, step), model)
             model = node(MIX, min(weight, 0.7), ROUND(base, step), model)
             for layer in dict.fromkeys([base, *components(base)]) if not bases else ():
-                yield substitute(start, layer, ROUND(layer, step))
-            yield from _only_rounded(start, base, step)
+                if site.sample_of(layer).share_on(size) > 0.7:
+                    yield substitute(start, layer, ROUND(layer, step))
+            if weight > 0.2:
+                yield from _only_rounded(start, base, step)
 
 
 def _only_rounded(model: Term, base: Term, step: Term) -> Iterator[Term]:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, MIX, literal
+from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
@@ -21,7 +20,7 @@ from shortlaw.search.guided import seeds
 from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
-from shortlaw.search.guided.models import Kind, Parameter, Start, layers, node, parameters, with_values
+from shortlaw.search.guided.models import Kind, Parameter, layers, parameters, with_values
 from shortlaw.search.guided.shorten import Shortener, whole_option, whole_weights
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
@@ -125,10 +124,9 @@ class _Worker:
     report: GuidedReport = field(default_factory=GuidedReport)
 
     def start(self, kind: int) -> None:
-        view, sketch = self.view, self.view.rough
-        atoms = [node(EXACTLY, Start(sketch.x[0], Kind.PINNED, sketch.width))] * (len(sketch.x) == 1)
+        view = self.view
         kinds = (
-            chain(atoms, seeds.plain_seeds(view.sample)),
+            seeds.plain_seeds(view.sample),
             seeds.mapped_seeds(view.sample, view.steps),
             seeds.wrapped_seeds(view.sample, view.heaps, self.meter),
         )
@@ -164,8 +162,9 @@ class _Worker:
             if trial.total() < math.inf and self.meter.work < stop:
                 self.meter.stop = self.meter.work + _WORK_A_FIT
                 best = fit(trial.likelihood, trial.best, least + _WITHIN_BITS - trial.price, frozen)
-                done.append(trial._replace(best=best))
-                least = min(least, done[-1].total())
+                if trial.price + best.bits > least + _WITHIN_BITS or trial.likelihood.is_trusted(best):
+                    done.append(trial._replace(best=best))
+                    least = min(least, done[-1].total())
         self.meter.stop = math.inf
         return sorted(done, key=_Trial.total)
 

@@ -44,7 +44,8 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
         if is_copy:
             yield edits.swap_wrapped, place, 2.0
         elif layer.primitive is not EXACTLY:
-            yield from ((edits.split, place, 1.0), (edits.wrap, place, 3.0))
+            if layer in blended or any(layer in components(base) for base in rounded):
+                yield from ((edits.split, place, 1.0), (edits.wrap, place, 3.0))
             if layer != model:
                 yield from ((edits.swap, place, 0.5), (edits.swap_mapped, place, 2.0))
                 yield edits.swap_wrapped, place, 2.0 if layer in blended else 4.0

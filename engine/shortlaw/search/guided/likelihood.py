@@ -12,7 +12,7 @@ from shortlaw.language.primitives import CATEGORICAL, CLIP, EXACTLY, HOLE, ROUND
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
-from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Op, Records
+from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats, Integers, Op, Records
 from shortlaw.search.guided import ascent
 from shortlaw.search.guided.models import Kind, Parameter, parameters, paths, rewritten
 from shortlaw.search.guided.sketch import Sketch
@@ -159,6 +159,18 @@ class Likelihood:
 
     def at(self, values: Floats) -> Optimum:
         return Optimum(values, float(self.bits(values[None])[0]))
+
+    def is_trusted(self, best: Optimum) -> bool:
+        """Whether rounding errors cannot have made this fit. An optimiser is quick to find where they do."""
+        code, starts, _, cells, _, _ = self._mixture
+        row, masses = best.values[None], np.empty(self._masses.shape)
+        for path, (low, high, extra) in enumerate(cells):
+            own = code[starts[path] : starts[path + 1]]
+            found, steps = log_masses(own, row, np.zeros(row.shape), low, high, math.inf, LOWER)
+            masses[path] = found[0] + extra
+            self.meter.charge(steps)
+        nats = ascent.evaluate(self._mixture, row, best.values.copy(), masses)[0][0]
+        return bool(nats * BITS_A_NAT < best.bits + 2 + 1e-4 * self.sketch.n)
 
     def shares(self, values: Floats) -> Floats:
         """By component and cell: the chance that an observation there came from that component."""

@@ -9,6 +9,7 @@ from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.primitives import (
     CATEGORICAL,
     CLIP,
+    EXACTLY,
     HOLE,
     ROUND,
     SHIFT,
@@ -48,6 +49,8 @@ def guesses(names: Iterable[str], sample: Sample) -> Iterator[Term]:
 
 
 def plain_seeds(sample: Sample) -> Iterator[Term]:
+    if sample.weights.max() > 0.6 * sample.weights.sum():
+        yield node(EXACTLY, Start(sample.x[sample.weights.argmax()], Kind.PINNED, sample.width))
     yield from guesses(_CONTINUOUS, sample)
     if sample.is_whole:
         yield from _counts(sample)
