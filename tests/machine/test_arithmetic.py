@@ -93,11 +93,11 @@ def test_an_error_that_underflows_is_not_lost():
     assert error > 0
 
 
-def test_arithmetic_pairs_every_x_with_every_y():
+def test_arithmetic_takes_each_x_with_its_y():
     values, errors = arithmetic(
-        int(Op.SUBTRACT), np.array([10.0, 20.0]), np.zeros(2), np.arange(3.0), np.zeros(3)
+        int(Op.SUBTRACT), np.array([10.0, 20.0]), np.zeros(2), np.arange(2.0), np.zeros(2)
     )
-    assert values.tolist() == [10, 9, 8, 20, 19, 18] and not errors.any()
+    assert values.tolist() == [10, 19] and not errors.any()
 
 
 def compared(test):

@@ -1,5 +1,7 @@
 """The tables of constants, against ball arithmetic at 300 bits."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from flint import arb, ctx, fmpq
@@ -42,36 +44,44 @@ def term_at(slot, length, rows, place):
     return constants.constant_term(slot, length, int(rows.codes[place]))
 
 
-def wrong_merges(slot, longest, stride=1):
+@cache
+def ball_of(slot, length, code):
+    return ball(constants.constant_term(slot, length, int(code)))
+
+
+def wrong_merges(slot):
     """Constants that a table left out as repeats, though no kept one has their value."""
-    kept, wrong = [], []
-    for length in range(longest + 1):
+    kept, wrong = np.zeros((0, 3)), []
+    for length in range(constants.LONGEST_TABLE + 1):
         rows = constants.table(slot, length)
-        kept += [
-            (value, length, code)
-            for value, code in zip(rows.values[rows.plain], rows.codes[rows.plain], strict=True)
-        ]
-        kept.sort()
-        values = np.array([value for value, _, _ in kept])
-        for source in constants.unmerged(slot, length):
-            made = source.take(np.arange(source.size))
-            in_range = (made.values >= slot.low) & (made.values <= slot.high)
-            for place in np.flatnonzero(made.plain & in_range & ~np.isin(made.codes, rows.codes))[::stride]:
-                after = int(np.searchsorted(values, made.values[place]))
-                dropped = term_at(slot, length, made, place)
-                twins = [
-                    constants.constant_term(slot, bits, int(code))
-                    for _, bits, code in kept[max(after - 1, 0) : after + 1]
-                ]
-                with ctx.workprec(300):
-                    if not any(abs(ball(dropped) - ball(twin)) < 1e-70 for twin in twins):
-                        wrong.append(dropped)
+        kept = np.vstack(
+            [kept, np.column_stack([rows.values, np.full(len(rows.codes), length), rows.codes])[rows.plain]]
+        )
+        kept = kept[np.argsort(kept[:, 0])]
+        made = constants.Constants.joined(
+            [one.take(np.arange(one.size)) for one in constants.unmerged(slot, length)]
+        )
+        made = made.take(
+            made.plain
+            & (made.values >= slot.low)
+            & (made.values <= slot.high)
+            & ~np.isin(made.codes, rows.codes)
+        )
+        for code, after in zip(made.codes, np.searchsorted(kept[:, 0], made.values), strict=True):
+            with ctx.workprec(300):
+                dropped = ball_of(slot, length, code)
+                twins = (
+                    ball_of(slot, int(bits), twin) for _, bits, twin in kept[max(after - 1, 0) : after + 1]
+                )
+                if not any(abs(dropped - twin) < 1e-70 for twin in twins):
+                    wrong.append((length, code))
+    ball_of.cache_clear()
     return wrong
 
 
 @pytest.mark.parametrize("slot", NUMBER_SLOTS, ids=lambda slot: slot.name)
 def test_only_equal_constants_are_merged(slot):
-    assert wrong_merges(slot, constants.LONGEST_TABLE) == []
+    assert wrong_merges(slot) == []
 
 
 @pytest.mark.parametrize("slot", NUMBER_SLOTS, ids=lambda slot: slot.name)

@@ -82,4 +82,4 @@ def test_an_unresolved_program_blocks_the_proof_but_not_the_end_of_a_bounded_sea
         state.absorb(tasks, [task.run(problem, state.frontier) for task in tasks])
     standing = state.standing()
     assert (standing.proved, standing.unresolved) == (False, 1)
-    assert state.pending[0].budget == 2 * EXHAUSTIVE_STEPS
+    assert [one.budget for one in state.pending if one.codeword == loop] == [2 * EXHAUSTIVE_STEPS]

@@ -1,8 +1,8 @@
 """The walk over the grammar, against the decoder and against itself."""
 
 import pytest
-from prefix_codes import all_strings, clashes, kraft_sum
 
+from prefix_codes import all_strings, clashes, kraft_sum
 from shortlaw.errors import ProgramError
 from shortlaw.language.codec import decode, encode
 from shortlaw.language.parser import parse

@@ -30,6 +30,8 @@ class Family(Primitive):
 
     In a family with a location, the other arguments move them away from it (+) or towards it (-) instead.
     """
+    log_concave: bool = False
+    """Whether it has a density whose log is concave, once every shape is at least 1."""
     support: Formula
     """(m, *arguments): the ends of the range."""
     log_kernel: Formula
@@ -66,16 +68,8 @@ def count(name: str, least: int = 0) -> Argument:
     return Argument(name, COUNT, Role.SHAPE, low=least, whole=True)
 
 
-def _family(
-    name: str,
-    codeword: str,
-    summary: str,
-    *arguments: Argument,
-    discrete: bool = False,
-    drifts: str,
-    **formulas: Formula,
-) -> Family:
-    fields: dict[str, Any] = {"discrete": discrete, "drifts": drifts, "cdf": None, **formulas}
+def _family(name: str, codeword: str, summary: str, *arguments: Argument, **fields: Any) -> Family:
+    fields = {"discrete": False, "cdf": None, **fields}
     return Family(name, name, Type.LAW, codeword, arguments, summary, **fields)
 
 
@@ -197,6 +191,7 @@ FAMILIES = (
         "the bell curve",
         location("mean"),
         scale("sd"),
+        log_concave=True,
         drifts="++",
         support=lambda m, mean, sd: (-m.inf, m.inf),
         log_kernel=lambda m, x, mean, sd: -(((x - mean) / sd) ** 2) / 2,
@@ -211,6 +206,7 @@ FAMILIES = (
         "0100",
         "the wait for an event that has a steady rate",
         scale("mean"),
+        log_concave=True,
         drifts="+",
         support=lambda m, mean: (0.0, m.inf),
         log_kernel=lambda m, x, mean: -x / mean,
@@ -226,6 +222,7 @@ FAMILIES = (
         "even from lo to hi, where lo < hi",
         location("lo"),
         location("hi"),
+        log_concave=True,
         drifts="??",
         support=lambda m, lo, hi: (lo, hi),
         log_kernel=lambda m, x, lo, hi: 0 * x,
@@ -241,6 +238,7 @@ FAMILIES = (
         "positive and skewed; a sum of exponentials when the shape is whole",
         shape("shape"),
         scale("scale"),
+        log_concave=True,
         drifts="++",
         support=lambda m, shape, scale: (0.0, m.inf),
         log_kernel=lambda m, x, shape, scale: m.xlogy(shape - 1, x / scale) - x / scale,
@@ -256,6 +254,7 @@ FAMILIES = (
         "a proportion, from 0 to 1",
         shape("a"),
         shape("b"),
+        log_concave=True,
         drifts="+-",
         support=lambda m, a, b: (0.0, 1.0),
         log_kernel=lambda m, x, a, b: m.xlogy(a - 1, x) + m.xlog1py(b - 1, -x),
@@ -302,6 +301,7 @@ FAMILIES = (
         "a sharp peak with exponential tails",
         location("loc"),
         scale("scale"),
+        log_concave=True,
         drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -abs(x - loc) / scale,
@@ -317,6 +317,7 @@ FAMILIES = (
         "a bell with exponential tails",
         location("loc"),
         scale("scale"),
+        log_concave=True,
         drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -abs(x - loc) / scale - 2 * m.log1p(m.exp(-abs(x - loc) / scale)),
@@ -332,6 +333,7 @@ FAMILIES = (
         "the largest of many light-tailed values",
         location("loc"),
         scale("scale"),
+        log_concave=True,
         drifts="++",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: (loc - x) / scale - m.exp((loc - x) / scale),
@@ -347,6 +349,7 @@ FAMILIES = (
         "a lifetime whose hazard is a power of age",
         shape("shape"),
         scale("scale"),
+        log_concave=True,
         drifts="?+",
         support=lambda m, shape, scale: (0.0, m.inf),
         log_kernel=lambda m, x, shape, scale: m.xlogy(shape - 1, x / scale) - (x / scale) ** shape,

@@ -57,10 +57,8 @@ def _bits_text(score: Score) -> str:
         return _paragraph(f"{score.status}: {score.reason}")
     if score.data_bits > 1e15:
         return f"{score.data_bits:.6g} bits in all, of which {score.program_bits} for the program"
-    return (
-        f"{score.total_bits:,} bits = {score.program_bits:,} for the program + {score.data_bits:,.2f} for the data"
-        f" ({score.data_bits / score.n:,.3f} an observation), rounded up"
-    )
+    parts = f"{score.program_bits:,} for the program + {score.data_bits:,.2f} for the data"
+    return f"{score.total_bits:,} bits = {parts} ({score.data_bits / score.n:,.3f} an observation)"
 
 
 def score_text(score: Score) -> str:
@@ -97,7 +95,8 @@ def _ranking(result: Result) -> str:
 
 
 def _searched_text(searched: Searched) -> str:
-    text = f"Searched: every program up to {searched.complete_bits} bits ({_counted(searched.programs, 'program')}"
+    programs = _counted(searched.programs, "program")
+    text = f"Searched: every program up to {searched.complete_bits} bits ({programs}"
     text += f", {searched.unresolved:,} still unresolved)." if searched.unresolved else ")."
     if searched.proved:
         return _paragraph(f"{text} Proved: no program of any length gives a shorter description.", "  ")

@@ -21,7 +21,7 @@ from shortlaw.language.terms import Primitive, Term
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING
 from shortlaw.machine.fast.compiler import float_ball
-from shortlaw.machine.fast.jit import kernel
+from shortlaw.machine.fast.kernels import arithmetic
 from shortlaw.machine.fast.layout import Floats, Integers, Op
 from shortlaw.search.progressions import progressions
 
@@ -29,14 +29,6 @@ LONGEST_TABLE = 24
 """Equal values are merged up to this length. A test confirms each merge with 300-bit balls."""
 _SAME_WITHIN = 3e-13
 _PLAIN_SIZES = 1e-4, 1e4
-
-
-@kernel
-def elementwise(op: int, x: Floats, x_errors: Floats, y: Floats, y_errors: Floats) -> tuple[Floats, Floats]:
-    values, errors = np.empty(len(x)), np.empty(len(x))
-    for i in range(len(x)):
-        values[i], errors[i] = balls.apply(op, x[i], x_errors[i], y[i], y_errors[i])
-    return values, errors
 
 
 class Constants(NamedTuple):
@@ -143,7 +135,7 @@ def _applied(
         codes, plain = codes << length | operand.codes, plain & operand.plain
         taken.append((operand.values, operand.errors))
     x, y = [*taken, (zeros, zeros), (zeros, zeros)][:2]
-    values, errors = elementwise(int(Op[primitive.name.upper()]), *x, *y)
+    values, errors = arithmetic(int(Op[primitive.name.upper()]), *x, *y)
     if primitive is DIVIDE:
         is_reciprocal = (x[0] == 1) & (x[1] == 0)  # That has a primitive of its own.
         values[is_reciprocal], errors[is_reciprocal] = np.nan, 0.0

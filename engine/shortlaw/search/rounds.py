@@ -6,15 +6,21 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache
 
+from shortlaw.data.observations import Observations
+from shortlaw.search.dovetail import Batch
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.frontier import Frontier
+from shortlaw.search.guided.jobs import SEEDS
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 from shortlaw.search.state import SMALLEST_ROUND, Standing, State
 from shortlaw.search.workers import OutOfTime, Workers
 
 _WORTH_A_POOL = 3 * SMALLEST_ROUND
+_RUNNER_UP_CELLS = 100_000
+"""Certifying takes time for each distinct cell, so data with very many gets fewer runners-up."""
 _log = logging.getLogger(__name__)
 
 
@@ -36,6 +42,7 @@ def search(
     problem: Problem, budget: Budget, workers: int | None, on_round: Callable[[Standing], None]
 ) -> tuple[Standing, Stop]:
     """The standing after the last whole round, with its ranked programs certified."""
+    _load_kernels()
     state, crew = State.start(problem), Workers(problem, workers)
     standing, deadline = state.standing(), time.monotonic() + budget.seconds
     try:
@@ -61,6 +68,14 @@ def search(
     return replace(standing, frontier=_certified(standing.frontier, crew)), stop
 
 
+@cache
+def _load_kernels() -> None:
+    """Before the clock starts, and before workers would each compile their own."""
+    problem = Problem(Observations((0, 1), (1, 1)))
+    for task in (Batch(8, 0), SEEDS[0]):
+        task.run(problem, State.start(problem).frontier)
+
+
 @dataclass(frozen=True)
 class _Certify:
     entry: Entry
@@ -74,6 +89,7 @@ class _Certify:
 
 
 def _certified(frontier: Frontier, crew: Workers) -> Frontier:
-    reports = crew.run([_Certify(entry) for entry in frontier.ranked], frontier, math.inf, is_small=True)
+    shown = frontier.ranked[: 1 + _RUNNER_UP_CELLS // len(crew.problem.data.cells)]
+    reports = crew.run([_Certify(entry) for entry in shown], frontier, math.inf, is_small=True)
     entries = [report.entries[0] for report in reports if report.entries[0].certified is not None]
     return replace(frontier, ranked=sorted(entries, key=frontier.order))

@@ -18,7 +18,7 @@ from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 
 SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.4e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
-_DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.3, 0.7, 0.06
+_DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.7, 0.04
 _PROVABLE_BITS = 29
 _EXACT_BATCH = 0.1e6
 

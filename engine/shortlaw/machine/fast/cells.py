@@ -11,8 +11,13 @@ from shortlaw.information.types import type_bits
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY
 from shortlaw.machine.fast.layout import UPPER, Floats, Integers, Records
 
-BIN = np.dtype([(name, "f8") for name in ("low", "high", "count", "floor_after")], align=True)
-"""`floor_after` is the least, in nats, that any law can spend on the bins after this one in its level."""
+BIN = np.dtype(
+    [(name, "f8") for name in ("low", "high", "mean_low", "mean_high", "count", "floor_after")], align=True
+)
+"""`floor_after` is the least, in nats, that any law can spend on the bins after this one in its level.
+
+`mean_low` and `mean_high` enclose the mean of its observations' cells.
+"""
 
 _FEWEST_BINS, _LEVEL_GROWTH = 3, 4
 
@@ -105,6 +110,13 @@ def _level(low: Floats, high: Floats, counts: Floats, starts: Integers) -> Recor
     bins = np.zeros(len(starts), BIN)
     bins["low"], bins["high"] = low[starts], high[np.append(starts[1:], len(counts)) - 1]
     bins["count"] = np.add.reduceat(counts, starts)
+    sizes = np.diff(starts, append=len(counts))
+    with np.errstate(all="ignore"):
+        doubt = 2 * ROUNDING * (sizes + 2) * np.maximum(np.abs(bins["low"]), np.abs(bins["high"])) + TINY
+        mean_low, mean_high = (np.add.reduceat(counts * edge, starts) / bins["count"] for edge in (low, high))
+        is_sound = np.isfinite(mean_low + mean_high + doubt) & (sizes > 1)
+        bins["mean_low"] = np.where(is_sound, mean_low - doubt, bins["low"])
+        bins["mean_high"] = np.where(is_sound, mean_high + doubt, bins["high"])
     weight = bins["count"].copy()
     weight[[0, -1]] = math.inf
     order = np.argsort(-weight, kind="stable")

@@ -6,7 +6,19 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.jit import inlined, kernel
-from shortlaw.machine.fast.layout import INVALID, MARGIN, NODE, UPPER, VALID, Floats, Integers, Records
+from shortlaw.machine.fast.layout import (
+    INVALID,
+    MARGIN,
+    NODE,
+    UNKNOWN,
+    UPPER,
+    VALID,
+    Floats,
+    Integers,
+    Op,
+    Records,
+)
+from shortlaw.machine.fast.leaves import is_log_concave
 from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import prepare
 
@@ -17,13 +29,10 @@ _SHRINK = 1 - 1e-12
 
 @kernel
 def arithmetic(op: int, x: Floats, x_errors: Floats, y: Floats, y_errors: Floats) -> tuple[Floats, Floats]:
-    """An arithmetic primitive on every pair of an x and a y."""
-    values, errors = np.empty(len(x) * len(y)), np.empty(len(x) * len(y))
+    """An arithmetic primitive on each x and its y."""
+    values, errors = np.empty(len(x)), np.empty(len(x))
     for i in range(len(x)):
-        for j in range(len(y)):
-            values[i * len(y) + j], errors[i * len(y) + j] = balls.apply(
-                op, x[i], x_errors[i], y[j], y_errors[j]
-            )
+        values[i], errors[i] = balls.apply(op, x[i], x_errors[i], y[i], y_errors[i])
     return values, errors
 
 
@@ -90,6 +99,16 @@ def _work(nodes: Records, count: int) -> int:
 
 
 @inlined
+def _is_log_concave(nodes: Records, place: int) -> bool:
+    """Moving, stretching, truncating and taking the largest of several all keep a density log-concave."""
+    op = nodes[place].op
+    while op == Op.SHIFT or op == Op.STRETCH or op == Op.TRUNCATE or op == Op.LARGEST:
+        place = nodes[place].a
+        op = nodes[place].op
+    return bool(op >= Op.FAMILY and is_log_concave(nodes, nodes[place]))
+
+
+@inlined
 def _least_nats(
     nodes: Records,
     root: int,
@@ -103,15 +122,19 @@ def _least_nats(
     """Two bounds race to pass the limit.
 
     No cell of a bin has more mass than the cap there, and the bins still to come cost at least their floor.
+    Under a log-concave law, Jensen's inequality gives a far lower cap: the mass of a cell at the bin's mean.
     Also, the cost is the floor plus n D(type || law), to which each cell with too little mass adds a
     positive term, whatever the other cells hold (Csiszár and Shields, Lemma 4.1).
     """
-    spent = 0.0
+    if nodes[root].state == UNKNOWN:
+        return floor
+    spent, is_concave = 0.0, _is_log_concave(nodes, root)
     for level in range(len(levels) - 1):
         spent, divergence = 0.0, 0.0
         for i in range(levels[level], levels[level + 1]):
             group = bins[i]
-            cap = log_mass(nodes, root, group.low, group.high, width, UPPER)
+            low, high = (group.mean_low, group.mean_high) if is_concave else (group.low, group.high)
+            cap = log_mass(nodes, root, low, high, width, UPPER)
             spent -= group.count * cap
             if spent + group.floor_after > limit:
                 return float(spent + group.floor_after)

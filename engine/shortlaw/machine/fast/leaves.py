@@ -34,6 +34,7 @@ _cdf = switch("cdf", [family.cdf for family in FAMILIES], special, pair=True)
 _mode = switch("mode", [family.mode for family in FAMILIES], special)
 
 _DISCRETE = np.array([family.discrete for family in FAMILIES])
+_LOG_CONCAVE = np.array([family.log_concave for family in FAMILIES])
 _HAS_CDF = np.array([family.cdf is not None for family in FAMILIES])
 _INCOMPLETE = {"gamma_cdf", "beta_cdf", "student_cdf"}
 _USES_COMPLEMENT = np.array([bool(f.cdf and _INCOMPLETE & set(f.cdf.__code__.co_names)) for f in FAMILIES])
@@ -129,6 +130,16 @@ def _find_support(nodes: Records, node: Any, family: int) -> None:
         node.state = UNKNOWN
     node.log_constant = _log_constant(family, arguments)
     node.mode = _mode(family, arguments)
+
+
+@inlined
+def is_log_concave(nodes: Records, node: Any) -> bool:
+    family = node.op - _FIRST
+    for place in range(_ARITY[family]):
+        argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
+        if _ARGUMENTS[family, place, 4] == _SHAPE and not argument.value - 2 * argument.error >= 1:
+            return False
+    return bool(_LOG_CONCAVE[family])
 
 
 @inlined

@@ -17,7 +17,7 @@ from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided import seeds
-from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish
+from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish, regroup
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import Kind, Parameter, layers, parameters, with_values
@@ -85,7 +85,10 @@ class Job:
                 held = [p for p in parameters(self.model) if p.argument not in MIX.arguments]
                 proposals = self.edit(Site(self.model, worker.view, worker.meter), self.place)
                 worker.pursue(
-                    proposals, self.parent_total, set(held if self.edit in LOCAL else ()), self.edit is polish
+                    proposals,
+                    self.parent_total,
+                    set(held if self.edit in LOCAL else ()),
+                    self.edit in (polish, regroup),
                 )
             else:
                 worker.start(self.place)
@@ -144,15 +147,17 @@ class _Worker:
             trials.append(_Trial(likelihood, price, likelihood.at(likelihood.start)))
         if frozen:
             trials = self._fitted(trials, parent_total + _WITHIN_BITS, frozen)[: _KEPT + 1]
-        kept: dict[tuple[str, int], Fitted] = {}
+        kept: dict[object, Fitted] = {}
         for likelihood, price, best in self._fitted(trials, parent_total, set()):
             fitted = Fitted(with_values(likelihood.model, best.values), best.bits, price + best.bits)
-            if len(kept) < _KEPT and fitted.key not in kept:
+            # Nestings of one mixture share a key, and differ only once their constants are short.
+            key = len(kept) if is_patient and parent_total < math.inf else fitted.key
+            if len(kept) < _KEPT and key not in kept:
                 is_promising = self._is_promising(fitted, must_lead=bool(kept) and parent_total < math.inf)
                 is_slow = self._is_jagged(likelihood) or len(best.values) > _MOST_QUICK_PARAMETERS
                 if is_promising and (is_patient or not is_slow):
                     fitted = self._shortened(fitted, likelihood, best)
-                kept[fitted.key] = fitted
+                kept[key] = fitted
         self.report.fits += kept.values()
 
     def _fitted(self, trials: list[_Trial], least: float, frozen: set[Parameter]) -> list[_Trial]:

@@ -51,7 +51,7 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
                 yield edits.swap_wrapped, place, 2.0 if layer in blended else 4.0
     yield from ((edits.merge, rank, 1.5) for rank in range(len(blended) - 2))
     if model not in parts(model):
-        yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 0.5))
+        yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 3.0))
     if model.primitive is MIX:
         yield edits.wrap, 0, 4.0
 
@@ -119,7 +119,7 @@ class Lane:
             elif fitted.total < old.total:
                 # The same fit with luckier constants: its edits stand, and move up.
                 self.fits[fitted.key] = replace(old, total=fitted.total)
-            elif job.edit is not edits.regroup:
+            else:
                 continue
             if fitted.shortest is None and job.edit is not edits.polish:
                 self._queue(fitted, [(edits.polish, 0, 2.0 - _SIZE_DELAY * fitted.size / 2)])

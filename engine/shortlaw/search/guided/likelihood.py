@@ -112,7 +112,8 @@ class Likelihood:
         self.start, self.axes = np.array([p.value for p in self.parameters], float), Axes(self.parameters)
         # The slices of a tilted law move with its parameters, across the observations.
         tilted = {p for term in model.walk() if term.primitive is TILT for p in parameters(term.args[0])}
-        self.kinds = [Kind.EDGE if p in tilted and p.kind is Kind.SMOOTH else p.kind for p in self.parameters]
+        jagged = Kind.THRESHOLD if sketch.spans else Kind.EDGE
+        self.kinds = [jagged if p in tilted and p.kind is Kind.SMOOTH else p.kind for p in self.parameters]
         self.laws, self._mixture = self._flattened()
         self._held, self._masses = self.start.copy(), np.full((len(self.laws), len(sketch.x)), np.nan)
         meter.work += WORK_A_CALL * (1 + len(self.laws)) + 10 * len(self.parameters)

@@ -93,7 +93,10 @@ def _skewed(sample: Sample) -> Iterator[Term]:
 
 def _positive(sample: Sample) -> Iterator[Term]:
     yield from map(EXP, guesses([*_BELLS[2:], "gamma", "weibull", "uniform"], sample.logs()))
-    yield from (_INVERT(literal(1), law) for law in guesses(["gamma", "weibull"], sample.powers(-1)))
+    for law in guesses(["gamma", "weibull"], sample.powers(-1)):
+        # The scale may be cheaper inside or outside.
+        yield _INVERT(literal(1), law)
+        yield node(_INVERT, 1 / law.args[1].value.value, law._replace(args=(law.args[0], literal(1))))
     for law in guesses(["uniform"], sample.powers(-1).moved(0, sample.low_edge)):
         yield node(_INVERT, Start(sample.low_edge, Kind.EDGE), law._replace(args=(law.args[0], literal(1))))
     yield from map(lookup("sqrt_of"), guesses(["gamma", "uniform"], sample.powers(2)))
@@ -146,6 +149,10 @@ def wrapped_seeds(sample: Sample, steps: list[Heap], meter: Meter) -> Iterator[T
             yield node(LARGEST if is_largest or law.primitive.name == "exponential" else SMALLEST, 3.0, law)
     for law in guesses(["normal", "uniform"], sample):
         yield from tilted(law, sample, meter)
+    for side in (-1, 1):
+        # Heavy slices pull the sample's mean away from the law's.
+        for law in guesses(["normal"], sample.moved(0.6 * side * sample.sd)):
+            yield from tilted(law, sample, meter)[:2]
     for step, term in steps:
         if sample.share_on(step) > 0.7:
             wide = replace(sample, lows=sample.x - step / 2, highs=sample.x + step / 2)

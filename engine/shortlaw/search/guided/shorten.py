@@ -149,7 +149,11 @@ class Shortener:
     def _choose_with_refit(self, place: int) -> None:
         start, before = self.likelihood.at(self.best.values), self.chosen
         floor, outcomes = self.fine.at(start.values).bits, [(math.inf, self.best, before)]
-        for option in self._options(place, start.values[place]):
+        # What a base is worth depends on the constant that it leaves for its edge, so more bases are tried.
+        sides = (0, -0.15, 0.15, -0.4, 0.4) if place in self._bases.values() else (0,)
+        unit = self.likelihood.parameters[place].unit
+        near = (one for side in sides for one in self._options(place, start.values[place] + side * unit))
+        for option in sorted(set(near), key=lambda one: one[:2]):
             if self.penalty * option.bits + floor < min(total for total, _, _ in outcomes):
                 self.chosen = {**before, place: option}
                 self.best = moved(self.likelihood, start, place, option.value, self._free())
