@@ -17,7 +17,7 @@ WIDTH = 0.001
 
 
 def scipy_programs_a_second(values, seconds=3.0):
-    """The plain way: for each candidate law, the mass of each distinct cell from its distribution function."""
+    """The plain way: for each law, the mass of each distinct cell from its distribution function."""
     cells, counts = np.unique(values, return_counts=True)
     rng, scored, started = np.random.default_rng(0), 0, time.process_time()
     while time.process_time() - started < seconds:

@@ -71,6 +71,5 @@ if __name__ == "__main__":
     print(f"{'code':28} {'median extra bits':>18} {'mean':>6} {'columns better':>15} {'worse':>6}")
     for code, found in zip(codes, results, strict=True):
         extra = found[:, 0] - results[0][:, 0]
-        print(
-            f"{code.__name__:28} {np.median(extra):18.1f} {extra.mean():6.1f} {(extra < 0).sum():15} {(extra > 0).sum():6}"
-        )
+        counts = f"{(extra < 0).sum():15} {(extra > 0).sum():6}"
+        print(f"{code.__name__:28} {np.median(extra):18.1f} {extra.mean():6.1f} {counts}")

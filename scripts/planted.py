@@ -12,7 +12,7 @@ ROWS = 2000
 
 
 class Planter:
-    """Programs of one to three components. Successive programs go through every way to make laws from laws."""
+    """Programs of one to three components. In turn they use every way to make laws from laws."""
 
     def __init__(self, seed):
         self.rng = Random(seed)
@@ -74,7 +74,8 @@ class Planter:
         return self.pick(f"-{self.positive(centre)}", f"{centre} - {self.positive(self.pick(2, 3))}")
 
     def exponentiated(self, centre):
-        return f"exp({self.pick('normal', 'logistic', 'laplace')}({1 + centre // 15}, {self.pick('1/4', '1/3', 0.1)}))"
+        family = self.pick("normal", "logistic", "laplace")
+        return f"exp({family}({1 + centre // 15}, {self.pick('1/4', '1/3', 0.1)}))"
 
     def logarithm(self, centre):
         return f"log(gamma({self.pick('1/2', 2, 3)}, {centre}))"
@@ -130,9 +131,8 @@ def main():
         margins.append(result.total_bits - shortlaw.score(source, data).total_bits)
         found = f"found at effort {result.history[-1].effort}"
         print(f"{number:3} {margins[-1]:+5} bits  {source}\n{'':16}{result.program}  ({found})", flush=True)
-    print(
-        f"The winner cost no more than the planted program in {sum(m <= 0 for m in margins)} of {len(margins)}."
-    )
+    matched = sum(margin <= 0 for margin in margins)
+    print(f"The winner cost no more than the planted program in {matched} of {len(margins)}.")
 
 
 if __name__ == "__main__":

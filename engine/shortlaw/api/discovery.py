@@ -96,7 +96,7 @@ def _searched(standing: Standing, stopped: str) -> Searched:
 def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
     frontier = standing.frontier
     scores = [frontier.order(entry)[0] for entry in frontier.ranked]
-    odds = [2.0 ** -float(min(score - scores[0], 2000)) for score in scores]
+    odds = [2.0 ** -float(min(score - scores[0], Fraction(2000))) for score in scores]
     winner, *others = [
         (Program(entry.program), problem.data, Status.OK, entry.certified, "", share / math.fsum(odds))
         for entry, share in zip(frontier.ranked, odds, strict=True)

@@ -146,7 +146,7 @@ def _is_plain(values: Floats, errors: Floats) -> NDArray[np.bool_]:
     sizes = np.abs(values)
     is_moderate = (sizes >= _PLAIN_SIZES[0]) & (sizes <= _PLAIN_SIZES[1])
     is_zero = (sizes <= errors) & (errors < _SAME_WITHIN) & ((values == 0) | (errors > 1e-20))
-    return is_zero | (is_moderate & (errors <= sizes * _SAME_WITHIN / 3))
+    return np.asarray(is_zero | (is_moderate & (errors <= sizes * _SAME_WITHIN / 3)))
 
 
 def _literals(slot: Slot, length: int) -> Source | None:

@@ -64,7 +64,7 @@ class Frontier:
         return work
 
     def admit(self, entry: Entry, problem: Problem) -> tuple[list[Entry], float]:
-        """Adds a new find. Returns what other copies of the frontier need to hear of it, and the work done."""
+        """Adds a new find. Returns what the frontier's other copies need to hear, and the work done."""
         simplest, work = reduced(entry, problem)
         # Floats cannot rule out that the longer one is a hair better, which matters only if it would lead.
         may_lead = float(self.penalty) * entry.length + entry.low <= min(

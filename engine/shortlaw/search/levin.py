@@ -1,7 +1,7 @@
 """Programs that wait for the exact machine, on Levin's schedule.
 
-In phase k a program of l bits has a budget in proportion to 2^(k - l). So each gets unbounded time in the end,
-and none that loops can hold up the rest.
+In phase k a program of l bits has a budget in proportion to 2^(k - l). So each gets unbounded time in the
+end, and none that loops can hold up the rest.
 """
 
 import math

@@ -46,7 +46,7 @@ class Problem:
         return min(float((cells.counts * cells.blur).sum()) / cells.width * 32, 1e-4 * cells.floor_bits)
 
     def is_narrow(self, low: float, high: float) -> bool:
-        """Whether floats have settled a score well enough to rank it. If not, the exact machine must judge."""
+        """Whether floats can rank this score. If not, the exact machine must."""
         return high - low < 2.0**-10 + 1e-9 * low + self._slack_bits
 
     def allows(self, length: int) -> bool:

@@ -105,7 +105,7 @@ class State:
         return self.covered_bits >= self.winning_bits and not self._threats()
 
     def plan(self) -> list[Task]:
-        """The next round, longest tasks first. It is empty when nothing is left that could change the winner."""
+        """The next round, longest tasks first. It is empty when nothing could change the winner."""
         size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, SMALLEST_ROUND)
         total = self.work + size
         if self.covered_bits >= self.needed_bits:
@@ -186,7 +186,7 @@ def _effort_between(before: float, after: float) -> float:
     """A short figure for an effort that starts the round that began at `before`, and no later one."""
     low, high = Fraction(before / WORK_AN_EFFORT), Fraction(after / WORK_AN_EFFORT)
     for places in range(2, 18):
-        effort = math.floor(high * 10**places) / 10**places
+        effort: float = math.floor(high * 10**places) / 10**places
         if effort > low:
             return effort
     return float(high)

@@ -76,7 +76,7 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
     if primitive.spelling == "define":
         return "let f"
     if primitive.spelling == "name":
-        return "".join(sorted(moves)) + names[term.value]
+        return "".join(sorted(moves)) + names[int(term.value)]
     parts = [_structure(arg, names, frozenset()) for arg in args if arg.type is Type.LAW]
     inside = f"({', '.join(parts).replace(' | ', '|')})" if parts else ""
     return "".join(sorted(moves - _absorbed(term))) + primitive.name + inside

@@ -13,8 +13,8 @@ from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Records
 Mixture = tuple[Records, Integers, Integers, Floats, Floats, float]
 """code, starts, roles, cells, counts, miss.
 
-Component p runs code[starts[p]:starts[p + 1]], whose holes are numbered as the parameters. roles[p, k] says what
-parameter k is to it. cells[p] holds the low ends, the high ends, and a term to add to each log mass. An
+Component p runs code[starts[p]:starts[p + 1]], whose holes are numbered as the parameters. roles[p, k] says
+what parameter k is to it. cells[p] holds the low ends, the high ends, and a term to add to each log mass. An
 observation that gets no mass costs `miss` nats.
 """
 UNUSED, ARGUMENT, WEIGHT, OTHER_WEIGHT = range(4)

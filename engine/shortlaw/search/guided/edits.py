@@ -85,7 +85,7 @@ Edit = Callable[[Site, int], Iterator[Term]]
 
 
 def polish(site: Site, _: int) -> Iterator[Term]:
-    """No change. It is for a model whose constants are slow to shorten, once that model has proved to last."""
+    """No change. It is for a model whose constants are slow to shorten, once it has proved to last."""
     yield site.model
 
 
@@ -304,7 +304,7 @@ def regroup(site: Site, _: int) -> Iterator[Term]:
             inner, lone = layer.args[side], layer.args[3 - side]
             if inner.primitive is MIX and layer.args[0].primitive is inner.args[0].primitive is HOLE:
                 share = layer.args[0].value.value if side == 1 else 1 - layer.args[0].value.value
-                first = share * inner.args[0].value.value
-                for weight, out, stays in ((first, *inner.args[1:]), (share - first, *inner.args[:0:-1])):
+                first, one, other = share * inner.args[0].value.value, inner.args[1], inner.args[2]
+                for weight, out, stays in ((first, one, other), (share - first, other, one)):
                     rest = node(MIX, np.divide(1 - share, 1 - weight), lone, stays)
                     yield substitute(site.model, layer, node(MIX, weight, out, rest))

@@ -250,7 +250,7 @@ class _Worker:
         data = self.problem.data
         if data.resolution != 1 or data.cells[0] < 0 or not 1 < data.cells[-1] < 2 * len(data.cells):
             return
-        counts = np.bincount(data.cells, data.counts)
+        counts = np.bincount(data.cells, np.array(data.counts, float)).astype(float)
         if len(counts) > max(_LONGEST_TABLE, len(data.labels or ())):
             return
         seen, rated = counts > 0, []

@@ -84,7 +84,7 @@ class Lane:
     def next_jobs(self, count: int) -> list[Job]:
         jobs, self._seeds = self._seeds[:count], self._seeds[count:]
         while self._waiting and len(jobs) < count:
-            # A large model that patches the data can lead for long, so every other turn ignores larger models.
+            # A large model that patches the data can lead for long, so odd turns ignore larger models.
             bests = self._bests()
             rivals = list(accumulate(bests, min)) if self._tried.total() % 2 else [min(bests)] * len(bests)
             chosen = min(self._waiting, key=partial(self._due, rivals))

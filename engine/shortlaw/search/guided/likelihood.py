@@ -52,9 +52,8 @@ class Axes:
 
     def point(self, values: Floats) -> Floats:
         unit, is_share, floor, sign = (self.records[name] for name in ("unit", "is_share", "floor", "sign"))
-        return np.where(
-            unit > 0, values / unit, np.log((values - floor) * sign) - np.log1p(-values * is_share)
-        )
+        logs = np.log((values - floor) * sign) - np.log1p(-values * is_share)
+        return np.asarray(np.where(unit > 0, values / unit, logs))
 
     def values(self, point: Floats) -> Floats:
         unit, is_share, floor, sign = (self.records[name] for name in ("unit", "is_share", "floor", "sign"))

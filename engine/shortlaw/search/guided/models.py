@@ -11,7 +11,7 @@ from shortlaw.language.terms import Argument, Primitive, Term
 
 LARGEST, SMALLEST, EXP = lookup("largest"), lookup("smallest"), lookup("exp_of")
 SUBTRACT = lookup("subtract")
-"""In a model, edge - base stands for one constant. The edge can then stay where it is while the base moves."""
+"""In a model, edge - base stands for one constant. The edge can then stay put while the base moves."""
 WRAPPERS = (ROUND, CLIP, TRUNCATE, TILT, LARGEST, SMALLEST)
 """They reshape a law, and leave it about where it was."""
 PER_PART = (ROUND, CLIP, SHIFT, STRETCH, EXP, lookup("mirror"), lookup("mirror_at"))

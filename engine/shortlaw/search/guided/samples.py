@@ -61,10 +61,11 @@ class Sample:
         return bool(self.share_on(1.0) > 0.9)
 
     def average(self, values: Floats) -> float:
+        """A NumPy float, so that a guess which divides by it gives infinity and raises nothing."""
         return np.sum(values * self.weights) / np.sum(self.weights)
 
     def quantile(self, share: float) -> float:
-        return float(self.x[min(np.searchsorted(self._shares, share), len(self.x) - 1)])
+        return float(self.x[min(int(np.searchsorted(self._shares, share)), len(self.x) - 1)])
 
     @cached_property
     def _shares(self) -> Floats:
@@ -80,7 +81,7 @@ class Sample:
 
     @cached_property
     def sd(self) -> float:
-        return np.sqrt(self.average((self.x - self.mean) ** 2 + self.width**2 / 100))
+        return np.float64(self.average((self.x - self.mean) ** 2 + self.width**2 / 100)) ** 0.5
 
     @cached_property
     def log_mean(self) -> float:
@@ -109,7 +110,7 @@ class Sample:
 
     @property
     def high(self) -> float:
-        return np.ceil(self.x[-1])
+        return np.float64(np.ceil(self.x[-1]))
 
     @property
     def low_edge(self) -> float:

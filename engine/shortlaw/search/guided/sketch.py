@@ -38,7 +38,7 @@ class Sketch:
 
     @cached_property
     def stretches(self) -> Floats:
-        """The same, for the mean mass of a cell over each span. A narrow peak or a jump cannot exploit that."""
+        """The same, for the mean mass of a cell over each span, which a narrow peak cannot exploit."""
         return self._intervals(*self.spans) if self.spans else self.cells
 
     def stands_alone(self, x: Floats) -> NDArray[np.bool_]:
@@ -57,10 +57,12 @@ class Sketch:
         return float(self.counts.sum())
 
     def quantile(self, share: float) -> float:
-        return float(self.x[min(np.searchsorted(np.cumsum(self.counts), share * self.n), len(self.x) - 1)])
+        return float(
+            self.x[min(int(np.searchsorted(np.cumsum(self.counts), share * self.n)), len(self.x) - 1)]
+        )
 
     def thinned(self, bins: int, heaps: list[Heap]) -> "Sketch":
-        """One cell for each bin and class of roundness. Spikes and the outermost cells stand for themselves."""
+        """One cell for each bin and class of roundness. Spikes and the outermost cells stand alone."""
         if len(self.x) <= 1.5 * bins:
             return self
         shares = (np.cumsum(self.counts) - self.counts / 2) / self.n
@@ -91,7 +93,7 @@ class Sketch:
         return self._merged(np.unique(groups, return_inverse=True)[1])
 
     def _merged(self, groups: Integers) -> "Sketch":
-        counts = np.bincount(groups, self.counts)
+        counts = np.bincount(groups, self.counts).astype(float)
         means = np.bincount(groups, self.counts * self.x) / counts
         by_distance = np.lexsort((np.abs(self.x - means[groups]), groups))
         nearest = by_distance[np.searchsorted(groups[by_distance], np.arange(len(counts)))]
@@ -118,7 +120,8 @@ class View:
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample(self.rough.x, *self.rough.stretches[:2], self.rough.counts)
+        lows, highs, _ = self.rough.stretches
+        return Sample(self.rough.x, lows, highs, self.rough.counts)
 
     @property
     def steps(self) -> list[Heap]:
