@@ -19,13 +19,15 @@ class Frontier:
     """Floats order the entries. The exact machine is asked only when floats cannot tell which one leads."""
 
     penalty: Fraction
+    ceiling: float
+    """No program with a higher score is worth showing."""
     ranked: list[Entry] = field(default_factory=list)
     """Best first, one for each structure."""
     records: list[Entry] = field(default_factory=list)
     """Shortest first, each with fewer data bits than the one before."""
 
     def copy(self) -> "Frontier":
-        return Frontier(self.penalty, list(self.ranked), list(self.records))
+        return Frontier(self.penalty, self.ceiling, list(self.ranked), list(self.records))
 
     def score(self, entry: Entry) -> float:
         """The most that the entry can cost."""
@@ -38,9 +40,8 @@ class Frontier:
     def ranking_limit(self, length: int, name: str = "") -> float:
         """A program of this length, and of this structure if known, ranks only within these data bits."""
         rivals = [entry for entry in self.ranked if entry.structure == name] or self.ranked[RUNNERS_UP:]
-        if not rivals:
-            return math.inf
-        return (self.score(rivals[0]) - float(self.penalty) * length) * (1 + 1e-15) + MARGIN
+        worst = self.score(rivals[0]) if rivals else self.ceiling
+        return (worst - float(self.penalty) * length) * (1 + 1e-15) + MARGIN
 
     def limit(self, length: int, name: str = "") -> float:
         """With more data bits than this, a program neither ranks nor sets a record."""

@@ -10,7 +10,7 @@ from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
 
 # Work is counted, never timed, so that results repeat. One unit is about a microsecond on one core.
-WORK_AN_EFFORT = 10e6
+WORK_AN_EFFORT = 9e6
 WORK_A_KERNEL_STEP = 0.03
 WORK_AN_EXACT_STEP = 1.0
 WORK_A_CALL = 60.0

@@ -6,19 +6,16 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cache
 
-from shortlaw.data.observations import Observations
-from shortlaw.search.dovetail import Batch
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.frontier import Frontier
-from shortlaw.search.guided.jobs import SEEDS
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
-from shortlaw.search.state import SMALLEST_ROUND, Standing, State
-from shortlaw.search.workers import OutOfTime, Workers
+from shortlaw.search.state import Standing, State
+from shortlaw.search.workers import OutOfTime, Workers, load_kernels
 
-_WORTH_A_POOL = 3 * SMALLEST_ROUND
+_QUICK_BITS = 23
+"""A search that ends within this length is over before other processes could start."""
 _RUNNER_UP_CELLS = 100_000
 """Certifying takes time for each distinct cell, so data with very many gets fewer runners-up."""
 _log = logging.getLogger(__name__)
@@ -42,7 +39,7 @@ def search(
     problem: Problem, budget: Budget, workers: int | None, on_round: Callable[[Standing], None]
 ) -> tuple[Standing, Stop]:
     """The standing after the last whole round, with its ranked programs certified."""
-    _load_kernels()
+    load_kernels()  # Before the clock starts, and before each worker would compile its own.
     state, crew = State.start(problem), Workers(problem, workers)
     standing, deadline = state.standing(), time.monotonic() + budget.seconds
     try:
@@ -56,8 +53,9 @@ def search(
             if state.work / WORK_AN_EFFORT >= budget.effort:
                 stop = Stop.EFFORT
                 break
-            reports = crew.run(tasks, state.frontier, deadline, is_small=state.work < _WORTH_A_POOL)
-            state.absorb(tasks, reports)
+            if state.work and state.needed_bits > _QUICK_BITS:
+                crew.start()
+            state.absorb(tasks, crew.run(tasks, state.frontier, deadline))
             standing = state.standing()
             _log.info("effort %g: complete through %d bits", standing.effort, standing.complete_bits)
             on_round(standing)
@@ -66,14 +64,6 @@ def search(
     except KeyboardInterrupt:
         stop = Stop.INTERRUPTED
     return replace(standing, frontier=_certified(standing.frontier, crew)), stop
-
-
-@cache
-def _load_kernels() -> None:
-    """Before the clock starts, and before workers would each compile their own."""
-    problem = Problem(Observations((0, 1), (1, 1)))
-    for task in (Batch(8, 0), SEEDS[0]):
-        task.run(problem, State.start(problem).frontier)
 
 
 @dataclass(frozen=True)
@@ -90,6 +80,6 @@ class _Certify:
 
 def _certified(frontier: Frontier, crew: Workers) -> Frontier:
     shown = frontier.ranked[: 1 + _RUNNER_UP_CELLS // len(crew.problem.data.cells)]
-    reports = crew.run([_Certify(entry) for entry in shown], frontier, math.inf, is_small=True)
+    reports = crew.run([_Certify(entry) for entry in shown], frontier)
     entries = [report.entries[0] for report in reports if report.entries[0].certified is not None]
     return replace(frontier, ranked=sorted(entries, key=frontier.order))

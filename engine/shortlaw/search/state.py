@@ -20,6 +20,7 @@ SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.4e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.7, 0.04
 _PROVABLE_BITS = 29
+_BEHIND_LAST_RESORT = 40.0
 _EXACT_BATCH = 0.1e6
 
 
@@ -75,7 +76,10 @@ class State:
         entry = Entry.of(ANYTHING(), low, high)
         if not problem.is_narrow(low, high):
             entry = entry.with_verdict(score(entry.program, problem.data))
-        return State(problem, Frontier(problem.penalty, [entry], [entry]), history=[Leader(entry, 0.0)])
+        ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
+        return State(
+            problem, Frontier(problem.penalty, ceiling, [entry], [entry]), history=[Leader(entry, 0.0)]
+        )
 
     @property
     def work(self) -> float:
@@ -125,7 +129,9 @@ class State:
 
     def _batches(self, work: float) -> list[Task]:
         batches: list[Task] = []
-        while work > 0 and self.next_batch.length <= self.needed_bits:
+        # The bound is frozen within a round, and a loose one makes the longer lengths slow.
+        longest = min(self.needed_bits, max(self.covered_bits + 3, 12 if self.problem.exhaustive else 18))
+        while work > 0 and self.next_batch.length <= longest:
             length, part = self.next_batch.length, self.next_batch.part
             batches.append(self.next_batch)
             self.next_batch = Batch(length, part + 1) if part + 1 < parts_of(length) else Batch(length + 1, 0)

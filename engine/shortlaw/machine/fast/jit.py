@@ -73,7 +73,7 @@ def kernel(function: F) -> F:
     """For a function that Python calls. Its machine code is kept on disk."""
     # numba checks only the function's own file for changes, so the cache's name must cover the others.
     function.__qualname__ += f"_{_digest_of_sources()}"
-    dispatcher = _numba.njit(function, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher = _numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, nogil=True)
     with suppress(RuntimeError):  # No folder is writable.
         dispatcher.enable_caching()
     return cast(F, dispatcher)
