@@ -54,7 +54,7 @@ def default_run():
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
         2**20 if sys.platform == "darwin" else 2**10
     )
-    print(f"  the largest process took {peak:.0f} MB, so three take at most {3 * peak:.0f} MB")
+    print(f"  the largest process took {peak:.0f} MB, so both take at most {2 * peak:.0f} MB")
 
 
 if __name__ == "__main__":
