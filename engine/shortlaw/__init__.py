@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from shortlaw import information
     from shortlaw.api.discovery import discover
     from shortlaw.api.programs import Program, programs
-    from shortlaw.api.results import Result, Score
-    from shortlaw.api.scoring import score, trace
+    from shortlaw.api.results import Result
+    from shortlaw.api.scoring import Score, score, trace
     from shortlaw.data.files import read_observations as read
     from shortlaw.data.observations import Observations
     from shortlaw.data.values import observe
@@ -38,7 +38,7 @@ _HOMES = {
     "Program": "api.programs",
     "programs": "api.programs",
     "Result": "api.results",
-    "Score": "api.results",
+    "Score": "api.scoring",
     "score": "api.scoring",
     "trace": "api.scoring",
     "read": "data.files",

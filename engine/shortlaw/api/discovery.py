@@ -1,21 +1,28 @@
 """From values and options to a result."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from os import PathLike
 from typing import Any, NamedTuple
 
 from shortlaw.api.checks import positive, whole_from
-from shortlaw.api.programs import Program
-from shortlaw.api.results import Result, Score, Searched, Step
+from shortlaw.api.programs import Program, ProgramLike, source_text
+from shortlaw.api.results import Baseline, Result, Searched, Step, Tried
+from shortlaw.api.scoring import Score, score
 from shortlaw.data.values import observe
-from shortlaw.errors import InputError
-from shortlaw.language.primitives import ANYTHING
+from shortlaw.errors import InputError, ProgramError
+from shortlaw.language.parser import parse
+from shortlaw.language.primitives import ANYTHING, HOLE
+from shortlaw.language.printer import source
+from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
+from shortlaw.machine.fast.compiler import is_straight_line
 from shortlaw.search.entries import Entry
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop, search
 from shortlaw.search.state import Standing
+from shortlaw.search.summary.views import Fit, summarise
 
 MAX_WORKERS = 1024
 
@@ -43,6 +50,7 @@ def discover(
     max_bits: int | None = None,
     exhaustive: bool = False,
     penalty: float | Fraction = 1,
+    tries: ProgramLike | Iterable[ProgramLike] = (),
     workers: int | None = None,
     progress: Callable[[Progress], None] | None = None,
     **data_options: Any,
@@ -50,7 +58,7 @@ def discover(
     """Searches for the program that makes `penalty` * program bits + data bits least.
 
     `values` is a list, an array, a Series, a frame or `Observations`. The data options (`resolution`,
-    `counts`, `column`, `count`) are as for `observe`. docs/commands.md describes the search options.
+    `counts`, `column`, `count`, `censored`) are as for `observe`. docs/commands.md describes the search options.
     """
     if max_bits is not None:
         # With less room, even the last resort is out, and some data would have no description.
@@ -60,7 +68,8 @@ def discover(
     if not positive("penalty", penalty, zero_allowed=True) and max_bits is None:
         raise InputError("With a penalty of 0, longer programs always win. Give `max_bits` too.")
     budget = _budget(effort, seconds, is_bounded=exhaustive and max_bits is not None)
-    problem = Problem(observe(values, **data_options), Fraction(str(penalty)), max_bits, exhaustive)
+    patterns = tuple(map(_pattern, [tries] if isinstance(tries, str | PathLike | Program) else tries))
+    problem = Problem(observe(values, **data_options), Fraction(str(penalty)), max_bits, exhaustive, patterns)
 
     def on_round(standing: Standing) -> None:
         if progress:
@@ -71,6 +80,13 @@ def discover(
     if stop is Stop.INTERRUPTED:
         raise Interrupted(result)
     return result
+
+
+def _pattern(candidate: ProgramLike) -> Term:
+    term = candidate.term if isinstance(candidate, Program) else parse(source_text(candidate), holes=True)
+    if not is_straight_line(term) and any(node.primitive is HOLE for node in term.walk()):
+        raise ProgramError("holes cannot be fitted in a program that has `if` or a function.")
+    return term
 
 
 def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Budget:
@@ -93,6 +109,13 @@ def _searched(standing: Standing, stopped: str) -> Searched:
     return Searched(*counts, standing.proved, stopped, standing.effort)
 
 
+def _tried(pattern: Term, program: Term | None, fit: Fit | None, problem: Problem) -> Tried:
+    scored = program and score(Program(program), problem.data)
+    if fit is None:
+        return Tried(source(pattern), scored)
+    return Tried(source(pattern), scored, Program(fit.program), fit.estimates, fit.goodness)
+
+
 def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
     frontier = standing.frontier
     scores = [frontier.order(entry)[0] for entry in frontier.ranked]
@@ -101,8 +124,17 @@ def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
         (Program(entry.program), problem.data, Status.OK, entry.certified, "", share / math.fsum(odds))
         for entry, share in zip(frontier.ranked, odds, strict=True)
     ]
+    summary, total = summarise(problem, standing), Score(*winner).total_bits or 0
+    plain = _step(summary.baseline)
+    attempts = zip(problem.tries, standing.attempts, summary.tried, strict=False)
     return Result(
         *winner,
+        fitted=Program(summary.fitted.program),
+        parameters=summary.fitted.estimates,
+        fit=summary.fitted.goodness,
+        predictive=Program(summary.predictive),
+        baseline=Baseline(summary.baseline_name, plain.program, plain.total_bits, plain.total_bits - total),
+        tried=tuple(_tried(pattern, attempt.program, fit, problem) for pattern, attempt, fit in attempts),
         runners_up=tuple(Score(*fields) for fields in others),
         history=tuple(_step(*leader) for leader in standing.history),
         records=tuple(map(_step, frontier.records)),

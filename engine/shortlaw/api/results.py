@@ -1,74 +1,18 @@
-"""What scoring and searching return. All of it can be pickled."""
+"""What a search returns. All of it can be pickled."""
 
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shortlaw.api.programs import Program
-from shortlaw.data.observations import Observations
-from shortlaw.machine.exact.run import Status
+from shortlaw.api.scoring import Score
+from shortlaw.data.decimals import decimal_text
+from shortlaw.search.summary.estimates import Estimate
+from shortlaw.search.summary.goodness import Goodness
 
-
-@dataclass(frozen=True, repr=False)
-class Score:
-    """How well one program explains the data."""
-
-    program: Program
-    data: Observations
-    status: Status
-    exact_data_bits: Fraction | None
-    """Certified, then rounded to a multiple of 2^-20. None unless the status is `ok`."""
-    reason: str = ""
-    """Why the status is not `ok`."""
-    posterior: float | None = None
-    """In a search: 2^-score, normalised over the winner and the runners-up only."""
-
-    @property
-    def program_bits(self) -> int:
-        return self.program.bits
-
-    @property
-    def data_bits(self) -> float | None:
-        bits = self.exact_data_bits
-        return None if bits is None else float(bits) if bits < 10**308 else math.inf
-
-    @property
-    def total_bits(self) -> int | None:
-        return None if self.exact_data_bits is None else self.program_bits + math.ceil(self.exact_data_bits)
-
-    @property
-    def n(self) -> int:
-        return self.data.n
-
-    @property
-    def dropped(self) -> int:
-        return self.data.dropped
-
-    @property
-    def resolution(self) -> str | None:
-        return self.data.resolution_text
-
-    def to_json(self) -> dict[str, Any]:
-        is_vast = self.data_bits == math.inf
-        fields = {
-            "program": str(self.program),
-            "status": str(self.status),
-            "program_bits": self.program_bits,
-            "data_bits": round(self.exact_data_bits or 0) if is_vast else self.data_bits,
-            "total_bits": self.total_bits,
-            "n": self.n,
-            "dropped": self.dropped,
-            "moved": self.data.moved,
-            "resolution": self.resolution,
-            "column": self.data.column,
-        }
-        optional = {"reason": self.reason or None, "posterior": self.posterior}
-        return fields | {name: value for name, value in optional.items() if value is not None}
-
-    def __repr__(self) -> str:
-        outcome = self.status if self.total_bits is None else f"{self.total_bits} bits in all"
-        return f"<{type(self).__name__} {self.program}: {outcome}>"
+if TYPE_CHECKING:
+    from shortlaw.api.law import Law
 
 
 class Searched(NamedTuple):
@@ -108,10 +52,60 @@ class Step(NamedTuple):
         )
 
 
+@dataclass(frozen=True)
+class Tried:
+    """What came of one of the user's own candidates."""
+
+    pattern: str
+    score: Score | None
+    """With the shortest constants in its holes. None if no values for them explain the data."""
+    fitted: Program | None = None
+    parameters: tuple[Estimate, ...] = ()
+    fit: Goodness = Goodness()
+
+    def to_json(self) -> dict[str, Any]:
+        scored = (
+            self.score.to_json()
+            if self.score
+            else {"program": None, "status": "impossible", "total_bits": None}
+        )
+        return {"pattern": self.pattern} | scored | _fit_json(self.fitted, self.parameters, self.fit)
+
+
+class Baseline(NamedTuple):
+    """A plain law to measure the winner against."""
+
+    name: str
+    program: Program
+    total_bits: int
+    bits_saved: int
+
+
+def _fit_json(fitted: Program | None, parameters: tuple[Estimate, ...], fit: Goodness) -> dict[str, Any]:
+    def text(end: Fraction | None) -> str | None:
+        return None if end is None else decimal_text(end)
+
+    misfits = [one._asdict() | {"low": text(one.low), "high": text(one.high)} for one in fit.misfits]
+    return {
+        "fitted": fitted and str(fitted),
+        "parameters": [estimate._asdict() for estimate in parameters],
+        "fit": {"p_value": fit.p_value, "statistic": fit.statistic, "df": fit.df, "misfits": misfits},
+    }
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Result(Score):
     """The winner of a search, with what it beat and what was searched."""
 
+    fitted: Program
+    """The winner's structure, with each real argument at maximum likelihood."""
+    parameters: tuple[Estimate, ...]
+    fit: Goodness
+    """A check of `fitted` against the data."""
+    predictive: Program
+    """For new data: the best structures refitted and blended, with a small share of `anything`."""
+    baseline: Baseline
+    tried: tuple[Tried, ...]
     runners_up: tuple[Score, ...]
     history: tuple[Step, ...]
     """Each new leader, with the effort so far."""
@@ -120,8 +114,29 @@ class Result(Score):
     searched: Searched
     penalty: Fraction
 
+    @property
+    def law(self) -> "Law":
+        """The winner as a distribution. `fitted.law` and `predictive.law` give the other two views."""
+        from shortlaw.api.law import Law
+
+        return Law(self.program, labels=self.data.labels)
+
+    def __str__(self) -> str:
+        from shortlaw.api.wording import result_text
+
+        return result_text(self)
+
+    def _repr_html_(self) -> str:
+        from shortlaw.api.wording import result_html
+
+        return result_html(self)
+
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
+            **_fit_json(self.fitted, self.parameters, self.fit),
+            "predictive": str(self.predictive),
+            "baseline": self.baseline._asdict() | {"program": str(self.baseline.program)},
+            "tried": [one.to_json() for one in self.tried],
             "labels": self.data.labels and list(self.data.labels),
             "penalty": float(self.penalty),
             "runners_up": [score.to_json() for score in self.runners_up],

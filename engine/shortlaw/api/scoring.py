@@ -2,14 +2,78 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
-from shortlaw.api.results import Score
+from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.machine.exact import run
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """How well one program explains the data."""
+
+    program: Program
+    data: Observations
+    status: Status
+    exact_data_bits: Fraction | None
+    """Certified, then rounded to a multiple of 2^-20. None unless the status is `ok`."""
+    reason: str = ""
+    """Why the status is not `ok`."""
+    posterior: float | None = None
+    """In a search: 2^-score, normalised over the winner and the runners-up only."""
+
+    @property
+    def program_bits(self) -> int:
+        return self.program.bits
+
+    @property
+    def data_bits(self) -> float | None:
+        bits = self.exact_data_bits
+        return None if bits is None else float(bits) if bits < 10**308 else math.inf
+
+    @property
+    def total_bits(self) -> int | None:
+        return None if self.exact_data_bits is None else self.program_bits + math.ceil(self.exact_data_bits)
+
+    @property
+    def n(self) -> int:
+        return self.data.n
+
+    @property
+    def dropped(self) -> int:
+        return self.data.dropped
+
+    @property
+    def resolution(self) -> str | None:
+        return self.data.resolution_text
+
+    def to_json(self) -> dict[str, Any]:
+        is_vast = self.data_bits == math.inf
+        fields = {
+            "program": str(self.program),
+            "status": str(self.status),
+            "program_bits": self.program_bits,
+            "data_bits": round(self.exact_data_bits or 0) if is_vast else self.data_bits,
+            "total_bits": self.total_bits,
+            "n": self.n,
+            "dropped": self.dropped,
+            "moved": self.data.moved,
+            "censored": sum(self.data.censored or ()),
+            "resolution": self.resolution,
+            "column": self.data.column,
+        }
+        optional = {"reason": self.reason or None, "posterior": self.posterior}
+        return fields | {name: value for name, value in optional.items() if value is not None}
+
+    def __repr__(self) -> str:
+        outcome = self.status if self.total_bits is None else f"{self.total_bits} bits in all"
+        return f"<{type(self).__name__} {self.program}: {outcome}>"
 
 
 class TraceRow(NamedTuple):
@@ -25,7 +89,7 @@ class TraceRow(NamedTuple):
 def score(program: ProgramLike, values: Any, *, steps: int = DEFAULT_STEPS, **data_options: Any) -> Score:
     """The certified bits of a program, given as source text or a `.law` file.
 
-    `values` and the data options (`resolution`, `counts`, `column`, `count`) are as for `observe`.
+    `values` and the data options (`resolution`, `counts`, `column`, `count`, `censored`) are as for `observe`.
     """
     parsed, data = Program.of(program), observe(values, **data_options)
     verdict = run.score(parsed.term, data, whole_from(1, "steps", steps))

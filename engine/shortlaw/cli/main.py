@@ -39,12 +39,14 @@ def discover(
     file: options.File,
     column: options.Column = None,
     count: options.Count = None,
+    censored: options.Censored = None,
     resolution: options.Resolution = None,
     effort: options.Effort = None,
     seconds: options.Seconds = None,
     max_bits: options.MaxBits = None,
     exhaustive: options.Exhaustive = False,
     penalty: options.Penalty = 1.0,
+    tries: options.Try = None,
     workers: options.Workers = None,
     as_json: options.Json = False,
     log: options.Log = None,
@@ -52,9 +54,8 @@ def discover(
     """Search for the shortest program that explains a column of data."""
     from shortlaw.api.discovery import Interrupted
     from shortlaw.report.progress import live_progress
-    from shortlaw.report.terminal import result_text
 
-    data = shortlaw.read(file, column=column, count=count, resolution=resolution)
+    data = shortlaw.read(file, column=column, count=count, censored=censored, resolution=resolution)
     try:
         with logging_to(log, file), live_progress() as progress:
             result = shortlaw.discover(
@@ -64,12 +65,13 @@ def discover(
                 max_bits=max_bits,
                 exhaustive=exhaustive,
                 penalty=penalty,
+                tries=tries or (),
                 workers=workers,
                 progress=progress,
             )
     except Interrupted as interruption:
         result = interruption.result
-    _print_json(result.to_json()) if as_json else print(result_text(result))
+    _print_json(result.to_json()) if as_json else print(result)
     if result.searched.stopped == "interrupted":
         raise typer.Exit(INTERRUPTED)
 
@@ -80,6 +82,7 @@ def score(
     file: options.File,
     column: options.Column = None,
     count: options.Count = None,
+    censored: options.Censored = None,
     resolution: options.Resolution = None,
     steps: options.Steps = None,
     as_json: options.Json = False,
@@ -89,7 +92,7 @@ def score(
     from shortlaw.report.terminal import score_text
 
     parsed = shortlaw.Program.of(program)
-    data = shortlaw.read(file, column=column, count=count, resolution=resolution)
+    data = shortlaw.read(file, column=column, count=count, censored=censored, resolution=resolution)
     scored = shortlaw.score(parsed, data, steps=steps or DEFAULT_STEPS)
     _print_json(scored.to_json()) if as_json else print(score_text(scored))
 
@@ -109,6 +112,7 @@ def trace(
     file: options.File,
     column: options.Column = None,
     count: options.Count = None,
+    censored: options.Censored = None,
     resolution: options.Resolution = None,
     steps: options.Steps = None,
     as_json: options.Json = False,
@@ -118,7 +122,7 @@ def trace(
     from shortlaw.report.terminal import trace_text
 
     parsed = shortlaw.Program.of(program)
-    data = shortlaw.read(file, column=column, count=count, resolution=resolution)
+    data = shortlaw.read(file, column=column, count=count, censored=censored, resolution=resolution)
     rows = list(shortlaw.trace(parsed, data, steps=steps or DEFAULT_STEPS))
     fields = {"program": str(parsed), "status": rows[-1].status, "rows": [row._asdict() for row in rows]}
     _print_json(fields) if as_json else print(trace_text(rows))

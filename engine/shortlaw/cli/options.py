@@ -19,6 +19,14 @@ Count = Annotated[
     str | None,
     Option(metavar="C", help="A column that says how often each row occurs.", rich_help_panel=_DATA),
 ]
+Censored = Annotated[
+    str | None,
+    Option(
+        metavar="C",
+        help='Where this column is 1 or true, the value means "this or more".',
+        rich_help_panel=_DATA,
+    ),
+]
 Resolution = Annotated[
     str | None,
     Option(metavar="W", help="The width of a cell. Default: the last digit.", rich_help_panel=_DATA),
@@ -41,6 +49,15 @@ Exhaustive = Annotated[
     ),
 ]
 Penalty = Annotated[float, Option(metavar="C", help="Weigh a program's bits by C.", rich_help_panel=_SEARCH)]
+Try = Annotated[
+    list[str] | None,
+    Option(
+        "--try",
+        metavar="PROGRAM",
+        help="Your own candidate; ? is a hole to fit. Repeatable.",
+        rich_help_panel=_SEARCH,
+    ),
+]
 Workers = Annotated[
     int | None, Option(metavar="N", help="Worker processes. Default: one a core.", rich_help_panel=_SEARCH)
 ]

@@ -26,18 +26,21 @@ def choose_columns(
     names: Sequence[str],
     column: str | None,
     count: str | None,
+    censored: str | None,
     is_numeric: Callable[[int], bool],
     option: str,
-) -> tuple[int, int | None]:
-    """The positions of the column to explain and of its counts. `option` is how the caller names a column."""
-    counted = None if count is None else find_column(names, count)
-    others = [i for i in range(len(names)) if i != counted]
+) -> tuple[int, int | None, int | None]:
+    """The positions of the values, their counts and their flags. `option` is how the caller names a column."""
+    counted, flagged = (None if name is None else find_column(names, name) for name in (count, censored))
+    others = [i for i in range(len(names)) if i not in (counted, flagged)]
     if column is not None:
         chosen = [find_column(names, column)]
     else:
         chosen = others if len(others) == 1 else [i for i in others if is_numeric(i)]
+    if flagged is not None and (chosen == [flagged] or flagged == counted or not others):
+        raise DataError("The flags for censoring need a column of their own.")
     if chosen == [counted] or not others:
         raise DataError("The values and their counts must be in two different columns.")
     if len(chosen) != 1:
         raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.")
-    return chosen[0], counted
+    return chosen[0], counted, flagged

@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import cache, partial
 from pathlib import Path
 
+from shortlaw.data.censoring import parse_flag, with_censoring
 from shortlaw.data.columns import choose_columns
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
@@ -29,20 +30,22 @@ def read_observations(
     *,
     column: str | None = None,
     count: str | None = None,
+    censored: str | None = None,
     resolution: Resolution | None = None,
 ) -> Observations:
     """Read one column of a file, or of standard input if `source` is "-".
 
-    `count` names a column that says how often each row occurred.
+    `count` names a column that says how often each row occurred. Where the column `censored` is true or 1,
+    the value means "this or more".
     """
     width = None if resolution is None else parse_resolution(resolution)
     text = _read_text(source)
     if not text.strip():
         raise DataError("The data has no observations: the input is empty.")
-    wanted = [name for name in (column, count) if name is not None]
+    wanted = [name for name in (column, count, censored) if name is not None]
     if not wanted and (items := split_list(text)):
         return observe_texts(Counter(items), width, partial(_locate_item, items))
-    return _observe_table(find_table(text, wanted), column, count, width)
+    return _observe_table(find_table(text, wanted), column, count, censored, width)
 
 
 def _read_text(source: str | os.PathLike[str]) -> str:
@@ -63,27 +66,40 @@ def _read_text(source: str | os.PathLike[str]) -> str:
 
 
 def _observe_table(
-    table: Table, column: str | None, count: str | None, width: Fraction | None
+    table: Table, column: str | None, count: str | None, censored: str | None, width: Fraction | None
 ) -> Observations:
-    chosen, counted = _choose(table, column, count)
+    chosen, counted, flagged = _choose(table, column, count, censored)
     locate = partial(_locate, table, chosen)
     frequency = cache(partial(parse_count, locate=partial(_locate, table, counted or 0)))
-    tally: Counter[str] = Counter()
-    for value, times, rows in _group(table, chosen, counted):
-        if counted is None:
-            tally[value] += rows
-        elif not (is_missing(value) and is_missing(times)):
-            tally[value] += rows * frequency(times)
-    observations = observe_texts(tally, width, locate, table.has_decimal_commas)
+    groups = _group(table, (chosen, counted, flagged))
+
+    def observe(censored_weight: int) -> Observations:
+        tally: Counter[str] = Counter()
+        for (value, times, flag), rows in groups:
+            if (
+                flagged is not None
+                and not is_missing(value)
+                and parse_flag(flag, partial(_locate, table, flagged))
+            ):
+                rows *= censored_weight
+            if counted is None:
+                tally[value] += rows
+            elif not (is_missing(value) and is_missing(times)):
+                tally[value] += rows * frequency(times)
+        return observe_texts(tally, width, locate, table.has_decimal_commas)
+
+    observations = observe(1) if flagged is None else with_censoring(observe)
     if counted is None:
         _check_last_row(table, chosen, observations)
     return replace(observations, column=(table.header[chosen] or None) if table.header else None)
 
 
-def _choose(table: Table, column: str | None, count: str | None) -> tuple[int, int | None]:
+def _choose(
+    table: Table, column: str | None, count: str | None, censored: str | None
+) -> tuple[int, int | None, int | None]:
     header = table.header or [""] * table.width
     used = [c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)] or [0]
-    if table.header is None and len(used) > 1 and column is None and count is None:
+    if table.header is None and len(used) > 1 and column is None and count is None and censored is None:
         raise DataError(
             f"The file has {len(used)} columns and no header. Choose one by its number, as in --column 1."
             + (
@@ -100,21 +116,24 @@ def _choose(table: Table, column: str | None, count: str | None) -> tuple[int, i
         unseen = table.last[0] > SAMPLE_ROWS and all(map(is_missing, fields))
         return unseen or mostly_numbers(fields)
 
-    chosen, counted = choose_columns(
-        [header[c] or str(c + 1) for c in used], column, count, is_numeric, "--column"
+    names = [header[c] or str(c + 1) for c in used]
+    chosen, counted, flagged = choose_columns(names, column, count, censored, is_numeric, "--column")
+    return (
+        used[chosen],
+        None if counted is None else used[counted],
+        None if flagged is None else used[flagged],
     )
-    return used[chosen], None if counted is None else used[counted]
 
 
-def _group(table: Table, chosen: int, counted: int | None) -> list[tuple[str, str, int]]:
-    """Each distinct pair of a value and a count, with its number of rows."""
+def _group(table: Table, columns: Sequence[int | None]) -> list[tuple[list[str], int]]:
+    """Each distinct row of these columns, and how often it occurs. None stands for an empty column."""
     import duckdb
 
     # An empty line is a missing value in a table of one column, and no row at all in a wider one.
     # There NULL is kept for the fields that a row lacks, to tell a line of spaces from one of separators.
     blank = "false" if table.width == 1 else "c1 IS NULL AND trim(c0) = ''"
     query = f"""
-        SELECT c0 = $end, c{chosen}, {"''" if counted is None else f"c{counted}"}, count(*)
+        SELECT c0 = $end, {", ".join("''" if c is None else f"c{c}" for c in columns)}, count(*)
         FROM read_csv($path, columns = $columns, delim = $separator, quote = '"', escape = '"',
                       header = false, auto_detect = false, nullstr = $null, null_padding = true,
                       parallel = false)
@@ -141,9 +160,7 @@ def _group(table: Table, chosen: int, counted: int | None) -> list[tuple[str, st
             raise _malformed(table) from None
     if not any(group[0] for group in groups):
         raise _malformed(table)
-    return [
-        ((value or "").strip(), (times or "").strip(), rows) for end, value, times, rows in groups if not end
-    ]
+    return [([(field or "").strip() for field in fields], rows) for end, *fields, rows in groups if not end]
 
 
 def _malformed(table: Table) -> DataError:

@@ -1,5 +1,6 @@
 """Independent observations, counted by cell."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -24,10 +25,18 @@ class Observations:
     """Observations left out because their value was missing."""
     moved: int = 0
     """Observations that were not at the centre of their cell."""
+    censored: tuple[int, ...] | None = None
+    """Of each cell's count, how many mean only "in this cell or above". None if none do."""
 
     @cached_property
     def n(self) -> int:
         return sum(self.counts)
+
+    def events(self) -> Iterator[tuple[int, int, bool]]:
+        """The place of an occupied cell, a positive count, and whether those observations are censored."""
+        for place, count in enumerate(self.counts):
+            censored = self.censored[place] if self.censored else 0
+            yield from ((place, n, flag) for n, flag in ((count - censored, False), (censored, True)) if n)
 
     @property
     def resolution_text(self) -> str | None:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.data.cells import count_cells
+from shortlaw.data.censoring import parse_flag, with_censoring
 from shortlaw.data.columns import choose_columns
 from shortlaw.data.decimals import (
     RANGE,
@@ -26,7 +27,7 @@ from shortlaw.data.decimals import (
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.resolution import DOUBLE, HALF, SINGLE
-from shortlaw.data.spellings import mostly_numbers
+from shortlaw.data.spellings import is_missing, mostly_numbers
 from shortlaw.data.texts import observe_texts, parse_count
 from shortlaw.errors import DataError
 
@@ -40,14 +41,16 @@ def observe(
     resolution: Resolution | None = None,
     column: str | None = None,
     count: str | None = None,
+    censored: Iterable[Any] | str | None = None,
 ) -> Observations:
     """Observations from one column of values, each of which occurred once or as often as `counts` says.
 
-    From a frame or a dict of columns, `column` and `count` choose the two by name.
+    From a frame or a dict of columns, `column` and `count` choose the two by name. Where `censored`, a sequence
+    or a column's name, is true or 1, the value means "this or more".
     """
     width = None if resolution is None else parse_resolution(resolution)
     if isinstance(values, Observations):
-        if any(option is not None for option in (counts, column, count)) or width not in (
+        if any(option is not None for option in (counts, column, count, censored)) or width not in (
             None,
             values.resolution,
         ):
@@ -59,21 +62,48 @@ def observe(
     if isinstance(values, Mapping) or hasattr(type(values), "columns"):
         if counts is not None and count is not None:
             raise DataError("Give the frequencies as counts= or as count=, not both.")
-        name, values, counted = _from_frame(values, column, count)
+        flags = censored if isinstance(censored, str) else None
+        name, values, counted, flagged = _from_frame(values, column, count, flags)
+        censored = censored if flagged is None else flagged
         counts = counts if counted is None else counted
+    elif isinstance(censored, str):
+        raise DataError("censored= names a column only in a frame. Otherwise give one flag for each value.")
     elif column is not None or count is not None:
         raise DataError("column= and count= name the columns of a frame. For a sequence, use counts=.")
 
     items = _column(values)
     weights = None if counts is None else _weights(_column(counts), len(items))
-    if isinstance(items, np.ndarray):
-        observations = _observe_array(items, weights, width)
-    else:
-        observations = _observe_list(items, weights, width)
+    observations = _observe(items, weights, width)
+    if censored is not None:
+        rows = list(zip(weights or [1] * len(items), _flags(_column(censored), items), strict=True))
+        observations = with_censoring(
+            lambda k: _observe(items, [n * k if flag else n for n, flag in rows], width)
+        )
     return replace(observations, column=name if isinstance(name, str) else None)
 
 
-def _from_frame(frame: Any, column: str | None, count: str | None) -> tuple[str, Column, Column | None]:
+def _observe(items: Column, weights: list[int] | None, width: Fraction | None) -> Observations:
+    if isinstance(items, np.ndarray):
+        return _observe_array(items, weights, width)
+    return _observe_list(items, weights, width)
+
+
+def _flags(flags: Column, items: Column) -> list[bool]:
+    if len(flags) != len(items):
+        raise DataError(
+            f"There are {len(items)} values but {len(flags)} flags. Give one flag for each value."
+        )
+    texts = [str(flag) for flag in flags]
+    locate = partial(_locate, texts, " of the flags")
+    return [
+        not is_missing(str(item)) and parse_flag(text, locate)
+        for item, text in zip(items, texts, strict=True)
+    ]
+
+
+def _from_frame(
+    frame: Any, column: str | None, count: str | None, censored: str | None
+) -> tuple[str, Column, Column | None, Column | None]:
     keys = list(frame if isinstance(frame, Mapping) else frame.columns)
     if not keys:
         raise DataError("The data has no observations: the frame has no columns.")
@@ -86,12 +116,9 @@ def _from_frame(frame: Any, column: str | None, count: str | None) -> tuple[str,
 
     names = [str(key) for key in keys]
     column, count = (None if wanted is None else str(wanted) for wanted in (column, count))
-    chosen, counted = choose_columns(names, column, count, is_numeric, "column=")
-    return (
-        names[chosen],
-        _column(frame[keys[chosen]]),
-        None if counted is None else _column(frame[keys[counted]]),
-    )
+    chosen, *others = choose_columns(names, column, count, censored, is_numeric, "column=")
+    counted, flagged = (None if place is None else _column(frame[keys[place]]) for place in others)
+    return names[chosen], _column(frame[keys[chosen]]), counted, flagged
 
 
 def _column(values: Any) -> Column:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from shortlaw.data.observations import Observations
+from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
 
@@ -24,6 +25,8 @@ class Problem:
     penalty: Fraction = Fraction(1)
     max_bits: int | None = None
     exhaustive: bool = False
+    tries: tuple[Term, ...] = ()
+    """The user's own candidates, which may have holes."""
     notes: dict[str, Any] = field(default_factory=dict, compare=False)
     """What a lane works out from the data once in each process."""
 
@@ -36,8 +39,9 @@ class Problem:
         """A few cells from end to end. No program spends less on all the data than on these."""
         last = len(self.data.cells) - 1
         places = sorted({last * step // _GLIMPSE_GAPS for step in range(_GLIMPSE_GAPS + 1)})
-        cells, counts = (tuple(row[place] for place in places) for row in (self.data.cells, self.data.counts))
-        return replace(self.data, cells=cells, counts=counts)
+        rows = self.data.cells, self.data.counts, self.data.censored or [0] * (last + 1)
+        cells, counts, censored = (tuple(row[place] for place in places) for row in rows)
+        return replace(self.data, cells=cells, counts=counts, censored=censored if any(censored) else None)
 
     @cached_property
     def _slack_bits(self) -> float:

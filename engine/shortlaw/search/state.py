@@ -11,8 +11,9 @@ from shortlaw.machine.fast.run import MARGIN, enclose
 from shortlaw.search.dovetail import Batch, parts_of
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
-from shortlaw.search.guided.jobs import Fitted, GuidedReport, Job
+from shortlaw.search.guided.jobs import GuidedTask, Try
 from shortlaw.search.guided.lane import Lane
+from shortlaw.search.guided.pursuit import Attempt, Fitted, GuidedReport
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 
@@ -39,6 +40,7 @@ class Standing:
 
     frontier: Frontier
     fits: tuple[Fitted, ...]
+    attempts: tuple[Attempt, ...]
     history: tuple[Leader, ...]
     complete_bits: int
     programs: int
@@ -61,9 +63,10 @@ class State:
     next_batch: Batch = field(default_factory=lambda: Batch(1, 0))
     pending: list[Pending] = field(default_factory=list)
     programs: int = 0
+    attempts: list[Attempt] = field(default_factory=list)
     history: list[Leader] = field(default_factory=list)
     accounts: dict[type, _Account] = field(
-        default_factory=lambda: {t: _Account() for t in (Job, Batch, ExactBatch)}
+        default_factory=lambda: {t: _Account() for t in (GuidedTask, Batch, ExactBatch)}
     )
     batch_work: float = 0.12e6
     """What a full-sized batch took, when last one ran."""
@@ -112,17 +115,19 @@ class State:
         """The next round, longest tasks first. It is empty when nothing could change the winner."""
         size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, SMALLEST_ROUND)
         total = self.work + size
+        if len(self.attempts) < len(self.problem.tries):
+            return [Try(pattern) for pattern in self.problem.tries]
         if self.covered_bits >= self.needed_bits:
             return self._exact_batches(self._threats(), size, math.inf)
         is_guided = not self.problem.exhaustive and not self.lane.is_idle
-        if is_guided and not self.work:
+        if is_guided and self.lane.is_new:
             return list(self.lane.next_jobs(1))
         exact_work = _EXACT_SHARE * total - self.accounts[ExactBatch].work
         tasks = self._exact_batches(self.pending, min(exact_work, size / 4), self.covered_bits)
         share = _PROVING_SHARE if self.needed_bits <= _PROVABLE_BITS else _DOVETAIL_SHARE
         sweep_work = min(share * total - self.accounts[Batch].work, size) if is_guided else size
         if is_guided and sweep_work < size:
-            jobs = self.accounts[Job]
+            jobs = self.accounts[GuidedTask]
             count = round((size - max(sweep_work, 0)) / ((jobs.work + 0.2e6) / (jobs.tasks + 4)))
             tasks = [*self.lane.next_jobs(max(count, 3 if size >= _USUAL_ROUND else 1)), *tasks]
         return tasks + self._batches(sweep_work)
@@ -154,13 +159,14 @@ class State:
         """In the order of the plan, whichever finished first."""
         before = self.work
         for task, report in zip(tasks, reports, strict=True):
-            account = self.accounts[type(task)]
+            account = self.accounts[GuidedTask if isinstance(task, GuidedTask) else type(task)]
             account.work += report.work + self.frontier.add(report.entries, self.problem)
             account.tasks += 1
             self.programs += report.programs
             self.pending += report.pending
-            if isinstance(task, Job) and isinstance(report, GuidedReport):
+            if isinstance(task, GuidedTask) and isinstance(report, GuidedReport):
                 self.lane.learn(task, report.fits)
+                self.attempts += report.attempts
             elif isinstance(task, Batch) and parts_of(task.length) > 1:
                 self.batch_work = (3 * self.batch_work + report.work) / 4
         still_open = [one for one in self.pending if one.can_matter(self.frontier)]
@@ -179,6 +185,7 @@ class State:
         return Standing(
             self.frontier.copy(),
             tuple(sorted(self.lane.fits.values(), key=lambda fitted: fitted.total)),
+            tuple(self.attempts),
             tuple(self.history),
             complete,
             self.programs,

@@ -120,9 +120,10 @@ class _Attempt:
         half, log_two = rational(self.data.resolution / 2), arb(2).log()
         least, most = arb(0), arb(0)
         try:
-            for place, (cell, count) in enumerate(zip(self.data.cells, self.data.counts, strict=True)):
+            for place, count, is_censored in self.data.events():
+                low = fmpq(2 * self.data.cells[place] - 1) * half
                 mass = measure.mass(
-                    root, Interval(fmpq(2 * cell - 1) * half, fmpq(2 * cell + 1) * half, True, False)
+                    root, Interval(low, math.inf if is_censored else low + 2 * half, True, False)
                 )
                 if mass.high.is_zero():
                     return Verdict(Status.IMPOSSIBLE, math.inf, reason=self._no_mass(place))

@@ -12,11 +12,12 @@ from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY
 from shortlaw.machine.fast.layout import UPPER, Floats, Integers, Records
 
 BIN = np.dtype(
-    [(name, "f8") for name in ("low", "high", "mean_low", "mean_high", "count", "floor_after")], align=True
+    [(name, "f8") for name in ("low", "high", "mean_low", "mean_high", "count", "floor_after", "is_tail")],
+    align=True,
 )
 """`floor_after` is the least, in nats, that any law can spend on the bins after this one in its level.
 
-`mean_low` and `mean_high` enclose the mean of its observations' cells.
+`mean_low` and `mean_high` enclose the mean of its observations' cells. A tail holds censored observations.
 """
 
 _FEWEST_BINS, _LEVEL_GROWTH = 3, 4
@@ -61,6 +62,8 @@ class Cells:
     blur: Floats
     """A bound on the error in each cell's two edges. It is infinite for a cell beyond the range of floats."""
     counts: Floats
+    tail_counts: Floats
+    """Of the censored observations, which `counts` leaves out."""
     width: float
     floor_bits: float
     symbols: int | None
@@ -75,21 +78,47 @@ class Cells:
     @staticmethod
     def of(data: Observations) -> "Cells":
         middle, width = centres(data), _nearest(data.resolution)
-        counts = np.array(data.counts, dtype=float)
+        tail_counts = np.array(data.censored or [0] * len(middle), dtype=float)
+        counts = np.array(data.counts, dtype=float) - tail_counts
         low, high, blur = middle - width / 2, middle + width / 2, _blur(data, middle, width)
         widest = width if width == data.resolution else width * (1 + 2 * ROUNDING) + TINY
-        levels = [_level(*_edges(low, high, blur, UPPER), counts, starts) for starts in _partitions(counts)]
+        levels = _levels(*_edges(low, high, blur, UPPER), counts, tail_counts)
         return Cells(
             low,
             high,
             blur,
             counts,
+            tail_counts,
             math.inf if width == HUGE else widest,
-            type_bits(data.counts),
+            type_bits(
+                [count for _, count, is_censored in data.events() if not is_censored]
+                if data.censored
+                else data.counts
+            ),
             len(data.labels) if data.labels else None,
             np.concatenate(levels),
             np.cumsum([0, *map(len, levels)]),
         )
+
+
+def _levels(low: Floats, high: Floats, counts: Floats, tail_counts: Floats) -> list[Records]:
+    def binned(counts: Floats) -> list[Records]:
+        kept = counts > 0
+        columns = low[kept], high[kept], counts[kept]
+        return (
+            [_level(*columns, starts) for starts in _partitions(columns[2])]
+            if kept.any()
+            else [np.zeros(0, BIN)]
+        )
+
+    cells, tails = binned(counts), binned(tail_counts)
+    for bins in tails:
+        bins["high"] = bins["mean_high"] = math.inf
+        bins["floor_after"], bins["is_tail"] = 0.0, True
+    depth = max(len(cells), len(tails))
+    return [
+        np.concatenate([side[min(level, len(side) - 1)] for side in (cells, tails)]) for level in range(depth)
+    ]
 
 
 def _partitions(counts: Floats) -> list[Integers]:

@@ -77,7 +77,7 @@ def screen(
     nodes, bounds, work = np.zeros(longest, NODE), np.empty(len(shapes)), 0
     n = 0.0
     for i in range(levels[1]):
-        n += bins[i].count
+        n += 0.0 if bins[i].is_tail else bins[i].count
     for row in range(len(shapes)):
         program = code[starts[shapes[row]] : starts[shapes[row] + 1]]
         if prepare(nodes, program, values[row], errors[row], UPPER) == INVALID:
@@ -134,11 +134,11 @@ def _least_nats(
         for i in range(levels[level], levels[level + 1]):
             group = bins[i]
             low, high = (group.mean_low, group.mean_high) if is_concave else (group.low, group.high)
-            cap = log_mass(nodes, root, low, high, width, UPPER)
+            cap = log_mass(nodes, root, low, high, math.inf if group.is_tail else width, UPPER)
             spent -= group.count * cap
             if spent + group.floor_after > limit:
                 return float(spent + group.floor_after)
-            if level == len(levels) - 2:
+            if level == len(levels) - 2 and not group.is_tail:
                 shortfall = math.log(group.count / n) - cap
                 if shortfall > 0:
                     divergence += group.count * (shortfall + math.expm1(-shortfall))

@@ -21,9 +21,17 @@ def leaning_bits(
 ) -> tuple[float, int]:
     """The least data bits that one program can cost, if `lean` is UPPER, or the most; and the work done."""
     low, high = cells.edges(lean)
-    masses, work = log_masses(code, values, errors, low, high, cells.width if lean > 0 else math.inf, lean)
-    with np.errstate(over="ignore"):
-        bits = -float(np.sum(masses[0] * cells.counts)) / math.log(2)
+    bits, work = 0.0, 0
+    for counts, top, width in (
+        (cells.counts, high, cells.width),
+        (cells.tail_counts, np.full(len(low), math.inf), math.inf),
+    ):
+        if (kept := counts > 0).any():
+            masses, steps = log_masses(
+                code, values, errors, low[kept], top[kept], width if lean > 0 else math.inf, lean
+            )
+            with np.errstate(over="ignore"):
+                bits, work = bits - float(np.sum(masses[0] * counts[kept])) / math.log(2), work + steps
     return bits * (1 - lean * _SUM_ERROR) - lean * MARGIN, work
 
 

@@ -22,8 +22,6 @@ UNUSED, ARGUMENT, WEIGHT, OTHER_WEIGHT = range(4)
 AXIS = np.dtype([(name, "f8") for name in ("unit", "is_share", "floor", "sign")], align=True)
 """Along its axis a parameter ranges over the whole line, and 1 is a large step."""
 
-CLOSE_ENOUGH = 0.015
-"""In nats."""
 _DIFFERENCE, _LONGEST_STEP = 1e-7, 2.0
 
 
@@ -200,11 +198,12 @@ def ascend(
     masses: Floats,
     steps: int,
     hopeless: float,
+    tolerance: float,
     allowance: float,
-) -> tuple[float, Floats, int]:
-    """Moves `values` uphill. Returns the nats there, the last curvature met, and the work.
+) -> tuple[float, Floats, Floats, int]:
+    """Moves `values` uphill. Returns the nats there, the last gradient and curvature, and the work.
 
-    It gives up once the nats are unlikely to get below `hopeless`. With 0 steps it only finds the curvature.
+    It gives up once the nats are unlikely to get below `hopeless`. With 0 steps it only finds those two.
     """
     shares, trial, trial_masses = np.empty(masses.shape), values.copy(), masses.copy()
     work = _refresh(mixture, values, held, masses)
@@ -225,7 +224,7 @@ def ascend(
             if nats == start_nats:
                 step = _solved(curvature, damping, gradient)
                 expected, longest = _dot(step, gradient) / 2, 0.0
-                if not expected > CLOSE_ENOUGH / 4:
+                if not expected > tolerance / 4:
                     break
                 for j in range(len(free)):
                     longest = max(longest, abs(step[j]))
@@ -250,7 +249,7 @@ def ascend(
                 damping = max(damping * 12, 0.03)
         gain, damping, last_gradient = start_nats - nats, damping / 8, gradient
         is_hopeless = count > 0 and nats - 6 * max(gain, expected) > hopeless
-        if gain < CLOSE_ENOUGH or is_hopeless or work > allowance or count + 1 == steps:
+        if gain < tolerance or is_hopeless or work > allowance or count + 1 == steps:
             break
     _copy(values, held)
-    return nats, curvature, work
+    return nats, gradient, curvature, work

@@ -202,7 +202,7 @@ def spike(site: Site, _: int) -> Iterator[Term]:
     expected = np.minimum(expected + np.log(np.clip(np.nan_to_num(crowding), 1, 30)), -1e-12)
     rest = np.nan_to_num((1 - shares) * (np.log1p(-shares) - np.log1p(-np.exp(expected))), posinf=0.0)
     gains = np.where(np.log(shares) > expected, shares * (np.log(shares) - expected) + rest, 0.0)
-    gains[~site.sketch.stands_alone(sketch.x)] = 0.0
+    gains[~site.sketch.stands_alone(sketch.x) | sketch.is_tail] = 0.0
     best = [int(place) for place in np.argsort(-gains, kind="stable")[:4]]
     best = [place for place in best if gains[place] * sketch.n * BITS_A_NAT > _price(site, sketch.x[place])]
 
@@ -293,7 +293,10 @@ def prune(site: Site, _: int) -> Iterator[Term]:
     ]
     for one, other in combinations(smooth, 2):
         reach = max(one.unit, other.unit) or abs(one.value)
-        if one.argument.role is other.argument.role and abs(one.value - other.value) < 0.2 * reach:
+        if (
+            one.argument.role is other.argument.role is not Role.OTHER
+            and abs(one.value - other.value) < 0.2 * reach
+        ):
             yield with_terms(site.model, {other: Term(HOLE, (), one)})
 
 

@@ -43,7 +43,7 @@ def fit(
     return best
 
 
-def scan(likelihood: Likelihood, best: Optimum, place: int, radius: float) -> Optimum:
+def scan(likelihood: Likelihood, best: Optimum, place: int, radius: float, tolerance: float = 1.0) -> Optimum:
     """Tries points on both sides of one parameter, ever closer to the best."""
     unit, _, floor, _ = likelihood.axes.records[place].tolist()
     for _ in range(14):
@@ -56,7 +56,7 @@ def scan(likelihood: Likelihood, best: Optimum, place: int, radius: float) -> Op
         change = float(bits[pick] - best.bits)
         if change < 0:
             best = Optimum(rows[pick], float(bits[pick]))
-        if not abs(change) > 1:
+        if not abs(change) > tolerance:
             break
         radius *= 1.5 if change < 0 and abs(_SCAN[pick]) == 1 else 0.17
     return best

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from shortlaw.language.primitives import EXACTLY, MIX, ROUND, TILT
 from shortlaw.language.terms import Term
 from shortlaw.search.guided import edits
-from shortlaw.search.guided.jobs import SEEDS, Fitted, Job
+from shortlaw.search.guided.jobs import SEEDS, GuidedTask, Job
 from shortlaw.search.guided.models import components, inner_law, layers, parameters, parts
+from shortlaw.search.guided.pursuit import Fitted
 from shortlaw.search.structures import structure
 
 _MOST_PARAMETERS = 40
@@ -72,16 +73,20 @@ def _likeness(edit: edits.Edit, model: Term, place: int) -> str:
 class Lane:
     fits: dict[tuple[str, int], Fitted] = field(default_factory=dict)
     """The best fit of each structure."""
-    _seeds: list[Job] = field(default_factory=lambda: list(SEEDS))
+    _seeds: list[GuidedTask] = field(default_factory=lambda: list(SEEDS))
     _waiting: list[_Waiting] = field(default_factory=list)
     _tried: Counter[str] = field(default_factory=Counter)
     _failed: Counter[str] = field(default_factory=Counter)
 
     @property
+    def is_new(self) -> bool:
+        return len(self._seeds) == len(SEEDS)
+
+    @property
     def is_idle(self) -> bool:
         return not self._seeds and not self._waiting
 
-    def next_jobs(self, count: int) -> list[Job]:
+    def next_jobs(self, count: int) -> list[GuidedTask]:
         jobs, self._seeds = self._seeds[:count], self._seeds[count:]
         while self._waiting and len(jobs) < count:
             # A large model that patches the data can lead for long, so odd turns ignore larger models.
@@ -107,8 +112,8 @@ class Lane:
         failures = _FAILURE_DELAY * self._failed[waiting.likeness]
         return 2 * math.log2(1 + gap / 2) + waiting.delay + repeats + failures
 
-    def learn(self, job: Job, fits: list[Fitted]) -> None:
-        if job.edit and job.model and all(fitted.total > job.parent_total - 0.5 for fitted in fits):
+    def learn(self, job: GuidedTask, fits: list[Fitted]) -> None:
+        if isinstance(job, Job) and all(fitted.total > job.parent_total - 0.5 for fitted in fits):
             self._failed[_likeness(job.edit, job.model, job.place)] += 1
         for fitted in fits:
             old = self.fits.get(fitted.key)
@@ -121,7 +126,7 @@ class Lane:
                 self.fits[fitted.key] = replace(old, total=fitted.total)
             else:
                 continue
-            if fitted.shortest is None and job.edit is not edits.polish:
+            if fitted.shortest is None and not (isinstance(job, Job) and job.edit is edits.polish):
                 self._queue(fitted, [(edits.polish, 0, 2.0 - _SIZE_DELAY * fitted.size / 2)])
         if len(self.fits) > 1.5 * _MOST_MODELS:
             rivals = list(accumulate(self._bests(), min))

@@ -176,19 +176,35 @@ class Likelihood:
         """By component and cell: the chance that an observation there came from that component."""
         return self._evaluate(values[None])[1]
 
-    def climb(self, values: Floats, free: list[int], steps: int, hopeless: float = math.inf) -> Optimum:
-        """It gives up once the data bits are unlikely to get below `hopeless`."""
-        return self._ascend(values, free, steps, hopeless)[0] if free else self.at(values)
+    def climb(
+        self, values: Floats, free: list[int], steps: int, hopeless: float = math.inf, tolerance: float = 0.02
+    ) -> Optimum:
+        """Until a step gains less than the tolerance, or the bits are unlikely to get below `hopeless`."""
+        return self._ascend(values, free, steps, hopeless, tolerance)[0] if free else self.at(values)
+
+    def gradient(self, values: Floats, free: list[int]) -> Floats:
+        """Of the log-likelihood, along the axes."""
+        return self._ascend(values, free, 0, math.inf, 0.0)[1]
 
     def information(self, values: Floats, free: list[int]) -> Floats:
         """The sum of the scores' outer products, along the axes."""
-        return self._ascend(values, free, 0, math.inf)[1]
+        return self._ascend(values, free, 0, math.inf, 0.0)[2]
 
-    def _ascend(self, values: Floats, free: list[int], steps: int, hopeless: float) -> tuple[Optimum, Floats]:
+    def _ascend(
+        self, values: Floats, free: list[int], steps: int, hopeless: float, tolerance: float
+    ) -> tuple[Optimum, Floats, Floats]:
         values, allowance = values.copy(), (self.meter.stop - self.meter.work) / WORK_A_KERNEL_STEP
-        state = np.array(free, np.int64), values, self._held, self._masses
-        nats, curvature, work = ascent.ascend(
-            self._mixture, self.axes.records, *state, steps, hopeless / BITS_A_NAT, allowance
-        )
+        state = self.axes.records, np.array(free, np.int64), values, self._held, self._masses
+        limits = steps, hopeless / BITS_A_NAT, tolerance / BITS_A_NAT, allowance
+        nats, gradient, curvature, work = ascent.ascend(self._mixture, *state, *limits)
         self.meter.charge(work)
-        return Optimum(values, nats * BITS_A_NAT), curvature
+        return Optimum(values, nats * BITS_A_NAT), gradient, curvature
+
+    def log_masses(self, values: Floats) -> Floats:
+        """Of each cell."""
+        self._evaluate(values[None])
+        roles, logs = self._mixture[2], np.log(np.array([values, 1 - values]))
+        weights = np.where(
+            roles == ascent.WEIGHT, logs[0], np.where(roles == ascent.OTHER_WEIGHT, logs[1], 0.0)
+        )
+        return np.asarray(np.logaddexp.reduce(self._masses + weights.sum(axis=1)[:, None], axis=0))

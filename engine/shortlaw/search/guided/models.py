@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from shortlaw.language.primitives import CLIP, HOLE, MIX, ROUND, SHIFT, STRETCH, TILT, TRUNCATE, lookup
+from shortlaw.language.primitives import (
+    CATEGORICAL,
+    CLIP,
+    HOLE,
+    MIX,
+    ROUND,
+    SHIFT,
+    STRETCH,
+    TILT,
+    TRUNCATE,
+    lookup,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Primitive, Term
 
@@ -55,12 +66,14 @@ def node(primitive: Primitive, *args: Term | Start | float) -> Term:
     """A node in which each plain number becomes a parameter, moved inside its range if need be."""
     terms = []
     for argument, arg in zip(primitive.arguments_for(len(args)), args, strict=True):
-        if not isinstance(arg, Term):
-            start = arg if isinstance(arg, Start) else Start(arg)
-            kind = Kind.WHOLE if argument.whole else Kind.WEIGHT if primitive.repeats else start.kind
-            arg = Term(HOLE, (), Parameter(_inside(start.value, argument), argument, kind, start.unit))
-        terms.append(arg)
+        start = arg if isinstance(arg, Start | Term) else Start(arg)
+        terms.append(start if isinstance(start, Term) else hole(argument, start))
     return primitive(*terms)
+
+
+def hole(argument: Argument, start: Start) -> Term:
+    kind = Kind.WHOLE if argument.whole else Kind.WEIGHT if argument in CATEGORICAL.arguments else start.kind
+    return Term(HOLE, (), Parameter(_inside(start.value, argument), argument, kind, start.unit))
 
 
 def _inside(value: float, argument: Argument) -> float:
@@ -69,6 +82,11 @@ def _inside(value: float, argument: Argument) -> float:
     if argument.high < math.inf:
         return min(max(value, 1e-300), 1 - 1e-15) if 0 < value < 1 else min(max(value, 1e-3), 1 - 1e-3)
     return float(value) if value > argument.low or math.isnan(value) else argument.low + 1e-3
+
+
+def is_relative(term: Term) -> bool:
+    is_difference = term.primitive is SUBTRACT and all(arg.primitive is HOLE for arg in term.args)
+    return is_difference and term.args[0].value.kind is Kind.EDGE
 
 
 def parameters(model: Term) -> list[Parameter]:

@@ -13,7 +13,7 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.fit import SLOPED, moved, scan
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood, Optimum
-from shortlaw.search.guided.models import SUBTRACT, Kind, rewritten
+from shortlaw.search.guided.models import Kind, is_relative, rewritten
 from shortlaw.search.guided.options import Option, options, weight_options
 from shortlaw.search.problem import WORK_A_CALL
 
@@ -53,7 +53,7 @@ class Shortener:
         self._bases = {
             self._place(term.args[0]): self._place(term.args[1])
             for term in self.likelihood.model.walk()
-            if term.primitive is SUBTRACT
+            if is_relative(term)
         }
         for place in self.likelihood.places(Kind.EDGE, Kind.THRESHOLD):
             self.best = scan(self.fine, self.fine.at(self.best.values), place, 0.05)
@@ -80,7 +80,7 @@ class Shortener:
         return self.likelihood.parameters.index(hole.value)
 
     def _spelled(self, term: Term) -> Term | None:
-        hole = term.args[0] if term.primitive in (MIX, SUBTRACT) else term
+        hole = term.args[0] if term.primitive is MIX or is_relative(term) else term
         if hole.primitive is not HOLE:
             return None
         option = self.chosen[self._place(hole)]

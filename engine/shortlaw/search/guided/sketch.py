@@ -28,18 +28,28 @@ class Sketch:
     counts: Floats
     width: float
     symbols: int | None
+    is_tail: NDArray[np.bool_]
+    """Whether the observations there are censored. A cell may come twice, once for each kind."""
     spans: tuple[Floats, Floats] | None = None
     """The first and the last of the cells for which each one stands."""
 
     @cached_property
     def cells(self) -> Floats:
         """Low edges, high edges, and what to add to the log of the mass between them."""
-        return self._intervals(self.x, self.x)
+        return self._with_tails(self._intervals(self.x, self.x))
 
     @cached_property
     def stretches(self) -> Floats:
         """The same, for the mean mass of a cell over each span, which a narrow peak cannot exploit."""
-        return self._intervals(*self.spans) if self.spans else self.cells
+        return self._with_tails(self.extents)
+
+    @cached_property
+    def extents(self) -> Floats:
+        return self._intervals(*self.spans or (self.x, self.x))
+
+    def _with_tails(self, intervals: Floats) -> Floats:
+        tails = [self._intervals(self.x, self.x)[0], np.full(len(self.x), math.inf), np.zeros(len(self.x))]
+        return np.where(self.is_tail, np.array(tails), intervals)
 
     def stands_alone(self, x: Floats) -> NDArray[np.bool_]:
         """Whether each of these cells is here, and stands only for itself."""
@@ -71,6 +81,7 @@ class Sketch:
         spread = max(self.quantile(0.75) - self.quantile(0.25), self.width)
         places = np.arcsinh((self.x - self.quantile(0.5)) / spread)
         groups = (bins * (0.7 * ranks + 0.3 * (places - places[0]) / np.ptp(places))).astype(np.int64)
+        groups = 2 * groups + self.is_tail
         for heap in heaps:
             groups = 2 * groups + on_lattice(self.x, self.width, heap.step)
         usual = np.convolve(self.counts, _BEFORE + _BEFORE[::-1], "same") / 10
@@ -101,9 +112,8 @@ class Sketch:
         first, last = self.x[nearest], self.x[nearest]
         np.minimum.at(first, groups, self.x)
         np.maximum.at(last, groups, self.x)
-        return replace(
-            self, x=self.x[nearest[order]], counts=counts[order], spans=(first[order], last[order])
-        )
+        kept, spans = nearest[order], (first[order], last[order])
+        return replace(self, x=self.x[kept], counts=counts[order], is_tail=self.is_tail[kept], spans=spans)
 
 
 @dataclass(frozen=True)
@@ -113,6 +123,7 @@ class View:
     origin: Fraction
     unit: Fraction
     resolution: Fraction
+    whole: Sketch
     rough: Sketch
     fine: Sketch
     """For the last word on edges, which fall between the cells of the rough sketch."""
@@ -120,7 +131,7 @@ class View:
 
     @cached_property
     def sample(self) -> Sample:
-        lows, highs, _ = self.rough.stretches
+        lows, highs, _ = self.rough.extents
         return Sample(self.rough.x, lows, highs, self.rough.counts)
 
     @property
@@ -129,19 +140,24 @@ class View:
         return [Heap(self.rough.width, literal(self.resolution)), *self.heaps]
 
     @staticmethod
-    def of(data: Observations) -> "View":
-        origin, unit = _origin(data), _unit(data)
+    def of(data: Observations, is_framed: bool = True) -> "View":
+        origin, unit = (_origin(data), _unit(data)) if is_framed else (0, Fraction(1))
         # Beyond this, floats have no room left for the square of a distance.
         reach = 10**_FLOAT_DECADES
         cells = tuple(min(max(cell - origin, -reach), reach) for cell in data.cells)
         resolution = data.resolution / unit
         x = centres(replace(data, cells=cells, resolution=resolution))
         symbols = len(data.labels) if data.labels else None
-        whole = Sketch(x, np.array(data.counts, dtype=float), float(resolution), symbols)
-        heaps = find_heaps(x, whole.counts, resolution, whole.quantile(0.95) - whole.quantile(0.05))
+        whole = Sketch(
+            x, np.array(data.counts, dtype=float), float(resolution), symbols, np.zeros(len(x), bool)
+        )
+        if data.censored:
+            places, counts, is_tail = map(np.array, zip(*data.events(), strict=True))
+            whole = replace(whole, x=x[places], counts=counts.astype(float), is_tail=is_tail)
+        heaps = find_heaps(whole.x, whole.counts, resolution, whole.quantile(0.95) - whole.quantile(0.05))
         bins = int(min(max(6 * whole.n ** (1 / 3), _FEWEST_BINS), _MOST_BINS))
         rough, fine = whole.thinned(bins, heaps), whole.thinned(_FINE_BINS, heaps)
-        return View(origin * data.resolution, unit, resolution, rough, fine, heaps)
+        return View(origin * data.resolution, unit, resolution, whole, rough, fine, heaps)
 
 
 def _origin(data: Observations) -> int:

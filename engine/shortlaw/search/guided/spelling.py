@@ -8,6 +8,7 @@ from shortlaw.language.families import Family
 from shortlaw.language.primitives import (
     CLIP,
     EXACTLY,
+    HOLE,
     LET,
     LITERAL,
     MIX,
@@ -33,8 +34,8 @@ def shortest_spelling(program: Term, origin: Fraction = Fraction(0), unit: Fract
         program = STRETCH(literal(unit), program)
     ways = [program]
     if origin:
-        ways = [_tidied(SHIFT(literal(origin), program)), *filter(None, [_moved(program, origin)])]
-    return min(map(_with_names, ways), key=length)
+        ways = [_tidied(SHIFT(literal(origin), program)), *filter(None, [moved_by(program, origin)])]
+    return min(map(with_names, ways), key=length)
 
 
 def _tidied(term: Term) -> Term:
@@ -51,8 +52,8 @@ def _tidied(term: Term) -> Term:
     return term
 
 
-def _moved(term: Term, by: Fraction) -> Term | None:
-    """The law moved by changing its locations, if it has them and they are literals."""
+def moved_by(term: Term, by: Fraction) -> Term | None:
+    """The law moved by changing its locations, if it has them and they are literals or empty holes."""
     primitive, arguments = term.primitive, term.primitive.arguments_for(len(term.args))
     is_located = isinstance(primitive, Family) and any(a.role is Role.LOCATION for a in arguments)
     if not is_located and primitive not in (MIX, CLIP, TRUNCATE, EXACTLY, SHIFT, _MIRROR_AT):
@@ -60,15 +61,18 @@ def _moved(term: Term, by: Fraction) -> Term | None:
     args: list[Term | None] = list(term.args)
     for place, (argument, arg) in enumerate(zip(arguments, term.args, strict=True)):
         if argument.role is Role.LOCATION:
-            args[place] = literal(arg.value + by) if arg.primitive is LITERAL else None
+            args[place] = (
+                literal(arg.value + by) if arg.primitive is LITERAL else arg if arg == Term(HOLE) else None
+            )
         elif arg.type is Type.LAW and primitive not in (SHIFT, _MIRROR_AT):
-            args[place] = _moved(arg, by)
+            args[place] = moved_by(arg, by)
     return None if None in args else primitive(*filter(None, args))
 
 
-def _with_names(program: Term) -> Term:
+def with_names(program: Term, numbers_too: bool = True) -> Term:
     """Tries the repeated parts from the largest down, and names each one that saves bits."""
     repeated = [term for term, times in Counter(program.walk()).items() if times > 1]
+    repeated = [term for term in repeated if numbers_too or term.type is Type.LAW]
     if not repeated or any(term.primitive.spelling == "name" for term in program.walk()):
         return program
     named: list[Term] = []

@@ -1,0 +1,185 @@
+"""A result in words, for a terminal and for a notebook."""
+
+import html
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from shortlaw.api.scoring import Score
+from shortlaw.data.decimals import decimal_text
+from shortlaw.data.messages import quoted
+from shortlaw.data.observations import Observations
+
+if TYPE_CHECKING:
+    from shortlaw.api.results import Result, Searched, Tried
+    from shortlaw.search.summary.estimates import Estimate
+    from shortlaw.search.summary.goodness import Goodness, Misfit
+
+WIDTH = 100
+_FEW_ROWS = 30
+_LABELS_SHOWN = _ESTIMATES_SHOWN = 8
+_HEADER = ("total", "program", "data", "posterior*", "law")
+_FOOTNOTE = "* among these programs only"
+_STOPS = {
+    "effort": "The effort ran out; a larger --effort searches further.",
+    "seconds": "The time ran out; --effort {effort:g} repeats this result.",
+    "interrupted": "Interrupted; --effort {effort:g} repeats this result.",
+    "exhausted": "Nothing within the limit is left to try.",
+}
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Every column but the last is set to the right."""
+    lines = [header, *rows]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(header) - 1)]
+    return "\n".join("  " + "  ".join([*map(str.rjust, line, widths), line[-1]]).rstrip() for line in lines)
+
+
+def data_text(data: Observations) -> str:
+    text = _counted(data.n, "observation") + (f" of {quoted(data.column)}" if data.column else "")
+    if data.labels is None:
+        text += f", at resolution {data.resolution_text}"
+    else:
+        named = [f"{number} = {quoted(label)}" for number, label in enumerate(data.labels[:_LABELS_SHOWN])]
+        more = len(data.labels) - _LABELS_SHOWN
+        text += f", with labels {', '.join(named)}" + (f" and {more:,} more" if more > 0 else "")
+    if data.dropped:
+        text += f"; {data.dropped:,} missing and dropped"
+    if data.moved:
+        text += f"; {data.moved:,} rounded to that resolution"
+    if data.censored:
+        text += f"; {sum(data.censored):,} censored"
+    return f"Data: {text}."
+
+
+def bits_text(score: Score) -> str:
+    if score.data_bits is None:
+        return f"{score.status}: {score.reason}"
+    if score.data_bits > 1e15:
+        return f"{score.data_bits:.6g} bits in all, of which {score.program_bits} for the program"
+    parts = f"{score.program_bits:,} for the program + {score.data_bits:,.2f} for the data"
+    return f"{score.total_bits:,} bits = {parts} ({score.data_bits / score.n:,.3f} an observation)"
+
+
+def result_text(result: "Result") -> str:
+    rows = _ranking(result)
+    room = max(WIDTH - table(_HEADER, rows).index("law"), 20)
+    ranking = table(_HEADER, ([*row[:-1], _cut(row[-1], room)] for row in rows)) + f"\n  {_FOOTNOTE}"
+    head = paragraph(_cut(str(result.program), 12 * WIDTH), "    ") + "\n" + bits_text(result)
+    notes = "\n".join(paragraph(note, "  ") for note in _notes(result))
+    return "\n\n".join([head, ranking, notes] if result.runners_up else [head, notes])
+
+
+def result_html(result: "Result") -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        numbers = "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells[:-1])
+        return (
+            f'<tr>{numbers}<{tag} style="text-align: left"><code>{html.escape(cells[-1])}</code></{tag}></tr>'
+        )
+
+    rows = row(_HEADER, "th") + "".join(row(cells, "td") for cells in _ranking(result))
+    head = (
+        f"<p><b><code>{html.escape(str(result.program))}</code></b><br>{html.escape(bits_text(result))}</p>"
+    )
+    notes = "".join(f"<li>{html.escape(note)}</li>" for note in _notes(result))
+    return f"<div>{head}<table>{rows}</table><p><small>{_FOOTNOTE}</small></p><ul>{notes}</ul></div>"
+
+
+def _cut(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 3] + "..."
+
+
+def _ranking(result: "Result") -> list[list[str]]:
+    return [
+        [
+            f"{s.total_bits:,}",
+            f"{s.program_bits:,}",
+            f"{s.data_bits:,.2f}",
+            f"{s.posterior:.3f}",
+            str(s.program),
+        ]
+        for s in (result, *result.runners_up)
+    ]
+
+
+def _notes(result: "Result") -> list[str]:
+    baseline = result.baseline
+    notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
+    notes.append(_fit_text(result.fit))
+    if baseline.bits_saved:
+        verb = "Saves" if baseline.bits_saved > 0 else "Loses"
+        law = (
+            f"{baseline.name}, {_cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
+        )
+        notes.append(f"{verb} {_counted(abs(baseline.bits_saved), 'bit')} against {law}.")
+    notes += [_tried_text(tried, result) for tried in result.tried]
+    notes += [data_text(result.data), _searched_text(result.searched)]
+    if result.penalty != 1:
+        notes.append(f"Each bit of a program counted {float(result.penalty):g} times.")
+    if result.n < _FEW_ROWS:
+        notes.append("So little data decides little: other laws may explain it nearly as well.")
+    return notes
+
+
+def _estimates_text(estimates: Sequence["Estimate"]) -> str:
+    def text(name: str, value: float, error: float | None) -> str:
+        if error is None:
+            return f"{name} {value:.15g}"
+        digits = math.floor(math.log10(max(abs(value), error))) - math.floor(math.log10(error)) + 2
+        shown, margin = float(f"{value:.{digits}g}"), float(f"{error:.2g}")
+        return f"{name} {shown:.15g} +/- {margin:g}"
+
+    more = len(estimates) - _ESTIMATES_SHOWN
+    shown = ", ".join(text(*estimate) for estimate in estimates[:_ESTIMATES_SHOWN])
+    return shown + (f" and {more:,} more" if more > 0 else "")
+
+
+def _fit_text(fit: "Goodness") -> str:
+    if fit.p_value is None:
+        return "Fit: not checked; the data has too few rows or distinct values to test this law."
+    if not fit.misfits:
+        return f"Fit: no clear misfit (p = {fit.p_value:.2g})."
+    chance = f"= {fit.p_value:.1g}" if fit.p_value > 1e-15 else "< 1e-15"
+    places = "; ".join(map(_misfit_text, fit.misfits))
+    return f"Fit: the best program found still fits badly (p {chance}): {places}."
+
+
+def _misfit_text(misfit: "Misfit") -> str:
+    low, high = (None if end is None else decimal_text(end) for end in (misfit.low, misfit.high))
+    place = f"at {low}" if low == high else f"from {low} to {high}"
+    place = f"up to {high}" if low is None else f"from {low} up" if high is None else place
+    return f"{misfit.observed:,} observations {place}, against {misfit.expected:,.0f} expected"
+
+
+def _tried_text(tried: "Tried", result: "Result") -> str:
+    start, score = f"Tried {_cut(tried.pattern, 80)}:", tried.score
+    if score is None:
+        return f"{start} no values were found for its holes that give every observation some mass."
+    if score.total_bits is None or result.total_bits is None:
+        return f"{start} {bits_text(score)}."
+    gap = score.total_bits - result.total_bits
+    text = f"{start} {score.total_bits:,} bits ({gap:+,})" + (
+        f" as {_cut(str(score.program), 200)}" if tried.fitted else ""
+    )
+    return text + (f"; fitted: {_estimates_text(tried.parameters)}." if tried.parameters else ".")
+
+
+def _searched_text(searched: "Searched") -> str:
+    programs = _counted(searched.programs, "program")
+    text = f"Searched: every program up to {searched.complete_bits} bits ({programs}"
+    text += f", {searched.unresolved:,} still unresolved)." if searched.unresolved else ")."
+    if searched.proved:
+        return f"{text} Proved: no program of any length gives a shorter description."
+    stop = _STOPS[searched.stopped].format(effort=searched.effort)
+    return f"{text} Not proved: a longer program may do better. {stop}"

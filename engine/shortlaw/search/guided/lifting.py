@@ -1,0 +1,232 @@
+"""From a program, or a user's pattern with holes, to a model that can be fitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from random import Random
+
+import numpy as np
+
+from shortlaw.errors import ProgramError
+from shortlaw.language.families import Family
+from shortlaw.language.primitives import (
+    ARITHMETIC,
+    CATEGORICAL,
+    CLIP,
+    EXACTLY,
+    HOLE,
+    LITERAL,
+    MIX,
+    ROUND,
+    SHIFT,
+    STRETCH,
+    TRUNCATE,
+    literal,
+)
+from shortlaw.language.slots import Type
+from shortlaw.language.terms import Argument, Role, Term
+from shortlaw.machine.fast.compiler import float_ball
+from shortlaw.machine.fast.kernels import arithmetic
+from shortlaw.machine.fast.layout import Op
+from shortlaw.search.guided.models import (
+    SUBTRACT,
+    Kind,
+    Parameter,
+    Start,
+    hole,
+    inner_law,
+    is_relative,
+    rewritten,
+)
+from shortlaw.search.guided.samples import Sample
+from shortlaw.search.guided.sketch import View
+from shortlaw.search.guided.spelling import moved_by
+
+_UNDO: dict[str, Callable[[Sample, float], Sample]] = {
+    "shift": lambda sample, c: sample.moved(-c),
+    "shift_down": lambda sample, c: sample.moved(c),
+    "mirror": lambda sample, _: sample.moved(0, -1),
+    "mirror_at": lambda sample, c: sample.moved(-c, -1),
+    "stretch": lambda sample, c: sample.moved(0, np.divide(1, c)),
+    "shrink": lambda sample, c: sample.moved(0, c),
+    "invert": lambda sample, c: sample.powers(-1).moved(0, c),
+    "power_of": lambda sample, c: sample.powers(np.divide(1, c)),
+    "power_by": lambda sample, c: sample.logs().moved(0, 1 / np.log(c)),
+    "sqrt_of": lambda sample, _: sample.powers(2),
+    "exp_of": lambda sample, _: sample.logs(),
+    "log_of": lambda sample, _: sample.exponentials(),
+}
+"""For each map, what its inner law would have drawn."""
+
+
+def value_of(term: Term) -> float | None:
+    """Of a constant, or of a parameter. None for anything else."""
+    if term.primitive is LITERAL:
+        return float_ball(term.value)[0]
+    if term.primitive is HOLE:
+        return None if term.value is None else float(term.value.value)
+    operands = [value_of(arg) for arg in term.args]
+    if term.primitive not in ARITHMETIC or None in operands:
+        return None
+    x, y = ([*operands, 0.0, 0.0])[:2]
+    arrays = (np.array([number], float) for number in (x, 0, y, 0))
+    return float(arithmetic(int(Op[term.primitive.name.upper()]), *arrays)[0][0])
+
+
+def into_frame(term: Term, view: View) -> Term | None:
+    """The law of (X - origin) / unit, if that can be said without losing digits."""
+    if view.origin:
+        moved = moved_by(term, -view.origin)
+        if moved is None:
+            return None
+        term = moved.args[1] if moved.primitive is SHIFT and moved.args[0] == literal(0) else moved
+    if view.unit != 1:
+        return term.args[1] if term.primitive is STRETCH and term.args[0] == literal(view.unit) else None
+    return term
+
+
+def _has_atoms(law: Term) -> bool:
+    """Then moving or stretching it a little would take it off the observations."""
+    rows = [term.primitive for term in law.walk()]
+    return any(row in (EXACTLY, CATEGORICAL, ROUND, CLIP) or getattr(row, "discrete", False) for row in rows)
+
+
+@dataclass
+class _Name:
+    """What a `let` bound. It is lifted where it is first used, and shared from then on."""
+
+    term: Term
+    names: tuple["_Name", ...]
+    lifted: Term | None = None
+
+
+@dataclass
+class Lifter:
+    view: View
+    frees_constants: bool
+    """Whether constants become parameters that start at their values. Empty holes always do."""
+    rng: Random
+
+    def model(self, term: Term) -> Term:
+        return self._law(term, self.view.sample, ())
+
+    def _law(self, term: Term, sample: Sample, names: tuple[_Name, ...]) -> Term:
+        primitive = term.primitive
+        if primitive.spelling == "let":
+            return self._law(term.args[1], sample, (_Name(term.args[0], names), *names))
+        if primitive.spelling == "name":
+            name = names[int(term.value)]
+            name.lifted = name.lifted or self._law(name.term, sample, name.names)
+            return name.lifted
+        starts, samples = self._starts(term, sample)
+        args, arguments = list(term.args), primitive.arguments_for(len(term.args))
+        numbers = [place for place, arg in enumerate(args) if arg.type is Type.NUMBER]
+        for place, start in zip(numbers, starts, strict=True):
+            args[place] = self._number(args[place], arguments[place], start, names)
+        if primitive.name in _UNDO:
+            samples = [_UNDO[primitive.name](sample, (value_of(args[numbers[0]]) or 0.0) if numbers else 0.0)]
+        laws = [place for place in range(len(args)) if place not in numbers]
+        for place, inner in zip(laws, samples, strict=False):
+            args[place] = self._law(args[place], inner, names)
+        return _with_edges(primitive(*args), sample)
+
+    def _number(
+        self, term: Term, argument: Argument, start: Start | Term | None, names: tuple[_Name, ...]
+    ) -> Term:
+        """`start` is None for a constant that must stay as it is, and a term for one that is chosen, not fitted."""
+        if term.primitive.spelling == "let":
+            return self._number(term.args[1], argument, start, (_Name(term.args[0], names), *names))
+        if term.primitive.spelling == "name":
+            name = names[int(term.value)]
+            if argument in MIX.arguments and name.term.primitive is HOLE:
+                raise ProgramError("a hole that has a name cannot be the weight of a mixture.")
+            if argument in MIX.arguments or not isinstance(start, Start):
+                return self._number(name.term, argument, start, name.names)
+            name.lifted = name.lifted or self._number(name.term, argument, start, name.names)
+            return name.lifted
+        value = value_of(term)
+        if value is not None:
+            is_inside = argument.low < value < argument.high or argument.whole
+            is_free = (
+                self.frees_constants and isinstance(start, Start) and is_inside and (value or start.unit)
+            )
+            return (
+                hole(argument, replace(start, value=value)) if is_free and isinstance(start, Start) else term
+            )
+        if term.primitive is HOLE:
+            return start if isinstance(start, Term) else hole(argument, start or Start(1.0, Kind.WHOLE, 1.0))
+        # A hole inside arithmetic could mean anything, so its starts are spread widely.
+        size = abs(start.value) or 1.0 if isinstance(start, Start) else 1.0
+        guesses = (self.rng.choice([1.0, size, 1 / size, 2.0]) for _ in term.args)
+        inner = replace(self, frees_constants=False)
+        pairs = zip(term.args, term.primitive.arguments, guesses, strict=True)
+        return term.primitive(*(inner._number(arg, role, Start(x, unit=x), names) for arg, role, x in pairs))
+
+    def _starts(self, term: Term, sample: Sample) -> tuple[list[Start | Term | None], list[Sample]]:
+        """For each Number of the node, how to start it; and for each Law, the sample to start it on."""
+        primitive, unit, pick = term.primitive, 2 * sample.half_spread, self.rng.choice
+        if isinstance(primitive, Family):
+            values = np.nan_to_num(np.array(primitive.guess(sample), float), nan=1.0, posinf=1.0, neginf=1.0)
+            units = [unit * (argument.role is Role.LOCATION) for argument in primitive.arguments]
+            return [Start(value, unit=unit) for value, unit in zip(values.tolist(), units, strict=True)], []
+        if primitive is MIX:
+            shares = (np.cumsum(sample.weights) - sample.weights / 2) / sample.weights.sum()
+            cut = pick([0.2, 0.35, 0.5, 0.65, 0.8])
+            first = pick([shares < cut, shares > cut, abs(shares - 0.5) < cut / 2, shares >= 0])
+            sides = [side if side.any() else ~side for side in (first, ~first)]
+            return [Start(pick([0.5, cut]))], [sample.where(sample.weights * side) for side in sides]
+        width, ends = sample.width, (sample.low_edge, sample.high_edge)
+        if primitive is EXACTLY:
+            return [Start(sample.x[sample.weights.argmax()], Kind.PINNED, width)], []
+        if primitive is CLIP:
+            return [Start(sample.x[end], Kind.PINNED, width) for end in (0, -1)], [sample]
+        if primitive is TRUNCATE:
+            return [Start(end, Kind.EDGE, unit) for end in ends], [sample]
+        if primitive is ROUND:
+            return [pick(self.view.steps).term], [sample]
+        count = sum(arg.type is Type.NUMBER for arg in term.args)
+        if primitive.name not in _UNDO or not count:
+            return [Start(1.0 if primitive.repeats else 2.0)] * count, [sample]
+        is_discrete = _has_atoms(inner_law(term))
+        if primitive.name in ("shift", "shift_down", "mirror_at"):
+            outside = {"shift": ends[0] - unit / 20, "shift_down": unit / 20 - ends[0]}
+            value = outside.get(primitive.name, ends[1] + unit / 20)
+            if is_discrete:
+                return [
+                    None if self.frees_constants else Start(np.rint(value) - pick([0, 1]), Kind.WHOLE, 1.0)
+                ], []
+            return [Start(pick([value, value, sample.median]), Kind.THRESHOLD, unit)], []
+        if is_discrete:
+            return [pick(self.view.steps).term], []
+        factors = [ends[1] + unit / 10, sample.sd] if primitive is STRETCH else [2.0, 0.5]
+        return [Start(pick([1.0, *factors]), Kind.THRESHOLD)], []
+
+
+def _with_edges(law: Term, sample: Sample) -> Term:
+    """Marks the arguments that end a family's range, and lets a shifted Pareto law keep its edge."""
+    primitive, values = law.primitive, [value_of(arg) for arg in law.args]
+    if isinstance(primitive, Family) and None not in values:
+        ends, args = primitive.support(sample, *values), list(law.args)
+        for place, argument in enumerate(primitive.arguments):
+            is_edge = argument.role in (Role.LOCATION, Role.SCALE) and values[place] in ends
+            if is_edge and args[place].primitive is HOLE:
+                args[place] = Term(HOLE, (), replace(args[place].value, kind=Kind.EDGE))
+        return primitive(*args)
+    if primitive is SHIFT and law.args[1].primitive.name == "pareto":
+        shift, (shape, least) = law.args[0], law.args[1].args
+        if shift.primitive is least.primitive is HOLE:
+            edge = replace(least.value, value=shift.value.value + least.value.value, unit=shift.value.unit)
+            shift = Term(HOLE, (), replace(shift.value, kind=Kind.SMOOTH))
+            return SHIFT(shift, law.args[1].primitive(shape, SUBTRACT(Term(HOLE, (), edge), shift)))
+    return law
+
+
+def with_literals(model: Term, values: dict[Parameter, Fraction]) -> Term:
+    """The program in which each parameter has this value."""
+
+    def spelled(term: Term) -> Term | None:
+        if is_relative(term):
+            return literal(values[term.args[0].value] - values[term.args[1].value])
+        return literal(values[term.value]) if term.primitive is HOLE else None
+
+    return rewritten(model, spelled)

@@ -1,0 +1,213 @@
+"""A model at maximum likelihood, with standard errors from the observed information."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlaw.language.primitives import HOLE, SHIFT, STRETCH, canonical, literal
+from shortlaw.language.terms import Role, Term
+from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.guided.fit import SLOPED, fit, scan
+from shortlaw.search.guided.lifting import with_literals
+from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
+from shortlaw.search.guided.models import Kind, Parameter, is_relative, with_values
+from shortlaw.search.guided.sketch import View
+from shortlaw.search.guided.spelling import moved_by, with_names
+
+_WORK = 0.6e6
+_REDUNDANT = 1e-7
+"""A parameter adds nothing if the others explain all but this share of its information."""
+_NUDGE = 0.02
+"""In standard errors."""
+_VAGUE = 6.0
+"""With a larger standard error in its log or log odds, a parameter has run off towards the end of its range."""
+
+
+class Estimate(NamedTuple):
+    name: str
+    value: float
+    standard_error: float | None
+    """None at a boundary, for a whole number, and where other parameters can do this one's job."""
+
+
+@dataclass(frozen=True)
+class Refit:
+    view: View
+    model: Term
+    regular: list[int]
+    """The places of the parameters that were fitted smoothly."""
+    program: Term
+    estimates: tuple[Estimate, ...]
+
+
+def refit(model: Term, view: View) -> Refit | None:
+    """None if the model misses an observation."""
+    likelihood = Likelihood(model, view.fine, Meter(stop=_WORK))
+    best = fit(likelihood, likelihood.at(likelihood.start))
+    likelihood.meter.stop = likelihood.meter.work + _WORK
+    for place in likelihood.places(Kind.EDGE, Kind.THRESHOLD):
+        best = scan(likelihood, best, place, 0.02, tolerance=1e-3)
+    regular = _regular(likelihood, best)
+    best = likelihood.climb(best.values, regular, 60, tolerance=1e-9)
+    if not np.isfinite(likelihood.log_masses(best.values)).all():
+        return None
+    covariance = np.zeros((len(best.values),) * 2)
+    if regular:
+        hessian = _hessian(likelihood, best.values, regular)
+        best = _newton(likelihood, best, regular, hessian)
+        covariance[np.ix_(regular, regular)] = np.linalg.inv(hessian)
+    values, errors = _natural(likelihood, best.values, covariance)
+    numbers = {
+        parameter: _rounded(
+            value, 1e-4 * min(error or math.inf, view.fine.width * 0.1 if parameter.unit else math.inf)
+        )
+        for parameter, value, error in zip(
+            likelihood.parameters, values.tolist(), errors.tolist(), strict=True
+        )
+    }
+    estimates = _estimates(likelihood, view, numbers, errors)
+    return Refit(view, with_values(model, best.values), regular, program_of(model, numbers, view), estimates)
+
+
+def table_estimates(counts: list[int]) -> tuple[Estimate, ...]:
+    n = sum(counts)
+    errors = (math.sqrt(count * (n - count) / n**3) or None for count in counts)
+    return tuple(Estimate(f"categorical w{k}", counts[k] / n, error) for k, error in enumerate(errors))
+
+
+def program_of(model: Term, numbers: dict[Parameter, Fraction], view: View) -> Term:
+    """In the data's own units."""
+    program = _canonical(with_literals(model, numbers))
+    if view.unit != 1:
+        program = STRETCH(literal(view.unit), program)
+    if view.origin:
+        program = moved_by(program, view.origin) or SHIFT(literal(view.origin), program)
+    return with_names(program, numbers_too=False)
+
+
+def _canonical(term: Term) -> Term:
+    return canonical(term._replace(args=tuple(map(_canonical, term.args))))
+
+
+def _rounded(value: float, step: float, digits: int = 6) -> Fraction:
+    """To six digits, or more if the step needs them."""
+    if value and 0 < step < math.inf:
+        digits = min(max(digits, math.ceil(math.log10(abs(value) / step))), 17)
+    return Fraction(f"{value:.{digits}g}")
+
+
+def rounded_values(likelihood: Likelihood, values: Floats) -> dict[Parameter, Fraction]:
+    """With digits enough that the rounding costs nothing."""
+    steps = np.abs(likelihood.axes.slopes(values)) * 1e-2 / math.sqrt(likelihood.sketch.n)
+    steps[likelihood.places(Kind.PINNED, Kind.EDGE)] = likelihood.sketch.width / 100
+    rows = zip(likelihood.parameters, values.tolist(), steps.tolist(), strict=True)
+    return {parameter: _rounded(value, step, 4) for parameter, value, step in rows}
+
+
+def independent(information: Floats) -> list[int]:
+    """The places that add to the later ones. Later means inner, so a family's arguments outlast a map's."""
+    left, kept = information.copy(), []
+    for place in reversed(range(len(left))):
+        if left[place, place] > _REDUNDANT * information[place, place] > 0:
+            kept.append(place)
+            left -= np.outer(left[place], left[place]) / left[place, place]
+    return kept[::-1]
+
+
+def _regular(likelihood: Likelihood, best: Optimum) -> list[int]:
+    """The parameters around which the likelihood is close to a parabola."""
+    sloped = likelihood.places(*SLOPED)
+    information = likelihood.information(best.values, sloped)
+    regular = []
+    for index, place in enumerate(sloped):
+        error = 1 / np.sqrt(information[index, index])
+        is_regular = error < _VAGUE
+        if is_regular and likelihood.kinds[place] is Kind.THRESHOLD:
+            # At a wall, or a cusp, half a standard error to either side costs far more or less than 1/8 nat.
+            rows = np.array([_nudged(likelihood, best.values, [place], side * error) for side in (-0.5, 0.5)])
+            rises = likelihood.bits(rows) - best.bits
+            is_regular = rises.max() < 1 and rises.sum() > 0.05 and not _is_tilted(likelihood)
+        regular += [index] * bool(is_regular)
+    return [sloped[regular[index]] for index in independent(information[np.ix_(regular, regular)])]
+
+
+def _is_tilted(likelihood: Likelihood) -> bool:
+    return any(p.kind is not kind for p, kind in zip(likelihood.parameters, likelihood.kinds, strict=True))
+
+
+def _nudged(likelihood: Likelihood, values: Floats, places: list[int], step: Floats | float) -> Floats:
+    point, moved = likelihood.axes.point(values), values.copy()
+    point[places] += step
+    moved[places] = likelihood.axes.values(point)[places]
+    return moved
+
+
+def _hessian(likelihood: Likelihood, values: Floats, free: list[int]) -> Floats:
+    """By differences of the gradient. Where that is not positive, or a corner spoils it, by the scores."""
+    outer = likelihood.information(values, free)
+    steps = _NUDGE / np.sqrt(np.diag(outer))
+    gradients = [
+        [likelihood.gradient(_nudged(likelihood, values, [place], side * step), free) for side in (-1, 1)]
+        for place, step in zip(free, steps, strict=True)
+    ]
+    hessian = np.array([before - after for before, after in gradients]) / (2 * steps[:, None])
+    hessian = (hessian + hessian.T) / 2
+    has_corner = any(term.primitive.name == "laplace" for term in likelihood.model.walk())
+    is_positive = (
+        np.isfinite(hessian).all() and np.linalg.eigvalsh(hessian * np.outer(steps, steps)).min() > 0
+    )
+    return hessian if is_positive and not has_corner else outer
+
+
+def _newton(likelihood: Likelihood, best: Optimum, free: list[int], hessian: Floats) -> Optimum:
+    for _ in range(3):
+        step = np.linalg.solve(hessian, likelihood.gradient(best.values, free)).astype(float)
+        best = min(
+            best, likelihood.at(_nudged(likelihood, best.values, free, step)), key=lambda one: one.bits
+        )
+    return best
+
+
+def _natural(likelihood: Likelihood, values: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """The values, with each table's weights as shares, and their standard errors by the delta method."""
+    jacobian, values = np.diag(likelihood.axes.slopes(values)), values.copy()
+    is_vague = (np.diag(covariance) > _VAGUE**2) & (likelihood.axes.records["unit"] == 0)
+    for table in dict.fromkeys(term for term in likelihood.model.walk() if term.primitive.repeats):
+        weights = table.args[len(table.primitive.arguments) - 1 :]
+        own = [likelihood.parameters.index(arg.value) for arg in weights if arg.primitive is HOLE]
+        if len(set(own)) == sum(arg != literal(0) for arg in weights):
+            values[own] /= values[own].sum()
+            jacobian[np.ix_(own, own)] = np.diag(values[own]) - np.outer(values[own], values[own])
+    variances = np.einsum("ij,jk,ik->i", jacobian, covariance, jacobian)
+    return values, np.where(is_vague, 0.0, np.sqrt(np.maximum(variances, 0)))
+
+
+def _estimates(
+    likelihood: Likelihood, view: View, numbers: dict[Parameter, Fraction], errors: Floats
+) -> tuple[Estimate, ...]:
+    """In the order of the source text, and with the values that it shows."""
+    found: dict[object, Estimate] = {}
+    is_folded = view.unit == 1 and moved_by(with_literals(likelihood.model, numbers), view.origin) is not None
+
+    def visit(term: Term, name: str, origin: Fraction) -> None:
+        if term.primitive is HOLE or is_relative(term):
+            parameter = term.value or term.args[0].value
+            value, error = with_literals(term, numbers).value, errors[likelihood.parameters.index(parameter)]
+            value += origin * (parameter.argument.role is Role.LOCATION)
+            found.setdefault(parameter, Estimate(name, float(value), float(error) or None))
+            return
+        primitive, weights = term.primitive, iter(range(len(term.args)))
+        for argument, arg in zip(primitive.arguments_for(len(term.args)), term.args, strict=True):
+            own = (
+                f"{argument.name}{next(weights)}"
+                if primitive.repeats and argument.name == "w"
+                else argument.name
+            )
+            is_beyond_shift = primitive.name in ("shift", "mirror_at") and argument.name == "A"
+            visit(arg, f"{primitive.name} {own}", Fraction(0) if is_beyond_shift else origin)
+
+    visit(likelihood.model, "", view.origin * is_folded)
+    return tuple(found.values())

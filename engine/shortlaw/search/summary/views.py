@@ -1,0 +1,100 @@
+"""Gathers what is said about a finished search beside its programs."""
+
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import CATEGORICAL, literal
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.compiler import is_straight_line
+from shortlaw.search.entries import Entry
+from shortlaw.search.guided.jobs import framed, view_of
+from shortlaw.search.guided.lifting import Lifter
+from shortlaw.search.guided.pursuit import Fitted, Pursuit
+from shortlaw.search.guided.seeds import guesses
+from shortlaw.search.guided.sketch import View
+from shortlaw.search.problem import Problem
+from shortlaw.search.state import Standing, State
+from shortlaw.search.summary.estimates import Estimate, Refit, refit, table_estimates
+from shortlaw.search.summary.goodness import Goodness, check
+from shortlaw.search.summary.predictive import blended, predictive
+
+_MOST_REFITTED_WEIGHTS = 40
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One structure at maximum likelihood."""
+
+    program: Term
+    estimates: tuple[Estimate, ...]
+    goodness: Goodness
+
+
+@dataclass(frozen=True)
+class Summary:
+    fitted: Fit
+    predictive: Term
+    baseline: Entry
+    baseline_name: str
+    tried: tuple[Fit | None, ...]
+    """For each of the user's candidates that has holes."""
+
+
+def summarise(problem: Problem, standing: Standing) -> Summary:
+    with np.errstate(all="ignore"):
+        winner, view = standing.frontier.ranked[0].program, view_of(problem)
+        refitted = _refit_program(winner, problem)
+        fitted = _fit(refitted) or _unfitted(winner, problem)
+        members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
+        if refitted and refitted.view is view:
+            programs = predictive([(refitted.model, length(winner)), *members], view)
+        else:
+            # The blend cannot weigh the winner, so that counts as much as all the rest.
+            programs = [(1.0, fitted.program), *predictive(members, view)]
+        total = sum(weight for weight, _ in programs)
+        shares = [(weight / total, program) for weight, program in programs]
+        tried = [
+            _fit(refit(attempt.model, framed(pattern, problem)[1])) if attempt.model else None
+            for pattern, attempt in zip(problem.tries, standing.attempts, strict=False)
+        ]
+        blend = blended(shares, problem.data.n, problem.data.labels is not None)
+        return Summary(fitted, blend, *_baseline(problem, view), tuple(tried))
+
+
+def _program_bits(fitted: Fitted, problem: Problem) -> float:
+    return (fitted.total - fitted.data_bits) / max(float(problem.penalty), 1e-3)
+
+
+def _refit_program(program: Term, problem: Problem) -> Refit | None:
+    if not is_straight_line(program) or len(program.args) > _MOST_REFITTED_WEIGHTS:
+        return None
+    local, view = framed(program, problem)
+    return refit(Lifter(view, frees_constants=True, rng=Random(0)).model(local), view)
+
+
+def _fit(refitted: Refit | None) -> Fit | None:
+    return Fit(refitted.program, refitted.estimates, check(refitted)) if refitted else None
+
+
+def _unfitted(program: Term, problem: Problem) -> Fit:
+    """A long table's weights are the counts. Anything else that floats cannot fit stays as it is."""
+    data = problem.data
+    if program.primitive is not CATEGORICAL or data.censored or data.resolution != 1:
+        return Fit(program, (), Goodness())
+    seen = dict(zip(data.cells, data.counts, strict=True))
+    counts = [seen.get(cell, 0) for cell in range(len(program.args))]
+    return Fit(CATEGORICAL(*map(literal, counts)), table_estimates(counts), Goodness())
+
+
+def _baseline(problem: Problem, view: View) -> tuple[Entry, str]:
+    """The best normal law, at the same price for its bits; or, for labels, all equally likely."""
+    frontier = State.start(problem).frontier
+    if problem.data.labels is None:
+        pursuit = Pursuit(problem, view, frontier)
+        for model in guesses(["normal"], view.sample):
+            if entry := pursuit.best_of([model])[1]:
+                return entry, "a normal law"
+    return frontier.ranked[0], "equally likely labels" if problem.data.labels else "the last resort"
