@@ -58,7 +58,8 @@ def discover(
     """Searches for the program that makes `penalty` * program bits + data bits least.
 
     `values` is a list, an array, a Series, a frame or `Observations`. The data options (`resolution`,
-    `counts`, `column`, `count`, `censored`) are as for `observe`. docs/commands.md describes the search options.
+    `counts`, `column`, `count`, `censored`) are as for `observe`.
+    docs/commands.md describes the search options.
     """
     if max_bits is not None:
         # With less room, even the last resort is out, and some data would have no description.

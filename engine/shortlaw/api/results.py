@@ -1,7 +1,7 @@
 """What a search returns. All of it can be pickled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -61,7 +61,7 @@ class Tried:
     """With the shortest constants in its holes. None if no values for them explain the data."""
     fitted: Program | None = None
     parameters: tuple[Estimate, ...] = ()
-    fit: Goodness = Goodness()
+    fit: Goodness = field(default_factory=Goodness)
 
     def to_json(self) -> dict[str, Any]:
         scored = (

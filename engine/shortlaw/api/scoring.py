@@ -89,7 +89,7 @@ class TraceRow(NamedTuple):
 def score(program: ProgramLike, values: Any, *, steps: int = DEFAULT_STEPS, **data_options: Any) -> Score:
     """The certified bits of a program, given as source text or a `.law` file.
 
-    `values` and the data options (`resolution`, `counts`, `column`, `count`, `censored`) are as for `observe`.
+    `values` and the data options, such as `resolution` and `counts`, are as for `observe`.
     """
     parsed, data = Program.of(program), observe(values, **data_options)
     verdict = run.score(parsed.term, data, whole_from(1, "steps", steps))

@@ -136,9 +136,12 @@ def _estimates_text(estimates: Sequence["Estimate"]) -> str:
     def text(name: str, value: float, error: float | None) -> str:
         if error is None:
             return f"{name} {value:.15g}"
-        digits = math.floor(math.log10(max(abs(value), error))) - math.floor(math.log10(error)) + 2
-        shown, margin = float(f"{value:.{digits}g}"), float(f"{error:.2g}")
-        return f"{name} {shown:.15g} +/- {margin:g}"
+        last = math.floor(math.log10(error)) - 1
+        if -8 < last < 6:
+            return (
+                f"{name} {round(value, -last):.{max(-last, 0)}f} +/- {round(error, -last):.{max(-last, 0)}f}"
+            )
+        return f"{name} {value:.{math.floor(math.log10(max(abs(value), error))) - last}e} +/- {error:.1e}"
 
     more = len(estimates) - _ESTIMATES_SHOWN
     shown = ", ".join(text(*estimate) for estimate in estimates[:_ESTIMATES_SHOWN])

@@ -17,7 +17,8 @@ def parse_flag(text: str, locate: Locate) -> bool:
     flag = _FLAGS.get(text.strip().lower().replace(",", "."))
     if flag is None:
         raise DataError(
-            f"{locate({text})}, but must say whether the value is censored: 1 or true if it is, 0 or false if not."
+            f"{locate({text})}, but must say whether the value is censored: "
+            "1 or true if it is, and 0 or false if it is not."
         )
     return flag
 

@@ -30,7 +30,7 @@ def choose_columns(
     is_numeric: Callable[[int], bool],
     option: str,
 ) -> tuple[int, int | None, int | None]:
-    """The positions of the values, their counts and their flags. `option` is how the caller names a column."""
+    """The positions of the values, counts and flags. `option` is how the caller names a column."""
     counted, flagged = (None if name is None else find_column(names, name) for name in (count, censored))
     others = [i for i in range(len(names)) if i not in (counted, flagged)]
     if column is not None:

@@ -45,8 +45,8 @@ def observe(
 ) -> Observations:
     """Observations from one column of values, each of which occurred once or as often as `counts` says.
 
-    From a frame or a dict of columns, `column` and `count` choose the two by name. Where `censored`, a sequence
-    or a column's name, is true or 1, the value means "this or more".
+    From a frame or a dict of columns, `column` and `count` choose the two by name. Where `censored`, a
+    sequence or a column's name, is true or 1, the value means "this or more".
     """
     width = None if resolution is None else parse_resolution(resolution)
     if isinstance(values, Observations):

@@ -17,8 +17,10 @@ from shortlaw.language.primitives import (
     NEGATE,
     PRIMITIVES,
     RECIPROCAL,
+    SUBTRACT,
     canonical,
     children,
+    is_all_nines,
     literal,
     mentions,
     names_bound,
@@ -62,6 +64,8 @@ def literal_bits(value: Fraction, slot: Slot) -> str:
 
     if value < 0:
         ways.append(by(NEGATE, -value))
+    if is_all_nines(value):
+        ways.append(by(SUBTRACT, value + 1, 1) if value > 0 else by(SUBTRACT, 1, 1 - value))
     top, bottom = value.as_integer_ratio()
     if bottom > 1 and can_be_typed(Fraction(top)) and can_be_typed(Fraction(bottom)):
         ways.append(by(RECIPROCAL, bottom) if top == 1 else by(DIVIDE, top, bottom))

@@ -39,6 +39,7 @@ def _map(
 
 LITERAL = _number("literal", "", "1111001", "a rational that its slot has no short form for")
 NEGATE = _number("negate", "-", "111010", "the negative", _X)
+SUBTRACT = _number("subtract", "-", "11010", "the difference", _X, _Y)
 DIVIDE = _number("divide", "/", "001", "the quotient", _X, _Y)
 RECIPROCAL = _number("reciprocal", "1 /", "000", "the reciprocal, which is the only way to write 1 / x", _X)
 
@@ -46,7 +47,7 @@ ARITHMETIC = (
     _number("pi", "pi", "0110", "3.14159..."),
     _number("e", "e", "0111", "2.71828..."),
     _number("add", "+", "1011", "the sum", _X, _Y),
-    _number("subtract", "-", "11010", "the difference", _X, _Y),
+    SUBTRACT,
     _number("multiply", "*", "010", "the product", _X, _Y),
     DIVIDE,
     RECIPROCAL,
@@ -187,13 +188,22 @@ def slot_for(type_: Type) -> Slot:
     return LAW if type_ is Type.LAW else OPERAND
 
 
+def is_all_nines(value: Fraction) -> bool:
+    """As the values are that people put for missing ones: 99, -999 and so on."""
+    return 99 <= abs(value) < 10**20 and not str(abs(value)).strip("9")
+
+
 def canonical(term: Term) -> Term:
-    """The one way to write a node: -3, 1/60 and 2/7 are literals, and 1 / x is a reciprocal."""
+    """The one way to write a node: -3, 1/60, 2/7 and 1000 - 1 are literals, and 1 / x is a reciprocal."""
     primitive, args, _ = term
-    if primitive not in (NEGATE, DIVIDE, RECIPROCAL) or args[0].primitive is not LITERAL:
+    if primitive not in (NEGATE, DIVIDE, RECIPROCAL, SUBTRACT) or args[0].primitive is not LITERAL:
         return term
     if primitive is NEGATE:
         return literal(-args[0].value)
+    if primitive is SUBTRACT:
+        is_step = args[1].primitive is LITERAL and min(args[0].value, args[1].value) == 1
+        is_nines = is_step and is_all_nines(args[0].value - args[1].value)
+        return literal(args[0].value - args[1].value) if is_nines else term
     top, bottom = args[0].value if primitive is DIVIDE else 1, args[-1].value
     if args[-1].primitive is LITERAL and bottom > 1 and (top / bottom).as_integer_ratio() == (top, bottom):
         return literal(top / bottom)

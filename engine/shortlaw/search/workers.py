@@ -41,7 +41,7 @@ class OutOfTime(Exception):
 
 
 class Workers:
-    """This process is one of the workers. The others start once a search is worth it, and stay for the next."""
+    """This process is one of the workers. The others start on demand, and stay for the next search."""
 
     def __init__(self, problem: Problem, count: int | None) -> None:
         self.problem, self._others = problem, (count or loky.cpu_count()) - 1

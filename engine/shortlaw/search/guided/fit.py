@@ -14,9 +14,16 @@ _WHOLE_MOVES = 14
 
 
 def fit(
-    likelihood: Likelihood, best: Optimum, hopeless: float = math.inf, frozen: Container[Parameter] = ()
+    likelihood: Likelihood,
+    best: Optimum,
+    hopeless: float = math.inf,
+    frozen: Container[Parameter] = (),
+    whole_gain: float = 0.25,
 ) -> Optimum:
-    """It gives up once the data bits are unlikely to get below `hopeless`."""
+    """It gives up once the data bits are unlikely to get below `hopeless`.
+
+    A whole number moves only for a gain of `whole_gain` bits.
+    """
 
     def free(*kinds: Kind) -> list[int]:
         return [place for place in likelihood.places(*kinds) if likelihood.parameters[place] not in frozen]
@@ -36,7 +43,7 @@ def fit(
         for place in scanned:
             best = scan(likelihood, best, place, 0.6 / 2**sweep)
         for place in wholes if sweep < 2 else ():
-            best = _step_whole(likelihood, best, place, smooth)
+            best = _step_whole(likelihood, best, place, smooth, whole_gain)
         if before - best.bits < 0.3:
             break
         hope = 3 * (before - best.bits)
@@ -69,11 +76,11 @@ def moved(likelihood: Likelihood, start: Optimum, place: int, value: float, free
     return likelihood.climb(values, [other for other in free if other != place], 10, start.bits + 10)
 
 
-def _step_whole(likelihood: Likelihood, best: Optimum, place: int, free: list[int]) -> Optimum:
+def _step_whole(likelihood: Likelihood, best: Optimum, place: int, free: list[int], gain: float) -> Optimum:
     stride, misses = max(1.0, abs(best.values[place]) // 8), 0
     for _ in range(_WHOLE_MOVES):
         trial = moved(likelihood, best, place, best.values[place] + stride, free)
-        if trial.bits < best.bits - 0.25:
+        if trial.bits < best.bits - gain:
             best, stride, misses = trial, 2 * stride, 0
         elif (misses and abs(stride) == 1) or likelihood.meter.is_spent:
             break

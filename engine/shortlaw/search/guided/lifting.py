@@ -133,7 +133,7 @@ class Lifter:
     def _number(
         self, term: Term, argument: Argument, start: Start | Term | None, names: tuple[_Name, ...]
     ) -> Term:
-        """`start` is None for a constant that must stay as it is, and a term for one that is chosen, not fitted."""
+        """`start` is None for a constant that must stay, and a term for one that is chosen and not fitted."""
         if term.primitive.spelling == "let":
             return self._number(term.args[1], argument, start, (_Name(term.args[0], names), *names))
         if term.primitive.spelling == "name":
@@ -146,7 +146,7 @@ class Lifter:
             return name.lifted
         value = value_of(term)
         if value is not None:
-            is_inside = argument.low < value < argument.high or argument.whole
+            is_inside = argument.low < value < argument.high and not argument.whole
             is_free = (
                 self.frees_constants and isinstance(start, Start) and is_inside and (value or start.unit)
             )

@@ -23,7 +23,7 @@ _REDUNDANT = 1e-7
 _NUDGE = 0.02
 """In standard errors."""
 _VAGUE = 6.0
-"""With a larger standard error in its log or log odds, a parameter has run off towards the end of its range."""
+"""With a larger standard error in its log or log odds, a parameter has run off to the end of its range."""
 
 
 class Estimate(NamedTuple):
@@ -46,7 +46,7 @@ class Refit:
 def refit(model: Term, view: View) -> Refit | None:
     """None if the model misses an observation."""
     likelihood = Likelihood(model, view.fine, Meter(stop=_WORK))
-    best = fit(likelihood, likelihood.at(likelihood.start))
+    best = fit(likelihood, likelihood.at(likelihood.start), whole_gain=0.005)
     likelihood.meter.stop = likelihood.meter.work + _WORK
     for place in likelihood.places(Kind.EDGE, Kind.THRESHOLD):
         best = scan(likelihood, best, place, 0.02, tolerance=1e-3)

@@ -119,7 +119,7 @@ class _Bins:
         chance = -np.expm1(entered - hazard(np.where(sketch.is_tail, sketch.cells[0], sketch.cells[1])))
         inside = np.where(chance > 1e-9, 1 + np.nan_to_num((1 - chance) * np.log1p(-chance)) / chance, 0.0)
         exposed = np.minimum((entered + inside)[:, None], np.r_[0, hazard(edges[1:-1]), np.inf])
-        return np.diff(np.einsum("cb,c->b", exposed, sketch.counts))
+        return np.asarray(np.diff(np.einsum("cb,c->b", exposed, sketch.counts)))
 
     def misfits(self, expected: Floats) -> tuple[Misfit, ...]:
         """The most striking runs of bins that all err one way."""

@@ -26,7 +26,7 @@ _TEMPERATURE = 3.0
 class Member(NamedTuple):
     likelihood: Likelihood
     left_out: Floats
-    """By cell, the log mass that the model would give it, had one observation there been left out of the fit."""
+    """By cell, the log mass that it would get if one observation there were left out of the fit."""
     bits: float
 
 

@@ -1,0 +1,138 @@
+"""Kinds of data that trip up fitting tools."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import shortlaw
+from shortlaw.search.structures import structure
+
+
+def found(values, effort=0.08, **options):
+    result = shortlaw.discover(values, effort=effort, workers=1, **options)
+    for view in (result.fitted, result.predictive):
+        assert shortlaw.score(str(view), result.data).status == "ok"
+    return result
+
+
+def kind(result):
+    return structure(result.program.term)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
+
+
+def test_ties_get_no_spikes(rng):
+    assert kind(found(np.rint(rng.normal(50, 3, 1000)))) == "normal"
+
+
+@pytest.mark.parametrize("value", [7, -0.25, 123456789012345678901234567890])
+def test_a_constant_costs_no_data_bits(value):
+    result = found([value] * 30)
+    assert (kind(result), result.data_bits) == ("exactly", 0)
+
+
+@pytest.mark.parametrize("values", [[4.2], [0.12, 0.5, 0.33, 0.91, 0.47], [0, 10**9]])
+def test_very_few_rows_get_a_law_and_a_warning(values):
+    result = found(values)
+    assert result.status == "ok"
+    assert "So little data" in str(result)
+
+
+def test_missing_values_are_counted_in_the_output():
+    result = found(["1.5", "", "NA", "2.5"])
+    assert (result.n, result.dropped) == (2, 2)
+    assert "2 missing" in str(result)
+
+
+@pytest.mark.parametrize("exponent", [-12, 12, -200, 200])
+def test_units_do_not_change_the_structure(rng, exponent):
+    values = np.round(np.r_[rng.normal(20, 2, 300), rng.normal(45, 4, 200)], 1)
+    result = found([f"{value}e{exponent}" for value in values], effort=0.15)
+    assert kind(result) == "normal | normal"
+
+
+def test_a_large_offset_keeps_the_small_scale(rng):
+    result = found([f"{10**9 + value:.2f}" for value in rng.normal(0, 1, 500)])
+    estimates = {estimate.name: estimate.value for estimate in result.parameters}
+    assert kind(result) == "normal"
+    assert estimates["normal sd"] == pytest.approx(1, abs=0.1)
+    assert estimates["normal mean"] == pytest.approx(1e9, abs=0.2)
+
+
+def test_integers_above_two_to_the_53_stay_distinct(rng):
+    values = [9007199254740993 + int(step) for step in rng.binomial(4, 0.5, 300)]
+    result = found(values)
+    assert len(result.data.cells) == 5
+    assert result.data_bits / 300 < 2.2  # The entropy of binomial(4, 1/2) is 2.03 bits.
+    assert shortlaw.score(result.fitted, values).data_bits <= result.data_bits
+
+
+def test_counts_get_a_discrete_law(rng):
+    assert str(found(rng.binomial(10, 0.3, 3000)).program) == "binomial(10, 0.3)"
+
+
+def test_excess_zeros_get_an_atom(rng):
+    result = found(rng.poisson(6, 1000) * (rng.random(1000) > 0.4))
+    assert kind(result) == "exactly | poisson"
+    assert "exactly(0)" in str(result.program)
+
+
+def test_a_power_law_may_start_elsewhere(rng):
+    assert str(found(4 + rng.zipf(2, 2000)).program) == "4 + zipf(2)"
+
+
+def test_a_law_may_have_no_mean(rng):
+    assert str(found(np.round(1 + rng.pareto(0.75, 2000), 2)).program) == "pareto(3/4, 1)"
+
+
+def test_values_on_a_bound_are_not_nudged(rng):
+    result = found(np.r_[np.round(rng.beta(0.5, 0.5, 400), 2), 0.0, 1.0])
+    assert (kind(result), result.data.moved) == ("beta", 0)
+
+
+def test_needless_parameters_are_left_out(rng):
+    assert str(found(np.round(rng.exponential(2, 200), 2)).program) == "exponential(2)"
+
+
+def test_a_frequency_table_equals_its_rows():
+    counts = [109, 65, 22, 3, 1]
+    assert found(range(5), counts=counts).to_json() == found(np.repeat(range(5), counts)).to_json()
+
+
+def test_a_sentinel_stands_beside_the_real_law(rng):
+    result = found(np.where(rng.random(1000) < 0.03, -999, np.round(rng.normal(15, 6, 1000), 1)), effort=0.15)
+    assert kind(result) == "exactly | normal"
+    assert "exactly(-999)" in str(result.program)
+
+
+def test_heaping_is_a_rounded_copy_of_one_law(rng):
+    heights = rng.normal(170, 9, 1500)
+    values = np.where(rng.random(1500) < 0.4, np.rint(heights / 5) * 5, np.round(heights, 1))
+    result = found(values, effort=0.15)
+    assert kind(result) == "normal | round(normal)"
+    assert str(result.program).startswith("let A = normal(170, 9)")
+
+
+def test_a_cap_is_a_clip(rng):
+    assert kind(found(np.round(np.clip(rng.normal(30, 12, 1000), 0, 50), 1), effort=0.15)) == "clip(normal)"
+
+
+def test_many_labels_get_a_table_of_weights(rng):
+    chances = rng.dirichlet(np.full(300, 0.7))
+    counts = rng.multinomial(10**5, chances) + 1
+    result = found([f"label {k:03}" for k in range(300)], counts=counts)
+    floor = -np.sum(counts * np.log2(counts / counts.sum()))
+    assert result.total_bits < floor + 300 * 0.75 * math.log2(10**5)
+    assert shortlaw.score(result.fitted, result.data).data_bits == pytest.approx(floor, abs=1e-4)
+
+
+def test_a_dearer_program_is_no_longer(rng):
+    values = np.round(np.r_[rng.normal(0, 1, 150), rng.normal(4, 1, 100)], 1)
+    cheap, dear = (found(values, penalty=penalty) for penalty in (Fraction(1, 2), 20))
+    assert dear.program_bits < cheap.program_bits
+    assert dear.total_bits == dear.program_bits + math.ceil(dear.data_bits)
