@@ -8,6 +8,7 @@ from shortlaw.errors import DataError, InputError, ProgramError
 if TYPE_CHECKING:
     from shortlaw import information
     from shortlaw.api.discovery import discover
+    from shortlaw.api.law import Law
     from shortlaw.api.programs import Program, programs
     from shortlaw.api.results import Result
     from shortlaw.api.scoring import Score, score, trace
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DataError",
     "InputError",
+    "Law",
     "Observations",
     "Program",
     "ProgramError",
@@ -35,6 +37,7 @@ __all__ = [
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
     "discover": "api.discovery",
+    "Law": "api.law",
     "Program": "api.programs",
     "programs": "api.programs",
     "Result": "api.results",

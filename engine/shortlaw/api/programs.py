@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from shortlaw.language.printer import node_label, source
 from shortlaw.language.slots import LAW, Slot
 from shortlaw.language.syntax import MAX_CHARACTERS
 from shortlaw.language.terms import Scope, Term
+
+if TYPE_CHECKING:
+    from shortlaw.api.law import Law
 
 
 class Part(NamedTuple):
@@ -70,6 +73,13 @@ class Program:
         from shortlaw.language.formula import latex
 
         return latex(self.term)
+
+    @property
+    def law(self) -> "Law":
+        """The program as a frozen distribution. Raises ProgramError if it is invalid."""
+        from shortlaw.api.law import Law
+
+        return Law(self)
 
     def sample(self, size: int, seed: int | np.random.Generator | None = None) -> NDArray[np.float64]:
         from shortlaw.machine.sampling import draw

@@ -1,0 +1,1 @@
+"""One program as a distribution over floats: densities, tails, quantiles and moments, for whole arrays."""
