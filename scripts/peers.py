@@ -69,13 +69,10 @@ def by_phitter(train, width, is_count):
     phitter.fit()
     name = phitter.best_distribution["id"]
     law = (phitter.phitter_discrete if is_count else phitter.phitter_continuous).distribution_instances[name]
-    if is_count:
-        # Not from pmf, which for its uniform law is positive everywhere.
-        return name, cells_of(lambda x: np.clip(law.cdf(np.floor(x).astype(int)), 0, 1), width)
 
     def cdf(x):
         # Outside the support it gives NaN, which stands for 0 on the left and 1 on the right.
-        below = np.array([law.cdf(point) for point in x], dtype=float)
+        below = np.array([law.cdf(math.floor(at) if is_count else at) for at in x], dtype=float)
         return np.where(np.isnan(below), x > np.median(train), np.clip(below, 0, 1))
 
     return name, cells_of(cdf, width)
