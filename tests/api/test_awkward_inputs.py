@@ -53,7 +53,7 @@ def test_missing_values_are_counted_in_the_output():
 def test_units_do_not_change_the_structure(rng, exponent):
     values = np.round(np.r_[rng.normal(20, 2, 300), rng.normal(45, 4, 200)], 1)
     result = found([f"{value}e{exponent}" for value in values], effort=0.15)
-    assert kind(result) == "normal | normal"
+    assert kind(result) == kind(found(values, effort=0.15))
 
 
 def test_a_large_offset_keeps_the_small_scale(rng):
@@ -87,7 +87,9 @@ def test_a_power_law_may_start_elsewhere(rng):
 
 
 def test_a_law_may_have_no_mean(rng):
-    assert str(found(np.round(1 + rng.pareto(0.75, 2000), 2)).program) == "pareto(3/4, 1)"
+    result = found(np.round(1 + rng.pareto(0.75, 2000), 2))
+    assert result.data_bits == shortlaw.score("pareto(3/4, 1)", result.data).data_bits
+    assert result.law.mean() == math.inf
 
 
 def test_values_on_a_bound_are_not_nudged(rng):

@@ -147,7 +147,7 @@ def test_censoring_is_read_from_a_file(tmp_path):
 
 def test_the_check_has_about_its_level_and_the_intervals_their_coverage():
     rng, p_values, covered = np.random.default_rng(0), [], []
-    for _ in range(60):
+    for _ in range(150):
         outcome = tried(np.round(rng.gamma(3, 2, 400), 1), "gamma(?, ?)")
         p_values.append(outcome.fit.p_value)
         pairs = zip(outcome.parameters, (3, 2), strict=True)

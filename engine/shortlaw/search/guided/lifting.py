@@ -20,6 +20,7 @@ from shortlaw.language.primitives import (
     ROUND,
     SHIFT,
     STRETCH,
+    SUBTRACT,
     TRUNCATE,
     literal,
 )
@@ -29,7 +30,6 @@ from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
 from shortlaw.machine.fast.layout import Op
 from shortlaw.search.guided.models import (
-    SUBTRACT,
     Kind,
     Parameter,
     Start,
@@ -37,10 +37,11 @@ from shortlaw.search.guided.models import (
     inner_law,
     is_relative,
     rewritten,
+    stretched,
 )
 from shortlaw.search.guided.samples import Sample
 from shortlaw.search.guided.sketch import View
-from shortlaw.search.guided.spelling import moved_by
+from shortlaw.search.guided.spelling import moved_by, times
 
 _UNDO: dict[str, Callable[[Sample, float], Sample]] = {
     "shift": lambda sample, c: sample.moved(-c),
@@ -81,7 +82,9 @@ def into_frame(term: Term, view: View) -> Term | None:
             return None
         term = moved.args[1] if moved.primitive is SHIFT and moved.args[0] == literal(0) else moved
     if view.unit != 1:
-        return term.args[1] if term.primitive is STRETCH and term.args[0] == literal(view.unit) else None
+        if term.primitive is STRETCH and term.args[0].primitive is LITERAL:
+            return times(1 / view.unit, term)
+        return stretched(term, 1 / view.unit) if Term(HOLE) not in term.walk() else None
     return term
 
 
@@ -196,7 +199,10 @@ class Lifter:
                     None if self.frees_constants else Start(np.rint(value) - pick([0, 1]), Kind.WHOLE, 1.0)
                 ], []
             return [Start(pick([value, value, sample.median]), Kind.THRESHOLD, unit)], []
-        if is_discrete:
+        # A factor that the inner law could take into its own lengths is left as it is.
+        if is_discrete or (
+            self.frees_constants and primitive is STRETCH and stretched(inner_law(term), Fraction(2))
+        ):
             return [pick(self.view.steps).term], []
         factors = [ends[1] + unit / 10, sample.sd] if primitive is STRETCH else [2.0, 0.5]
         return [Start(pick([1.0, *factors]), Kind.THRESHOLD)], []

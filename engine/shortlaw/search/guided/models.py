@@ -4,25 +4,27 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from fractions import Fraction
 
 from shortlaw.language.primitives import (
     CATEGORICAL,
     CLIP,
     HOLE,
+    LITERAL,
     MIX,
     ROUND,
     SHIFT,
     STRETCH,
+    SUBTRACT,
     TILT,
     TRUNCATE,
+    literal,
     lookup,
 )
 from shortlaw.language.slots import Type
-from shortlaw.language.terms import Argument, Primitive, Term
+from shortlaw.language.terms import Argument, Primitive, Role, Term
 
-LARGEST, SMALLEST, EXP = lookup("largest"), lookup("smallest"), lookup("exp_of")
-SUBTRACT = lookup("subtract")
-"""In a model, edge - base stands for one constant. The edge can then stay put while the base moves."""
+LARGEST, SMALLEST, EXP, MULTIPLY = map(lookup, ("largest", "smallest", "exp_of", "multiply"))
 WRAPPERS = (ROUND, CLIP, TRUNCATE, TILT, LARGEST, SMALLEST)
 """They reshape a law, and leave it about where it was."""
 PER_PART = (ROUND, CLIP, SHIFT, STRETCH, EXP, lookup("mirror"), lookup("mirror_at"))
@@ -85,6 +87,7 @@ def _inside(value: float, argument: Argument) -> float:
 
 
 def is_relative(term: Term) -> bool:
+    """In a model, edge - base stands for one constant. The edge can then stay put while the base moves."""
     is_difference = term.primitive is SUBTRACT and all(arg.primitive is HOLE for arg in term.args)
     return is_difference and term.args[0].value.kind is Kind.EDGE
 
@@ -113,6 +116,41 @@ def with_terms(model: Term, terms: Mapping[Parameter, Term]) -> Term:
 def with_values(model: Term, values: Iterable[float]) -> Term:
     pairs = zip(parameters(model), values, strict=True)
     return with_terms(model, {old: Term(HOLE, (), replace(old, value=float(new))) for old, new in pairs})
+
+
+def stretched(model: Term, factor: Fraction) -> Term | None:
+    """The model of factor X, by changing only its lengths. None if it has a part that this cannot move."""
+    lengths: dict[Parameter, Term] = {}
+
+    def scaled(number: Term) -> Term:
+        if number.primitive is LITERAL:
+            return literal(number.value * factor)
+        if number.primitive is not HOLE:
+            return (
+                SUBTRACT(*map(scaled, number.args))
+                if is_relative(number)
+                else MULTIPLY(literal(factor), number)
+            )
+        old = number.value
+        return lengths.setdefault(
+            old, Term(HOLE, (), replace(old, value=old.value * factor, unit=old.unit * factor))
+        )
+
+    def law(term: Term) -> Term | None:
+        primitive, arguments = term.primitive, term.primitive.arguments_for(len(term.args))
+        if primitive is STRETCH:
+            return STRETCH(scaled(term.args[0]), term.args[1])
+        has_length = [argument.role in (Role.LOCATION, Role.SCALE) for argument in arguments]
+        if not any(has_length) and primitive not in (MIX, *WRAPPERS, lookup("mirror")):
+            return None
+        pairs = zip(term.args, has_length, strict=True)
+        args = [
+            scaled(arg) if is_length else law(arg) if arg.type is Type.LAW else arg
+            for arg, is_length in pairs
+        ]
+        return None if None in args else primitive(*filter(None, args))
+
+    return law(model)
 
 
 def inner_law(term: Term) -> Term:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, literal
+from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, STRETCH, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
@@ -18,7 +19,7 @@ from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
-from shortlaw.search.guided.models import Kind, Parameter, layers, parameters, with_values
+from shortlaw.search.guided.models import Kind, Parameter, layers, parameters, stretched, with_values
 from shortlaw.search.guided.shorten import Shortener, whole_option, whole_weights
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
@@ -181,7 +182,19 @@ class Pursuit:
         return replace(fitted, total=min(fitted.total, shortest), shortest=shortest)
 
     def _shortest(self, likelihood: Likelihood, best: Optimum) -> tuple[Term, float] | None:
-        """A program, and an estimate of its data bits. If it is too long, its bits are made dearer."""
+        """A program, and an estimate of its data bits. In far units, one factor may serve all lengths."""
+        ways = [self._spelled(likelihood, best)]
+        decade = math.floor(math.log10(self.view.sample.half_spread))
+        if len(best.values) > 1 and (abs(decade - 1) > 2 or self.view.unit != 1):
+            for unit in (Fraction(10) ** decade, Fraction(10) ** (decade - 1)):
+                if inner := stretched(with_values(likelihood.model, best.values), 1 / unit):
+                    other = Likelihood(STRETCH(literal(unit), inner), self.view.rough, self.meter)
+                    ways.append(self._spelled(other, other.at(other.start)))
+        penalty = float(self.problem.penalty)
+        return min(filter(None, ways), key=lambda way: penalty * length(way[0]) + way[1], default=None)
+
+    def _spelled(self, likelihood: Likelihood, best: Optimum) -> tuple[Term, float] | None:
+        """While the program is too long, its bits are made dearer."""
         fine, penalty = likelihood, float(self.problem.penalty)
         if self._is_jagged(likelihood):
             fine = Likelihood(likelihood.model, self.view.fine, self.meter)

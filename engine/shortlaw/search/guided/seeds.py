@@ -14,6 +14,7 @@ from shortlaw.language.primitives import (
     ROUND,
     SHIFT,
     STRETCH,
+    SUBTRACT,
     TILT,
     TRUNCATE,
     literal,
@@ -22,7 +23,7 @@ from shortlaw.language.primitives import (
 from shortlaw.language.terms import Role, Term
 from shortlaw.search.guided.heaps import Heap
 from shortlaw.search.guided.likelihood import Meter, log_masses_of
-from shortlaw.search.guided.models import EXP, LARGEST, SMALLEST, SUBTRACT, Kind, Start, node
+from shortlaw.search.guided.models import EXP, LARGEST, SMALLEST, Kind, Start, node
 from shortlaw.search.guided.samples import Sample
 
 _MOST_FITTED_WEIGHTS = 12

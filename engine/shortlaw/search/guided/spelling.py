@@ -30,12 +30,18 @@ _MIRROR_AT, _SHIFT_DOWN = lookup("mirror_at"), lookup("shift_down")
 def shortest_spelling(program: Term, origin: Fraction = Fraction(0), unit: Fraction = Fraction(1)) -> Term:
     """For the law of origin + unit X, where X follows the program."""
     program = _tidied(program)
-    if unit != 1:
-        program = STRETCH(literal(unit), program)
+    program = times(unit, program)
     ways = [program]
     if origin:
         ways = [_tidied(SHIFT(literal(origin), program)), *filter(None, [moved_by(program, origin)])]
     return min(map(with_names, ways), key=length)
+
+
+def times(factor: Fraction, law: Term) -> Term:
+    """With one factor in front, at most."""
+    if factor != 1 and law.primitive is STRETCH and law.args[0].primitive is LITERAL:
+        factor, law = factor * law.args[0].value, law.args[1]
+    return law if factor == 1 else STRETCH(literal(factor), law)
 
 
 def _tidied(term: Term) -> Term:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.language.primitives import HOLE, SHIFT, STRETCH, canonical, literal
+from shortlaw.language.primitives import HOLE, SHIFT, canonical, literal
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.fit import SLOPED, fit, scan
@@ -15,7 +15,7 @@ from shortlaw.search.guided.lifting import with_literals
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import Kind, Parameter, is_relative, with_values
 from shortlaw.search.guided.sketch import View
-from shortlaw.search.guided.spelling import moved_by, with_names
+from shortlaw.search.guided.spelling import moved_by, times, with_names
 
 _WORK = 0.6e6
 _REDUNDANT = 1e-7
@@ -80,9 +80,7 @@ def table_estimates(counts: list[int]) -> tuple[Estimate, ...]:
 
 def program_of(model: Term, numbers: dict[Parameter, Fraction], view: View) -> Term:
     """In the data's own units."""
-    program = _canonical(with_literals(model, numbers))
-    if view.unit != 1:
-        program = STRETCH(literal(view.unit), program)
+    program = times(view.unit, _canonical(with_literals(model, numbers)))
     if view.origin:
         program = moved_by(program, view.origin) or SHIFT(literal(view.origin), program)
     return with_names(program, numbers_too=False)
