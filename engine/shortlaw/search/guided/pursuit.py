@@ -8,10 +8,8 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
-
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, STRETCH, literal
+from shortlaw.language.primitives import HOLE, MIX, STRETCH, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
@@ -20,9 +18,10 @@ from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import Kind, Parameter, layers, parameters, stretched, with_values
-from shortlaw.search.guided.shorten import Shortener, whole_option, whole_weights
+from shortlaw.search.guided.shorten import Shortener
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
+from shortlaw.search.guided.tables import shortest_table
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
 from shortlaw.search.structures import structure
@@ -32,7 +31,6 @@ _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
 _WORK_A_NODE = 15.0
 _WORK_A_FIT, _WORK_A_JOB = 0.05e6, 0.15e6
-_LONGEST_TABLE = 1000
 
 
 @dataclass(frozen=True)
@@ -232,24 +230,6 @@ class Pursuit:
         return Entry.of(program, low, high).with_verdict(verdict) if verdict.status is Status.OK else None
 
     def tabulate(self) -> None:
-        """Many labels or small counts may be best listed one by one. Their weights need no fitting."""
-        data = self.problem.data
-        if (
-            data.censored
-            or data.resolution != 1
-            or data.cells[0] < 0
-            or not 1 < data.cells[-1] < 2 * len(data.cells)
-        ):
-            return
-        counts = np.bincount(data.cells, np.array(data.counts, float)).astype(float)
-        if len(counts) > max(_LONGEST_TABLE, len(data.labels or ())):
-            return
-        seen, rated = counts > 0, []
-        for weights in whole_weights(counts):
-            values, times = np.unique(weights, return_counts=True)
-            bits = sum(whole_option(int(value)).bits * int(n) for value, n in zip(values, times, strict=True))
-            data_bits = float(-np.sum(counts[seen] * np.log2(np.array(weights)[seen] / sum(weights))))
-            rated.append((float(self.problem.penalty) * bits + data_bits, data_bits, weights))
-            self.meter.work += _WORK_A_NODE * len(values)
-        _, data_bits, weights = min(rated)
-        self.offer(CATEGORICAL(*map(literal, weights)), data_bits)
+        if found := shortest_table(self.problem.data, float(self.problem.penalty)):
+            self.meter.work += 8 * _WORK_A_NODE * len(self.problem.data.cells)
+            self.offer(*found)
