@@ -46,9 +46,9 @@ class _Builder:
     def __init__(self, law: Unfolded, least_weight: float) -> None:
         self.measure, self.arithmetic = law.measure, law.measure.arithmetic
         self.identity = Chain(self.arithmetic)
-        self.least_weight = least_weight
+        self.least_weight, self.is_endless = arb(least_weight), law.missing > 0
         # An endless mixture keeps all its atoms, which are cheap, but not its faintest other parts.
-        self.faint = _FAINT if law.missing else 0.0
+        self.faint = arb(_FAINT * self.is_endless)
         self.states = self.nesting = 0
 
     def node(self, law: Law, chain: Chain) -> Node:
@@ -79,7 +79,7 @@ class _Builder:
                     for share, part in zip(shares, map(unfolded, law.parts), strict=False):
                         if part is not None and not weight < self.least_weight:
                             reached[part][chain] += weight * ball(share)
-                elif self.faint and finish(self.measure.ranges.of(law)) is None:
+                elif self.is_endless and finish(self.measure.ranges.of(law)) is None:
                     continue  # Nothing in it is unfolded yet.
                 elif _passes_maps(law):
                     reached[self._inner(law)][chain.after(*self._stages(law))] += weight
@@ -141,7 +141,12 @@ class _Builder:
             return [(whole, self._family(law.primitive, numbers, chain))]
         if name == "round":
             return self._rounded(law, chain.after(Stage("affine", numbers[0])))
+        thresholds = self.least_weight, self.faint
+        if name == "truncate" and self.is_endless:
+            kept = self.measure.mass(law.parts[0], law.limits).low.lower()
+            self.least_weight, self.faint = kept * self.least_weight, kept * self.faint
         inner = self.node(self._inner(law), chain)
+        self.least_weight, self.faint = thresholds
         if name == "largest":
             if math.isinf(draws := as_float(numbers[0])):
                 raise ProgramError("In largest, k is too extreme for floats.")

@@ -123,7 +123,7 @@ class Frozen:
         self, function: Callable[[Floats], Floats], low: float, high: float, conditional: bool
     ) -> float:
         def integrand(x: Floats, _: Floats) -> tuple[Floats, Floats]:
-            values = function(x)[None] if len(x) else x[None]
+            values = np.array([function(x) if len(x) else x, np.ones(len(x))])
             return np.log(abs(values)), np.sign(values)
 
         def of(node: Node) -> arb:
@@ -133,7 +133,9 @@ class Frozen:
                 kept = node.log_kept if low <= high else -math.inf
             if kept == -math.inf:
                 return arb.nan() if conditional else arb(0)
-            mean = expectations(node, integrand, _LEAST_LOG_WEIGHT)[0]
+            mean, total = expectations(node, integrand, _LEAST_LOG_WEIGHT)
+            if not abs(total - 1) < 1e-6:
+                raise OutOfRange
             return mean if conditional else mean * arb(kept).exp()
 
         return self._converged(of, self._precision)

@@ -1,6 +1,7 @@
 """A density, or a law on the whole numbers, seen through a chain of maps."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -11,7 +12,7 @@ from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen.chains import Chain, Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import Floats, Tails, difference
-from shortlaw.machine.frozen.nodes import Cut, Node
+from shortlaw.machine.frozen.nodes import Cut, Node, Source, Weighted
 from shortlaw.machine.frozen.standard import Counts, Standard, exact_end
 from shortlaw.machine.sampling.batches import LARGEST_WHOLE, as_float
 
@@ -134,6 +135,34 @@ class Lattice(Node):
                         exact[i] = as_float(self.chain.exact(fmpq(int(whole))))
             x[is_rough] = exact[back]
         return x
+
+    def points(self, k: Floats, weights: Floats) -> Weighted:
+        """For a sum, in which only the atoms that matter need their exact places."""
+        rough, rest = self.chain.forward(k)
+        is_cheap = abs(k) < (2**32 if self._ratio else 2**10)
+        x, matters = rough.copy(), (is_cheap | (weights > -9)) & np.isfinite(rough)
+        x[matters] = self.places(k[matters])
+        return Weighted(
+            Cut(x, np.where(matters, rest + (rough - x), rest), np.ones(len(k), bool)), weights, True
+        )
+
+    def sources(self) -> Iterator[Source]:
+        if not (isinstance(self.base, Rounded) and self.base.inner.has_atoms):
+            yield Source(self)
+            return
+        # Rounded atoms fill the lattice unevenly, so a sum runs over them as they were before.
+        for source in self.base.inner.sources():
+            yield source._replace(
+                steps=(*source.steps, self._round), returns=(self._unround, *source.returns)
+            )
+
+    def _round(self, points: Weighted) -> Weighted:
+        below = np.floor(points.at.x)
+        return self.points(below + (points.at.x - below >= 0.5), points.weights)
+
+    def _unround(self, marks: Cut) -> Cut:
+        k = np.rint(self.chain.inverse(marks.x, marks.rest))
+        return Cut.at(np.append(k - 0.5, k + 0.5))
 
     def _last_before(self, cut: Cut) -> Floats:
         """The largest k on the side of the cut where k is small."""

@@ -36,15 +36,29 @@ class Cut(NamedTuple):
         return Cut(self.x[mask], self.rest[mask], self.after[mask])
 
 
+class Weighted(NamedTuple):
+    """Points on their way from a leaf up to the root, with the logs of their weights."""
+
+    at: Cut
+    weights: Floats
+    are_atoms: bool
+
+
 class Source(NamedTuple):
     """A leaf, with what the nodes above it do to its mass."""
 
     leaf: "Node"
     log_weight: float = 0.0
-    factors: tuple[Callable[[Cut, bool], Floats], ...] = ()
-    """Each gives the log of a factor at points, which are atoms or not."""
+    steps: tuple[Callable[[Weighted], Weighted], ...] = ()
     marks: tuple[Cut, ...] = ()
-    """Where the factors jump, or change quickly."""
+    """Where the steps change the weights abruptly, among the leaf's values."""
+    returns: tuple[Callable[[Cut], Cut], ...] = ()
+    """They take a mark back through the steps that move the points, in order."""
+
+    def marked(self, marks: tuple[Cut, ...]) -> "Source":
+        for back in self.returns:
+            marks = tuple(map(back, marks))
+        return self._replace(marks=self.marks + marks)
 
 
 class Node(ABC):

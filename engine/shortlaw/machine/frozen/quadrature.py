@@ -1,6 +1,6 @@
 """Expectations by adaptive quadrature and summation, leaf by leaf, each in its own standard variable.
 
-A leaf is cut into rungs that double in width away from 0, and again wherever its mass or its factors change.
+A leaf is cut into rungs that double in width away from 0, and again wherever its mass changes quickly.
 Where the rungs leave the range of floats while still shrinking at a steady ratio, the rest is extrapolated.
 """
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from shortlaw.machine.frozen.leaves import Continuous, Lattice
 from shortlaw.machine.frozen.logs import Floats, Mask
-from shortlaw.machine.frozen.nodes import Atoms, Cut, Node, Source
+from shortlaw.machine.frozen.nodes import Atoms, Cut, Node, Source, Weighted
 from shortlaw.machine.frozen.quantiles import landmarks
 
 Integrand = Callable[[Floats, Floats], tuple[Floats, Floats]]
@@ -22,10 +22,10 @@ Integrand = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 _ORDER = 10
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(_ORDER)
-_MOST_SUMMED = 512
+_MOST_SUMMED = 256
 """A run of more atoms is sampled like a density."""
 _TOLERANCE = 1e-13
-_MOST_ROUNDS, _MOST_PANELS = 60, 20_000
+_MOST_ROUNDS, _MOST_POINTS = 60, 500_000
 _LAST_RUNG = 1000
 
 
@@ -38,14 +38,14 @@ def expectations(node: Node, integrand: Integrand, least_log_weight: float = -ma
     totals: list[list[arb]] = []
     for source in node.sources():
         if isinstance(leaf := source.leaf, Atoms):
-            at = Cut(leaf.x, leaf.rest, np.ones(len(leaf.x), bool))
-            weights = _reweighted(source, at, leaf.table.masses)
+            points = Weighted(Cut.at(leaf.x)._replace(rest=leaf.rest), leaf.table.masses, True)
+            at, weights, _ = _at_root(source, points)
             live = weights > least_log_weight
-            sizes, signs = integrand(leaf.x[live], leaf.rest[live])
-            if np.isinf(leaf.x[live]).any():
+            logs, signs, is_unknown = _terms(integrand, at.only(live), weights[live])
+            if is_unknown.any():
                 raise OutOfRange
-            scale = _scale(sizes + weights[live])
-            totals.append(_unscaled((signs * np.exp(sizes + weights[live] - scale)).sum(axis=1), scale))
+            scale = _scale(logs)
+            totals.append(_unscaled((signs * np.exp(logs - scale)).sum(axis=1), scale))
         else:
             totals += [_Side(source, *side, integrand, least_log_weight).total() for side in _sides(leaf)]
     return [sum(column, arb(0)) for column in zip(*totals, strict=True)]
@@ -63,12 +63,22 @@ def _sides(leaf: Node) -> Iterator[tuple[Continuous | Lattice, int, float]]:
         yield leaf, -1, -leaf.base.low
 
 
-def _reweighted(source: Source, at: Cut, weights: Floats) -> Floats:
-    weights = weights + source.log_weight
-    for factor in source.factors:
-        live = weights > -np.inf
-        weights[live] += factor(at.only(live), source.leaf.has_atoms)
-    return weights
+def _at_root(source: Source, points: Weighted) -> Weighted:
+    points = points._replace(weights=points.weights + source.log_weight)
+    for step in source.steps:
+        points = step(points)
+    return points
+
+
+def _terms(integrand: Integrand, at: Cut, weights: Floats) -> tuple[Floats, Floats, Mask]:
+    """The logs of their sizes, their signs, and which are unknown because x overflows."""
+    logs, signs = integrand(np.nan_to_num(at.x), at.rest)
+    is_unknown, overflows = np.zeros(logs.shape, bool), np.isinf(at.x)
+    if overflows.any():
+        # A function that has levelled off by the end of the floats is taken to stay level.
+        nearer = integrand(np.copysign(1e200, at.x[overflows]), at.rest[overflows])[0]
+        is_unknown[:, overflows] = ~np.isclose(nearer, logs[:, overflows], rtol=0, atol=1e-12)
+    return logs + weights, signs, is_unknown
 
 
 def _scale(logs: Floats) -> Floats:
@@ -107,6 +117,7 @@ class _Side:
         self.source, self.leaf, self.sign, self.reach = source, leaf, sign, reach
         self.integrand, self.least = integrand, least
         self.scale: Floats | None = None
+        self.points_left = _MOST_POINTS
 
     def _edges(self) -> tuple[Floats, Floats]:
         """Of the rungs, and of the first panels."""
@@ -138,7 +149,7 @@ class _Side:
             fine, sizes = left.sums + right.sums, left.sizes + right.sizes
             allowed = np.maximum(allowed, _TOLERANCE * sizes.sum(axis=1, keepdims=True))
             is_open = (abs(fine - coarse) > allowed).any(axis=0)
-            is_open &= rounds_left > 0 and is_open.sum() < _MOST_PANELS
+            is_open &= rounds_left > 0 and self.points_left > 0
             rung = np.searchsorted(rungs, start[~is_open], "right") - 1
             np.add.at(by_rung[0], rung, fine.T[~is_open])
             np.add.at(by_rung[1], rung, (left.beyond + right.beyond).T[~is_open])
@@ -165,27 +176,25 @@ class _Side:
         panel, u, shares = _atom_rule(start, end) if leaf.has_atoms else _gauss_rule(start, end)
         z = self.sign * u
         weights = leaf.base.log_density(z) + np.log(shares)
-        x, rest = leaf.chain.forward(z)
         if isinstance(leaf, Lattice):
-            matters, rough, x = (u < 2**32) & np.isfinite(x) & (weights > -1e4), x, x.copy()
-            x[matters] = leaf.places(z[matters])
-            rest = np.where(matters, rest + (rough - x), rest)
-        weights = _reweighted(self.source, Cut(x, rest, np.ones(len(x), bool)), weights)
+            points = leaf.points(z, weights)
+        else:
+            points = Weighted(Cut(*leaf.chain.forward(z), np.ones(len(z), bool)), weights, False)
+        at, weights, _ = _at_root(self.source, points)
+        self.points_left -= len(z)
         live = weights > self.least
-        is_lost = (weights > -np.inf) & (~live | np.isinf(x))
-        is_cut_short = np.bincount(panel, is_lost, len(start)) > 0
-        panel, overflows = panel[live], np.isinf(x[live])
-        logs, signs = self.integrand(np.nan_to_num(x[live]), rest[live])
-        logs = logs + weights[live]
+        logs, signs, is_unknown = _terms(self.integrand, at.only(live), weights[live])
+        is_lost = weights > -np.inf
+        is_lost[live] = is_unknown.any(axis=0)
         if self.scale is None:
             self.scale = _scale(logs)
         sizes = np.exp(logs - self.scale)
-        kept, beyond = np.where(overflows, 0.0, sizes), np.where(overflows, sizes, 0.0)
-        sums = [
-            np.array([np.bincount(panel, row, len(start)) for row in terms], dtype=float)
-            for terms in (signs * kept, kept, beyond)
-        ]
-        return _Estimate(sums[0], sums[1], sums[2], is_cut_short)
+        known = np.where(is_unknown, 0.0, sizes)
+        sums, sizes, beyond = (
+            np.array([np.bincount(panel[live], row, len(start)) for row in terms], dtype=float)
+            for terms in (signs * known, known, np.where(is_unknown, sizes, 0.0))
+        )
+        return _Estimate(sums, sizes, beyond, np.bincount(panel, is_lost, len(start)) > 0)
 
 
 def _extrapolate(sums: Floats, beyond: Floats, is_cut_short: Mask) -> None:

@@ -9,11 +9,14 @@ from shortlaw.machine.frozen.logs import LOG_HALF, Floats, Mask, Tails
 from shortlaw.machine.frozen.nodes import Cut, Node
 
 _Ranks = NDArray[np.int64]
+_Places = NDArray[np.intp]
 _TailsAt = Callable[[Floats], Tails]
 
-_MANY = 4096
+_MANY = 2048
 _SAMPLED = 512
-_SECANT_ROUNDS = 8
+_PINCHES = (7, 13, 10, 12, 12, 12)
+"""How many bits each round of interpolation tries to take off a bracket."""
+_STRAIGHT = 1e-7
 _EPSILON = 2.0**-52
 _LANDMARKS = np.concatenate([np.log(np.arange(1, 9) / 16), -(2.0 ** np.arange(2, 12))])
 
@@ -27,49 +30,87 @@ def _float(rank: _Ranks) -> Floats:
     return np.copysign(abs(rank).view(np.float64), rank)
 
 
-def first_reaching(tails: _TailsAt, low: float, high: float, target: Floats, is_upper: Mask) -> Floats:
-    """The least float from low to high whose lower tail is at least the target, or upper tail at most."""
-    ends = _rank(np.array([low, high]))
-    left, right = np.full(len(target), ends[0] - 1), np.full(len(target), ends[1])
-    short, over = np.full(len(target), -np.inf), np.full(len(target), np.inf)
+class _Brackets:
+    """For each target, the ranks of a float that falls short of it and of one that reaches it."""
 
-    def probe(which: NDArray[np.intp], ranks: _Ranks) -> None:
-        is_new = (left[which] < ranks) & (ranks < right[which])
-        which, ranks = which[is_new], ranks[is_new]
-        if len(which):
-            lower, upper = tails(_float(ranks))
-            gap = np.where(is_upper[which], target[which] - upper, lower - target[which])
-            reaches = gap >= 0
-            right[which[reaches]], over[which[reaches]] = ranks[reaches], gap[reaches]
-            left[which[~reaches]], short[which[~reaches]] = ranks[~reaches], gap[~reaches]
+    def __init__(self, tails: _TailsAt, low: float, high: float, target: Floats, is_upper: Mask) -> None:
+        self.tails, self.low, self.high, self.target, self.is_upper = tails, low, high, target, is_upper
+        self.ends = _rank(np.array([low, high]))
+        self.left, self.right = np.full(len(target), self.ends[0] - 1), np.full(len(target), self.ends[1])
+        self.short, self.over = np.full(len(target), -np.inf), np.full(len(target), np.inf)
 
-    if len(target) > _MANY:
-        # The answers to a sample of the targets bracket all the others, and settle those inside a jump.
+    def open(self) -> _Places:
+        return np.flatnonzero(self.left + 1 < self.right)
+
+    def _record(self, which: _Places, ranks: _Ranks, lower: Floats, upper: Floats) -> None:
+        gap = np.where(self.is_upper[which], self.target[which] - upper, lower - self.target[which])
+        reaches = gap >= 0
+        self.right[which[reaches]], self.over[which[reaches]] = ranks[reaches], gap[reaches]
+        self.left[which[~reaches]], self.short[which[~reaches]] = ranks[~reaches], gap[~reaches]
+
+    def _probe(self, which: _Places, ranks: _Ranks) -> None:
+        is_new = (self.left[which] < ranks) & (ranks < self.right[which])
+        if is_new.any():
+            self._record(which[is_new], ranks[is_new], *self.tails(_float(ranks[is_new])))
+
+    def halve(self, which: _Places) -> None:
+        left, right = self.left[which], self.right[which]
+        self._probe(which, (left >> 1) + (right >> 1) + (left & right & 1))
+
+    def start_from_sample(self) -> None:
+        """The answers to some of the targets bracket all the others, and settle those inside a jump."""
+        target, is_upper = self.target, self.is_upper
         order = np.argsort(np.where(is_upper, -target, target + 2 * LOG_HALF))
         chosen = order[np.linspace(0, len(order) - 1, _SAMPLED).astype(int)]
-        found = _rank(first_reaching(tails, low, high, target[chosen], is_upper[chosen]))
-        grid = np.unique(np.clip([found - 1, found], *ends))
-        lower, upper = tails(_float(grid))
+        found = _rank(first_reaching(self.tails, self.low, self.high, target[chosen], is_upper[chosen]))
+        grid = np.unique(np.clip([found - 1, found], *self.ends))
+        lower, upper = self.tails(_float(grid))
         lower, upper = np.maximum.accumulate(lower), np.minimum.accumulate(upper)
         place = np.where(is_upper, np.searchsorted(-upper, -target), np.searchsorted(lower, target))
-        for ranks, gaps, index in ((left, short, place - 1), (right, over, place)):
-            known = (index >= 0) & (index < len(grid))
-            index, goal = index[known], target[known]
-            ranks[known] = grid[index]
-            gaps[known] = np.where(is_upper[known], goal - upper[index], lower[index] - goal)
-    rounds = 0
-    while len(which := np.flatnonzero(left + 1 < right)):
-        half = (right[which] >> 1) - (left[which] >> 1)
-        if len(target) > _MANY and rounds < _SECANT_ROUNDS:
-            share = np.nan_to_num(short[which] / (short[which] - over[which]), nan=0.5)
-            step = (half * share).astype(np.int64)
-            guess, margin = left[which] + step + step, np.maximum(half >> min(6 + 4 * rounds, 12), 1)
-            probe(which, np.maximum(guess - margin, left[which] + 1))
-            probe(which, np.minimum(guess + margin, right[which] - 1))
-            which = which[(right[which] >> 1) - (left[which] >> 1) > half >> 2]
-        probe(which, (left[which] >> 1) + (right[which] >> 1) + (left[which] & right[which] & 1))
-        rounds += 1
-    return _float(right)
+        for index in (place - 1, place):
+            which = np.flatnonzero((index >= 0) & (index < len(grid)))
+            self._record(which, grid[index[which]], lower[index[which]], upper[index[which]])
+
+    def _crossing(self, which: _Places) -> Floats:
+        """Where the line through both ends meets the target."""
+        share = self.short[which] / (self.short[which] - self.over[which])
+        left, right = _float(self.left[which]), _float(self.right[which])
+        return np.nan_to_num(left + share * (right - left))
+
+    def pinch(self, which: _Places, bits: int) -> None:
+        """Probes just either side of the crossing, and halves the brackets where that gains little."""
+        half = (self.right[which] >> 1) - (self.left[which] >> 1)
+        guess, margin = _rank(self._crossing(which)), np.maximum(half >> bits, 1)
+        self._probe(which, guess - margin)
+        self._probe(which, guess + margin)
+        self.halve(which[(self.right[which] >> 1) - (self.left[which] >> 1) > half >> 2])
+
+    def close_straight(self, node: Node) -> None:
+        """Takes the crossing where a bracket is so short, and so free of atoms and gaps, that it is exact."""
+        which = self.open()
+        which = which[self.over[which] - self.short[which] < _STRAIGHT]
+        x, width = self._crossing(which), _float(self.right[which]) - _float(self.left[which])
+        rise = np.exp(node.density(Cut.at(x)) - self.target[which]) * width
+        fits = abs(rise - (self.over[which] - self.short[which])) < 2e-14 - 1e-15 * self.target[which]
+        self.right[which[fits]] = self.left[which[fits]] = _rank(x[fits])
+
+
+def first_reaching(
+    tails: _TailsAt, low: float, high: float, target: Floats, is_upper: Mask, node: Node | None = None
+) -> Floats:
+    """The least float from low to high whose lower tail is at least the target, or upper tail at most.
+
+    Many targets are found sooner given the node whose tails these are.
+    """
+    brackets = _Brackets(tails, low, high, target, is_upper)
+    if node is not None and len(target) > _MANY:
+        brackets.start_from_sample()
+        for bits in _PINCHES:
+            brackets.pinch(brackets.open(), bits)
+            brackets.close_straight(node)
+    while len(which := brackets.open()):
+        brackets.halve(which)
+    return _float(brackets.right)
 
 
 def landmarks(tails: _TailsAt, low: float, high: float) -> Floats:
@@ -87,15 +128,14 @@ def quantiles(node: Node, q: Floats, from_above: bool = False) -> Floats:
     slack = _EPSILON * (1 - target) * (128 if node.has_atoms else 1)
     if node.has_atoms:
         slack += np.where(q > 0.5, np.log1p(_EPSILON / 4 / small), 0.0)
-    x = first_reaching(
-        node.tails_after, node.low, node.high, target + np.where(is_upper, slack, -slack), is_upper
-    )
+    eased = target + np.where(is_upper, slack, -slack)
+    x = first_reaching(node.tails_after, node.low, node.high, eased, is_upper, node)
     # Many floats share one value of a tail. Among them 0, or a short decimal, is the likely truth.
-    unit = 10.0 ** np.clip(11 - np.floor(np.log10(abs(x))), 0, 22)
+    unit = 10.0 ** np.clip(8 - np.floor(np.log10(abs(x))), 0, 22)
     short, at_zero = np.rint(x * unit) / unit, node.tails_after(np.zeros(1))
     if node.density(Cut.at(np.zeros(1)))[0] > -np.inf:
         short[abs(np.where(is_upper, at_zero[1], at_zero[0]) - target) <= 2 * slack] = 0.0
-    which = np.flatnonzero((short != x) & ((short == 0) | (abs(short - x) < 1e-13 * abs(x))))
+    which = np.flatnonzero((short != x) & ((short == 0) | (abs(short - x) < 1e-11 * abs(x))))
     lower, upper = node.tails_after(short[which])
     fits = abs(np.where(is_upper[which], upper, lower) - target[which]) <= 2 * slack[which]
     fits &= (node.atom(x[which]) == -np.inf) & (node.density(Cut.at(short[which])) > -np.inf)

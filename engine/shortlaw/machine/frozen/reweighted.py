@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import LOG_HALF, Floats, Tails, balanced, log_rest, nothing
-from shortlaw.machine.frozen.nodes import Cut, Node, Source, Table
+from shortlaw.machine.frozen.nodes import Cut, Node, Source, Table, Weighted
 from shortlaw.machine.frozen.quantiles import first_reaching, landmarks, quantiles
 
 _Limit = tuple[float, float]
@@ -34,7 +34,12 @@ class Reweighted(Node):
     def sources(self) -> Iterator[Source]:
         marks = self.corners(), Cut.at(landmarks(self.tails_after, self.low, self.high))
         for source in self.inner.sources():
-            yield source._replace(factors=(*source.factors, self.factor), marks=source.marks + marks)
+            yield source.marked(marks)._replace(steps=(*source.steps, self._reweigh))
+
+    def _reweigh(self, points: Weighted) -> Weighted:
+        weights, live = points.weights.copy(), points.weights > -np.inf
+        weights[live] += self.factor(points.at.only(live), points.are_atoms)
+        return points._replace(weights=weights)
 
     def _tighten(self, side: int) -> None:
         """Moves an end of the range in to where the mass begins."""
