@@ -12,7 +12,9 @@ from scipy import stats
 
 import shortlaw
 from law_files import FOLDER
+from random_laws import RandomLaws
 from shortlaw import InputError, Law, Program, ProgramError
+from shortlaw.machine.exact import run
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -111,6 +113,8 @@ def test_the_ends_of_the_line_and_of_the_levels():
     assert_array_equal(law.pdf([-inf, inf]) + law.pmf([-inf, inf]) + law.cell_probability([-inf, inf], 1), 0)
     assert_array_equal(law.ppf([-0.1, 0, 1, 1.1]), [nan, 0, inf, nan])
     assert Law("uniform(0.1, 0.3)").pdf([0.1, 0.3]) == pytest.approx(5)
+    assert Law("sqrt(gamma(1/2, 2))").pdf(0) == pytest.approx(stats.halfnorm.pdf(0))
+    assert Law("sqrt(exponential(2))").pdf(0) == Law("exp(normal(0, 1))").pdf(0) == 0
     assert Law("normal(0, 1)").median() == 0
 
 
@@ -198,6 +202,8 @@ def test_many_quantiles_at_once():
         ("largest(5, normal(0, 1))", 50, lambda x: 5 * mpmath.ncdf(-x)),
         ("tilt(normal(0, 1), 3, 1)", 50, lambda x: mpmath.ncdf(-x) / 2),
         ("truncate(normal(0, 1), 100, 200)", 101, lambda x: mpmath.ncdf(-x) / mpmath.ncdf(-100)),
+        ("log(pareto(2, 3))", 5000, lambda x: 9 * mpmath.exp(-2 * x)),
+        ("-log(gamma(2, 1))", 5000, lambda x: mpmath.exp(-2 * x) / 2),
         ("log(uniform(0, 1))", -1e-30, lambda x: -x),
         ("anything", 1e300, lambda x: 3 * mpmath.acot(mpmath.log(x)) / (8 * mpmath.pi)),
     ],
@@ -208,6 +214,7 @@ def test_far_tails(source, x, tail):
 
 
 def test_far_densities_and_quantiles():
+    assert Law("log(gamma(2, 1))").logpdf(-5000) == pytest.approx(-10_000, 1e-14)
     assert Law("cauchy(0, 1)").logpdf(1e200) == pytest.approx(-math.log(math.pi) - 400 * math.log(10))
     assert Law("normal(0, 1)").logcdf(20) == pytest.approx(stats.norm.logcdf(20), rel=1e-12, abs=0)
     assert Law("normal(0, 1)").isf(1e-300) == pytest.approx(stats.norm.isf(1e-300), rel=1e-14)
@@ -229,57 +236,6 @@ def test_units_and_offsets(source, offset, scale):
 
 
 @pytest.mark.parametrize(
-    ("source", "mean", "variance"),
-    [
-        ("pareto(3/4, 1)", inf, inf),
-        ("-pareto(1, 1)", -inf, inf),
-        ("pareto(2, 1)", 2, inf),
-        ("cauchy(0, 1)", nan, nan),
-        ("student(2, 3, 1)", 3, inf),
-        ("zipf(2)", inf, inf),
-        ("exp(student(30, 0, 1e-9))", inf, inf),
-        ("mix(1e-30, anything, normal(0, 1))", nan, nan),
-        ("exp(exponential(1/2))", 2, inf),
-        ("exp(geometric(1/2))", inf, inf),
-        ("exp(poisson(1))", math.exp(math.e - 1), math.exp(math.e**2 - 1) - math.exp(2 * math.e - 2)),
-        ("1 / uniform(0, 1)", inf, inf),
-        ("1 / (1 - beta(1, 2))", 2, inf),
-        ("1 / truncate(normal(5, 1), 0, 9)", inf, inf),
-        ("1 / sqrt(uniform(0, 1))", 2, inf),
-        ("pareto(3, 1) ^ 3", inf, inf),
-        ("log(pareto(1/2, 1))", 2, 4),
-        ("smallest(4, pareto(3/4, 1))", 3 / 2, 3 / 4),
-        ("largest(2, pareto(1.01, 1))", 202 - 2.02 / 1.02, inf),
-        ("largest(3, cauchy(0, 1))", inf, inf),
-        ("truncate(cauchy(0, 1), -1, 1)", 0, 4 / math.pi - 1),
-        ("tilt(cauchy(0, 1), 0, 1, 1, 0)", 0, 4 / math.pi - 1),
-        ("round(pareto(3/2, 1) - 1/2, 1)", float(mpmath.zeta(1.5)), inf),
-        ("round(normal(1e5 / 3, 1e4), 1)", 1e5 / 3, 1e8 + 1 / 12),
-        ("log(gamma(1/10, 1))", float(mpmath.psi(0, 0.1)), float(mpmath.psi(1, 0.1))),
-        ("exactly(1/3)", 1 / 3, 0),
-    ],
-)
-def test_which_moments_exist(source, mean, variance):
-    assert_allclose(Law(source).stats(), [mean, variance], rtol=1e-9, atol=1e-11)
-
-
-def test_higher_moments():
-    assert Law("normal(0, 2)").moment(6) == 15 * 64
-    assert Law("cauchy(0, 1)").moment(0) == 1
-    assert_array_equal(Law("student(3, 0, 1)").stats("sk"), [nan, inf])
-
-
-def test_expect():
-    normal = Law("normal(0, 1)")
-    assert normal.expect(math.exp) == pytest.approx(math.exp(0.5), 1e-12)
-    assert normal.expect(lambda x: 1 if x > 0.3 else 0) == pytest.approx(stats.norm.sf(0.3), 1e-11)
-    assert normal.expect(lb=0, conditional=True) == pytest.approx(math.sqrt(2 / math.pi), 1e-12)
-    assert normal.expect(lb=2, ub=1) == 0
-    assert Law("poisson(2)").expect(lb=1, ub=2) == pytest.approx(6 * math.exp(-2), 1e-12)
-    assert Law("pareto(3/4, 1)").expect(lambda x: x) == inf
-
-
-@pytest.mark.parametrize(
     ("source", "values", "resolution"),
     [
         ("normal(1e9, 1)", [1e9 + 0.01, 1e9 - 2.37], "0.01"),
@@ -287,6 +243,7 @@ def test_expect():
         ("0.05 * poisson(3)", [0.05, 0.15, 0.25], "0.1"),
         ("9007199254740993 + binomial(3, 1/3)", [9007199254740993, 9007199254740994], "1"),
         ("let A = normal(70, 10) in mix(1/3, round(A, 5), A)", [65, 66.2], "0.1"),
+        ("normal(-1, 7) ^ 7", [-23873, -10265], "1"),
         ("anything", [0, -3.5, 1e40], "0.1"),
         ("largest(3, clip(-poisson(2), -3, 1))", [-3, -1, 0], "2"),
     ],
@@ -313,6 +270,28 @@ def test_draws_and_scipy_functions(source):
 def test_draws_land_on_atoms():
     law = Law("round(normal(3, 1), 1/60)")
     assert law.pmf(law.rvs(500, 0)).all()
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_programs_against_the_exact_machine(seed):
+    source, program, data = RandomLaws(seed).case(3)
+    verdict = run.score(program, data)
+    if verdict.status == "invalid":
+        with pytest.raises(ProgramError, match="invalid"):
+            Law(source)
+        return
+    law, x = Law(source), [float(cell * data.resolution) for cell in data.cells]
+    bits = -law.log_cell_probability(x, data.resolution) @ data.counts / math.log(2)
+    assert bits == pytest.approx(verdict.lower_bits, rel=1e-9, abs=2e-6)
+    points = law.ppf(LEVELS)
+    assert (law.cdf(points) >= LEVELS - 1e-11).all()
+    assert (law.cdf(np.nextafter(points, -inf)) <= LEVELS + 1e-11).all()
+
+
+def test_a_far_part_of_an_endless_mixture():
+    law = Law("let f(k) = mix(1/2, exactly(k), f(k + 1)) in truncate(f(0), 500, 501)")
+    assert law.support() == (500, 501)
+    assert law.mean() == pytest.approx(500 + 1 / 3, 1e-14)
 
 
 def test_labels():

@@ -157,7 +157,7 @@ class Chain:
 
     def inverse_with_slope(self, x: Floats, rest: Floats) -> tuple[Floats, Floats]:
         """Also the log of the size of the chain's slope there."""
-        slope = np.zeros_like(x)
+        slope, (x, rest) = np.zeros_like(x), _sum(x, rest)
         for step in reversed(self._steps):
             before, rest = step.inverse(x, rest)
             x, slope = before, slope + step.log_slope(before, x)

@@ -11,7 +11,7 @@ from shortlaw.machine.exact.reals import ONE, End
 from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen.chains import Chain, Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
-from shortlaw.machine.frozen.logs import Floats, Tails, difference
+from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference
 from shortlaw.machine.frozen.nodes import Cut, Node, Source, Weighted
 from shortlaw.machine.frozen.standard import Counts, Standard, exact_end
 from shortlaw.machine.sampling.batches import LARGEST_WHOLE, as_float
@@ -31,6 +31,29 @@ class Continuous(Node):
             numbers = base.numbers[::-1] if base.family.name == "beta" else base.numbers
             other = Standard(base.family, numbers, base.arithmetic)
             self.mirror = Continuous(other, chain.after(Stage("affine", -ONE, ONE)), is_mirror=True)
+        self._straight: list[tuple[int, float, float]] = []
+        """The log of a power law has a tail that is straight in logs, and goes on after z has left the floats.
+
+        Each entry is a side, where that stretch starts, and its rate.
+        """
+        if [stage.kind for stage in chain.stages if stage.kind != "affine"] == ["log"]:
+            for end, heading in ((base.low, -1), (base.high, 1)):
+                side, z = (
+                    heading * chain.direction,
+                    np.clip([end], -1e200, 1e200) if end else np.array([1e-200]),
+                )
+                start, decay = float(chain.forward(z)[0][0]), self.decay(side)
+                if end in (0, -math.inf, math.inf) and decay[:2] == (0, 1) and math.isfinite(start):
+                    self._straight.append((side, start, decay.rate))
+
+    def _within_reach(self, cut: Cut) -> tuple[Cut, Floats]:
+        """The cut, drawn in to the start of a straight tail, and how much lower each log tail lies outside."""
+        falls = np.zeros((2, len(cut.x) if self._straight else 1))
+        for side, start, rate in self._straight:
+            excess = np.maximum(side * (cut.x - start), 0.0)
+            falls[int(side > 0)] = np.where(excess > 0, rate * (excess + side * cut.rest), 0.0)
+            cut = Cut(np.where(excess > 0, start, cut.x), np.where(excess > 0, 0.0, cut.rest), cut.after)
+        return cut, falls
 
     def _pinned(self, z: Floats, cut: Cut) -> Floats:
         """The float nearest to an end of the range stands for that end."""
@@ -41,6 +64,13 @@ class Continuous(Node):
         return z
 
     def tails(self, cut: Cut) -> Tails:
+        if not self._straight:
+            return self._tails(cut)
+        cut, falls = self._within_reach(cut)
+        lower, upper = self._tails(cut)
+        return balanced(lower - falls[0], upper - falls[1])
+
+    def _tails(self, cut: Cut) -> Tails:
         z = self._pinned(self.chain.inverse(cut.x, cut.rest), cut)
         if self.mirror is None:
             lower, upper = self.base.tails(z)[:: self.chain.direction]
@@ -51,12 +81,21 @@ class Continuous(Node):
         return tails[0], tails[1]
 
     def density(self, at: Cut) -> Floats:
+        at, falls = self._within_reach(at)
+        logs = self._density(at) - falls.sum(axis=0)
+        if (is_unclear := np.isnan(logs) & (at.x == 0)).any():
+            # A root or a power meets 0 / 0 at 0, where the density is its limit from inside.
+            near, nearer = self._density(Cut.at(np.array([1e-40, 1e-50]) * (1 if self.high > 0 else -1)))
+            logs[is_unclear] = nearer if abs(nearer - near) < 1e-9 else (nearer - near) * np.inf
+        return np.where((self.low <= at.x) & (at.x <= self.high) & ~np.isnan(logs), logs, -np.inf)
+
+    def _density(self, at: Cut) -> Floats:
         z, slope = self.chain.inverse_with_slope(at.x, at.rest)
         z = np.clip(self._pinned(z, at), self.base.low, self.base.high)
         logs = self.base.log_density(z) - slope
         if self.mirror is not None:
             logs[z > 0.5] = self.mirror.density(at.only(z > 0.5))
-        return np.where((self.low <= at.x) & (at.x <= self.high) & ~np.isnan(logs), logs, -np.inf)
+        return logs
 
     def between(self, start: Cut, end: Cut) -> Floats:
         mass, cancels = difference(self.tails(start), self.tails(end))

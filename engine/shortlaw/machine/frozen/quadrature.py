@@ -20,8 +20,12 @@ from shortlaw.machine.frozen.quantiles import landmarks
 Integrand = Callable[[Floats, Floats], tuple[Floats, Floats]]
 """(x, rest): the logs of the sizes of some functions at x + rest, and their signs. One row a function."""
 
-_ORDER = 10
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(_ORDER)
+# Lobatto's rule, since Gauss's is blind to a jump near the end of a panel. Its ends are drawn just inside.
+_ORDER = 11
+_LEGENDRE = np.polynomial.Legendre.basis(_ORDER - 1)
+_NODES = np.concatenate([[2.0**-42 - 1], _LEGENDRE.deriv().roots().real, [1 - 2.0**-42]])
+_WEIGHTS = 2 / (_ORDER * (_ORDER - 1) * _LEGENDRE(_NODES) ** 2)
+_WEIGHTS[[0, -1]] = 2 / (_ORDER * (_ORDER - 1))
 _MOST_SUMMED = 256
 """A run of more atoms is sampled like a density."""
 _TOLERANCE = 1e-13
@@ -173,7 +177,7 @@ class _Side:
 
     def _estimate(self, start: Floats, end: Floats) -> _Estimate:
         leaf = self.leaf
-        panel, u, shares = _atom_rule(start, end) if leaf.has_atoms else _gauss_rule(start, end)
+        panel, u, shares = _atom_rule(start, end) if leaf.has_atoms else _density_rule(start, end)
         z = self.sign * u
         weights = leaf.base.log_density(z) + np.log(shares)
         if isinstance(leaf, Lattice):
@@ -209,7 +213,7 @@ def _extrapolate(sums: Floats, beyond: Floats, is_cut_short: Mask) -> None:
         sums[last + 1 :] = beyond[last + 1 :] = 0.0
 
 
-def _gauss_rule(start: Floats, end: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
+def _density_rule(start: Floats, end: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
     """For each point: its panel, its place and its weight."""
     half = (end - start)[:, None] / 2
     points = start[:, None] + half * (1 + _NODES)
@@ -217,7 +221,7 @@ def _gauss_rule(start: Floats, end: Floats) -> tuple[NDArray[np.intp], Floats, F
 
 
 def _atom_rule(start: Floats, end: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
-    """Every atom of a short run. Of a long one, those nearest Gauss's points, exact for polynomials."""
+    """Every atom of a short run. Of a long one, those nearest Lobatto's points, exact for polynomials."""
     count = end - start
     is_long = count > _MOST_SUMMED
     counts = np.where(is_long, 0, count).astype(np.intp)

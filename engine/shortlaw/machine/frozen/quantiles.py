@@ -71,16 +71,17 @@ class _Brackets:
             which = np.flatnonzero((index >= 0) & (index < len(grid)))
             self._record(which, grid[index[which]], lower[index[which]], upper[index[which]])
 
-    def _crossing(self, which: _Places) -> Floats:
-        """Where the line through both ends meets the target."""
+    def _crossing(self, which: _Places) -> _Ranks:
+        """The first float at which the line through both ends reaches the target."""
         share = self.short[which] / (self.short[which] - self.over[which])
         left, right = _float(self.left[which]), _float(self.right[which])
-        return np.nan_to_num(left + share * (right - left))
+        step = share * (right - left)
+        return _rank(np.nan_to_num(left + step)) + ((left + step) - left < step)
 
     def pinch(self, which: _Places, bits: int) -> None:
         """Probes just either side of the crossing, and halves the brackets where that gains little."""
         half = (self.right[which] >> 1) - (self.left[which] >> 1)
-        guess, margin = _rank(self._crossing(which)), np.maximum(half >> bits, 1)
+        guess, margin = self._crossing(which), np.maximum(half >> bits, 1)
         self._probe(which, guess - margin)
         self._probe(which, guess + margin)
         self.halve(which[(self.right[which] >> 1) - (self.left[which] >> 1) > half >> 2])
@@ -89,10 +90,10 @@ class _Brackets:
         """Takes the crossing where a bracket is so short, and so free of atoms and gaps, that it is exact."""
         which = self.open()
         which = which[self.over[which] - self.short[which] < _STRAIGHT]
-        x, width = self._crossing(which), _float(self.right[which]) - _float(self.left[which])
-        rise = np.exp(node.density(Cut.at(x)) - self.target[which]) * width
+        ranks, width = self._crossing(which), _float(self.right[which]) - _float(self.left[which])
+        rise = np.exp(node.density(Cut.at(_float(ranks))) - self.target[which]) * width
         fits = abs(rise - (self.over[which] - self.short[which])) < 2e-14 - 1e-15 * self.target[which]
-        self.right[which[fits]] = self.left[which[fits]] = _rank(x[fits])
+        self.right[which[fits]] = self.left[which[fits]] = ranks[fits]
 
 
 def first_reaching(

@@ -11,6 +11,7 @@ from shortlaw.language.families import Family
 from shortlaw.language.terms import Role
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, End, Number, ball
 from shortlaw.machine.exact.special import Balls
+from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen import arrays
 from shortlaw.machine.frozen.chains import Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay, at_end, power_law
@@ -58,6 +59,8 @@ class Standard:
             self._is_delicate |= argument.high - x < 1 / _LARGE or (x > _LARGE and family.name != "student")
         self._balls = Balls(arithmetic.meter)
         self._log_constant = family.log_constant(self._balls, *map(ball, numbers))
+        if self._is_delicate and not self._log_constant.rad() < 1e-20:
+            raise Undecided
         self._ends = {side: at_end(family.name, self.arguments, side) for side in (-1, 1)}
         has_power_tail = self.high == math.inf and self._ends[1].level == -1 and not family.discrete
         self._index = self._ends[1].rate if has_power_tail else None
