@@ -34,6 +34,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("1 / sqrt(uniform(0, 1))", 2, inf),
         ("pareto(3, 1) ^ 3", inf, inf),
         ("log(pareto(1/2, 1))", 2, 4),
+        ("log(pareto(1/2, 1) ^ -50)", -100, 10_000),
         ("smallest(4, pareto(3/4, 1))", 3 / 2, 3 / 4),
         ("largest(2, pareto(1.01, 1))", 202 - 2.02 / 1.02, inf),
         ("largest(3, cauchy(0, 1))", inf, inf),

@@ -121,6 +121,8 @@ class Chain:
                 stage = Stage("affine", arithmetic.multiply(outer.factor, stage.factor), offset)
             if chain and stage.kind == "exp" and chain[0].kind == "log":
                 chain = chain[1:]
+            elif chain and stage.kind == "power" and chain[0].kind == "log":
+                chain = replace(self, stages=chain[1:]).after(chain[0], Stage("affine", stage.factor)).stages
             elif stage != Stage("affine"):
                 chain = (stage, *chain)
         return replace(self, stages=chain)

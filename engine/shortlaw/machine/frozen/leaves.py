@@ -32,7 +32,7 @@ class Continuous(Node):
             other = Standard(base.family, numbers, base.arithmetic)
             self.mirror = Continuous(other, chain.after(Stage("affine", -ONE, ONE)), is_mirror=True)
         self._straight: list[tuple[int, float, float]] = []
-        """The log of a power law has a tail that is straight in logs, and goes on after z has left the floats.
+        """The log of a power law has a tail that is straight in logs, and outlasts the range of z.
 
         Each entry is a side, where that stretch starts, and its rate.
         """
@@ -47,7 +47,7 @@ class Continuous(Node):
                     self._straight.append((side, start, decay.rate))
 
     def _within_reach(self, cut: Cut) -> tuple[Cut, Floats]:
-        """The cut, drawn in to the start of a straight tail, and how much lower each log tail lies outside."""
+        """The cut, drawn in to the start of a straight tail, and how far each log tail falls from there."""
         falls = np.zeros((2, len(cut.x) if self._straight else 1))
         for side, start, rate in self._straight:
             excess = np.maximum(side * (cut.x - start), 0.0)

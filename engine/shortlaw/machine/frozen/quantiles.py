@@ -76,7 +76,8 @@ class _Brackets:
         share = self.short[which] / (self.short[which] - self.over[which])
         left, right = _float(self.left[which]), _float(self.right[which])
         step = share * (right - left)
-        return _rank(np.nan_to_num(left + step)) + ((left + step) - left < step)
+        ranks = _rank(np.nan_to_num(left + step))
+        return np.where((left + step) - left < step, ranks + 1, ranks)
 
     def pinch(self, which: _Places, bits: int) -> None:
         """Probes just either side of the crossing, and halves the brackets where that gains little."""
