@@ -60,6 +60,12 @@ class Axes:
         sizes = np.exp(point)
         return np.where(unit > 0, point * unit, np.where(is_share, 1 / (1 + 1 / sizes), floor + sign * sizes))
 
+    def nudged(self, values: Floats, places: list[int], step: Floats | float) -> Floats:
+        point, moved = self.point(values), values.copy()
+        point[places] += step
+        moved[places] = self.values(point)[places]
+        return moved
+
     def slopes(self, values: Floats) -> Floats:
         """How fast each value moves along its axis."""
         unit, is_share, floor = (self.records[name] for name in ("unit", "is_share", "floor"))
@@ -93,9 +99,11 @@ def _code(shape: Term, symbols: int | None) -> tuple[Records, Integers]:
     return code, np.flatnonzero(code["op"] == Op.HOLE)
 
 
-def log_masses_of(law: Term, rows: Floats | None, low: Floats, high: Floats, meter: Meter) -> Floats:
+def log_masses_of(
+    law: Term, rows: Floats | None, low: Floats, high: Floats, meter: Meter, symbols: int | None = None
+) -> Floats:
     """For each row of values for the law's holes, or for its own values: the log mass of each interval."""
-    component = _component(law, None)
+    component = _component(law, symbols)
     rows = np.array([[parameter.value for parameter in component.parameters]]) if rows is None else rows
     masses, steps = log_masses(component.code, rows, np.zeros(rows.shape), low, high, math.inf, ESTIMATE)
     meter.charge(steps + 2 * masses.size)

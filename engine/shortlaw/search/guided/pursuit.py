@@ -183,7 +183,7 @@ class Pursuit:
         """A program, and an estimate of its data bits. In far units, one factor may serve all lengths."""
         ways = [self._spelled(likelihood, best)]
         decade = math.floor(math.log10(self.view.sample.half_spread))
-        if len(best.values) > 1 and (abs(decade - 1) > 2 or self.view.unit != 1):
+        if (len(best.values) > 1 and abs(decade - 1) > 2) or self.view.unit != 1:
             for unit in (Fraction(10) ** decade, Fraction(10) ** (decade - 1)):
                 if inner := stretched(with_values(likelihood.model, best.values), 1 / unit):
                     other = Likelihood(STRETCH(literal(unit), inner), self.view.rough, self.meter)

@@ -21,7 +21,7 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
-from shortlaw.search.guided.models import PER_PART, around, inner_law, rewritten
+from shortlaw.search.guided.models import PER_PART, around, inner_law, rewritten, stretched
 
 _MOST_NAMES_TRIED = 8
 _MIRROR_AT, _SHIFT_DOWN = lookup("mirror_at"), lookup("shift_down")
@@ -31,6 +31,8 @@ def shortest_spelling(program: Term, origin: Fraction = Fraction(0), unit: Fract
     """For the law of origin + unit X, where X follows the program."""
     program = _tidied(program)
     program = times(unit, program)
+    if unit != 1 and program.primitive is STRETCH and program.args[0].primitive is LITERAL:
+        program = min(filter(None, [program, stretched(program.args[1], program.args[0].value)]), key=length)
     ways = [program]
     if origin:
         ways = [_tidied(SHIFT(literal(origin), program)), *filter(None, [moved_by(program, origin)])]

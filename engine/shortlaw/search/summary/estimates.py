@@ -101,6 +101,7 @@ def rounded_values(likelihood: Likelihood, values: Floats) -> dict[Parameter, Fr
     """With digits enough that the rounding costs nothing."""
     steps = np.abs(likelihood.axes.slopes(values)) * 1e-2 / math.sqrt(likelihood.sketch.n)
     steps[likelihood.places(Kind.PINNED, Kind.EDGE)] = likelihood.sketch.width / 100
+    steps[likelihood.places(Kind.WHOLE)] = 0.1
     rows = zip(likelihood.parameters, values.tolist(), steps.tolist(), strict=True)
     return {parameter: _rounded(value, step, 4) for parameter, value, step in rows}
 
@@ -125,7 +126,9 @@ def _regular(likelihood: Likelihood, best: Optimum) -> list[int]:
         is_regular = error < _VAGUE
         if is_regular and likelihood.kinds[place] is Kind.THRESHOLD:
             # At a wall, or a cusp, half a standard error to either side costs far more or less than 1/8 nat.
-            rows = np.array([_nudged(likelihood, best.values, [place], side * error) for side in (-0.5, 0.5)])
+            rows = np.array(
+                [likelihood.axes.nudged(best.values, [place], side * error) for side in (-0.5, 0.5)]
+            )
             rises = likelihood.bits(rows) - best.bits
             is_regular = rises.max() < 1 and rises.sum() > 0.05 and not _is_tilted(likelihood)
         regular += [index] * bool(is_regular)
@@ -136,19 +139,12 @@ def _is_tilted(likelihood: Likelihood) -> bool:
     return any(p.kind is not kind for p, kind in zip(likelihood.parameters, likelihood.kinds, strict=True))
 
 
-def _nudged(likelihood: Likelihood, values: Floats, places: list[int], step: Floats | float) -> Floats:
-    point, moved = likelihood.axes.point(values), values.copy()
-    point[places] += step
-    moved[places] = likelihood.axes.values(point)[places]
-    return moved
-
-
 def _hessian(likelihood: Likelihood, values: Floats, free: list[int]) -> Floats:
     """By differences of the gradient. Where that is not positive, or a corner spoils it, by the scores."""
     outer = likelihood.information(values, free)
     steps = _NUDGE / np.sqrt(np.diag(outer))
     gradients = [
-        [likelihood.gradient(_nudged(likelihood, values, [place], side * step), free) for side in (-1, 1)]
+        [likelihood.gradient(likelihood.axes.nudged(values, [place], side * step), free) for side in (-1, 1)]
         for place, step in zip(free, steps, strict=True)
     ]
     hessian = np.array([before - after for before, after in gradients]) / (2 * steps[:, None])
@@ -164,7 +160,7 @@ def _newton(likelihood: Likelihood, best: Optimum, free: list[int], hessian: Flo
     for _ in range(3):
         step = np.linalg.solve(hessian, likelihood.gradient(best.values, free)).astype(float)
         best = min(
-            best, likelihood.at(_nudged(likelihood, best.values, free, step)), key=lambda one: one.bits
+            best, likelihood.at(likelihood.axes.nudged(best.values, free, step)), key=lambda one: one.bits
         )
     return best
 

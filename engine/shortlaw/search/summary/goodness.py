@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.likelihood import Axes, Meter, log_masses_of
 from shortlaw.search.guided.models import parameters, with_values
@@ -49,10 +50,7 @@ def check(fitted: Refit) -> Goodness:
     axes, values = Axes(found), np.array([parameter.value for parameter in found])
     expected, directions = bins.expected(values), []
     for place in fitted.regular:
-        point, moved = axes.point(values), values.copy()
-        point[place] += 1e-5
-        moved[place] = axes.values(point)[place]
-        directions.append((bins.expected(moved) - expected) / np.sqrt(expected))
+        directions.append((bins.expected(axes.nudged(values, [place], 1e-5)) - expected) / np.sqrt(expected))
     if not (len(expected) > 1 and np.isfinite([expected, *directions]).all() and expected.min() > 0):
         return Goodness()
     residuals = (bins.observed - expected) / np.sqrt(expected)
@@ -85,6 +83,9 @@ class _Bins:
         places = np.searchsorted(self._edges(self.cuts), self.data.x)
         self.observed = np.bincount(places, seen, len(self.cuts) + 1)
 
+    def _log_masses(self, model: Term, low: Floats, high: Floats) -> Floats:
+        return np.asarray(log_masses_of(model, None, low, high, Meter(), self.data.symbols)[0])
+
     def _edges(self, cells: Floats) -> Floats:
         return np.asarray((cells - 0.5 - 2.0**-30) * self.data.width)
 
@@ -97,21 +98,17 @@ class _Bins:
         low, high = (np.full(len(shares), np.rint(self.data.x[end] / self.data.width)) for end in (0, -1))
         for _ in range(math.ceil(math.log2(1 + (self.data.x[-1] - self.data.x[0]) / self.data.width))):
             middle = np.floor((low + high) / 2)
-            below = log_masses_of(
-                self.model, None, np.full(len(shares), -np.inf), self._edges(middle), Meter()
-            )[0]
+            below = self._log_masses(self.model, np.full(len(shares), -np.inf), self._edges(middle))
             low, high = np.where(np.exp(below) < shares, [middle, high], [low, middle])
         return np.asarray(high)
 
     def expected(self, values: Floats) -> Floats:
         model, edges = with_values(self.model, values), np.r_[-np.inf, self._edges(self.cuts), np.inf]
         if not self.is_censored:
-            return np.asarray(
-                np.exp(log_masses_of(model, None, edges[:-1], edges[1:], Meter())[0]) * self.data.n
-            )
+            return np.asarray(np.exp(self._log_masses(model, edges[:-1], edges[1:])) * self.data.n)
 
         def hazard(x: Floats) -> Floats:
-            return np.asarray(-log_masses_of(model, None, x, np.full(len(x), np.inf), Meter())[0])
+            return -self._log_masses(model, x, np.full(len(x), np.inf))
 
         sketch = self.view.fine
         entered = hazard(sketch.cells[0])

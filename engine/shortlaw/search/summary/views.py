@@ -6,7 +6,6 @@ from random import Random
 import numpy as np
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import CATEGORICAL, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import is_straight_line
 from shortlaw.search.entries import Entry
@@ -15,8 +14,10 @@ from shortlaw.search.guided.lifting import Lifter
 from shortlaw.search.guided.pursuit import Fitted, Pursuit
 from shortlaw.search.guided.seeds import guesses
 from shortlaw.search.guided.sketch import View
+from shortlaw.search.guided.tables import counts_by_cell, table_program
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import Standing, State
+from shortlaw.search.structures import structure
 from shortlaw.search.summary.estimates import Estimate, Refit, refit, table_estimates
 from shortlaw.search.summary.goodness import Goodness, check
 from shortlaw.search.summary.predictive import blended, predictive
@@ -50,10 +51,12 @@ def summarise(problem: Problem, standing: Standing) -> Summary:
         fitted = _fit(refitted) or _unfitted(winner, problem)
         members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
         if refitted and refitted.view is view:
-            programs = predictive([(refitted.model, length(winner)), *members], view)
+            programs = predictive([(refitted.model, length(winner)), *members], problem.data, view)
+        elif _is_long_table(winner) and fitted.estimates:
+            programs = predictive(members, problem.data, view)
         else:
             # The blend cannot weigh the winner, so that counts as much as all the rest.
-            programs = [(1.0, fitted.program), *predictive(members, view)]
+            programs = [(1.0, fitted.program), *predictive(members, problem.data, view)]
         total = sum(weight for weight, _ in programs)
         shares = [(weight / total, program) for weight, program in programs]
         tried = [
@@ -68,8 +71,12 @@ def _program_bits(fitted: Fitted, problem: Problem) -> float:
     return (fitted.total - fitted.data_bits) / max(float(problem.penalty), 1e-3)
 
 
+def _is_long_table(program: Term) -> bool:
+    return any(term.primitive.repeats and len(term.args) > _MOST_REFITTED_WEIGHTS for term in program.walk())
+
+
 def _refit_program(program: Term, problem: Problem) -> Refit | None:
-    if not is_straight_line(program) or len(program.args) > _MOST_REFITTED_WEIGHTS:
+    if not is_straight_line(program) or _is_long_table(program):
         return None
     local, view = framed(program, problem)
     return refit(Lifter(view, frees_constants=True, rng=Random(0)).model(local), view)
@@ -81,12 +88,13 @@ def _fit(refitted: Refit | None) -> Fit | None:
 
 def _unfitted(program: Term, problem: Problem) -> Fit:
     """A long table's weights are the counts. Anything else that floats cannot fit stays as it is."""
-    data = problem.data
-    if program.primitive is not CATEGORICAL or data.censored or data.resolution != 1:
-        return Fit(program, (), Goodness())
-    seen = dict(zip(data.cells, data.counts, strict=True))
-    counts = [seen.get(cell, 0) for cell in range(len(program.args))]
-    return Fit(CATEGORICAL(*map(literal, counts)), table_estimates(counts), Goodness())
+    counts = counts_by_cell(problem.data) if _is_long_table(program) else None
+    if counts is not None:
+        weights = [round(count) for count in counts]
+        table = table_program(problem.data, weights)
+        if structure(table) == structure(program):
+            return Fit(table, table_estimates(weights), Goodness())
+    return Fit(program, (), Goodness())
 
 
 def _baseline(problem: Problem, view: View) -> tuple[Entry, str]:
