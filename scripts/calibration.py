@@ -1,4 +1,4 @@
-"""When the fitted structure is true: how often 95% intervals cover, and how often the fit check rejects at 5%.
+"""With the true structure: how often 95% intervals cover, and how often the fit check rejects at 5%.
 
 python scripts/calibration.py --runs 200
 """

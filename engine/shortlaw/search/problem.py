@@ -47,7 +47,7 @@ class Problem:
     def _slack_bits(self) -> float:
         """On very fine cells, rounding their edges alone leaves this much in doubt."""
         cells = self.cells
-        return min(float((cells.counts * cells.blur).sum()) / cells.width * 32, 1e-4 * cells.floor_bits)
+        return min(float((cells.counts * cells.blur).sum()) / cells.width * 256, 1e-4 * cells.floor_bits)
 
     def is_narrow(self, low: float, high: float) -> bool:
         """Whether floats can rank this score. If not, the exact machine must."""

@@ -77,7 +77,7 @@ class State:
         """The last resort leads at first, so that there is always an answer."""
         low, high, _ = enclose(ANYTHING(), problem.cells)
         entry = Entry.of(ANYTHING(), low, high)
-        if not problem.is_narrow(low, high):
+        if not high - low < 1 + 1e-3 * low:
             entry = entry.with_verdict(score(entry.program, problem.data))
         ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
         return State(

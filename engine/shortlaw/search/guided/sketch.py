@@ -18,7 +18,7 @@ from shortlaw.search.guided.samples import Sample
 _FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 1500
 _KEPT_SPIKES, _KEPT_TAIL, _KEPT_GAPS = 30, 4, 6
 _BEFORE = np.array([1.0] * 5 + [0.0] * 6)
-_FARTHEST_IN_SPREADS = 10**5
+_FARTHEST_IN_SPREADS = 3000
 _FLOAT_DECADES = 100
 
 

@@ -30,9 +30,7 @@ _MIRROR_AT, _SHIFT_DOWN = lookup("mirror_at"), lookup("shift_down")
 def shortest_spelling(program: Term, origin: Fraction = Fraction(0), unit: Fraction = Fraction(1)) -> Term:
     """For the law of origin + unit X, where X follows the program."""
     program = _tidied(program)
-    program = times(unit, program)
-    if unit != 1 and program.primitive is STRETCH and program.args[0].primitive is LITERAL:
-        program = min(filter(None, [program, stretched(program.args[1], program.args[0].value)]), key=length)
+    program = in_units(unit, program)
     ways = [program]
     if origin:
         ways = [_tidied(SHIFT(literal(origin), program)), *filter(None, [moved_by(program, origin)])]
@@ -44,6 +42,14 @@ def times(factor: Fraction, law: Term) -> Term:
     if factor != 1 and law.primitive is STRETCH and law.args[0].primitive is LITERAL:
         factor, law = factor * law.args[0].value, law.args[1]
     return law if factor == 1 else STRETCH(literal(factor), law)
+
+
+def in_units(unit: Fraction, law: Term) -> Term:
+    """The law of unit X, with the factor in front or inside its lengths, whichever is shorter."""
+    law = times(unit, law)
+    if unit == 1 or law.primitive is not STRETCH:
+        return law
+    return min(filter(None, [law, stretched(law.args[1], law.args[0].value)]), key=length)
 
 
 def _tidied(term: Term) -> Term:

@@ -60,14 +60,7 @@ def refit(model: Term, view: View) -> Refit | None:
         best = _newton(likelihood, best, regular, hessian)
         covariance[np.ix_(regular, regular)] = np.linalg.inv(hessian)
     values, errors = _natural(likelihood, best.values, covariance)
-    numbers = {
-        parameter: _rounded(
-            value, 1e-4 * min(error or math.inf, view.fine.width * 0.1 if parameter.unit else math.inf)
-        )
-        for parameter, value, error in zip(
-            likelihood.parameters, values.tolist(), errors.tolist(), strict=True
-        )
-    }
+    numbers = rounded_values(likelihood, values, digits=6, loss=1e-5)
     estimates = _estimates(likelihood, view, numbers, errors)
     return Refit(view, with_values(model, best.values), regular, program_of(model, numbers, view), estimates)
 
@@ -90,20 +83,18 @@ def _canonical(term: Term) -> Term:
     return canonical(term._replace(args=tuple(map(_canonical, term.args))))
 
 
-def _rounded(value: float, step: float, digits: int = 6) -> Fraction:
-    """To six digits, or more if the step needs them."""
-    if value and 0 < step < math.inf:
-        digits = min(max(digits, math.ceil(math.log10(abs(value) / step))), 17)
-    return Fraction(f"{value:.{digits}g}")
-
-
-def rounded_values(likelihood: Likelihood, values: Floats) -> dict[Parameter, Fraction]:
-    """With digits enough that the rounding costs nothing."""
-    steps = np.abs(likelihood.axes.slopes(values)) * 1e-2 / math.sqrt(likelihood.sketch.n)
-    steps[likelihood.places(Kind.PINNED, Kind.EDGE)] = likelihood.sketch.width / 100
-    steps[likelihood.places(Kind.WHOLE)] = 0.1
-    rows = zip(likelihood.parameters, values.tolist(), steps.tolist(), strict=True)
-    return {parameter: _rounded(value, step, 4) for parameter, value, step in rows}
+def rounded_values(
+    likelihood: Likelihood, values: Floats, digits: int, loss: float
+) -> dict[Parameter, Fraction]:
+    """To at least these digits, and to more until rounding changes the data bits by less than `loss`."""
+    exact, wholes = likelihood.at(values).bits, likelihood.places(Kind.WHOLE)
+    for shown in range(digits, 18):
+        texts = [
+            f"{value:.{17 if place in wholes else shown}g}" for place, value in enumerate(values.tolist())
+        ]
+        if abs(likelihood.at(np.array(texts, float)).bits - exact) < loss + 1e-14 * exact:
+            break
+    return dict(zip(likelihood.parameters, map(Fraction, texts), strict=True))
 
 
 def independent(information: Floats) -> list[int]:

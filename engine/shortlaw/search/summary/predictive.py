@@ -50,7 +50,11 @@ def _member(model: Term, bits: float, view: View, sketch: Sketch) -> Member:
         )
         logs = logs - leverage / np.maximum(1 - leverage, 0.05)
     left_out = np.nan_to_num(logs + _edge_losses(likelihood), nan=_NO_MASS, neginf=_NO_MASS)
-    return Member(lambda: program_of(model, rounded_values(likelihood, values), view), left_out, bits)
+    return Member(
+        lambda: program_of(model, rounded_values(likelihood, values, digits=4, loss=0.02), view),
+        left_out,
+        bits,
+    )
 
 
 def _edge_losses(likelihood: Likelihood) -> Floats:
