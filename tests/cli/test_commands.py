@@ -133,7 +133,7 @@ def test_bad_input_gets_a_message(run, arguments, words):
 
 def test_the_log_holds_the_workers_records(tmp_path):
     log = tmp_path / "search.log"
-    options = ["--effort", "0.15", "--workers", "2", "--json", "--log", log]
+    options = ["--effort", "0.5", "--workers", "2", "--json", "--log", log]
     done = subprocess.run(
         [*COMMAND, "discover", *WAITS, *options], capture_output=True, text=True, check=True
     )

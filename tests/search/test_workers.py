@@ -1,5 +1,6 @@
 """The same work gives the same answer."""
 
+import logging
 import pickle
 import subprocess
 import sys
@@ -14,8 +15,16 @@ RNG = np.random.default_rng(0)
 VALUES = np.round(np.r_[RNG.normal(0, 1, 120), RNG.normal(6, 2, 80)], 1)
 
 
-def test_one_worker_and_two_give_identical_results():
-    one, two = (shortlaw.discover(VALUES, effort=0.25, workers=workers) for workers in (1, 2))
+def test_one_worker_and_two_give_identical_results(caplog):
+    def run(workers):
+        caplog.clear()
+        result = shortlaw.discover(VALUES, effort=0.25, workers=workers)
+        return result, sum("units of work" in message for message in caplog.messages)
+
+    caplog.set_level(logging.DEBUG, logger="shortlaw")
+    one, all_tasks = run(1)
+    # This process works alone until the other has started, so the first runs may share nothing.
+    two = next(result for result, own_tasks in map(run, [2] * 20) if own_tasks < 0.8 * all_tasks)
     assert one.to_json() == two.to_json()
     assert pickle.loads(pickle.dumps(two)).to_json() == one.to_json()
 

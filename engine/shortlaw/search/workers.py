@@ -137,6 +137,7 @@ def load_kernels() -> None:
 
 
 def _warm_up() -> None:
+    _log.info("worker %d starts", os.getpid())
     load_kernels()
 
 

@@ -2,7 +2,7 @@
 
 The residuals in bins are projected off the directions in which the parameters could move the expected counts.
 What is left is chi-squared, with one degree of freedom fewer for each such direction (Fisher's theorem). With
-censoring, a bin expects the hazard that the observations were exposed to in it (Hjort, 1990).
+censoring, a bin expects the hazard that the observations were exposed to in it.
 """
 
 import math

@@ -44,7 +44,7 @@ def _member(model: Term, bits: float, view: View, sketch: Sketch) -> Member:
         scores = np.nan_to_num((np.array(moved) - logs) / 1e-6, posinf=0, neginf=0)
         information = np.einsum("ik,jk->ij", scores * sketch.counts, scores)
         kept = independent(information)
-        # One Newton step away from the fit, without the observation (Stone, 1977).
+        # One Newton step away from the fit, without the observation.
         leverage = np.sum(
             scores[kept] * np.linalg.solve(information[np.ix_(kept, kept)], scores[kept]), axis=0
         )
