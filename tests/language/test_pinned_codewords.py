@@ -6,7 +6,9 @@ from shortlaw.language.codec import decode, encode
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import PRIMITIVES
 
-PINNED = [line.split("\t") for line in Path(__file__).with_name("pinned_codewords.tsv").read_text().splitlines()]
+PINNED = [
+    line.split("\t") for line in Path(__file__).with_name("pinned_codewords.tsv").read_text().splitlines()
+]
 
 
 def test_pinned_programs_keep_their_codewords():

@@ -7,11 +7,12 @@ from itertools import chain, combinations
 import numpy as np
 
 from shortlaw.language.families import Family
-from shortlaw.language.primitives import EXACTLY, HOLE, MIX, ROUND, lookup
+from shortlaw.language.primitives import EXACTLY, HOLE, MIX, ROUND, TILT, lookup
 from shortlaw.language.slots import REAL
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided import seeds
+from shortlaw.search.guided.lifting import value_of
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood, Meter, log_masses_of
 from shortlaw.search.guided.models import (
     EXP,
@@ -282,12 +283,14 @@ def wrap(site: Site, place: int) -> Iterator[Term]:
 
 
 def prune(site: Site, _: int) -> Iterator[Term]:
-    """Drops a component or a wrapper, or gives two parameters one value."""
+    """Drops a component or a wrapper, slices a tilt anew, or gives two parameters one value."""
     for layer in site.layers:
         if layer.primitive is MIX:
             yield from (substitute(site.model, layer, side) for side in layer.args[1:])
         elif layer.primitive in WRAPPERS:
             yield substitute(site.model, layer, inner_law(layer))
+        if layer.primitive is TILT:
+            yield from (substitute(site.model, layer, other) for other in _resliced(layer))
     smooth = [
         p for p in parameters(site.model) if p.kind is Kind.SMOOTH and p.argument.role is not Role.PROBABILITY
     ]
@@ -298,6 +301,16 @@ def prune(site: Site, _: int) -> Iterator[Term]:
             and abs(one.value - other.value) < 0.2 * reach
         ):
             yield with_terms(site.model, {other: Term(HOLE, (), one)})
+
+
+def _resliced(tilt: Term) -> Iterator[Term]:
+    """With neighbouring slices joined, or with each one halved."""
+    weights = np.array([value_of(arg) for arg in tilt.args[1:]], float)
+    for size in range(2, len(weights) // 2 + 1):
+        if len(weights) % size == 0:
+            yield node(TILT, tilt.args[0], *weights.reshape(-1, size).mean(axis=1).tolist())
+    if len(weights) <= 8:
+        yield node(TILT, tilt.args[0], *np.repeat(weights, 2).tolist())
 
 
 def regroup(site: Site, _: int) -> Iterator[Term]:

@@ -45,14 +45,15 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
         if is_copy:
             yield edits.swap_wrapped, place, 2.0
         elif layer.primitive is not EXACTLY:
-            if layer in blended or any(layer in components(base) for base in rounded):
+            is_outer = layer in blended or any(layer in components(base) for base in rounded)
+            if is_outer:
                 yield from ((edits.split, place, 1.0), (edits.wrap, place, 3.0))
             if layer != model:
                 yield from ((edits.swap, place, 0.5), (edits.swap_mapped, place, 2.0))
-                yield edits.swap_wrapped, place, 2.0 if layer in blended else 4.0
+                yield from [(edits.swap_wrapped, place, 2.0 if layer in blended else 4.0)] * is_outer
     yield from ((edits.merge, rank, 1.5) for rank in range(len(blended) - 2))
     if model not in parts(model):
-        yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 3.0))
+        yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 2.0))
     if model.primitive is MIX:
         yield edits.wrap, 0, 4.0
 
@@ -110,10 +111,16 @@ class Lane:
         gap = fitted.total - rivals[fitted.size]
         repeats = _REPEAT_DELAY * self._tried[waiting.kind] * min(gap, 1)
         failures = _FAILURE_DELAY * self._failed[waiting.likeness]
-        return 2 * math.log2(1 + gap / 2) + waiting.delay + repeats + failures
+        behind = 2 * math.log2(1 + gap / 2) + 0.2 * math.log2(1 + fitted.total - rivals[-1])
+        return behind + waiting.delay + repeats + failures
 
     def learn(self, job: GuidedTask, fits: list[Fitted]) -> None:
-        if isinstance(job, Job) and all(fitted.total > job.parent_total - 0.5 for fitted in fits):
+        is_exploring = isinstance(job, Job) and job.edit not in (edits.polish, edits.regroup)
+        if (
+            isinstance(job, Job)
+            and is_exploring
+            and all(fitted.total > job.parent_total - 0.5 for fitted in fits)
+        ):
             self._failed[_likeness(job.edit, job.model, job.place)] += 1
         for fitted in fits:
             old = self.fits.get(fitted.key)
@@ -121,9 +128,10 @@ class Lane:
                 self._waiting = [one for one in self._waiting if one.key != fitted.key]
                 self.fits[fitted.key] = fitted
                 self._queue(fitted, _plans(fitted.model) if 0 < fitted.key[1] <= _MOST_PARAMETERS else ())
-            elif fitted.total < old.total:
-                # The same fit with luckier constants: its edits stand, and move up.
-                self.fits[fitted.key] = replace(old, total=fitted.total)
+            elif fitted.shortest is not None and fitted.shortest < (old.shortest or math.inf):
+                # The same fit, now with its constants or with luckier ones. Its edits stand.
+                self.fits[fitted.key] = replace(old, total=fitted.total, shortest=fitted.shortest)
+                continue
             else:
                 continue
             if fitted.shortest is None and not (isinstance(job, Job) and job.edit is edits.polish):

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import HOLE, MIX, STRETCH, literal
+from shortlaw.language.primitives import HOLE, MIX, STRETCH, TRUNCATE, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
@@ -17,7 +17,16 @@ from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fit import fit
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
-from shortlaw.search.guided.models import Kind, Parameter, layers, parameters, stretched, with_values
+from shortlaw.search.guided.models import (
+    LARGEST,
+    SMALLEST,
+    Kind,
+    Parameter,
+    layers,
+    parameters,
+    stretched,
+    with_values,
+)
 from shortlaw.search.guided.shorten import Shortener
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
@@ -26,7 +35,7 @@ from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
 from shortlaw.search.structures import structure
 
-_KEPT, _MOST_QUICK_PARAMETERS = 4, 12
+_KEPT, _MOST_QUICK_PARAMETERS = 6, 12
 _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
 _WORK_A_NODE = 15.0
@@ -40,15 +49,16 @@ class Fitted:
     model: Term
     data_bits: float
     total: float
-    """An estimate of the penalised score of its shortest program, or that score if it is known to be less."""
+    """The penalised score of its shortest program: an estimate, until that is known."""
     shortest: float | None = None
     """The score itself, if the constants have been shortened."""
 
     @cached_property
     def size(self) -> int:
-        """Its components, where every two weights of a table count as another."""
+        """Its components, where a cut, an extreme, and every two weights of a table count as another."""
         weights = sum(parameter.kind is Kind.WEIGHT for parameter in parameters(self.model))
-        return sum(term.primitive is MIX for term in layers(self.model)) + 1 + (weights + 1) // 2
+        joints = sum(term.primitive in (MIX, TRUNCATE, LARGEST, SMALLEST) for term in layers(self.model))
+        return 1 + joints + (weights + 1) // 2
 
     @cached_property
     def key(self) -> tuple[str, int]:
@@ -92,14 +102,16 @@ class Pursuit:
     ) -> None:
         trials = self._trials(proposals)
         if frozen:
-            trials = self._fitted(trials, parent_total + _WITHIN_BITS, frozen)[: _KEPT + 1]
+            trials = self._fitted(trials, parent_total + _WITHIN_BITS, frozen)[:_KEPT]
         kept: dict[object, Fitted] = {}
         for likelihood, price, best in self._fitted(trials, parent_total, set()):
             fitted = Fitted(with_values(likelihood.model, best.values), best.bits, price + best.bits)
-            # Nestings of one mixture share a key, and differ only once their constants are short.
-            key = len(kept) if is_patient and parent_total < math.inf else fitted.key
+            # Spellings of one law differ only once their constants are short.
+            key = tuple(term.primitive.name for term in fitted.model.walk())
             if len(kept) < _KEPT and key not in kept:
-                is_promising = self._is_promising(fitted, must_lead=bool(kept) and parent_total < math.inf)
+                is_promising = self._is_promising(
+                    fitted, must_lead=len(kept) > 3 * (parent_total == math.inf)
+                )
                 is_slow = self._is_jagged(likelihood) or len(best.values) > _MOST_QUICK_PARAMETERS
                 if is_promising and (is_patient or not is_slow):
                     fitted = self._shortened(fitted, likelihood, best)
@@ -177,7 +189,7 @@ class Pursuit:
         shortest = (
             self.frontier.score(entry) if entry else float(self.problem.penalty) * length(found[0]) + found[1]
         )
-        return replace(fitted, total=min(fitted.total, shortest), shortest=shortest)
+        return replace(fitted, total=shortest, shortest=shortest)
 
     def _shortest(self, likelihood: Likelihood, best: Optimum) -> tuple[Term, float] | None:
         """A program, and an estimate of its data bits. In far units, one factor may serve all lengths."""

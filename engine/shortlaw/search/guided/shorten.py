@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from shortlaw.search.guided.models import Kind, is_relative, rewritten
 from shortlaw.search.guided.options import Option, options, weight_options
 from shortlaw.search.problem import WORK_A_CALL
 
-_BEAM = 8
+_BEAM, _BRANCHES, _CLOSE_BITS = 8, 3, 3.0
 _WORK_A_LOOKUP = 2 * WORK_A_CALL
 _LEAST_PENALTY = 1 / 64
 """Without some price on length, there would be no reason to stop adding digits."""
@@ -34,6 +35,12 @@ def whole_weights(weights: Floats) -> list[list[int]]:
 
 def whole_option(value: int) -> Option:
     return Option(length(literal(value), COUNT), float(value), Fraction(value))
+
+
+class _Outcome(NamedTuple):
+    total: float
+    best: Optimum
+    chosen: dict[int, Option]
 
 
 @dataclass
@@ -60,8 +67,17 @@ class Shortener:
         for place in self.likelihood.places(Kind.PINNED, Kind.EDGE):
             if place not in self._bases:
                 self._choose(self.fine, place)
+        outcomes = [_Outcome(0.0, self.best, self.chosen)]
         for place in [*self.likelihood.places(Kind.WHOLE, Kind.THRESHOLD), *self._bases.values()]:
-            self._choose_with_refit(place)
+            _, self.best, self.chosen = outcomes[0]
+            outcomes = self._refits(place)
+        # A close second may leave luckier values for the rest.
+        close = [one for one in outcomes[:_BRANCHES] if one.total <= outcomes[0].total + _CLOSE_BITS]
+        finished = filter(None, map(self._finish, close))
+        return min(finished, key=lambda found: self.penalty * length(found[0]) + found[1], default=None)
+
+    def _finish(self, outcome: _Outcome) -> tuple[Term, float] | None:
+        self.best, self.chosen = outcome.best, dict(outcome.chosen)
         for term in dict.fromkeys(self.likelihood.model.walk()):
             if term.primitive.repeats:
                 self._choose_weights(term)
@@ -146,24 +162,24 @@ class Shortener:
             self._choose(self.likelihood, place)
         return self.chosen.get(place) != before
 
-    def _choose_with_refit(self, place: int) -> None:
+    def _refits(self, place: int) -> list[_Outcome]:
+        """For each constant that this parameter might take, the fit of the rest. The best come first."""
         start, before = self.likelihood.at(self.best.values), self.chosen
-        floor, outcomes = self.fine.at(start.values).bits, [(math.inf, self.best, before)]
+        floor, outcomes = self.fine.at(start.values).bits, [_Outcome(math.inf, self.best, before)]
         # What a base is worth depends on the constant that it leaves for its edge, so more bases are tried.
         sides = (0, -0.15, 0.15, -0.4, 0.4) if place in self._bases.values() else (0,)
         unit = self.likelihood.parameters[place].unit
         near = (one for side in sides for one in self._options(place, start.values[place] + side * unit))
         for option in sorted(set(near), key=lambda one: one[:2]):
-            if self.penalty * option.bits + floor < min(total for total, _, _ in outcomes):
+            if self.penalty * option.bits + floor < min(one.total for one in outcomes) + _CLOSE_BITS:
                 self.chosen = {**before, place: option}
                 self.best = moved(self.likelihood, start, place, option.value, self._free())
                 for edge in (edge for edge, base in self._bases.items() if base == place):
                     self._choose(self.fine, edge)
                 bits = sum(one.bits for other, one in self.chosen.items() if other not in before)
-                outcomes.append(
-                    (self.penalty * bits + self.fine.at(self.best.values).bits, self.best, self.chosen)
-                )
-        _, self.best, self.chosen = min(outcomes, key=lambda outcome: outcome[0])
+                total = self.penalty * bits + self.fine.at(self.best.values).bits
+                outcomes.append(_Outcome(total, self.best, self.chosen))
+        return sorted(outcomes, key=lambda outcome: outcome.total)
 
     def _choose_weights(self, term: Term) -> None:
         places = [self._place(arg) for arg in term.args if arg.primitive is HOLE]
