@@ -171,7 +171,7 @@ def _tails(node: Any, x: float, near: float) -> tuple[float, float]:
     if x >= node.high:
         return 0.0, -math.inf
     if not abs(x - node.last_x) <= near:
-        node.work += 6
+        node.work += 14 if _USES_COMPLEMENT[node.op - _FIRST] else 4
         node.last_x = x
         node.last_lower, node.last_upper = _cdf(node.op - _FIRST, (x, node.p, node.q, node.r))
     return node.last_lower, node.last_upper

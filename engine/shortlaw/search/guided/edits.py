@@ -12,6 +12,7 @@ from shortlaw.language.slots import REAL
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided import seeds
+from shortlaw.search.guided.heaps import on_lattice
 from shortlaw.search.guided.lifting import value_of
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood, Meter, log_masses_of
 from shortlaw.search.guided.models import (
@@ -22,6 +23,7 @@ from shortlaw.search.guided.models import (
     Kind,
     Start,
     components,
+    has_atoms,
     inner_law,
     layers,
     node,
@@ -129,15 +131,29 @@ def merge(site: Site, rank: int) -> Iterator[Term]:
         one, other = min(combinations(range(len(groups)), 2), key=distance)
         ends = spans[one] + spans.pop(other)
         groups[one], spans[one] = groups[one] + groups.pop(other), (min(ends), max(ends))
-    sample, model = site.sample_of(*groups[one]), site.model
-    for component in groups[one]:
+    return _in_place_of(site, groups[one])
+
+
+def gather(site: Site, _: int) -> Iterator[Term]:
+    """One law in place of all the components that live on a lattice."""
+    blended = components(site.model)
+    for step, _term in site.view.heaps[:2]:
+        group = [one for one in blended if has_atoms(one) and site.sample_of(one).share_on(step) > 0.9]
+        if 1 < len(group) < len(blended):
+            return _in_place_of(site, group)
+    return iter(())
+
+
+def _in_place_of(site: Site, group: list[Term]) -> Iterator[Term]:
+    sample, model = site.sample_of(*group), site.model
+    for component in group:
         model = without(model, component)
     weight = sample.weights.sum() / site.sketch.n
     for law in chain(seeds.plain_seeds(sample), seeds.wrapped_seeds(sample, site.view.heaps, site.meter)):
         yield node(MIX, weight, law, model)
 
 
-LOCAL: tuple[Edit, ...] = (swap, swap_mapped, swap_wrapped, merge)
+LOCAL: tuple[Edit, ...] = (swap, swap_mapped, swap_wrapped, merge, gather)
 """These propose so much that the rest of the model is held still until the best proposals are known."""
 
 
@@ -206,6 +222,11 @@ def spike(site: Site, _: int) -> Iterator[Term]:
     gains[~site.sketch.stands_alone(sketch.x) | sketch.is_tail] = 0.0
     best = [int(place) for place in np.argsort(-gains, kind="stable")[:4]]
     best = [place for place in best if gains[place] * sketch.n * BITS_A_NAT > _price(site, sketch.x[place])]
+
+    used = [layer.args[1] for layer in site.layers if layer.primitive is ROUND]
+    fresh = (step for step, term in site.view.heaps if term not in used)
+    if any(on_lattice(sketch.x[best], sketch.width, step).sum() > 2 for step in fresh):
+        best = best[:1]  # Rounding may explain them all.
 
     def with_atom(law: Term, place: int) -> Term:
         atom = node(EXACTLY, Start(sketch.x[place], Kind.PINNED, sketch.width))

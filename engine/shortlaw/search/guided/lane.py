@@ -12,7 +12,7 @@ from shortlaw.language.primitives import EXACTLY, MIX, ROUND, TILT
 from shortlaw.language.terms import Term
 from shortlaw.search.guided import edits
 from shortlaw.search.guided.jobs import SEEDS, GuidedTask, Job
-from shortlaw.search.guided.models import components, inner_law, layers, parameters, parts
+from shortlaw.search.guided.models import components, has_atoms, inner_law, layers, parameters, parts
 from shortlaw.search.guided.pursuit import Fitted
 from shortlaw.search.structures import structure
 
@@ -20,7 +20,7 @@ _MOST_PARAMETERS = 40
 _MOST_MODELS = 60
 _REPEAT_DELAY = 0.7
 """How far an edit falls back each time it is tried on a model of the same size, for the sake of variety."""
-_SIZE_DELAY, _TILT_DELAY = 0.6, 1.5
+_SIZE_DELAY, _TILT_DELAY, _COST_DELAY = 0.4, 1.5, 0.7
 _FAILURE_DELAY = 3.0
 """And each time it fails on a layer like this one."""
 
@@ -43,7 +43,7 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
     for layer in dict.fromkeys(parts(model) + blended):
         place, is_copy = found.index(layer), layer.primitive is ROUND and inner_law(layer) in blended
         if is_copy:
-            yield edits.swap_wrapped, place, 2.0
+            yield edits.swap_wrapped, place, 0.5
         elif layer.primitive is not EXACTLY:
             is_outer = layer in blended or any(layer in components(base) for base in rounded)
             if is_outer:
@@ -52,6 +52,7 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
                 yield from ((edits.swap, place, 0.5), (edits.swap_mapped, place, 2.0))
                 yield from [(edits.swap_wrapped, place, 2.0 if layer in blended else 4.0)] * is_outer
     yield from ((edits.merge, rank, 1.5) for rank in range(len(blended) - 2))
+    yield from [(edits.gather, 0, 0.0)] * (sum(map(has_atoms, blended)) > 1)
     if model not in parts(model):
         yield from ((edits.prune, 0, 0.0), (edits.regroup, 0, 2.0))
     if model.primitive is MIX:
@@ -148,6 +149,8 @@ class Lane:
             # A tilt can pass for any mixture, and what grows from there is a dead end.
             if is_tilted and edit in (edits.add, edits.split, edits.spike, edits.wrap):
                 continue
-            delay += _SIZE_DELAY * fitted.size + _TILT_DELAY * is_tilted
+            delay += (
+                _SIZE_DELAY * fitted.size + _TILT_DELAY * is_tilted + _COST_DELAY * math.log2(1 + fitted.cost)
+            )
             kind, likeness = f"{edit.__name__} {fitted.size} {place}", _likeness(edit, fitted.model, place)
             self._waiting.append(_Waiting(Job(edit, fitted.model, place), fitted.key, delay, kind, likeness))

@@ -11,7 +11,6 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
 from shortlaw.language.primitives import (
     ARITHMETIC,
-    CATEGORICAL,
     CLIP,
     EXACTLY,
     HOLE,
@@ -33,6 +32,7 @@ from shortlaw.search.guided.models import (
     Kind,
     Parameter,
     Start,
+    has_atoms,
     hole,
     inner_law,
     is_relative,
@@ -86,12 +86,6 @@ def into_frame(term: Term, view: View) -> Term | None:
             return times(1 / view.unit, term)
         return stretched(term, 1 / view.unit) if Term(HOLE) not in term.walk() else None
     return term
-
-
-def _has_atoms(law: Term) -> bool:
-    """Then moving or stretching it a little would take it off the observations."""
-    rows = [term.primitive for term in law.walk()]
-    return any(row in (EXACTLY, CATEGORICAL, ROUND, CLIP) or getattr(row, "discrete", False) for row in rows)
 
 
 @dataclass
@@ -190,7 +184,8 @@ class Lifter:
         count = sum(arg.type is Type.NUMBER for arg in term.args)
         if primitive.name not in _UNDO or not count:
             return [Start(1.0 if primitive.repeats else 2.0)] * count, [sample]
-        is_discrete = _has_atoms(inner_law(term))
+        # Moving or stretching atoms a little would take them off the observations.
+        is_discrete = has_atoms(inner_law(term))
         if primitive.name in ("shift", "shift_down", "mirror_at"):
             outside = {"shift": ends[0] - unit / 20, "shift_down": unit / 20 - ends[0]}
             value = outside.get(primitive.name, ends[1] + unit / 20)

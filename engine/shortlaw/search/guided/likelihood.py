@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.language.families import Family
-from shortlaw.language.primitives import CATEGORICAL, CLIP, EXACTLY, HOLE, ROUND, TILT
+from shortlaw.language.primitives import HOLE, TILT
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats, Integers, Op, Records
 from shortlaw.search.guided import ascent
-from shortlaw.search.guided.models import Kind, Parameter, parameters, paths, rewritten
+from shortlaw.search.guided.models import Kind, Parameter, has_atoms, parameters, paths, rewritten
 from shortlaw.search.guided.sketch import Sketch
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP
 
@@ -86,11 +85,7 @@ def _component(law: Term, symbols: int | None) -> _Component:
     nodes = list(law.walk())
     found = [term.value for term in nodes if term.primitive is HOLE]
     code, holes = _code(rewritten(law, lambda term: _BARE_HOLE if term.primitive is HOLE else None), symbols)
-    primitives = {term.primitive for term in nodes}
-    has_atoms = any(
-        p in (ROUND, CLIP, EXACTLY, CATEGORICAL) or (isinstance(p, Family) and p.discrete) for p in primitives
-    )
-    return _Component(code, holes, found, has_atoms)
+    return _Component(code, holes, found, has_atoms(law))
 
 
 @lru_cache(maxsize=4096)
@@ -121,6 +116,8 @@ class Likelihood:
         tilted = {p for term in model.walk() if term.primitive is TILT for p in parameters(term.args[0])}
         jagged = Kind.THRESHOLD if sketch.spans else Kind.EDGE
         self.kinds = [jagged if p in tilted and p.kind is Kind.SMOOTH else p.kind for p in self.parameters]
+        self.cost = 0
+        """The steps of the first evaluation, in which every component runs."""
         self.laws, self._mixture = self._flattened()
         self._held, self._masses = self.start.copy(), np.full((len(self.laws), len(sketch.x)), np.nan)
         meter.work += WORK_A_CALL * (1 + len(self.laws)) + 10 * len(self.parameters)
@@ -159,6 +156,7 @@ class Likelihood:
     def _evaluate(self, rows: Floats) -> tuple[Floats, Floats]:
         nats, shares, steps = ascent.evaluate(self._mixture, rows, self._held, self._masses)
         self.meter.charge(steps)
+        self.cost = self.cost or steps
         return nats, shares
 
     def bits(self, rows: Floats) -> Floats:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from shortlaw.language.primitives import (
     CATEGORICAL,
     CLIP,
+    EXACTLY,
     HOLE,
     LITERAL,
     MIX,
@@ -151,6 +152,11 @@ def stretched(model: Term, factor: Fraction) -> Term | None:
         return None if None in args else primitive(*filter(None, args))
 
     return law(model)
+
+
+def has_atoms(law: Term) -> bool:
+    rows = {term.primitive for term in law.walk()}
+    return any(row in (EXACTLY, CATEGORICAL, ROUND, CLIP) or getattr(row, "discrete", False) for row in rows)
 
 
 def inner_law(term: Term) -> Term:

@@ -50,6 +50,8 @@ class Fitted:
     data_bits: float
     total: float
     """The penalised score of its shortest program: an estimate, until that is known."""
+    cost: int
+    """The steps that one evaluation takes."""
     shortest: float | None = None
     """The score itself, if the constants have been shortened."""
 
@@ -105,7 +107,9 @@ class Pursuit:
             trials = self._fitted(trials, parent_total + _WITHIN_BITS, frozen)[:_KEPT]
         kept: dict[object, Fitted] = {}
         for likelihood, price, best in self._fitted(trials, parent_total, set()):
-            fitted = Fitted(with_values(likelihood.model, best.values), best.bits, price + best.bits)
+            fitted = Fitted(
+                with_values(likelihood.model, best.values), best.bits, price + best.bits, likelihood.cost
+            )
             # Spellings of one law differ only once their constants are short.
             key = tuple(term.primitive.name for term in fitted.model.walk())
             if len(kept) < _KEPT and key not in kept:
@@ -121,7 +125,9 @@ class Pursuit:
     def best_of(self, starts: Iterable[Term]) -> tuple[Fitted | None, Entry | None]:
         """The best fit and its shortest program, however poor they are."""
         for likelihood, price, best in self._fitted(self._trials(starts), math.inf, set())[:1]:
-            fitted = Fitted(with_values(likelihood.model, best.values), best.bits, price + best.bits)
+            fitted = Fitted(
+                with_values(likelihood.model, best.values), best.bits, price + best.bits, likelihood.cost
+            )
             found = self._shortest(likelihood, best)
             return fitted, found and self.scored(found[0], math.inf)
         return None, None
