@@ -64,11 +64,13 @@ class Job(GuidedTask):
     model: Term
     place: int
     parent_total: float = math.inf
+    parent_luck: float = 0.0
 
     def __str__(self) -> str:
         return f"{self.edit.__name__} {self.place} on {structure(self.model)}"
 
     def work(self, pursuit: Pursuit) -> None:
+        pursuit.luck = self.parent_luck
         frozen = {p for p in parameters(self.model) if self.edit in LOCAL and p.argument not in MIX.arguments}
         proposals = self.edit(Site(self.model, pursuit.view, pursuit.meter), self.place)
         pursuit.pursue(proposals, self.parent_total, frozen, is_patient=self.edit in (polish, regroup))

@@ -97,7 +97,8 @@ class Lane:
             chosen = min(self._waiting, key=partial(self._due, rivals))
             self._waiting = [waiting for waiting in self._waiting if waiting is not chosen]
             self._tried[chosen.kind] += 1
-            jobs.append(replace(chosen.job, parent_total=self.fits[chosen.key].total))
+            parent = self.fits[chosen.key]
+            jobs.append(replace(chosen.job, parent_total=parent.total, parent_luck=parent.luck))
         return jobs
 
     def _bests(self) -> list[float]:
@@ -131,7 +132,9 @@ class Lane:
                 self._queue(fitted, _plans(fitted.model) if 0 < fitted.key[1] <= _MOST_PARAMETERS else ())
             elif fitted.shortest is not None and fitted.shortest < (old.shortest or math.inf):
                 # The same fit, now with its constants or with luckier ones. Its edits stand.
-                self.fits[fitted.key] = replace(old, total=fitted.total, shortest=fitted.shortest)
+                self.fits[fitted.key] = replace(
+                    old, total=fitted.total, luck=fitted.luck, shortest=fitted.shortest
+                )
                 continue
             else:
                 continue
@@ -147,7 +150,7 @@ class Lane:
         is_tilted = any(layer.primitive is TILT for layer in layers(fitted.model))
         for edit, place, delay in plans:
             # A tilt can pass for any mixture, and what grows from there is a dead end.
-            if is_tilted and edit in (edits.add, edits.split, edits.spike, edits.wrap):
+            if is_tilted and edit in (edits.add, edits.split, edits.spike, edits.heap, edits.wrap):
                 continue
             delay += (
                 _SIZE_DELAY * fitted.size + _TILT_DELAY * is_tilted + _COST_DELAY * math.log2(1 + fitted.cost)

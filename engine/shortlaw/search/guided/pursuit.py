@@ -9,13 +9,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import HOLE, MIX, STRETCH, TRUNCATE, literal
+from shortlaw.language.primitives import HOLE, MIX, STRETCH, TILT, TRUNCATE, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fit import fit
+from shortlaw.search.guided.lifting import value_of
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import (
     LARGEST,
@@ -52,6 +53,8 @@ class Fitted:
     """The penalised score of its shortest program: an estimate, until that is known."""
     cost: int
     """The steps that one evaluation takes."""
+    luck: float
+    """By how much, for each parameter, the estimate was too high here or for the nearest ancestor."""
     shortest: float | None = None
     """The score itself, if the constants have been shortened."""
 
@@ -61,6 +64,13 @@ class Fitted:
         weights = sum(parameter.kind is Kind.WEIGHT for parameter in parameters(self.model))
         joints = sum(term.primitive in (MIX, TRUNCATE, LARGEST, SMALLEST) for term in layers(self.model))
         return 1 + joints + (weights + 1) // 2
+
+    @cached_property
+    def is_dead_end(self) -> bool:
+        """A tilt with an empty slice is a mixture in disguise. It can lead for long, and no edit mends it."""
+        tilts = (term.args[1:] for term in self.model.walk() if term.primitive is TILT)
+        tables = ([value_of(arg) or 0.0 for arg in weights] for weights in tilts)
+        return any(min(weights) < 0.02 * max(weights) for weights in tables)
 
     @cached_property
     def key(self) -> tuple[str, int]:
@@ -98,6 +108,8 @@ class Pursuit:
     frontier: Frontier
     meter: Meter = field(default_factory=Meter)
     report: GuidedReport = field(default_factory=GuidedReport)
+    luck: float = 0.0
+    """That of the model being edited. Its edits keep most of its constants."""
 
     def pursue(
         self, proposals: Iterable[Term], parent_total: float, frozen: set[Parameter], is_patient: bool
@@ -108,11 +120,15 @@ class Pursuit:
         kept: dict[object, Fitted] = {}
         for likelihood, price, best in self._fitted(trials, parent_total, set()):
             fitted = Fitted(
-                with_values(likelihood.model, best.values), best.bits, price + best.bits, likelihood.cost
+                with_values(likelihood.model, best.values),
+                best.bits,
+                price + best.bits,
+                likelihood.cost,
+                self.luck,
             )
             # Spellings of one law differ only once their constants are short.
             key = tuple(term.primitive.name for term in fitted.model.walk())
-            if len(kept) < _KEPT and key not in kept:
+            if len(kept) < _KEPT and key not in kept and not fitted.is_dead_end:
                 is_promising = self._is_promising(
                     fitted, must_lead=len(kept) > 3 * (parent_total == math.inf)
                 )
@@ -126,7 +142,11 @@ class Pursuit:
         """The best fit and its shortest program, however poor they are."""
         for likelihood, price, best in self._fitted(self._trials(starts), math.inf, set())[:1]:
             fitted = Fitted(
-                with_values(likelihood.model, best.values), best.bits, price + best.bits, likelihood.cost
+                with_values(likelihood.model, best.values),
+                best.bits,
+                price + best.bits,
+                likelihood.cost,
+                self.luck,
             )
             found = self._shortest(likelihood, best)
             return fitted, found and self.scored(found[0], math.inf)
@@ -137,6 +157,7 @@ class Pursuit:
         for model in proposals:
             likelihood = Likelihood(model, self.view.rough, self.meter)
             price = float(self.problem.penalty) * self._estimated_length(model)
+            price -= self.luck * len(likelihood.parameters)
             trials.append(_Trial(likelihood, price, likelihood.at(likelihood.start)))
         return trials
 
@@ -181,11 +202,11 @@ class Pursuit:
 
     def _is_promising(self, fitted: Fitted, must_lead: bool) -> bool:
         """Whether lucky constants could put it on the frontier, or at its head."""
-        luck = 2 + fitted.key[1] * (2 + 0.4 * max(math.log2(self.view.rough.n) - 10, 0))
+        margin = 6 + fitted.key[1] * (1 + 0.4 * max(math.log2(self.view.rough.n) - 10, 0))
         limit = self.frontier.ranking_limit(0, fitted.key[0])
         if must_lead:
             limit = min(limit, self.frontier.score(self.frontier.ranked[0]))
-        return fitted.total - luck * float(self.problem.penalty) <= limit
+        return fitted.total - margin * float(self.problem.penalty) <= limit
 
     def _shortened(self, fitted: Fitted, likelihood: Likelihood, best: Optimum) -> Fitted:
         found = self._shortest(likelihood, best)
@@ -195,7 +216,9 @@ class Pursuit:
         shortest = (
             self.frontier.score(entry) if entry else float(self.problem.penalty) * length(found[0]) + found[1]
         )
-        return replace(fitted, total=shortest, shortest=shortest)
+        luck = self.luck + (fitted.total - shortest) / max(fitted.key[1], 1)
+        luck = min(max(luck, -2.0), 0.5 * math.log2(self.view.rough.n))
+        return replace(fitted, total=shortest, luck=luck, shortest=shortest)
 
     def _shortest(self, likelihood: Likelihood, best: Optimum) -> tuple[Term, float] | None:
         """A program, and an estimate of its data bits. In far units, one factor may serve all lengths."""

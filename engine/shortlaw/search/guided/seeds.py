@@ -120,13 +120,20 @@ def _from_thresholds(sample: Sample) -> Iterator[Term]:
         for law in _skewed(side.moved(-start)):
             kind = Kind.EDGE if law.primitive.name == "exponential" else Kind.THRESHOLD
             yield node(primitive, Start(sign * start, kind, unit), law)
+    yield from _shifted_pareto(sample)
+    if sample.mean < sample.median:
+        yield from map(_MIRROR, _shifted_pareto(sample.moved(0, -1)))
+    low, span = sample.low_edge - unit / 50, sample.high_edge - sample.low_edge + unit / 25
+    for law in guesses(["beta"], sample.moved(-low, 1 / span)):
+        yield node(SHIFT, Start(low, Kind.THRESHOLD, unit), node(STRETCH, Start(span, Kind.THRESHOLD), law))
+
+
+def _shifted_pareto(sample: Sample) -> Iterator[Term]:
+    unit = 2 * sample.half_spread
     for pareto in guesses(["pareto"], sample.moved(unit - sample.low_edge)):
         shift = node(SHIFT, Start(sample.low_edge - unit, Kind.SMOOTH, unit), pareto).args[0]
         edge = Term(HOLE, (), replace(pareto.args[1].value, value=sample.low_edge, unit=unit))
         yield SHIFT(shift, pareto._replace(args=(pareto.args[0], SUBTRACT(edge, shift))))
-    low, span = sample.low_edge - unit / 50, sample.high_edge - sample.low_edge + unit / 25
-    for law in guesses(["beta"], sample.moved(-low, 1 / span)):
-        yield node(SHIFT, Start(low, Kind.THRESHOLD, unit), node(STRETCH, Start(span, Kind.THRESHOLD), law))
 
 
 def _moved_counts(sample: Sample) -> Iterator[Term]:

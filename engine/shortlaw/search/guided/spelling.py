@@ -13,9 +13,11 @@ from shortlaw.language.primitives import (
     LITERAL,
     MIX,
     NAME,
+    NEGATE,
     SHIFT,
     STRETCH,
     TRUNCATE,
+    canonical,
     literal,
     lookup,
 )
@@ -24,7 +26,7 @@ from shortlaw.language.terms import Role, Term
 from shortlaw.search.guided.models import PER_PART, around, inner_law, rewritten, stretched
 
 _MOST_NAMES_TRIED = 8
-_MIRROR_AT, _SHIFT_DOWN = lookup("mirror_at"), lookup("shift_down")
+_MIRROR, _MIRROR_AT, _SHIFT_DOWN = map(lookup, ("mirror", "mirror_at", "shift_down"))
 
 
 def shortest_spelling(program: Term, origin: Fraction = Fraction(0), unit: Fraction = Fraction(1)) -> Term:
@@ -59,6 +61,9 @@ def _tidied(term: Term) -> Term:
     if term.primitive is SHIFT and term.args[0].primitive is LITERAL and term.args[0].value <= 0:
         down = _SHIFT_DOWN(term.args[1], literal(-term.args[0].value))
         return min(term, down, key=length) if term.args[0].value else term.args[1]
+    if term.primitive is _MIRROR and (inner := term.args[0]).primitive in (SHIFT, _SHIFT_DOWN):
+        offset = inner.args[1] if inner.primitive is _SHIFT_DOWN else canonical(NEGATE(inner.args[0]))
+        return min(term, _MIRROR_AT(offset, inner_law(inner)), key=length)
     if term.primitive is MIX and term.args[1].primitive in PER_PART:
         weight, first, second = term.args
         if second.primitive is first.primitive and around(first, inner_law(second)) == second:
