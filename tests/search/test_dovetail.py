@@ -9,6 +9,9 @@ import pytest
 import shortlaw
 from shortlaw.language.codec import encode
 from shortlaw.language.parser import parse
+from shortlaw.machine.fast.cells import Cells
+from shortlaw.machine.fast.run import enclose
+from shortlaw.search.entries import least_bits
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
@@ -83,3 +86,25 @@ def test_an_unresolved_program_blocks_the_proof_but_not_the_end_of_a_bounded_sea
     standing = state.standing()
     assert (standing.proved, standing.unresolved) == (False, 1)
     assert [one.budget for one in state.pending if one.codeword == loop] == [2 * EXHAUSTIVE_STEPS]
+
+
+@pytest.mark.parametrize("shape", [0.6, 1, 3])
+def test_bounds_from_bins_never_pass_the_score(shape):
+    cells = Cells.of(shortlaw.observe(np.random.default_rng(1).gamma(shape, 1, 600), resolution="0.001"))
+    wrappers = [
+        "{}",
+        "-1 + {}",
+        "2 * {}",
+        "largest(3, {})",
+        "truncate({}, -1, 20)",
+        "mix(1/2, {}, normal(9, 1))",
+    ]
+    laws = [
+        f"{name}({a}, 1.5)"
+        for name in ("gamma", "weibull", "normal", "laplace", "cauchy")
+        for a in (0.5, 1, 3)
+    ]
+    for text in (wrapper.format(law) for wrapper in wrappers for law in laws):
+        low, high, _ = enclose(parse(text), cells)
+        for limit in (0, low - 300, low - 10, low - 0.1):
+            assert least_bits([parse(text)], limit, cells)[0][0] <= high, text
