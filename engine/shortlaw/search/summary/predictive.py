@@ -85,6 +85,8 @@ def _table(data: Observations, view: View, sketch: Sketch) -> list[Member]:
 def _weights(members: list[Member], counts: Floats) -> Floats:
     """A few steps of stacking, from weights that follow each model's own merit."""
     logs, bits = np.array([one.left_out for one in members]), np.array([one.bits for one in members])
+    # In a blend the others cover for a model's rare misses, so those must not sink it.
+    logs = np.logaddexp(logs, np.logaddexp.reduce(logs, axis=0) - np.log(len(members) * counts.sum()))
     merits = np.einsum("mc,c->m", logs, counts) * BITS_A_NAT - _SEARCH_PRICE * bits
     weights = np.exp2((merits - merits.max()) / _TEMPERATURE) + 1e-6
     masses = np.exp(logs - logs.max(axis=0))

@@ -23,6 +23,8 @@ from shortlaw.search.summary.goodness import Goodness, check
 from shortlaw.search.summary.predictive import blended, predictive
 
 _MOST_REFITTED_WEIGHTS = 40
+_WINNER_SHARE = 0.3
+"""Beside 1 for the blend. The winner has paid in full for being searched for, and the others have not."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,11 @@ def summarise(problem: Problem, standing: Standing) -> Summary:
         refitted = _refit_program(winner, problem)
         fitted = _fit(refitted) or _unfitted(winner, problem)
         members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
-        if refitted and refitted.view is view:
-            programs = predictive([(refitted.model, length(winner)), *members], problem.data, view)
-        elif _is_long_table(winner) and fitted.estimates:
-            programs = predictive(members, problem.data, view)
-        else:
-            # The blend cannot weigh the winner, so that counts as much as all the rest.
-            programs = [(1.0, fitted.program), *predictive(members, problem.data, view)]
+        is_member = refitted is not None and refitted.view is view
+        members = [(refitted.model, length(winner)), *members] if refitted and is_member else members
+        # Where the blend cannot weigh the winner, that counts as much as all the rest.
+        share = _WINNER_SHARE if is_member or _is_long_table(winner) else 1.0
+        programs = [(share, fitted.program), *predictive(members, problem.data, view)]
         total = sum(weight for weight, _ in programs)
         shares = [(weight / total, program) for weight, program in programs]
         tried = [
