@@ -16,7 +16,7 @@ from shortlaw.search.guided.models import Kind, parameters
 from shortlaw.search.guided.seeds import guesses
 from shortlaw.search.guided.sketch import Sketch, View
 from shortlaw.search.guided.tables import counts_by_cell, table_program
-from shortlaw.search.summary.estimates import independent, program_of, rounded_values
+from shortlaw.search.summary.estimates import program_of, rounded_values
 
 _MOST_MODELS, _LEAST_WEIGHT = 12, 0.01
 _STACKING_STEPS = 6
@@ -42,12 +42,10 @@ def _member(model: Term, bits: float, view: View, sketch: Sketch) -> Member:
     if sloped:
         moved = [likelihood.log_masses(likelihood.axes.nudged(values, [place], 1e-6)) for place in sloped]
         scores = np.nan_to_num((np.array(moved) - logs) / 1e-6, posinf=0, neginf=0)
-        information = np.einsum("ik,jk->ij", scores * sketch.counts, scores)
-        kept = independent(information)
+        scores /= np.sqrt(np.sum(scores**2 * sketch.counts, axis=1, keepdims=True)) + 1e-300
+        inverse = np.linalg.pinv(np.einsum("ik,jk->ij", scores * sketch.counts, scores), 1e-8, hermitian=True)
         # One Newton step away from the fit, without the observation.
-        leverage = np.sum(
-            scores[kept] * np.linalg.solve(information[np.ix_(kept, kept)], scores[kept]), axis=0
-        )
+        leverage = np.einsum("ic,ij,jc->c", scores, inverse, scores)
         logs = logs - leverage / np.maximum(1 - leverage, 0.05)
     left_out = np.nan_to_num(logs + _edge_losses(likelihood), nan=_NO_MASS, neginf=_NO_MASS)
     return Member(
