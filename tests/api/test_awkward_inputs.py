@@ -138,3 +138,17 @@ def test_a_dearer_program_is_no_longer(rng):
     cheap, dear = (found(values, penalty=penalty) for penalty in (Fraction(1, 2), 20))
     assert dear.program_bits < cheap.program_bits
     assert dear.total_bits == dear.program_bits + math.ceil(dear.data_bits)
+
+
+@pytest.mark.parametrize("values", [[1], [1] * 30, [True] * 3])
+def test_a_column_of_ones_is_a_constant(values):
+    assert found(values).data_bits == 0
+
+
+def test_data_may_be_all_censored():
+    assert found([1, 2, 3], censored=[True] * 3).status == "ok"
+
+
+def test_a_refit_never_loses_bits():
+    result = found([0.1] * 20 + [0.123456789012], effort=0.1)
+    assert shortlaw.score(result.fitted, result.data).data_bits <= result.data_bits + 1e-3

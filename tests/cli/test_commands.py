@@ -144,9 +144,14 @@ def test_the_log_holds_the_workers_records(tmp_path):
 
 
 def test_ctrl_c_prints_the_best_so_far():
-    options = ["--effort", "100", "--workers", "2", "--json", "--log", "/dev/stderr"]
+    options = ["--effort", "5", "--workers", "2", "--json", "--log", "/dev/stderr"]
     with subprocess.Popen(
-        [*COMMAND, "discover", *WAITS, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        [*COMMAND, "discover", *WAITS, *options],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell makes its background jobs ignore Ctrl-C, and the tests may be one.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         next(line for line in process.stderr if "LokyProcess" in line)
         process.send_signal(signal.SIGINT)

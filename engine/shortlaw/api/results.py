@@ -58,17 +58,18 @@ class Tried:
 
     pattern: str
     score: Score | None
-    """With the shortest constants in its holes. None if no values for them explain the data."""
+    """With the shortest constants in its holes. None if the fit found none that explain the data."""
     fitted: Program | None = None
     parameters: tuple[Estimate, ...] = ()
     fit: Goodness = field(default_factory=Goodness)
 
     def to_json(self) -> dict[str, Any]:
-        scored = (
-            self.score.to_json()
-            if self.score
-            else {"program": None, "status": "impossible", "total_bits": None}
-        )
+        unfilled = dict.fromkeys(["program", "program_bits", "data_bits", "total_bits"])
+        reason = {
+            "status": "impossible",
+            "reason": "the fit found no valid filling that explains every observation",
+        }
+        scored = self.score.to_json() if self.score else unfilled | reason
         return {"pattern": self.pattern} | scored | _fit_json(self.fitted, self.parameters, self.fit)
 
 

@@ -168,10 +168,12 @@ def _misfit_text(misfit: "Misfit") -> str:
 def _tried_text(tried: "Tried", result: "Result") -> str:
     start, score = f"Tried {_cut(tried.pattern, 80)}:", tried.score
     if score is None:
-        return f"{start} no values were found for its holes that give every observation some mass."
+        return f"{start} the fit found no valid filling that explains every observation."
     if score.total_bits is None or result.total_bits is None:
         return f"{start} {bits_text(score)}."
     gap = score.total_bits - result.total_bits
+    # Only a penalty or a limit on length lets a cheaper candidate lose.
+    start += " over --max-bits, so it cannot win;" if gap < 0 and result.penalty == 1 else ""
     text = f"{start} {score.total_bits:,} bits ({gap:+,})" + (
         f" as {_cut(str(score.program), 200)}" if tried.fitted else ""
     )

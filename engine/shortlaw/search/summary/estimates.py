@@ -103,7 +103,7 @@ def independent(information: Floats) -> list[int]:
     for place in reversed(range(len(left))):
         if left[place, place] > _REDUNDANT * information[place, place] > 0:
             kept.append(place)
-            left -= np.outer(left[place], left[place]) / left[place, place]
+            left -= np.outer(left[place] / left[place, place], left[place])
     return kept[::-1]
 
 

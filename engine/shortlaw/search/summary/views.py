@@ -7,11 +7,13 @@ import numpy as np
 
 from shortlaw.language.codec import length
 from shortlaw.language.terms import Term
+from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.compiler import is_straight_line
+from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
 from shortlaw.search.guided.jobs import framed, view_of
 from shortlaw.search.guided.lifting import Lifter
-from shortlaw.search.guided.pursuit import Fitted, Pursuit
+from shortlaw.search.guided.pursuit import Attempt, Fitted, Pursuit
 from shortlaw.search.guided.seeds import guesses
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.tables import counts_by_cell, table_program
@@ -50,6 +52,8 @@ def summarise(problem: Problem, standing: Standing) -> Summary:
     with np.errstate(all="ignore"):
         winner, view = standing.frontier.ranked[0].program, view_of(problem)
         refitted = _refit_program(winner, problem)
+        if refitted and _is_worse(refitted.program, winner, problem):
+            refitted = None
         fitted = _fit(refitted) or _unfitted(winner, problem)
         members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
         is_member = refitted is not None and refitted.view is view
@@ -60,15 +64,31 @@ def summarise(problem: Problem, standing: Standing) -> Summary:
         total = sum(weight for weight, _ in programs)
         shares = [(weight / total, program) for weight, program in programs]
         tried = [
-            _fit(refit(attempt.model, framed(pattern, problem)[1])) if attempt.model else None
+            _tried_fit(pattern, attempt, problem)
             for pattern, attempt in zip(problem.tries, standing.attempts, strict=False)
         ]
         blend = blended(shares, problem.data.n, problem.data.labels is not None)
-        return Summary(fitted, blend, *_baseline(problem, view), tuple(tried))
+        return Summary(fitted, blend, *_baseline(problem, view, standing), tuple(tried))
 
 
 def _program_bits(fitted: Fitted, problem: Problem) -> float:
     return (fitted.total - fitted.data_bits) / max(float(problem.penalty), 1e-3)
+
+
+def _is_worse(fitted: Term, program: Term, problem: Problem) -> bool:
+    """Whether a refit may have lost bits, as it can where floats cannot follow the law."""
+    low, high, _ = enclose(fitted, problem.cells)
+    rival = enclose(program, problem.cells)[1]
+    if (low <= rival < high and not problem.is_narrow(low, high)) or rival == np.inf:
+        low, rival = (score(term, problem.data).upper_bits for term in (fitted, program))
+    return low > rival + 1e-4
+
+
+def _tried_fit(pattern: Term, attempt: Attempt, problem: Problem) -> Fit | None:
+    if attempt.model is None or attempt.program is None:
+        return None
+    refitted = refit(attempt.model, framed(pattern, problem)[1])
+    return None if refitted and _is_worse(refitted.program, attempt.program, problem) else _fit(refitted)
 
 
 def _is_long_table(program: Term) -> bool:
@@ -97,12 +117,13 @@ def _unfitted(program: Term, problem: Problem) -> Fit:
     return Fit(program, (), Goodness())
 
 
-def _baseline(problem: Problem, view: View) -> tuple[Entry, str]:
+def _baseline(problem: Problem, view: View, standing: Standing) -> tuple[Entry, str]:
     """The best normal law, at the same price for its bits; or, for labels, all equally likely."""
     frontier = State.start(problem).frontier
     if problem.data.labels is None:
         pursuit = Pursuit(problem, view, frontier)
         for model in guesses(["normal"], view.sample):
             if entry := pursuit.best_of([model])[1]:
-                return entry, "a normal law"
+                rivals = [one for one in standing.frontier.ranked if one.program.primitive is model.primitive]
+                return min([entry, *rivals], key=frontier.order), "a normal law"
     return frontier.ranked[0], "equally likely labels" if problem.data.labels else "the last resort"
