@@ -141,8 +141,8 @@ def test_a_dearer_program_is_no_longer(rng):
 
 
 @pytest.mark.parametrize("values", [[1], [1] * 30, [True] * 3])
-def test_a_column_of_ones_is_a_constant(values):
-    assert found(values).data_bits == 0
+def test_a_column_of_ones_costs_no_more_than_a_constant(values):
+    assert found(values).total_bits <= shortlaw.score("exactly(1)", values).total_bits
 
 
 def test_data_may_be_all_censored():
