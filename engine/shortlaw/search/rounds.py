@@ -61,9 +61,18 @@ def search(
             on_round(standing)
     except OutOfTime:
         stop = Stop.SECONDS
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not _is_interruption(error):
+            raise
         stop = Stop.INTERRUPTED
     return replace(standing, frontier=_certified(standing.frontier, crew)), stop
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """Ctrl-C while a kernel hands back its arrays arrives as the cause of a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
 
 
 @dataclass(frozen=True)
