@@ -17,7 +17,7 @@ from shortlaw.search.guided.pursuit import Attempt, Fitted, GuidedReport
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 
-SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.4e6, 0.05
+_SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.4e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.7, 0.04
 _PROVABLE_BITS = 29
@@ -103,6 +103,10 @@ class State:
     def needed_bits(self) -> float:
         return min(self.winning_bits, self.problem.max_bits or math.inf)
 
+    @property
+    def _is_covered(self) -> bool:
+        return self.covered_bits >= self.needed_bits
+
     def _threats(self) -> list[Pending]:
         best, penalty = self.frontier.score(self.frontier.ranked[0]), float(self.problem.penalty)
         return [one for one in self.pending if penalty * len(one.codeword) + one.low <= best]
@@ -113,11 +117,11 @@ class State:
 
     def plan(self) -> list[Task]:
         """The next round, longest tasks first. It is empty when nothing could change the winner."""
-        size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, SMALLEST_ROUND)
+        size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, _SMALLEST_ROUND)
         total = self.work + size
         if len(self.attempts) < len(self.problem.tries):
             return [Try(pattern) for pattern in self.problem.tries]
-        if self.covered_bits >= self.needed_bits:
+        if self._is_covered:
             return self._exact_batches(self._threats(), size, math.inf)
         is_guided = not self.problem.exhaustive and not self.lane.is_idle
         if is_guided and self.lane.is_new:
@@ -178,10 +182,7 @@ class State:
 
     def standing(self) -> Standing:
         # A proof rules out every longer program, and so covers any length that was asked for.
-        complete = max(
-            self.covered_bits, (self.problem.max_bits or 0) * (self.covered_bits >= self.needed_bits)
-        )
-        is_settled = self.covered_bits >= self.needed_bits
+        complete = max(self.covered_bits, (self.problem.max_bits or 0) * self._is_covered)
         return Standing(
             self.frontier.copy(),
             tuple(sorted(self.lane.fits.values(), key=lambda fitted: fitted.total)),
@@ -189,7 +190,7 @@ class State:
             tuple(self.history),
             complete,
             self.programs,
-            len(self._threats() if is_settled else self.pending),
+            len(self._threats() if self._is_covered else self.pending),
             self.is_proved,
             self.effort,
         )
