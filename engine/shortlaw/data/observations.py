@@ -1,12 +1,13 @@
-"""Independent observations, counted by cell."""
+"""Observations, counted by cell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import quoted
+from shortlaw.data.rows import Input, Rows
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,18 @@ class Observations:
     """Observations that were not at the centre of their cell."""
     censored: tuple[int, ...] | None = None
     """Of each cell's count, how many mean only "in this cell or above". None if none do."""
+    ordered: bool = False
+    rows: Rows | None = field(default=None, compare=False, repr=False)
+    """Always there for ordered data and for data with inputs."""
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.rows.inputs if self.rows else ()
+
+    @property
+    def has_context(self) -> bool:
+        """Whether a program may give different laws to different rows."""
+        return self.ordered or bool(self.inputs)
 
     @cached_property
     def n(self) -> int:

@@ -1,0 +1,80 @@
+"""Counts of symbols by context, and the mixture codes made from them (Csiszár and Shields, chapter 6)."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+class Level(NamedTuple):
+    """The contexts of one length that occur. One that occurs only once has no children."""
+
+    parents: Integers
+    """For each context, its place in the level before."""
+    totals: Integers
+    """For each context, how many symbols follow it."""
+    owners: Integers
+    """With `counts`: for each pair of a context and a symbol that follows it, the context's place."""
+    counts: Integers
+
+
+def _ranked(keys: Integers, bound: int) -> tuple[Integers, Integers, Integers]:
+    """The distinct keys, each key's place among them, and their counts. It sorts only if keys are sparse."""
+    if bound > 8 * len(keys) + 64:
+        return np.unique(keys, return_inverse=True, return_counts=True)
+    counts = np.bincount(keys, minlength=bound)
+    distinct = np.flatnonzero(counts)
+    return distinct, (np.cumsum(counts > 0) - 1)[keys], counts[distinct]
+
+
+def levels(symbols: Integers, size: int, positions: Integers, depth: int) -> Iterator[Level]:
+    """For the symbols at these positions, none below `depth`: contexts of length 0, 1, ... up to `depth`.
+
+    It ends early once no context occurs twice. Each level takes time in proportion to the positions left.
+    """
+    owner, parents = np.zeros(len(positions), np.int64), np.zeros(1, np.int64)
+    totals = np.array([len(positions)])
+    for length in range(depth + 1):
+        pairs, _, counts = _ranked(owner * size + symbols[positions], len(totals) * size)
+        yield Level(parents, totals, pairs // size, counts)
+        is_shared = totals[owner] > 1
+        positions, owner = positions[is_shared], owner[is_shared]
+        if length == depth or not len(positions):
+            return
+        keys, owner, totals = _ranked(owner * size + symbols[positions - length - 1], len(totals) * size)
+        parents = keys // size
+
+
+def context_bits(level: Level, size: int, concentration: float = 0.5) -> Floats:
+    """For each context, the bits of the symbols that follow it under the Dirichlet mixture."""
+    from scipy.special import betaln, gammaln
+
+    def log_rising(base: float, lengths: Integers) -> Floats:
+        # By the beta function, since two log gammas of a large base would cancel.
+        steps = np.maximum(lengths, 1)
+        return np.where(lengths > 0, gammaln(steps) - betaln(base, steps), 0.0)
+
+    seen = np.bincount(level.owners, log_rising(concentration, level.counts), len(level.totals))
+    return np.asarray((log_rising(size * concentration, level.totals) - seen) / math.log(2))
+
+
+def markov_bits(tree: Sequence[Level], size: int, concentration: float = 0.5) -> float:
+    """The Dirichlet mixture in each longest context. Whatever comes first in a context costs log2(size)."""
+    lone = int(tree[0].totals[0] - tree[-1].totals.sum())
+    return float(context_bits(tree[-1], size, concentration).sum()) + lone * math.log2(size)
+
+
+def weighted_bits(tree: Sequence[Level], size: int, weight: float = 0.5) -> float:
+    """Context-tree weighting with KT leaves. `weight` is the prior chance that a context is a leaf."""
+    bits = context_bits(tree[-1], size)
+    with np.errstate(divide="ignore"):
+        leaf_price, split_price = -np.log2([weight, 1 - weight])
+    for level, below in zip(tree[-2::-1], tree[:0:-1], strict=True):
+        own, split = context_bits(level, size), np.bincount(below.parents, bits, len(level.totals))
+        bits = np.where(level.totals > 1, -np.logaddexp2(-own - leaf_price, -split - split_price), own)
+    return float(bits[0])
