@@ -182,7 +182,7 @@ def test_a_frequency_table(read: Reader) -> None:
         ("a,b\n1,2\n", {"column": "a", "count": "a"}, "two different columns"),
         ('Title\n\na,x\n"u\nv",1\n\nw,2\ny,3O\nz,4\n', {}, "Row 8 of column 'x' holds '3O'"),
         ("1.5x\n2\n3\n", {}, "Row 1 holds '1.5x'"),
-        ("1, 2, x, 4", {}, "Item 3 of the list is 'x'"),
+        ("1, 2, x, 4", {}, "Item 3 of the list holds 'x'"),
         ("x\nkg\n1\n2\n", {}, "Row 2 .* units"),
         ("x\n1\n-Inf\n", {}, "Row 3 .* infinity"),
         ("x\n1e999999999\n", {}, "Row 2 .* out of range"),

@@ -2,9 +2,35 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from shortlaw.data.messages import listed, quoted
 from shortlaw.errors import DataError
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Columns as the user named them."""
+
+    column: str | None = None
+    count: str | None = None
+    censored: str | None = None
+    given: Sequence[str] = ()
+    """Each is one name, or several with commas between them."""
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.column, self.count, self.censored, *self.given) if name is not None]
+
+
+class Chosen(NamedTuple):
+    """The positions of the columns that were wanted."""
+
+    values: int
+    counts: int | None
+    flags: int | None
+    inputs: list[int]
 
 
 def folded(name: str) -> str:
@@ -23,24 +49,45 @@ def find_column(names: Sequence[str], wanted: str) -> int:
 
 
 def choose_columns(
-    names: Sequence[str],
-    column: str | None,
-    count: str | None,
-    censored: str | None,
-    is_numeric: Callable[[int], bool],
-    option: str,
-) -> tuple[int, int | None, int | None]:
-    """The positions of the values, counts and flags. `option` is how the caller names a column."""
-    counted, flagged = (None if name is None else find_column(names, name) for name in (count, censored))
-    others = [i for i in range(len(names)) if i not in (counted, flagged)]
-    if column is not None:
-        chosen = [find_column(names, column)]
+    names: Sequence[str], wanted: Wanted, is_numeric: Callable[[int], bool], option: str
+) -> Chosen:
+    """`option` is how the caller names the column to explain."""
+    counted, flagged = (None if n is None else find_column(names, n) for n in (wanted.count, wanted.censored))
+    inputs = [find_column(names, name) for text in wanted.given for name in _split(text, names)]
+    others = [i for i in range(len(names)) if i not in (counted, flagged, *inputs)]
+    if wanted.column is not None:
+        chosen = [find_column(names, wanted.column)]
     else:
         chosen = others if len(others) == 1 else [i for i in others if is_numeric(i)]
+    for place, i in enumerate(inputs):
+        if i in inputs[:place]:
+            raise DataError(f"The input {quoted(names[i])} is given twice.")
+        if i in (counted, flagged):
+            role = "counts" if i == counted else "flags for censoring"
+            raise DataError(f"The column {quoted(names[i])} holds the {role}, so it cannot be an input.")
+        if chosen == [i]:
+            raise explains_itself(names[i])
+    if inputs and not others:
+        raise DataError("The inputs leave no column to explain. A column cannot be an input to itself.")
     if flagged is not None and (chosen == [flagged] or flagged == counted or not others):
         raise DataError("The flags for censoring need a column of their own.")
     if chosen == [counted] or not others:
         raise DataError("The values and their counts must be in two different columns.")
     if len(chosen) != 1:
         raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.")
-    return chosen[0], counted, flagged
+    return Chosen(chosen[0], counted, flagged, inputs)
+
+
+def explains_itself(name: str) -> DataError:
+    return DataError(f"{quoted(name)} is the column to explain, so it cannot be an input as well.")
+
+
+def _split(text: str, names: Sequence[str]) -> list[str]:
+    """Split at the commas, but for those inside the name of a column."""
+    known = set(map(folded, names))
+    pieces, found = text.split(","), []
+    while pieces:
+        size = next((k for k in range(len(pieces), 1, -1) if folded(",".join(pieces[:k])) in known), 1)
+        found.append(",".join(pieces[:size]))
+        pieces = pieces[size:]
+    return [name if name in names else name.strip() for name in found if name.strip()]

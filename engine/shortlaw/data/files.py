@@ -3,21 +3,23 @@
 import os
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-from shortlaw.data.censoring import parse_flag, with_censoring
-from shortlaw.data.columns import choose_columns
+import numpy as np
+
+from shortlaw.data.assembly import assemble
+from shortlaw.data.coded import Coded, Codes, distinct
+from shortlaw.data.columns import Chosen, Wanted, choose_columns
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
-from shortlaw.data.spellings import is_missing, is_number, mostly_numbers
-from shortlaw.data.texts import observe_texts, parse_count
+from shortlaw.data.spellings import is_missing, mostly_numbers
+from shortlaw.data.symbols import check_no_options, observe_characters
 from shortlaw.errors import DataError
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -32,20 +34,30 @@ def read_observations(
     count: str | None = None,
     censored: str | None = None,
     resolution: Resolution | None = None,
+    ordered: bool = False,
+    symbols: bool = False,
+    given: str | Sequence[str] | None = None,
 ) -> Observations:
     """Read one column of a file, or of standard input if `source` is "-".
 
     `count` names a column that says how often each row occurred. Where the column `censored` is true or 1,
-    the value means "this or more".
+    the value means "this or more". `given` names the input columns, in a list or with commas between them.
+    With `symbols` the file is one ordered sequence, a symbol a character.
     """
+    if symbols:
+        check_no_options(
+            column=column, count=count, censored=censored, resolution=resolution, given=given or None
+        )
+        return observe_characters(_read_text(source))
     width = None if resolution is None else parse_resolution(resolution)
     text = _read_text(source)
     if not text.strip():
         raise DataError("The data has no observations: the input is empty.")
-    wanted = [name for name in (column, count, censored) if name is not None]
-    if not wanted and (items := split_list(text)):
-        return observe_texts(Counter(items), width, partial(_locate_item, items))
-    return _observe_table(find_table(text, wanted), column, count, censored, width)
+    wanted = Wanted(column, count, censored, [given] if isinstance(given, str) else list(given or ()))
+    if not wanted.names and (items := split_list(text)):
+        listed = Coded(None, *distinct(items), lambda index: f"Item {index + 1} of the list")
+        return assemble(listed, width, ordered=ordered)
+    return _observe_table(find_table(text, wanted.names), wanted, width, ordered)
 
 
 def _read_text(source: str | os.PathLike[str]) -> str:
@@ -65,41 +77,31 @@ def _read_text(source: str | os.PathLike[str]) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _observe_table(
-    table: Table, column: str | None, count: str | None, censored: str | None, width: Fraction | None
-) -> Observations:
-    chosen, counted, flagged = _choose(table, column, count, censored)
-    locate = partial(_locate, table, chosen)
-    frequency = cache(partial(parse_count, locate=partial(_locate, table, counted or 0)))
-    groups = _group(table, (chosen, counted, flagged))
-
-    def observe(censored_weight: int) -> Observations:
-        tally: Counter[str] = Counter()
-        for (value, times, flag), rows in groups:
-            if (
-                flagged is not None
-                and not is_missing(value)
-                and parse_flag(flag, partial(_locate, table, flagged))
-            ):
-                rows *= censored_weight
-            if counted is None:
-                tally[value] += rows
-            elif not (is_missing(value) and is_missing(times)):
-                tally[value] += rows * frequency(times)
-        return observe_texts(tally, width, locate, table.has_decimal_commas)
-
-    observations = observe(1) if flagged is None else with_censoring(observe)
-    if counted is None:
-        _check_last_row(table, chosen, observations)
-    return replace(observations, column=(table.header[chosen] or None) if table.header else None)
+def _observe_table(table: Table, wanted: Wanted, width: Fraction | None, ordered: bool) -> Observations:
+    chosen = _choose(table, wanted)
+    needed = [c for c in (chosen.values, chosen.counts, chosen.flags, *chosen.inputs) if c is not None]
+    names, decimal_comma = table.header or [""] * table.width, table.has_decimal_commas
+    columns: dict[int | None, Coded] = {
+        c: Coded(names[c] or None, texts, codes, partial(_where, table, c), decimal_comma)
+        for c, (texts, codes) in zip(needed, _scan(table, needed), strict=True)
+    }
+    observations = assemble(
+        columns[chosen.values],
+        width,
+        counts=columns.get(chosen.counts),
+        flags=columns.get(chosen.flags),
+        inputs=[replace(columns[c], name=names[c] or f"x{c + 1}") for c in chosen.inputs],
+        ordered=ordered,
+    )
+    if chosen.counts is None:
+        _check_last_row(columns[chosen.values], observations)
+    return observations
 
 
-def _choose(
-    table: Table, column: str | None, count: str | None, censored: str | None
-) -> tuple[int, int | None, int | None]:
+def _choose(table: Table, wanted: Wanted) -> Chosen:
     header = table.header or [""] * table.width
     used = [c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)] or [0]
-    if table.header is None and len(used) > 1 and column is None and count is None and censored is None:
+    if table.header is None and len(used) > 1 and not wanted.names:
         raise DataError(
             f"The file has {len(used)} columns and no header. Choose one by its number, as in --column 1."
             + (
@@ -117,27 +119,25 @@ def _choose(
         return unseen or mostly_numbers(fields)
 
     names = [header[c] or str(c + 1) for c in used]
-    chosen, counted, flagged = choose_columns(names, column, count, censored, is_numeric, "--column")
-    return (
-        used[chosen],
-        None if counted is None else used[counted],
-        None if flagged is None else used[flagged],
-    )
+    chosen = choose_columns(names, wanted, is_numeric, "--column")
+    counts, flags = (None if i is None else used[i] for i in (chosen.counts, chosen.flags))
+    return Chosen(used[chosen.values], counts, flags, [used[i] for i in chosen.inputs])
 
 
-def _group(table: Table, columns: Sequence[int | None]) -> list[tuple[list[str], int]]:
-    """Each distinct row of these columns, and how often it occurs. None stands for an empty column."""
+def _scan(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Codes]]:
+    """The distinct texts of each of these columns, and the code of each row."""
     import duckdb
 
     # An empty line is a missing value in a table of one column, and no row at all in a wider one.
     # There NULL is kept for the fields that a row lacks, to tell a line of spaces from one of separators.
     blank = "false" if table.width == 1 else "c1 IS NULL AND trim(c0) = ''"
     query = f"""
-        SELECT c0 = $end, {", ".join("''" if c is None else f"c{c}" for c in columns)}, count(*)
+        CREATE TABLE fields AS
+        SELECT c0 = $end AS is_end, {", ".join(f"coalesce(c{c}, '') AS c{c}" for c in columns)}
         FROM read_csv($path, columns = $columns, delim = $separator, quote = '"', escape = '"',
                       header = false, auto_detect = false, nullstr = $null, null_padding = true,
                       parallel = false)
-        WHERE NOT ({blank}) GROUP BY ALL
+        WHERE NOT ({blank})
     """
     # A copy under a plain name, since duckdb reads only UTF-8 and takes a path for a pattern or an address.
     with (
@@ -155,12 +155,18 @@ def _group(table: Table, columns: Sequence[int | None]) -> list[tuple[list[str],
         }
         try:
             database.execute("SET enable_progress_bar = false")
-            groups = database.execute(query, parameters).fetchall()
+            database.execute(query, parameters)
         except duckdb.InvalidInputException:
             raise _malformed(table) from None
-    if not any(group[0] for group in groups):
-        raise _malformed(table)
-    return [([(field or "").strip() for field in fields], rows) for end, *fields, rows in groups if not end]
+        if not database.execute("DELETE FROM fields WHERE is_end").fetchall()[0][0]:
+            raise _malformed(table)
+        scanned = []
+        for c in columns:
+            database.execute(f"CREATE TYPE texts{c} AS ENUM (SELECT DISTINCT c{c} FROM fields ORDER BY 1)")
+            texts = database.execute(f"SELECT enum_range(NULL::texts{c})").fetchall()[0][0]
+            codes = database.execute(f"SELECT enum_code(c{c}::texts{c}) AS code FROM fields").fetchnumpy()
+            scanned.append(([text.strip() for text in texts], np.asarray(codes["code"])))
+    return scanned
 
 
 def _malformed(table: Table) -> DataError:
@@ -177,32 +183,20 @@ def _malformed(table: Table) -> DataError:
     )
 
 
-def _check_last_row(table: Table, chosen: int, observations: Observations) -> None:
+def _check_last_row(column: Coded, observations: Observations) -> None:
     """Refuse a last row that is the exact sum of the others, where chance could hardly have made it so."""
-    line, fields = table.last
-    cells, counts = observations.cells, observations.counts
+    cells, counts, rows = observations.cells, observations.counts, observations.rows
     if observations.labels or observations.moved or len(cells) < 5 or cells[0] < 0 or cells[-1] < 100:
         return
-    if 2 * cells[-1] != sum(cell * n for cell, n in zip(cells, counts, strict=True)):
+    text = column.items[column.codes[-1]]
+    if rows is None or rows.places[-1] != len(cells) - 1 or is_missing(text):
         return
-    if chosen < len(fields) and is_number(text := fields[chosen]):
-        locate = partial(_locate, table, chosen)
-        last = observe_texts({text: 1}, observations.resolution, locate, table.has_decimal_commas)
-        if last.cells[0] == cells[-1]:
-            raise DataError(
-                f"Row {line} holds {quoted(text)}, the total of the rows above it. "
-                "Remove it, or move it up if it is data."
-            )
+    if 2 * cells[-1] == sum(cell * n for cell, n in zip(cells, counts, strict=True)):
+        raise DataError(
+            f"{column.where(len(column.codes) - 1)} holds {quoted(text)}, the total of the rows above it. "
+            "Remove it, or move it up if it is data."
+        )
 
 
-def _locate(table: Table, c: int, wanted: Container[str]) -> str:
-    name = f" of column {quoted(table.header[c])}" if table.header else ""
-    for line, fields in table.rows():
-        if any(fields) and (text := fields[c] if c < len(fields) else "") in wanted:
-            return f"Row {line}{name} holds {quoted(text)}"
-    return f"A row{name} holds text with a stray quote"
-
-
-def _locate_item(items: Sequence[str], wanted: Container[str]) -> str:
-    position, text = next((i, text) for i, text in enumerate(items, 1) if text in wanted)
-    return f"Item {position} of the list is {quoted(text)}"
+def _where(table: Table, c: int, index: int) -> str:
+    return f"Row {table.line(index)}" + (f" of column {quoted(table.header[c])}" if table.header else "")

@@ -38,6 +38,11 @@ class Table:
     def rows(self) -> Iterator[Row]:
         return _rows(self.body, self.separator, self.first_line)
 
+    def line(self, index: int) -> int:
+        """Where the row at an index starts. An empty line is a row only in a table of one column."""
+        lines = (line for line, fields in self.rows() if self.width == 1 or len(fields) > 1 or any(fields))
+        return next(islice(lines, index, None), self.last[0])
+
     @property
     def has_decimal_commas(self) -> bool:
         found = [s for row in self.sample for field in row if "," in field and (s := spelling(field))]
@@ -75,7 +80,7 @@ def find_table(text: str, wanted: Collection[str]) -> Table:
     if separator == " ":
         text, separator = _with_tabs(text), "\t"
     rows = list(islice(_rows(text, separator), SAMPLE_ROWS))
-    header, start = _header(rows, {folded(name) for name in wanted})
+    header, start = _header(rows, _pieces(wanted))
     rows = [row for row in rows[start:] if any(row[1])] if header is None else rows[start:]
     if not rows:
         raise DataError("The file has a header but no rows of data.")
@@ -88,6 +93,11 @@ def find_table(text: str, wanted: Collection[str]) -> Table:
         fields + [""] * (width - len(fields)) for line, fields in rows if any(fields) and line <= last[0]
     ]
     return Table(body, first_line, separator, header, width, filled, last)
+
+
+def _pieces(names: Collection[str]) -> set[str]:
+    """Until the header is known, a comma may stand inside a name or between two."""
+    return {folded(piece) for name in names for piece in name.split(",")} - {""}
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -181,7 +191,7 @@ def _header(rows: Sequence[Row], wanted: set[str]) -> tuple[list[str] | None, in
     # A name that is a number, such as a year, is known only because the user asks for it.
     by_position = wanted <= {str(c + 1) for c in range(width)}
     for i in [*above[:20], *([] if by_position else live[:1])]:
-        if wanted and wanted <= set(map(folded, table[i])) and (numeric or _is_unique(table, i)):
+        if wanted and wanted <= _pieces(table[i]) and (numeric or _is_unique(table, i)):
             return table[i], _below_units(table, i + 1, first, numeric)
 
     if not numeric:

@@ -23,14 +23,14 @@ class Observations:
     """For a column of labels, the label that each of the cells 0, 1, ... stands for."""
     column: str | None = None
     dropped: int = 0
-    """Observations left out because their value was missing."""
+    """Observations left out because their value or an input was missing."""
     moved: int = 0
     """Observations that were not at the centre of their cell."""
     censored: tuple[int, ...] | None = None
     """Of each cell's count, how many mean only "in this cell or above". None if none do."""
     ordered: bool = False
     rows: Rows | None = field(default=None, compare=False, repr=False)
-    """Always there for ordered data and for data with inputs."""
+    """Always there for ordered data, for data with inputs, and for all that the readers return."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:

@@ -1,20 +1,23 @@
-"""From the distinct texts of a column, with their counts, to observations."""
+"""What the texts of a column mean: numbers, labels, counts or flags."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from fractions import Fraction
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from shortlaw.data.cells import check_size, count_cells
+from shortlaw.data.coded import Coded
 from shortlaw.data.columns import folded
 from shortlaw.data.decimals import RANGE, Number, number_value, parse_number
 from shortlaw.data.limits import MAX_LABELS
 from shortlaw.data.messages import Locate, quoted
-from shortlaw.data.observations import Observations
 from shortlaw.data.spellings import MISSING, is_infinite, is_missing, is_number, plain_numbers, spelling
 from shortlaw.errors import DataError
 
+TRUTHS = ("false", "true")
+_FLAGS = {
+    **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], True),
+    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False),
+}
 _MEASURE = re.compile(
     r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}"  # 1.5kg, (2.50)
     r"|[-+]?\d++(?: [^\d\s]{1,3}|°\w?|[mck]?[mgls]|min|h|lbs?|ft|in)"  # 12 cm, 5kg; not 2nd or 18-24
@@ -23,17 +26,24 @@ _MEASURE = re.compile(
 _BOUND = re.compile(r"\s*[<>≤≥]")
 
 
-def observe_texts(
-    tally: Mapping[str, int], resolution: Fraction | None, locate: Locate, decimal_comma: bool = False
-) -> Observations:
+def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | None]:
+    """The number or label that each item stands for; None if it is missing or has no weight."""
+    tally: Counter[str] = Counter()
+    for text, weight in zip(column.items, weights, strict=True):
+        if weight:
+            tally[text] += weight
+    return list(map(_meanings(tally, column.locate, column.decimal_comma).get, column.items))
+
+
+def _meanings(tally: Mapping[str, int], locate: Locate, decimal_comma: bool) -> Mapping[str, Number | str]:
     """Read a column as numbers if it mostly holds numbers, and otherwise as labels."""
-    present = {text: count for text, count in tally.items() if count and not is_missing(text)}
+    present = {text: count for text, count in tally.items() if not is_missing(text)}
     words = {text for text in present if not is_number(text)}
     n = sum(present.values())
     # Readings such as "<0.5" may outnumber the measurements, and are no labels for that.
     censored = len(words) < len(present) and all(map(_BOUND.match, words))
     if not censored and 2 * sum(present[text] for text in words) > n and 2 * len(words) >= len(present):
-        return _observe_labels(tally, resolution, locate)
+        return _labels(tally, locate)
     if words:
         raise DataError(
             f"{locate(words)}, which is not a number, in a column of numbers. "
@@ -42,8 +52,17 @@ def observe_texts(
     if infinite := {text for text in present if not text[-1].isdigit() and is_infinite(text)}:
         raise DataError(f"{locate(infinite)}, and no cell holds infinity. Remove it, or mark it as missing.")
     plain = plain_numbers(present, locate, decimal_comma)
-    numbers = [_number(digits, text, locate) for digits, text in zip(plain, present, strict=True)]
-    return count_cells(numbers, list(present.values()), resolution, dropped=sum(tally.values()) - n)
+    return {text: _number(digits, text, locate) for digits, text in zip(plain, present, strict=True)}
+
+
+def parse_flag(text: str, locate: Locate) -> bool:
+    flag = _FLAGS.get(text.strip().lower().replace(",", "."))
+    if flag is None:
+        raise DataError(
+            f"{locate({text})}, but must say whether the value is censored: "
+            "1 or true if it is, and 0 or false if it is not."
+        )
+    return flag
 
 
 def parse_count(text: str, locate: Locate) -> int:
@@ -66,29 +85,25 @@ def _number(plain: str, text: str, locate: Locate) -> Number:
         raise DataError(f"{locate({text})}, which is out of range: a number may have {RANGE}.") from None
 
 
-def _observe_labels(tally: Mapping[str, int], resolution: Fraction | None, locate: Locate) -> Observations:
-    present = {text: count for text, count in tally.items() if count and text.strip().lower() not in MISSING}
+def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
+    present = [text for text in texts if text.strip().lower() not in MISSING]
     measures = {text for text in present if _MEASURE.fullmatch(text.strip()) and not is_number(text)}
     if 2 * len(measures) > len(present):
         raise DataError(f"{locate(measures)}, a number with a unit or more beside it. Keep only the number.")
-    if resolution not in (None, 1):
-        raise DataError(f"{locate(present)}: the column holds labels, and labels have no resolution.")
 
-    labels: Counter[str] = Counter()
-    for text, count in present.items():
+    labels: dict[str, str] = {}
+    names: set[str] = set()
+    for text in present:
         label = unicodedata.normalize("NFC", text.strip())
-        labels[label.lower() if label.lower() in ("true", "false") else label] += count
-        if len(labels) > MAX_LABELS:
+        labels[text] = label.lower() if label.lower() in TRUTHS else label
+        names.add(labels[text])
+        if len(names) > MAX_LABELS:
             raise DataError(
-                f"The column has more than {MAX_LABELS:,} different labels, which is the limit. "
+                f"{locate(labels)}, one of more than {MAX_LABELS:,} different labels, which is the limit. "
                 "Is it a column of names or dates?"
             )
-    dropped = sum(tally.values()) - labels.total()
-    check_size(labels.total(), dropped)
-    names = tuple(sorted(labels))
-    _check_spellings(names)
-    counts = tuple(labels[name] for name in names)
-    return Observations(tuple(range(len(names))), counts, labels=names, dropped=dropped)
+    _check_spellings(sorted(names))
+    return labels
 
 
 def _check_spellings(labels: Iterable[str]) -> None:

@@ -1,0 +1,150 @@
+"""From columns to observations: the one path that files and Python values both take."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.data.cells import check_size, place_in_cells
+from shortlaw.data.coded import Coded, Codes, Value, totals
+from shortlaw.data.decimals import number_value
+from shortlaw.data.limits import MAX_OBSERVATIONS
+from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Input, Places, Rows
+from shortlaw.data.spellings import is_missing
+from shortlaw.data.texts import TRUTHS, parse_count, parse_flag, read_texts
+from shortlaw.errors import DataError
+
+Marks = NDArray[np.bool_]
+
+
+def assemble(
+    column: Coded,
+    resolution: Fraction | None,
+    *,
+    counts: Coded | None = None,
+    flags: Coded | None = None,
+    inputs: Sequence[Coded] = (),
+    ordered: bool = False,
+) -> Observations:
+    """All the columns have the same rows. Those of `counts` and `flags` hold texts."""
+    if ordered and counts is not None:
+        raise DataError("Ordered data has one observation a row, so it takes no counts.")
+    repeats = None if counts is None else _repeats(counts, column)
+    columns = [column, *inputs]
+    meanings = [_meanings(each, repeats) for each in columns]
+    kept = _complete_rows(columns, meanings, ordered)
+    dropped = int((~kept).sum() if repeats is None else repeats[~kept].sum())
+    if repeats is not None:
+        kept &= repeats > 0
+        repeats = repeats[kept]
+    check_size(int(kept.sum()), dropped)
+
+    values, codes = _in_use(meanings[0], column.codes[kept])
+    labels, moved = None, 0
+    if isinstance(values[0], str):
+        if resolution not in (None, 1):
+            start = column.locate({column.items[column.codes[kept.argmax()]]})
+            raise DataError(f"{start}: the column holds labels, and labels have no resolution.")
+        if flags is not None:
+            raise DataError("Labels have no order, so they cannot be censored.")
+        names, places = _ranked(values, codes)
+        labels, cells, resolution = tuple(names), list(range(len(names))), Fraction(1)
+    else:
+        resolution, cell_of, off_centre = place_in_cells(values, resolution, column.precision)
+        cells, places = _ranked(cell_of, codes)
+        moved = totals(np.array(off_centre, np.int8)[codes], 2, repeats)[1]
+
+    censored = None if flags is None else _censored(flags, kept)
+    bounds = None
+    if censored is not None:
+        bounds = tuple(totals(places[censored], len(cells), None if repeats is None else repeats[censored]))
+    given = tuple(_input(each, meant, kept) for each, meant in zip(inputs, meanings[1:], strict=True))
+    return Observations(
+        tuple(cells),
+        tuple(totals(places, len(cells), repeats)),
+        resolution,
+        labels,
+        column.name,
+        dropped,
+        moved,
+        bounds,
+        ordered,
+        Rows(places, repeats, censored, given),
+    )
+
+
+def _meanings(column: Coded, repeats: Places | None) -> Sequence[Value | str | None]:
+    """The value or label of each item; None if it is missing."""
+    return (
+        read_texts(column, totals(column.codes, len(column.items), repeats))
+        if column.is_text
+        else column.items
+    )
+
+
+def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]], ordered: bool) -> Marks:
+    complete = np.ones(len(columns[0].codes), np.bool_)
+    for column, meant in zip(columns, meanings, strict=True):
+        present = column.rows_with(meaning is not None for meaning in meant)
+        if ordered and not present.all():
+            raise DataError(
+                f"{column.where(int(present.argmin()))} is missing, and ordered data can have no gaps. "
+                "Fill it in, or use an unbroken stretch of rows."
+            )
+        complete &= present
+    return complete
+
+
+def _repeats(counts: Coded, column: Coded) -> Places:
+    # A row with neither a value nor a count is an empty row.
+    empty = column.rows_with(is_missing(item) if column.is_text else item is None for item in column.items)
+    empty &= counts.rows_with(map(is_missing, counts.items))
+    rows = totals(counts.codes[~empty], len(counts.items))
+    parsed = [
+        parse_count(text, counts.locate) if n else 0 for text, n in zip(counts.items, rows, strict=True)
+    ]
+    if sum(count * n for count, n in zip(parsed, rows, strict=True)) > MAX_OBSERVATIONS:
+        raise DataError(f"The counts add up to more than {MAX_OBSERVATIONS:.0e}, which is the limit.")
+    return np.array(parsed, np.int64)[counts.codes]
+
+
+def _censored(flags: Coded, kept: Marks) -> Marks | None:
+    texts, codes = _in_use(flags.items, flags.codes[kept])
+    parsed = [parse_flag(text, flags.locate) for text in texts]
+    return np.array(parsed)[codes] if any(parsed) else None
+
+
+def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -> Input:
+    values, codes = _in_use(meanings, column.codes[kept])
+    name = column.name or ""
+    if all(value in TRUTHS for value in values):
+        values = [(TRUTHS.index(value), 0) for value in values]
+    if isinstance(values[0], str):
+        labels, places = _ranked(values, codes)
+        return Input(name, tuple(map(Fraction, range(len(labels)))), places, tuple(labels))
+    # In units of the finest place the values are whole, and whole numbers sort far faster than fractions.
+    finest = min((value[1] for value in values if isinstance(value, tuple)), default=0)
+    unit = number_value((1, finest))
+    scaled = [v[0] * 10 ** (v[1] - finest) if isinstance(v, tuple) else v / unit for v in values]
+    ascending, places = _ranked(scaled, codes)
+    above, below = unit.as_integer_ratio()
+    return Input(name, tuple(Fraction(value * above, below) for value in ascending), places)
+
+
+def _in_use(items: Sequence[Any], codes: Codes) -> tuple[list[Any], Codes]:
+    """The items that some row has, and the codes for that shorter list."""
+    used = np.zeros(len(items), np.bool_)
+    used[codes] = True
+    if used.all():
+        return list(items), codes
+    return [items[i] for i in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[codes]
+
+
+def _ranked(keys: Sequence[Any], codes: Codes) -> tuple[list[Any], Places]:
+    """The different keys, ascending, and each row's place among them."""
+    ascending = sorted(set(keys))
+    rank = {key: place for place, key in enumerate(ascending)}
+    return ascending, np.array([rank[key] for key in keys], np.int64)[codes]

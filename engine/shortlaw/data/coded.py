@@ -1,0 +1,57 @@
+"""A column as its distinct items and one code a row, so that each item is parsed once."""
+
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.data.decimals import Number
+from shortlaw.data.messages import quoted
+from shortlaw.data.resolution import DOUBLE, Precision
+from shortlaw.data.rows import Places
+
+Value = Number | Fraction
+"""A Fraction stands for a value whose decimal form never ends."""
+Codes = NDArray[np.integer[Any]]
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    name: str | None
+    items: Sequence[Any]
+    """Texts, or else values with None for a missing one. Two items may be equal."""
+    codes: Codes
+    """For each row, the place of its item."""
+    where: Callable[[int], str]
+    """Names the row at an index, as in "Row 7 of column 'x'"."""
+    decimal_comma: bool = False
+    precision: Precision = DOUBLE
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.items) and isinstance(self.items[0], str)
+
+    def rows_with(self, marked: Iterable[bool]) -> NDArray[np.bool_]:
+        """From a mark for each item to a mark for each row."""
+        return np.fromiter(marked, np.bool_, len(self.items))[self.codes]
+
+    def locate(self, wanted: Container[str]) -> str:
+        row = int(self.rows_with(item in wanted for item in self.items).argmax())
+        return f"{self.where(row)} holds {quoted(self.items[self.codes[row]])}"
+
+
+def distinct(keys: Sequence[Key]) -> tuple[list[Key], Places]:
+    """The different keys in the order of their first use, and the place of each key among them."""
+    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+    return list(places), np.fromiter(map(places.__getitem__, keys), np.int64, len(keys))
+
+
+def totals(codes: Codes, size: int, repeats: Places | None = None) -> list[int]:
+    """How often each code occurs. Weights in bincount would be rounded to floats."""
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, codes, 1 if repeats is None else repeats)
+    return list(sums.tolist())
