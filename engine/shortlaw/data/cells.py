@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from shortlaw.data.coded import Value
 from shortlaw.data.decimals import Number, float_number, without_noise
+from shortlaw.data.limits import MAX_ROWS
 from shortlaw.data.resolution import Precision, default_resolution
 from shortlaw.errors import DataError
 
@@ -36,6 +37,13 @@ def place_in_cells(
         cells.append(cell)
         off_centre.append(rest != below)
     return resolution, cells, off_centre
+
+
+def check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise DataError(
+            f"The data has over {MAX_ROWS:,} rows, which is the limit. Count equal rows, and give the counts."
+        )
 
 
 def check_size(n: int, dropped: int) -> None:

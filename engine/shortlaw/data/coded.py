@@ -28,7 +28,8 @@ class Coded:
     """For each row, the place of its item."""
     where: Callable[[int], str]
     """Names the row at an index, as in "Row 7 of column 'x'"."""
-    decimal_comma: bool = False
+    decimal: str | None = None
+    """The decimal mark, if the user or the rest of the file has settled it."""
     precision: Precision = DOUBLE
 
     @property

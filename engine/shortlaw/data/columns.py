@@ -1,7 +1,7 @@
 """Choosing a table's columns by name."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,10 +32,19 @@ class Chosen(NamedTuple):
     flags: int | None
     inputs: list[int]
 
+    @property
+    def all(self) -> list[int]:
+        return [c for c in (self.values, self.counts, self.flags, *self.inputs) if c is not None]
+
 
 def folded(name: str) -> str:
     """A name without the differences that its reader would overlook: case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def name_pieces(names: Iterable[str]) -> set[str]:
+    """Until the header is known, a comma may stand inside a name or between two."""
+    return {folded(piece) for name in names for piece in name.split(",")} - {""}
 
 
 def find_column(names: Sequence[str], wanted: str) -> int:

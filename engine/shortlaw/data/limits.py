@@ -8,3 +8,6 @@ MAX_LABELS = 10_000
 MAX_COLUMNS = 20_000
 MAX_OBSERVATIONS = 10**18
 """The sum of a frequency column, which so fits a 64-bit integer."""
+MAX_ROWS = 100_000_000
+MAX_BYTES = 2 * 10**9
+"""Of a file, after it is unpacked."""

@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.data.cells import check_rows
 from shortlaw.data.coded import Coded, Value, distinct
 from shortlaw.data.decimals import RANGE, float_number, fraction_number, parse_number
 from shortlaw.data.resolution import DOUBLE, HALF, SINGLE
@@ -54,6 +56,7 @@ def _flat(values: Any) -> NDArray[Any] | list[Any]:
         raise DataError(
             f"Expected a column of values, such as a list or an array, not one {type(values).__name__}."
         )
+    check_rows(length_hint(values))
     dtype = getattr(values, "dtype", None)
     # The nullable integers of pandas would turn into floats, so they go by way of a list.
     if isinstance(dtype, np.dtype) or getattr(dtype, "kind", None) == "f":

@@ -65,18 +65,18 @@ def mostly_numbers(texts: Collection[str]) -> bool:
     return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
 
 
-def plain_numbers(texts: Collection[str], locate: Locate, decimal_comma: bool = False) -> list[str]:
+def plain_numbers(texts: Collection[str], locate: Locate, decimal: str | None) -> list[str]:
     """Rewrite a column of finite numbers as plain text, under the one convention that reads them all.
 
-    `decimal_comma` settles a column that both conventions read, such as 1,234 or 1.234.
+    `decimal` settles a column that both conventions read, such as 1,234 or 1.234.
     """
-    if not decimal_comma and all(map(PLAIN.fullmatch, texts)):
+    if decimal != "," and all(map(PLAIN.fullmatch, texts)):
         return list(texts)
     spelled = {text: found for text in texts if (found := spelling(text))}
     _check_units(spelled, locate)
     points = [s.with_point for s in spelled.values() if s.with_point]
     commas = [s.with_comma for s in spelled.values() if s.with_comma]
-    if len(commas) == len(texts) and (decimal_comma or len(points) < len(texts)):
+    if len(commas) == len(texts) and (decimal == "," or len(points) < len(texts)):
         return commas
     if len(points) < len(texts):
         odd = {
@@ -84,10 +84,10 @@ def plain_numbers(texts: Collection[str], locate: Locate, decimal_comma: bool = 
         }
         raise DataError(f"{locate(odd)}, but the column mixes decimal points and commas. Use one of them.")
     unclear = {t for t, s in spelled.items() if "," in t and s.with_point != s.with_comma}
-    if unclear and len(commas) == len(texts):
+    if unclear and decimal is None and len(commas) == len(texts):
         raise DataError(
             f"{locate(unclear)}, where the comma may mark decimals or thousands. "
-            "Write the numbers with a decimal point and no thousands marks."
+            "Name the decimal mark, with --decimal , or --decimal ."
         )
     return points
 

@@ -32,10 +32,10 @@ def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | Non
     for text, weight in zip(column.items, weights, strict=True):
         if weight:
             tally[text] += weight
-    return list(map(_meanings(tally, column.locate, column.decimal_comma).get, column.items))
+    return list(map(_meanings(tally, column.locate, column.decimal).get, column.items))
 
 
-def _meanings(tally: Mapping[str, int], locate: Locate, decimal_comma: bool) -> Mapping[str, Number | str]:
+def _meanings(tally: Mapping[str, int], locate: Locate, decimal: str | None) -> Mapping[str, Number | str]:
     """Read a column as numbers if it mostly holds numbers, and otherwise as labels."""
     present = {text: count for text, count in tally.items() if not is_missing(text)}
     words = {text for text in present if not is_number(text)}
@@ -51,7 +51,7 @@ def _meanings(tally: Mapping[str, int], locate: Locate, decimal_comma: bool) -> 
         )
     if infinite := {text for text in present if not text[-1].isdigit() and is_infinite(text)}:
         raise DataError(f"{locate(infinite)}, and no cell holds infinity. Remove it, or mark it as missing.")
-    plain = plain_numbers(present, locate, decimal_comma)
+    plain = plain_numbers(present, locate, decimal)
     return {text: _number(digits, text, locate) for digits, text in zip(plain, present, strict=True)}
 
 

@@ -1,0 +1,151 @@
+"""Which row of a table, if any, holds the names of the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shortlaw.data.columns import folded, name_pieces
+from shortlaw.data.decimals import PLAIN
+from shortlaw.data.messages import quoted
+from shortlaw.data.spellings import is_missing, is_number, mostly_numbers
+from shortlaw.errors import DataError
+
+COMMENT = re.compile(r"#+(?:\s|$)|```|sep=.?$")
+_USUAL_NAME = re.compile(
+    r"[xyz]|(?:value|label|name|word|token|symbol|letter|group|type|kind|state|outcome|result|answer|response"
+    r"|colou?r|item|code|column)s?|class|category|status|data"
+)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known about a table before it is looked at."""
+
+    names: Sequence[str] = ()
+    """Columns that the user expects."""
+    header: bool | None = None
+    decimal: str | None = None
+    separator: str | None = None
+
+
+def _is_comment(fields: Sequence[str]) -> bool:
+    # A lone "#" before other fields is the name of a column of row numbers.
+    return bool(fields and COMMENT.match(fields[0])) and not (fields[0] == "#" and any(fields[1:]))
+
+
+def find_header(table: Sequence[list[str]], hints: Hints) -> tuple[list[str] | None, int]:
+    """The names of the columns, if the rows hold any, and the index of the first row of data."""
+    live = [i for i, fields in enumerate(table) if any(fields) and not _is_comment(fields)]
+    if not live:
+        raise DataError("The file has no rows of data.")
+    if hints.header is False:
+        return None, live[0]
+    later = [table[i] for i in live[len(live) // 2 :]]
+    width = max(map(len, later))
+    numeric = [c for c in range(width) if mostly_numbers([row[c] for row in later if c < len(row)])]
+
+    def is_data(i: int) -> bool:
+        fields = [table[i][c] for c in numeric if c < len(table[i]) and not is_missing(table[i][c])]
+        return bool(fields) and all(map(is_number, fields))
+
+    first = next(filter(is_data, live), len(table))
+    above = [i for i in live if i < first and not all(map(is_missing, table[i]))]
+    # A name that is a number, such as a year, is known only because the user asks for it.
+    wanted = name_pieces(hints.names)
+    by_position = wanted <= {str(c + 1) for c in range(width)}
+    for i in [*above[:20], *([] if by_position else live[:1])]:
+        if wanted and wanted <= name_pieces(table[i]) and (numeric or _is_unique(table, i)):
+            return table[i], _below_units(table, i + 1, first, numeric)
+
+    if not numeric:
+        above = _label_header(table, live, hints.header)
+    elif width == 1:
+        # A value with a slip in it must not pass for a name, and a blank row sets a title apart.
+        above = [i for i in above if not re.match(r"\W{0,2}\d", table[i][0])]
+        above = [i for i in above if i and not any(table[i - 1])][-1:] or above
+    if not above:
+        names = _commented_header(table, live[0], width)
+        return (table[live[0]], live[0] + 1) if hints.header and names is None else (names, live[0])
+    chosen = max(above, key=lambda i: sum(map(bool, table[i][1:])) + (bool(table[i][0]) or len(table[i]) > 1))
+    return table[chosen], _below_units(table, chosen + 1, first, numeric)
+
+
+def check_first_number(row: int, texts: Sequence[str]) -> None:
+    """Refuse a column with no header whose first number looks like a name: a year, or the 0 of pandas."""
+    first, rest = texts[0], [text for text in texts[1:] if PLAIN.fullmatch(text)]
+    if not re.fullmatch(r"[0-9]{1,4}", first) or len(rest) < 5:
+        return
+    values = list(map(float, rest))
+    low, high = min(values), max(values)
+    is_far = max(low - int(first), int(first) - high) > high - low > 0
+    decimals = {len(text.partition(".")[2]) for text in rest}
+    is_only_whole = len(rest) >= 20 and 0 not in decimals
+    is_usual = first == "0" or 1900 <= int(first) <= 2100
+    if (is_usual and (is_far or is_only_whole)) or (is_only_whole and len(decimals) == 1):
+        raise _name_or_value(row, first)
+
+
+def _name_or_value(row: int, text: str) -> DataError:
+    return DataError(
+        f"Row {row} holds {quoted(text)}, which may be the column's name or its first value. "
+        "Say which, with --header or --no-header."
+    )
+
+
+def _is_unique(table: Sequence[list[str]], i: int) -> bool:
+    """Whether no field of a row comes again below it, as a label would."""
+    return not any(a and a == b for row in table[i + 1 :] for a, b in zip(table[i], row, strict=False))
+
+
+def _label_header(table: Sequence[list[str]], live: Sequence[int], header: bool | None) -> list[int]:
+    """The rows that may be the header of a table without numbers."""
+    first, rest = table[live[0]], [table[i] for i in live[1:]]
+    recurring = [any(row[c : c + 1] == [field] for row in rest) for c, field in enumerate(first) if field]
+    if not header and (2 * sum(recurring) > len(recurring) or first[0].lower() in ("true", "false")):
+        return []
+    if any(len(table[i]) > 1 for i in live):
+        return list(live[:20])
+    if len(live) > 2 and live[1] > live[0] + 1 and _is_unique(table, live[1]):
+        raise DataError(
+            f"The column's name may be {quoted(first[0])} or, below a title, "
+            f"{quoted(table[live[1]][0])}. Give the name with --column."
+        )
+    if not header and _is_like_a_label(first[0], Counter(row[0] for row in rest)):
+        raise _name_or_value(live[0] + 1, first[0])
+    return [live[0]]
+
+
+def _is_like_a_label(text: str, labels: Counter[str]) -> bool:
+    """Whether a text that occurs once is written like all the labels, some of which also occur once."""
+
+    def shape(label: str) -> str:
+        marks = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in label)
+        return re.sub(r"(.)\1+", r"\1", "".join(marks))
+
+    lengths = set(map(len, labels))
+    if (
+        _USUAL_NAME.fullmatch(folded(text))
+        or 1 not in labels.values()
+        or (len(lengths) == 1 and len(text) not in lengths)
+    ):
+        return False
+    return set(map(shape, labels)) == {shape(text)}
+
+
+def _commented_header(table: Sequence[list[str]], first: int, width: int) -> list[str] | None:
+    """NumPy and gnuplot write the header as a comment."""
+    above = table[first - 1] if first else []
+    if width > 1 and len(above) == width and above[0].startswith("#"):
+        return [above[0].lstrip("# "), *above[1:]]
+    return None
+
+
+def _below_units(table: Sequence[list[str]], i: int, first_data: int, numeric: Sequence[int]) -> int:
+    """Step over a row of units. One word alone could be a mistyped value, unless it is in brackets."""
+    if i >= first_data or not numeric:
+        return i
+    fields = [table[i][c] for c in numeric if c < len(table[i]) and not is_missing(table[i][c])]
+    if any(map(is_number, fields)):
+        return i
+    return i + (len(fields) > 1 or any(field[0] + field[-1] in ("()", "[]") for field in fields))

@@ -1,0 +1,86 @@
+"""The bytes and the text of a file or of standard input."""
+
+import contextlib
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from shortlaw.data.limits import MAX_BYTES
+from shortlaw.data.messages import quoted
+from shortlaw.errors import DataError
+
+WESTERN = "cp1252"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
+"""A table has too few words to tell one old code page from another, so only the commonest is guessed."""
+_GARBLED = re.compile(
+    r"(?=[À-ÿ])[^\0-\x7f]{3}|^[^\0-\x7f][À-ÿ]$|[a-z][À-ÖØ-ÞŠŽŸ]|Ÿ|[A-Za-zÀ-ÿ][¡-¬¯³¹¼-¿][a-z]"
+)
+"""What no Western word looks like, and most words do that were saved in another code page."""
+_BLOCK = 1 << 22
+
+
+def read_bytes(source: str | os.PathLike[str]) -> bytes:
+    """The content, unpacked if it is gzip. "-" is standard input."""
+    name = "standard input" if source == "-" else quoted(os.fspath(source), 200)
+    try:
+        with contextlib.ExitStack() as stack:
+            stream = sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))
+            check_bytes(0 if source == "-" else os.fstat(stream.fileno()).st_size)
+            data = b"".join(_blocks(stream))
+        if not data.startswith(b"\x1f\x8b"):
+            return data
+        # A small file may unpack to a vast one, so it is measured before it is kept.
+        for _ in _blocks(gzip.GzipFile(fileobj=io.BytesIO(data))):
+            pass
+        return gzip.decompress(data)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise DataError(f"Cannot read {name}: the gzip data is damaged or cut short.") from None
+    except OSError as error:
+        raise DataError(f"Cannot read {name}: {(error.strerror or 'it did not open').lower()}.") from None
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(
+            f"The data is over {MAX_BYTES / 1e9:g} GB, which is the limit. Keep fewer columns or rows."
+        )
+
+
+def decoded(data: bytes, encoding: str | None) -> tuple[str, bool]:
+    """The text, and whether it was only guessed to be in the Western code page."""
+    import chardet
+
+    found = encoding
+    if encoding is None:
+        options = {"max_bytes": len(data) + 1, "include_encodings": _ENCODINGS, "compat_names": False}
+        found = chardet.detect(data, **options)["encoding"]  # type: ignore[arg-type]
+    try:
+        return data.decode(found or "").removeprefix("\ufeff"), encoding is None and found == WESTERN
+    except (LookupError, ValueError):
+        if encoding is not None:
+            raise DataError(f"Cannot read the data in the encoding {quoted(encoding)}.") from None
+        raise DataError(
+            "Cannot read the data as text, gzip, xlsx or Parquet. "
+            "Save it as a CSV file in UTF-8, or name its encoding with --encoding."
+        ) from None
+
+
+def check_western(labels: Iterable[str]) -> None:
+    if garbled := next(filter(_GARBLED.search, labels), None):
+        raise DataError(
+            f"The file is not in UTF-8, and in Windows-1252 it holds {quoted(garbled)}. Name its encoding, "
+            "as in --encoding cp1251, cp1250, cp932, gbk, mac-roman or cp1252."
+        )
+
+
+def _blocks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
+    size = 0
+    while block := stream.read(_BLOCK):
+        size += len(block)
+        check_bytes(size)
+        yield block

@@ -1,0 +1,88 @@
+"""One column as CSV, such that the reader returns it equal."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, repeat
+
+import numpy as np
+
+from shortlaw.data.coded import Coded
+from shortlaw.data.decimals import decimal_text
+from shortlaw.data.headers import Hints
+from shortlaw.data.layout import SAMPLE_ROWS, find_table
+from shortlaw.data.observations import Observations
+from shortlaw.data.texts import read_texts
+from shortlaw.data.verbatim import MARK
+from shortlaw.errors import DataError
+
+_BARE = re.compile(r"[\w.+-]+")
+_CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
+_BLOCK = 1 << 16
+
+
+def csv_lines(data: Observations, *, terminal: bool = False) -> Iterator[str]:
+    """The header, then a line for each observation in the order of the rows; all without line ends.
+
+    Write them in UTF-8, with `newline=""`. For a `terminal`, control characters are escaped.
+    """
+    if data.labels is None:
+        # Zeros at the end show the resolution.
+        decimals = len(decimal_text(data.resolution).partition(".")[2])
+        fields = [_padded(decimal_text(cell * data.resolution), decimals) for cell in data.cells]
+    else:
+        fields = [_field(data.labels[cell]) for cell in data.cells]
+    lines = [_header(data, fields), *fields]
+    if terminal:
+        lines = [_CONTROL.sub(lambda match: repr(match[0])[1:-1], line) for line in lines]
+    return chain(lines[:1], _in_order(data, lines[1:]))
+
+
+def _in_order(data: Observations, fields: Sequence[str]) -> Iterator[str]:
+    if data.rows is None:
+        return chain.from_iterable(map(repeat, fields, data.counts))
+    places, repeats = data.rows.places, data.rows.repeats
+    blocks = (places[start : start + _BLOCK].tolist() for start in range(0, len(places), _BLOCK))
+    lines = map(fields.__getitem__, chain.from_iterable(blocks))
+    return lines if repeats is None else chain.from_iterable(map(repeat, lines, repeats.tolist()))
+
+
+def _padded(number: str, decimals: int) -> str:
+    whole, _, part = number.partition(".")
+    return f"{whole}.{part.ljust(decimals, '0')}" if decimals else whole
+
+
+def _field(text: str) -> str:
+    return text if _BARE.fullmatch(text) else _in_quotes(text)
+
+
+def _in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _header(data: Observations, fields: Sequence[str]) -> str:
+    """The plainest first line under which the reader finds these very rows."""
+    name = data.column or ("value" if data.labels is None else "label")
+    if data.labels is None or _read_as_written(data, name):
+        body = "\n".join(islice(_in_order(data, fields), SAMPLE_ROWS))
+        for line in _field(name), _in_quotes(name):
+            try:
+                table = find_table(f"{line}\n{body}", Hints())
+            except DataError:
+                continue
+            if table.header == [name] and table.text[table.start : table.end] == body:
+                return line
+    return _in_quotes(name) if data.labels is None else _in_quotes(name + MARK)
+
+
+def _read_as_written(data: Observations, name: str) -> bool:
+    labels = [(data.labels or ())[cell] for cell in data.cells]
+    if (
+        name in labels
+        or name.endswith(MARK)
+        or any(re.search(r"[\0\r\x1e\x1f]|\n```", label) for label in labels)
+    ):
+        return False
+    try:
+        return read_texts(Coded(name, labels, np.arange(len(labels)), str), data.counts) == labels
+    except DataError:
+        return False
