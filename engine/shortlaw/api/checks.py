@@ -1,15 +1,10 @@
 """Checks on options, made before any long work starts."""
 
 import math
-from numbers import Integral, Real
+from numbers import Real
 
 from shortlaw.errors import InputError
-
-
-def whole_from(least: int, name: str, value: object) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"`{name}` must be a whole number, at least {least}, but is {value!r}.")
-    return int(value)
+from shortlaw.information.arguments import whole_from as whole_from
 
 
 def positive(name: str, value: object, zero_allowed: bool = False) -> float:
