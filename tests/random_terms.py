@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
 
-from shortlaw.language.primitives import NAME, PRIMITIVES, canonical, literal, names_bound, slot_for
+from shortlaw.language.primitives import (
+    CONTEXT_FREE,
+    INPUT,
+    NAME,
+    canonical,
+    input_at,
+    literal,
+    names_bound,
+    slot_for,
+)
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 
@@ -31,7 +40,7 @@ def random_value(rng: Random, tame: bool = False) -> Fraction:
 class RandomTerms:
     """With `tame`, literals are tame and lie in their slot's range, so that more programs are valid."""
 
-    def __init__(self, seed: int, rows: Sequence[Primitive] = PRIMITIVES, tame: bool = False) -> None:
+    def __init__(self, seed: int, rows: Sequence[Primitive] = CONTEXT_FREE, tame: bool = False) -> None:
         self.rng, self.rows, self.tame = Random(seed), rows, tame
 
     def programs(self, count: int, depth: int = 4) -> list[Term]:
@@ -62,6 +71,8 @@ class RandomTerms:
 
     def _application(self, row: Primitive, scope: Scope, depth: int) -> Term:
         rng = self.rng
+        if row is INPUT:
+            return input_at(rng.choice((0, 1) if self.tame else (0, 1, 2, 5, 30)))
         count = len(row.arguments) + (rng.choice((0, 1, 2, 3, 6, 20)) if row.repeats else 0)
         parameters = tuple(rng.choices(list(Type), k=rng.randint(1, 3))) if row.spelling == "define" else ()
         while True:

@@ -6,8 +6,9 @@ from prefix_codes import all_strings, clashes, kraft_sum
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.errors import ProgramError
 from shortlaw.language.codec import REPEATS, decode, encode, length, literal_forms, parts, read
+from shortlaw.language.needs import input_count
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import ESCAPES, EXACTLY, LITERAL, PRIMITIVES, RESERVED, literal, lookup
+from shortlaw.language.primitives import ESCAPES, EXACTLY, LITERAL, PRIMITIVES, literal, lookup
 from shortlaw.language.printer import source
 from shortlaw.language.slots import COUNT, NUMBER_SLOTS, Slot, Type
 from shortlaw.language.terms import MAX_DEPTH
@@ -16,7 +17,7 @@ from shortlaw.language.terms import MAX_DEPTH
 @pytest.mark.parametrize("type_", Type)
 def test_the_table_with_its_reserved_codewords_is_prefix_free(type_: Type) -> None:
     rows = [row.codeword for row in (*PRIMITIVES, LITERAL) if row.result is type_]
-    codewords = [*rows, *RESERVED[type_].values(), ESCAPES[type_]]
+    codewords = [*rows, ESCAPES[type_]]
     assert clashes(codewords) == []
     assert kraft_sum(codewords) <= 1
 
@@ -42,7 +43,7 @@ def test_all_short_bit_strings_decode_to_distinct_programs_or_to_none() -> None:
     assert clashes(programs) == []
     assert kraft_sum(programs) <= 1
     for program in list(programs.values())[::5]:
-        assert parse(source(program)) == program
+        assert parse(source(program), inputs=[""] * input_count(program)) == program
 
 
 def test_random_bits_give_a_program_or_a_clean_refusal() -> None:
@@ -54,7 +55,9 @@ def test_random_bits_give_a_program_or_a_clean_refusal() -> None:
         except CodeError:
             continue
         programs.append(program)
-        assert decode(encode(program)) == parse(source(program)) == program
+        assert (
+            decode(encode(program)) == parse(source(program), inputs=[""] * input_count(program)) == program
+        )
     assert len(programs) > 200
 
 

@@ -49,9 +49,8 @@ def complaint(text: str) -> str:
         ("if @anything < 2 then anything else anything", "each side of a test must be a Number"),
         *((f"normal(0, 1) @{sign} poisson(2)", "cannot join two Laws") for sign in "+-*/^%"),
         ("2 @% anything", "cannot have a Law on its right"),
-        ("normal(@t, 1)", "`t` needs ordered data"),
-        ("normal(@past(1), 1)", "`past` needs ordered data"),
-        ("@some(normal)", "`some` needs ordered data"),
+        ("normal(@dose, 1)", "name it in --given"),
+        ("@some(gamma)", "one of some(normal), some(poisson)"),
     ],
 )
 def test_an_error_points_at_its_place(marked: str, message: str) -> None:

@@ -11,7 +11,7 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.formula import formula
 from shortlaw.language.literals import MAX_DIGITS
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import ARITHMETIC, CONTROL, LAWS, MAPS, PRIMITIVES
+from shortlaw.language.primitives import ARITHMETIC, CONTEXTUAL, CONTROL, LAWS, MAPS, PRIMITIVES
 from shortlaw.language.printer import source
 from shortlaw.language.syntax import MAX_CHARACTERS
 from shortlaw.language.terms import MAX_DEPTH, Primitive
@@ -38,7 +38,7 @@ def blocks(kind: str) -> list[str]:
 def entry(row: Primitive) -> list[str]:
     """A primitive's line in the manual: its form, its meaning and the ranges of its arguments."""
     names = [argument.name for argument in row.arguments] + ["..."] * row.repeats
-    if row.spelling.isidentifier():
+    if row.spelling[0].isalpha():
         form = f"{row.spelling}({', '.join(names)})" if names else row.spelling
     elif len(names) == 2:
         form = f" {row.spelling} ".join(names)
@@ -48,7 +48,12 @@ def entry(row: Primitive) -> list[str]:
     return [f"`{form}`", row.summary + (f": `{row.means}`" if row.means else ""), "; ".join(ranges)]
 
 
-TABLES = {"Number": ARITHMETIC, "Law": [row for row in LAWS if row not in MAPS], "Map": MAPS}
+TABLES = {
+    "Number": ARITHMETIC,
+    "Law": [row for row in LAWS if row not in MAPS],
+    "Map": MAPS,
+    "Context": CONTEXTUAL,
+}
 
 
 @pytest.mark.parametrize(("header", "rows"), TABLES.items(), ids=list(TABLES))

@@ -3,12 +3,16 @@
 from pathlib import Path
 
 from shortlaw.language.codec import decode, encode
-from shortlaw.language.parser import parse
+from shortlaw.language.parser import parse as parse_over
 from shortlaw.language.primitives import PRIMITIVES
 
 PINNED = [
     line.split("\t") for line in Path(__file__).with_name("pinned_codewords.tsv").read_text().splitlines()
 ]
+
+
+def parse(text):
+    return parse_over(text, inputs=[f"x{place}" for place in range(1, 10)])
 
 
 def test_pinned_programs_keep_their_codewords():
@@ -27,3 +31,5 @@ def test_codewords_follow_the_manual():
     assert encode(parse("exponential(45)")) == "0100" + "0" + "01" + "100" + "10" + "00"
     # bernoulli; not a literal; the reciprocal; not a literal; e.
     assert encode(parse("bernoulli(1 / e)")) == "0110" + "10" + "000" + "1" + "0111"
+    # normal; not a literal; an input; the third; the scale 1.
+    assert encode(parse("normal(x3, 1)")) == "000" + "100" + "1010" + "110" + "1110"

@@ -13,10 +13,13 @@ from shortlaw.language.printer import source
 from shortlaw.language.slots import NUMBER_SLOTS
 from shortlaw.language.terms import MAX_DEPTH, Term
 
+# Names that hide built-in ones, that bound names would take, and that are no words.
+INPUTS = ["t", "x", "gamma", "e", "if", "Körper maß (g)", *(f"`{k}\n" for k in range(25))]
+
 
 @pytest.fixture(scope="module")
 def programs() -> list[Term]:
-    return RandomTerms(seed=1).programs(500)
+    return RandomTerms(1, PRIMITIVES).programs(500)
 
 
 def test_the_random_programs_use_the_whole_language(programs: list[Term]) -> None:
@@ -28,7 +31,7 @@ def test_the_random_programs_use_the_whole_language(programs: list[Term]) -> Non
 
 def test_source_text_round_trips(programs: list[Term]) -> None:
     for program in programs:
-        assert parse(source(program)) == program
+        assert parse(source(program, INPUTS), inputs=INPUTS) == program
 
 
 def test_codewords_round_trip_and_none_starts_another(programs: list[Term]) -> None:

@@ -9,7 +9,8 @@ from both_machines import checked, observed
 from shortlaw.data.observations import Observations
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.parser import parse
-from shortlaw.machine.exact.run import DEFAULT_STEPS, GRID, Status, score
+from shortlaw.machine.exact.run import DEFAULT_STEPS, Status, score
+from shortlaw.machine.exact.tally import GRID
 
 
 def beta_tail(a, b, x):

@@ -5,6 +5,7 @@ import pytest
 from prefix_codes import all_strings, clashes, kraft_sum
 from shortlaw.errors import ProgramError
 from shortlaw.language.codec import decode, encode
+from shortlaw.language.needs import needs_context
 from shortlaw.language.parser import parse
 from shortlaw.language.printer import source
 from shortlaw.search import grammar
@@ -19,7 +20,7 @@ def test_the_walk_finds_exactly_the_strings_that_decode():
             continue
         decodable.add(bits)
     walked = [encode(program) for length in range(16) for program in grammar.programs(length)]
-    assert sorted(walked) == sorted(decodable)
+    assert sorted(walked) == sorted(word for word in decodable if not needs_context(decode(word)))
 
 
 def test_codewords_are_prefix_free_with_a_kraft_sum_of_at_most_one():

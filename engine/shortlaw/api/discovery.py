@@ -10,14 +10,15 @@ from shortlaw.api.checks import positive, whole_from
 from shortlaw.api.programs import Program, ProgramLike, source_text
 from shortlaw.api.results import Baseline, Result, Searched, Step, Tried
 from shortlaw.api.scoring import Score, score
+from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.errors import InputError, ProgramError
+from shortlaw.language.needs import check_needs, varies
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import ANYTHING, HOLE
-from shortlaw.language.printer import source
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
-from shortlaw.machine.fast.compiler import is_straight_line
+from shortlaw.machine.fast.compiler import is_straight_line, runs_by_row
 from shortlaw.search.entries import Entry
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop, search
@@ -50,6 +51,7 @@ def discover(
     max_bits: int | None = None,
     exhaustive: bool = False,
     penalty: float | Fraction = 1,
+    families: bool | None = None,
     tries: ProgramLike | Iterable[ProgramLike] = (),
     workers: int | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -58,7 +60,7 @@ def discover(
     """Searches for the program that makes `penalty` * program bits + data bits least.
 
     `values` is a list, an array, a Series, a frame or `Observations`. The data options (`resolution`,
-    `counts`, `column`, `count`, `censored`) are as for `observe`.
+    `counts`, `column`, `count`, `censored`, `ordered`, `symbols`, `given`) are as for `observe`.
     docs/commands.md describes the search options.
     """
     if max_bits is not None:
@@ -69,12 +71,15 @@ def discover(
     if not positive("penalty", penalty, zero_allowed=True) and max_bits is None:
         raise InputError("With a penalty of 0, longer programs always win. Give `max_bits` too.")
     budget = _budget(effort, seconds, is_bounded=exhaustive and max_bits is not None)
-    patterns = tuple(map(_pattern, [tries] if isinstance(tries, str | PathLike | Program) else tries))
-    problem = Problem(observe(values, **data_options), Fraction(str(penalty)), max_bits, exhaustive, patterns)
+    data = observe(values, **data_options)
+    candidates = [tries] if isinstance(tries, str | PathLike | Program) else tries
+    patterns = tuple(_pattern(candidate, data) for candidate in candidates)
+    families = data.ordered and data.labels is not None if families is None else families
+    problem = Problem(data, Fraction(str(penalty)), max_bits, exhaustive, patterns, families)
 
     def on_round(standing: Standing) -> None:
         if progress:
-            progress(Progress(_step(standing.frontier.ranked[0]), _searched(standing, "")))
+            progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(standing, "")))
 
     standing, stop = search(problem, budget, workers, on_round)
     result = _result(problem, standing, stop)
@@ -83,11 +88,20 @@ def discover(
     return result
 
 
-def _pattern(candidate: ProgramLike) -> Term:
-    term = candidate.term if isinstance(candidate, Program) else parse(source_text(candidate), holes=True)
-    if not is_straight_line(term) and any(node.primitive is HOLE for node in term.walk()):
-        raise ProgramError("holes cannot be fitted in a program that has `if` or a function.")
+def _pattern(candidate: ProgramLike, data: Observations) -> Term:
+    if isinstance(candidate, Program):
+        return Program.over(candidate, data).term
+    term = parse(source_text(candidate), holes=True, inputs=[column.name for column in data.inputs])
+    check_needs(term, data)
+    if not (runs_by_row if varies(term) else is_straight_line)(term) and HOLE() in term.walk():
+        raise ProgramError(
+            "holes cannot be fitted beside a function, a learned family, or an `if` on constants."
+        )
     return term
+
+
+def _named(term: Term, problem: Problem) -> Program:
+    return Program(term, tuple(column.name for column in problem.data.inputs))
 
 
 def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Budget:
@@ -100,9 +114,9 @@ def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Bu
     return Budget(effort=math.inf if is_bounded else 1.0)
 
 
-def _step(entry: Entry, effort: float | None = None) -> Step:
+def _step(problem: Problem, entry: Entry, effort: float | None = None) -> Step:
     bits = (entry.low + entry.high) / 2 if entry.certified is None else float(entry.certified)
-    return Step(Program(entry.program), round(max(bits, 0.0), 5), effort)
+    return Step(_named(entry.program, problem), round(max(bits, 0.0), 5), effort)
 
 
 def _searched(standing: Standing, stopped: str) -> Searched:
@@ -111,10 +125,12 @@ def _searched(standing: Standing, stopped: str) -> Searched:
 
 
 def _tried(pattern: Term, program: Term | None, fit: Fit | None, problem: Problem) -> Tried:
-    scored = program and score(Program(program), problem.data)
+    scored = program and score(_named(program, problem), problem.data)
     if fit is None:
-        return Tried(source(pattern), scored)
-    return Tried(source(pattern), scored, Program(fit.program), fit.estimates, fit.goodness)
+        return Tried(str(_named(pattern, problem)), scored)
+    return Tried(
+        str(_named(pattern, problem)), scored, _named(fit.program, problem), fit.estimates, fit.goodness
+    )
 
 
 def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
@@ -122,23 +138,30 @@ def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
     scores = [frontier.order(entry)[0] for entry in frontier.ranked]
     odds = [2.0 ** -float(min(score - scores[0], Fraction(2000))) for score in scores]
     winner, *others = [
-        (Program(entry.program), problem.data, Status.OK, entry.certified, "", share / math.fsum(odds))
+        (
+            _named(entry.program, problem),
+            problem.data,
+            Status.OK,
+            entry.certified,
+            "",
+            share / math.fsum(odds),
+        )
         for entry, share in zip(frontier.ranked, odds, strict=True)
     ]
     summary, total = summarise(problem, standing), Score(*winner).total_bits or 0
-    plain = _step(summary.baseline)
+    plain = _step(problem, summary.baseline)
     attempts = zip(problem.tries, standing.attempts, summary.tried, strict=False)
     return Result(
         *winner,
-        fitted=Program(summary.fitted.program),
+        fitted=_named(summary.fitted.program, problem),
         parameters=summary.fitted.estimates,
         fit=summary.fitted.goodness,
-        predictive=Program(summary.predictive),
+        predictive=_named(summary.predictive, problem),
         baseline=Baseline(summary.baseline_name, plain.program, plain.total_bits, plain.total_bits - total),
         tried=tuple(_tried(pattern, attempt.program, fit, problem) for pattern, attempt, fit in attempts),
         runners_up=tuple(Score(*fields) for fields in others),
-        history=tuple(_step(*leader) for leader in standing.history),
-        records=tuple(map(_step, frontier.records)),
+        history=tuple(_step(problem, *leader) for leader in standing.history),
+        records=tuple(_step(problem, entry) for entry in frontier.records),
         searched=_searched(standing, str(stop)),
         penalty=problem.penalty,
     )

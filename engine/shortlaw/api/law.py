@@ -12,8 +12,9 @@ from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.errors import InputError, ProgramError
+from shortlaw.language.needs import varies
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import ANYTHING
+from shortlaw.language.primitives import ANYTHING, DIGIT, digit_meaning
 from shortlaw.language.terms import Term
 from shortlaw.machine.frozen.law import Frozen
 from shortlaw.machine.frozen.logs import Floats
@@ -38,6 +39,10 @@ class Law:
         self.program = Program.of(program)
         self.labels = None if labels is None else tuple(labels)
         self._term = self.program.term
+        if varies(self._term):
+            raise ProgramError(
+                "This program's law changes from row to row. Use predict() on a result or a score."
+            )
         if self.labels is not None:
             if not 0 < len(self.labels) == len(set(self.labels)):
                 raise InputError("labels must hold at least one label, and none twice.")
@@ -207,6 +212,8 @@ class Law:
 def _over_labels(term: Term, count: int) -> Term:
     if term.primitive is ANYTHING:
         return meaning(ANYTHING, count)
+    if term.primitive is DIGIT:
+        return digit_meaning(term, count)
     return term._replace(args=tuple(_over_labels(arg, count) for arg in term.args))
 
 

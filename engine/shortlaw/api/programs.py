@@ -1,8 +1,8 @@
 """A program as users hold it."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language import codec
-from shortlaw.language.parser import parse
+from shortlaw.language.names import writable
+from shortlaw.language.needs import check_needs, input_count, needs_context
+from shortlaw.language.parser import parse, parse_open
 from shortlaw.language.primitives import children
 from shortlaw.language.printer import node_label, source
 from shortlaw.language.slots import LAW, Slot
@@ -37,11 +40,31 @@ class Program:
     """Two programs are equal exactly when their codewords are. `str` gives source text."""
 
     term: Term
+    inputs: tuple[str, ...] = field(default=(), compare=False)
+    """The names of the input columns, in their order. They cost no bits."""
 
     @staticmethod
-    def of(program: "ProgramLike") -> "Program":
-        """From source text, or from the path of a `.law` file."""
-        return program if isinstance(program, Program) else Program(parse(source_text(program)))
+    def of(program: "ProgramLike", given: Sequence[str] = ()) -> "Program":
+        """From source text, or from the path of a `.law` file. `given` names the inputs that it may read."""
+        if isinstance(program, Program):
+            return program
+        names = (given,) if isinstance(given, str) else tuple(given)
+        return Program(parse(source_text(program), inputs=names), names)
+
+    @staticmethod
+    def with_any_inputs(program: str | os.PathLike[str]) -> "Program":
+        """Each unknown name is taken for an input, in the order of first use."""
+        return Program(*parse_open(source_text(program)))
+
+    @staticmethod
+    def over(program: "ProgramLike", data: Observations) -> "Program":
+        """With the data's inputs. Raises ProgramError if the program needs context that the data lacks."""
+        names = tuple(column.name for column in data.inputs)
+        if isinstance(program, Program) and program.inputs not in ((), names):
+            program = str(program)  # Its inputs are found again by name.
+        term = Program.of(program, names).term
+        check_needs(term, data)
+        return Program(term, names)
 
     @staticmethod
     def from_codeword(codeword: str) -> "Program":
@@ -58,7 +81,8 @@ class Program:
     @property
     def parts(self) -> list[Part]:
         """The codeword, cut at the nodes: parents first, left to right."""
-        labelled = zip(_labels(self.term, LAW, ()), codec.parts(self.term), strict=True)
+        names = writable(self.inputs, input_count(self.term))
+        labelled = zip(_labels(self.term, LAW, (), names), codec.parts(self.term), strict=True)
         return [Part(label, part.depth, len(part.bits), part.bits) for label, part in labelled]
 
     @property
@@ -82,8 +106,11 @@ class Program:
         return Law(self)
 
     def sample(self, size: int, seed: int | np.random.Generator | None = None) -> NDArray[np.float64]:
-        from shortlaw.machine.sampling import draw
+        """Independent draws, or one sequence if the program reads its past."""
+        from shortlaw.machine.sampling import draw, lines
 
+        if needs_context(self.term):
+            return np.array(list(lines(self.term, size, seed, None)), float)
         return draw(self.term, size, np.random.default_rng(seed))
 
     def to_json(self) -> dict[str, Any]:
@@ -91,15 +118,17 @@ class Program:
             "program": str(self),
             "program_bits": self.bits,
             "codeword": self.codeword,
+            "inputs": list(self.inputs),
             "parts": [part._asdict() for part in self.parts],
             "formula": self.formula,
         }
 
     def __str__(self) -> str:
-        return source(self.term)
+        return source(self.term, self.inputs)
 
     def __repr__(self) -> str:
-        return f"Program.of({str(self)!r})"
+        given = f", given={list(self.inputs)!r}" if input_count(self.term) and self.inputs else ""
+        return f"Program.of({str(self)!r}{given})"
 
 
 ProgramLike = Program | str | os.PathLike[str]
@@ -117,14 +146,14 @@ def source_text(program: str | os.PathLike[str]) -> str:
         raise ProgramError(f"{os.fspath(program)!r} is not UTF-8 text. Save it in that encoding.") from None
 
 
-def _labels(term: Term, slot: Slot, scope: Scope) -> Iterator[str]:
-    yield node_label(term, slot, scope)
+def _labels(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> Iterator[str]:
+    yield node_label(term, slot, scope, inputs)
     for child in children(term, scope):
-        yield from _labels(*child)
+        yield from _labels(*child, inputs)
 
 
 def programs(max_bits: int) -> Iterator[Program]:
-    """Every well-typed program of at most this length, shortest first."""
+    """Every well-typed program that needs no context, of at most this length, shortest first."""
     from shortlaw.search import grammar
 
     for length in range(max_bits + 1):

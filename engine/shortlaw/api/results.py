@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score
 from shortlaw.data.decimals import decimal_text
+from shortlaw.language.needs import needs_context
 from shortlaw.search.summary.estimates import Estimate
 from shortlaw.search.summary.goodness import Goodness
 
@@ -117,10 +118,16 @@ class Result(Score):
 
     @property
     def law(self) -> "Law":
-        """The winner as a distribution. `fitted.law` and `predictive.law` give the other two views."""
+        """The winner as a distribution; for ordered data, that of the next observation."""
         from shortlaw.api.law import Law
 
-        return Law(self.program, labels=self.data.labels)
+        if not needs_context(self.program.term):
+            return Law(self.program, labels=self.data.labels)
+        return cast(Law, self.predict(program=self.program))
+
+    @property
+    def _predictor(self) -> Program:
+        return self.fitted
 
     def __str__(self) -> str:
         from shortlaw.api.wording import result_text

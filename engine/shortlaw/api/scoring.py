@@ -1,10 +1,10 @@
 """One program on one data set, by the exact machine."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
@@ -12,6 +12,9 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.machine.exact import run
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
+
+if TYPE_CHECKING:
+    from shortlaw.api.law import Law
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +56,28 @@ class Score:
     def resolution(self) -> str | None:
         return self.data.resolution_text
 
+    @property
+    def _predictor(self) -> Program:
+        return self.program
+
+    def predict(
+        self, inputs: Any = None, *, after: Iterable[Any] = (), program: ProgramLike | None = None
+    ) -> "Law | list[Law]":
+        """The law of the next observation, or of the output at new inputs. Many rows of them give a list.
+
+        `after` holds observations that came since the data ended. A search predicts with its `fitted`
+        program, unless `program` names another, such as `result.predictive`.
+        """
+        from shortlaw.api.prediction import predict
+
+        return predict(Program.over(program or self._predictor, self.data), self.data, inputs, after)
+
+    def simulate(self, size: int, seed: Any = None) -> Any:
+        """One way in which the data might go on: an array of values, or a list of labels."""
+        from shortlaw.api.prediction import simulate
+
+        return simulate(self._predictor, self.data, whole_from(0, "size", size), seed)
+
     def to_json(self) -> dict[str, Any]:
         is_vast = self.data_bits == math.inf
         fields = {
@@ -67,6 +92,10 @@ class Score:
             "censored": sum(self.data.censored or ()),
             "resolution": self.resolution,
             "column": self.data.column,
+            "ordered": self.data.ordered,
+            "inputs": [
+                {"name": one.name, "labels": one.labels and list(one.labels)} for one in self.data.inputs
+            ],
         }
         optional = {"reason": self.reason or None, "posterior": self.posterior}
         return fields | {name: value for name, value in optional.items() if value is not None}
@@ -91,7 +120,8 @@ def score(program: ProgramLike, values: Any, *, steps: int = DEFAULT_STEPS, **da
 
     `values` and the data options, such as `resolution` and `counts`, are as for `observe`.
     """
-    parsed, data = Program.of(program), observe(values, **data_options)
+    data = observe(values, **data_options)
+    parsed = Program.over(program, data)
     verdict = run.score(parsed.term, data, whole_from(1, "steps", steps))
     reason = verdict.reason
     if verdict.status is Status.OUT_OF_STEPS:
@@ -103,9 +133,8 @@ def trace(
     program: ProgramLike, values: Any, *, steps: int = DEFAULT_STEPS, **data_options: Any
 ) -> Iterator[TraceRow]:
     """The enclosure of the score at budgets of 1, 2, 4, ... steps, until it is settled."""
-    verdicts = run.trace(
-        Program.of(program).term, observe(values, **data_options), whole_from(1, "steps", steps)
-    )
+    data = observe(values, **data_options)
+    verdicts = run.trace(Program.over(program, data).term, data, whole_from(1, "steps", steps))
     return (
         TraceRow(budget, _finite(verdict.lower_bits), _finite(verdict.upper_bits), verdict.status)
         for budget, verdict in verdicts

@@ -46,14 +46,24 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join("  " + "  ".join([*map(str.rjust, line, widths), line[-1]]).rstrip() for line in lines)
 
 
+def _labels_text(labels: Sequence[str]) -> str:
+    named = [f"{number} = {quoted(label)}" for number, label in enumerate(labels[:_LABELS_SHOWN])]
+    more = len(labels) - _LABELS_SHOWN
+    return ", ".join(named) + (f" and {more:,} more" if more > 0 else "")
+
+
 def data_text(data: Observations) -> str:
     text = _counted(data.n, "observation") + (f" of {quoted(data.column)}" if data.column else "")
+    text += " in order" * data.ordered
     if data.labels is None:
         text += f", at resolution {data.resolution_text}"
     else:
-        named = [f"{number} = {quoted(label)}" for number, label in enumerate(data.labels[:_LABELS_SHOWN])]
-        more = len(data.labels) - _LABELS_SHOWN
-        text += f", with labels {', '.join(named)}" + (f" and {more:,} more" if more > 0 else "")
+        text += f", with labels {_labels_text(data.labels)}"
+    if data.inputs:
+        names = (
+            quoted(one.name) + (f" ({_labels_text(one.labels)})" if one.labels else "") for one in data.inputs
+        )
+        text += f"; given {', '.join(names)}"
     if data.dropped:
         text += f"; {data.dropped:,} missing and dropped"
     if data.moved:

@@ -35,40 +35,18 @@ def _print_lines(lines: Iterable[str]) -> None:
 
 
 @app.command()
+@options.with_groups
 def discover(
-    file: options.File,
-    column: options.Column = None,
-    count: options.Count = None,
-    censored: options.Censored = None,
-    resolution: options.Resolution = None,
-    effort: options.Effort = None,
-    seconds: options.Seconds = None,
-    max_bits: options.MaxBits = None,
-    exhaustive: options.Exhaustive = False,
-    penalty: options.Penalty = 1.0,
-    tries: options.Try = None,
-    workers: options.Workers = None,
-    as_json: options.Json = False,
-    log: options.Log = None,
+    data: options.Data, search: options.Search, as_json: options.Json = False, log: options.Log = None
 ) -> None:
     """Search for the shortest program that explains a column of data."""
     from shortlaw.api.discovery import Interrupted
     from shortlaw.report.progress import live_progress
 
-    data = shortlaw.read(file, column=column, count=count, censored=censored, resolution=resolution)
+    observations = data.read()
     try:
-        with logging_to(log, file), live_progress() as progress:
-            result = shortlaw.discover(
-                data,
-                effort=effort,
-                seconds=seconds,
-                max_bits=max_bits,
-                exhaustive=exhaustive,
-                penalty=penalty,
-                tries=tries or (),
-                workers=workers,
-                progress=progress,
-            )
+        with logging_to(log, data.file), live_progress() as progress:
+            result = shortlaw.discover(observations, progress=progress, **search.keywords())
     except Interrupted as interruption:
         result = interruption.result
     _print_json(result.to_json()) if as_json else print(result)
@@ -77,53 +55,46 @@ def discover(
 
 
 @app.command(context_settings=_TAKES_PROGRAM)
+@options.with_groups
 def score(
-    program: options.Source,
-    file: options.File,
-    column: options.Column = None,
-    count: options.Count = None,
-    censored: options.Censored = None,
-    resolution: options.Resolution = None,
-    steps: options.Steps = None,
-    as_json: options.Json = False,
+    program: options.Source, data: options.Data, steps: options.Steps = None, as_json: options.Json = False
 ) -> None:
     """Count the bits that one program needs for the data."""
     from shortlaw.machine.exact.run import DEFAULT_STEPS
     from shortlaw.report.terminal import score_text
 
-    parsed = shortlaw.Program.of(program)
-    data = shortlaw.read(file, column=column, count=count, censored=censored, resolution=resolution)
-    scored = shortlaw.score(parsed, data, steps=steps or DEFAULT_STEPS)
+    scored = shortlaw.score(program, data.read(), steps=steps or DEFAULT_STEPS)
     _print_json(scored.to_json()) if as_json else print(score_text(scored))
 
 
 @app.command(context_settings=_TAKES_PROGRAM)
-def inspect(program: options.Source, as_json: options.Json = False) -> None:
+def inspect(
+    program: options.Source,
+    given: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The inputs. Default: in order of first use.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
     """Show a program's codeword, the bits of each node, and its formula."""
     from shortlaw.report.terminal import inspection_text
 
-    parsed = shortlaw.Program.of(program)
+    names = given and [name.strip() for name in given.split(",")]
+    parsed = shortlaw.Program.of(program, names) if names else shortlaw.Program.with_any_inputs(program)
     _print_json(parsed.to_json()) if as_json else print(inspection_text(parsed))
 
 
 @app.command(context_settings=_TAKES_PROGRAM)
+@options.with_groups
 def trace(
-    program: options.Source,
-    file: options.File,
-    column: options.Column = None,
-    count: options.Count = None,
-    censored: options.Censored = None,
-    resolution: options.Resolution = None,
-    steps: options.Steps = None,
-    as_json: options.Json = False,
+    program: options.Source, data: options.Data, steps: options.Steps = None, as_json: options.Json = False
 ) -> None:
     """Watch the bounds on a score narrow as the budget of steps doubles."""
     from shortlaw.machine.exact.run import DEFAULT_STEPS
     from shortlaw.report.terminal import trace_text
 
-    parsed = shortlaw.Program.of(program)
-    data = shortlaw.read(file, column=column, count=count, censored=censored, resolution=resolution)
-    rows = list(shortlaw.trace(parsed, data, steps=steps or DEFAULT_STEPS))
+    observations = data.read()
+    parsed = shortlaw.Program.over(program, observations)
+    rows = list(shortlaw.trace(parsed, observations, steps=steps or DEFAULT_STEPS))
     fields = {"program": str(parsed), "status": rows[-1].status, "rows": [row._asdict() for row in rows]}
     _print_json(fields) if as_json else print(trace_text(rows))
 

@@ -1,64 +1,90 @@
 """The arguments and options that commands share."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, is_dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-_DATA, _SEARCH = "Data", "Search"
+import shortlaw
 
-File = Annotated[str, Argument(metavar="FILE", help="A CSV file or a list of numbers; - for standard input.")]
+if TYPE_CHECKING:
+    from shortlaw.data.observations import Observations
+
 Source = Annotated[str, Argument(metavar="PROGRAM", help="Source text, or a .law file.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Steps = Annotated[int | None, Option(metavar="N", min=1, help="The budget of the exact machine.")]
-
-Column = Annotated[
-    str | None,
-    Option(metavar="C", help="The column to explain, if there is a choice.", rich_help_panel=_DATA),
-]
-Count = Annotated[
-    str | None,
-    Option(metavar="C", help="A column that says how often each row occurs.", rich_help_panel=_DATA),
-]
-Censored = Annotated[
-    str | None,
-    Option(
-        metavar="C",
-        help='Where this column is 1 or true, the value means "this or more".',
-        rich_help_panel=_DATA,
-    ),
-]
-Resolution = Annotated[
-    str | None,
-    Option(metavar="W", help="The width of a cell. Default: the last digit.", rich_help_panel=_DATA),
-]
-
-Effort = Annotated[
-    float | None,
-    Option(metavar="E", help="A fixed amount of work. 1 takes about 10 s.", rich_help_panel=_SEARCH),
-]
-Seconds = Annotated[
-    float | None, Option(metavar="S", help="Search for this long instead.", rich_help_panel=_SEARCH)
-]
-MaxBits = Annotated[
-    int | None, Option(metavar="L", help="Only programs up to L bits.", rich_help_panel=_SEARCH)
-]
-Exhaustive = Annotated[
-    bool,
-    Option(
-        "--exhaustive", help="The dovetailer alone; with --max-bits, to the end.", rich_help_panel=_SEARCH
-    ),
-]
-Penalty = Annotated[float, Option(metavar="C", help="Weigh a program's bits by C.", rich_help_panel=_SEARCH)]
-Try = Annotated[
-    list[str] | None,
-    Option(
-        "--try",
-        metavar="PROGRAM",
-        help="Your own candidate; ? is a hole to fit. Repeatable.",
-        rich_help_panel=_SEARCH,
-    ),
-]
-Workers = Annotated[
-    int | None, Option(metavar="N", help="Worker processes. Default: one a core.", rich_help_panel=_SEARCH)
-]
 Log = Annotated[str | None, Option(metavar="F", help="Add a log of the search to this file.")]
+
+
+def _data(metavar: str | None, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel="Data")
+
+
+def _search(metavar: str | None, text: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=text, rich_help_panel="Search", show_default=False)
+
+
+@dataclass
+class Data:
+    file: Annotated[str, Argument(metavar="FILE", help="A table or a list of numbers; - for standard input.")]
+    column: Annotated[str | None, _data("C", "The column to explain, if there is a choice.")] = None
+    count: Annotated[str | None, _data("C", "A column that says how often each row occurs.")] = None
+    censored: Annotated[
+        str | None, _data("C", 'Where this column is 1 or true, the value means "this or more".')
+    ] = None
+    resolution: Annotated[str | None, _data("W", "The width of a cell. Default: the last digit.")] = None
+    ordered: Annotated[bool, _data(None, "The order matters: laws may use t and past.", "--ordered")] = False
+    given: Annotated[str | None, _data("A,B", "Input columns, for regression.")] = None
+    symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
+        False
+    )
+
+    def read(self) -> "Observations":
+        options = asdict(self)
+        return shortlaw.read(options.pop("file"), **options)
+
+
+@dataclass
+class Search:
+    effort: Annotated[float | None, _search("E", "A fixed amount of work. 1 takes about 10 s.")] = None
+    seconds: Annotated[float | None, _search("S", "Search for this long instead.")] = None
+    max_bits: Annotated[int | None, _search("L", "Only programs up to L bits.")] = None
+    exhaustive: Annotated[
+        bool, _search(None, "The dovetailer alone; with --max-bits, to the end.", "--exhaustive")
+    ] = False
+    penalty: Annotated[float, _search("C", "Weigh a program's bits by C. Default: 1.")] = 1.0
+    families: Annotated[
+        bool | None, _search(None, "Whether learned families compete. Default: over ordered symbols.")
+    ] = None
+    tries: Annotated[
+        list[str] | None, _search("PROGRAM", "Your own candidate; ? is a hole to fit. Repeatable.", "--try")
+    ] = None
+    workers: Annotated[int | None, _search("N", "Worker processes. Default: one a core.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """For `discover`."""
+        return asdict(self) | {"tries": self.tries or ()}
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take `Data` or `Search` as one parameter, whose fields typer sees one by one."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: inspect.signature(own[name].annotation).parameters
+        for name, p in own.items()
+        if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def gathered(**values: Any) -> None:
+        for name, fields in groups.items():
+            values[name] = own[name].annotation(**{field: values.pop(field) for field in fields})
+        command(**values)
+
+    spread = [p for name in own for p in groups.get(name, {name: own[name]}).values()]
+    gathered.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
+    gathered.__annotations__ = {p.name: p.annotation for p in spread}
+    return gathered

@@ -23,7 +23,7 @@ class Level(NamedTuple):
     counts: Integers
 
 
-def _ranked(keys: Integers, bound: int) -> tuple[Integers, Integers, Integers]:
+def ranked(keys: Integers, bound: int) -> tuple[Integers, Integers, Integers]:
     """The distinct keys, each key's place among them, and their counts. It sorts only if keys are sparse."""
     if bound > 8 * len(keys) + 64:
         return np.unique(keys, return_inverse=True, return_counts=True)
@@ -40,13 +40,13 @@ def levels(symbols: Integers, size: int, positions: Integers, depth: int) -> Ite
     owner, parents = np.zeros(len(positions), np.int64), np.zeros(1, np.int64)
     totals = np.array([len(positions)])
     for length in range(depth + 1):
-        pairs, _, counts = _ranked(owner * size + symbols[positions], len(totals) * size)
+        pairs, _, counts = ranked(owner * size + symbols[positions], len(totals) * size)
         yield Level(parents, totals, pairs // size, counts)
         is_shared = totals[owner] > 1
         positions, owner = positions[is_shared], owner[is_shared]
         if length == depth or not len(positions):
             return
-        keys, owner, totals = _ranked(owner * size + symbols[positions - length - 1], len(totals) * size)
+        keys, owner, totals = ranked(owner * size + symbols[positions - length - 1], len(totals) * size)
         parents = keys // size
 
 

@@ -12,6 +12,7 @@ from shortlaw.language.literals import MAX_DIGITS, Choice, can_be_typed
 from shortlaw.language.primitives import (
     DIVIDE,
     HOLE,
+    INPUT,
     LITERAL,
     NAME,
     NEGATE,
@@ -20,6 +21,7 @@ from shortlaw.language.primitives import (
     SUBTRACT,
     canonical,
     children,
+    input_at,
     is_all_nines,
     literal,
     mentions,
@@ -33,6 +35,8 @@ from shortlaw.language.terms import MAX_DEPTH, Primitive, Scope, Term
 CLOSED, NAMED, OPEN = "0", "10", "11"
 REPEATS = BucketCode((("1110", 0), ("00", 0), ("01", 0), ("10", 1), ("110", 2)), "1111", 3)
 """How often a repeating argument is given, less one."""
+INPUT_PLACES = BucketCode((("0", 0), ("10", 0), ("110", 0), ("1110", 2)), "1111", 3)
+MAX_INPUTS = 1000
 
 _LEVELS_IN_A_LITERAL = 2
 _BY_CODEWORD = {type_: {row.codeword: row for row in PRIMITIVES if row.result is type_} for type_ in Type}
@@ -98,6 +102,8 @@ def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> It
         own = literal_bits(term.value, slot)
     elif term.primitive is HOLE:
         own = ""
+    elif term.primitive is INPUT:
+        own = escape + INPUT.codeword + INPUT_PLACES.write(term.value)
     elif flag == NAMED:
         own = UniformCode(len(names)).write(names.index(term.value))
     else:
@@ -157,6 +163,10 @@ def read(reader: BitReader, slot: Slot = LAW, scope: Scope = (), depth: int = 0)
 
 def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) -> Term:
     primitive = reader.choose(_BY_CODEWORD[type_])
+    if primitive is INPUT:
+        if (place := INPUT_PLACES.read(reader)) >= MAX_INPUTS:
+            raise CodeError(f"it reads an input beyond the first {MAX_INPUTS:,}")
+        return input_at(place)
     count, parameters = len(primitive.arguments), []
     if primitive.repeats:
         count += REPEATS.read(reader)

@@ -7,7 +7,7 @@ from sympy import Rational
 
 from shortlaw.language.families import Family
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import HOLE, LITERAL, MIX, mentions
+from shortlaw.language.primitives import CONTEXTUAL, HOLE, LITERAL, MIX, mentions
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import Expr, NoFormula, bounded, compare, size
@@ -62,7 +62,7 @@ class _Evaluator:
     def value(self, term: Term, names: tuple[Any, ...], level: int) -> Any:
         self.steps += 1
         primitive, args, level = term.primitive, term.args, level + 1
-        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive is HOLE:
+        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive in (HOLE, *CONTEXTUAL):
             raise NoFormula
         if primitive is LITERAL:
             return bounded(Rational(term.value.numerator, term.value.denominator))

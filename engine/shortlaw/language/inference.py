@@ -1,25 +1,26 @@
 """Which names in a syntax tree stand for Laws. The rest are Numbers."""
 
+from collections.abc import Container
 from typing import Any
 
 from lark import Token, Tree
 
-from shortlaw.language.primitives import LAWS, MAPS
+from shortlaw.language.primitives import DIGIT, LAWS, LEARNED, MAPS
 from shortlaw.language.syntax import Syntax
 
-_ALWAYS_LAWS = {row.spelling: row for row in LAWS if row not in MAPS}
+_ALWAYS_LAWS = {row.spelling: row for row in (*LAWS, DIGIT, *LEARNED) if row not in MAPS}
 
 # A name in scope is the token that bound it, with the tokens of its parameters if it is a function.
 _Names = dict[str, tuple[Token, list[Token]]]
 
 
-def law_names(tree: Syntax) -> set[int | None]:
+def law_names(tree: Syntax, inputs: Container[str] = ()) -> set[int | None]:
     """Where, in the text, the names that stand for Laws are bound.
 
     A name is a Law if it is marked so, or a Law flows into it. Only a function that never reaches a value
     gives no such evidence; it is a Law if it is called where one is needed.
     """
-    inference = _Inference()
+    inference = _Inference(inputs)
     for needs_law in (None, True):
         known = -1
         while known != len(inference.laws):
@@ -29,7 +30,8 @@ def law_names(tree: Syntax) -> set[int | None]:
 
 
 class _Inference:
-    def __init__(self) -> None:
+    def __init__(self, inputs: Container[str]) -> None:
+        self.inputs = inputs
         self.laws: set[int | None] = set()
         self.marked: set[int | None] = set()
 
@@ -65,7 +67,9 @@ class _Inference:
             for parameter, operand in zip(parameters, operands, strict=False):
                 self.note(parameter, self.is_law(operand, names, free))
             return self.note(binder, bool(parameters) and needed)
-        if word in _ALWAYS_LAWS:
+        if word == "some" and operands:
+            return True
+        if word in _ALWAYS_LAWS and (tree.data == "call" or word not in self.inputs):
             for argument, operand in zip(
                 _ALWAYS_LAWS[word].arguments_for(len(operands)), operands, strict=False
             ):

@@ -1,6 +1,7 @@
 """Source text to a well-typed term."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -9,19 +10,28 @@ from typing import Any
 from lark import Token, Tree
 
 from shortlaw.errors import ProgramError
+from shortlaw.language.codec import MAX_INPUTS
 from shortlaw.language.inference import law_names
 from shortlaw.language.literals import MAX_DIGITS
+from shortlaw.language.names import nearly, writable, written
 from shortlaw.language.primitives import (
     ANYTHING,
     ARITHMETIC,
+    CTW,
     DEFINE,
+    DIGIT,
+    DIRICHLET,
     HOLE,
     IF,
+    KT,
     LAWS,
     LET,
     NAME,
-    RESERVED,
+    PAST,
+    SOME,
+    TIME,
     canonical,
+    input_at,
     literal,
 )
 from shortlaw.language.slots import Type
@@ -31,9 +41,8 @@ from shortlaw.language.terms import Binding, Primitive, Term
 _Names = tuple[tuple[str, Binding], ...]
 
 _BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (*ARITHMETIC, *LAWS):
+for _row in (*ARITHMETIC, *LAWS, TIME, PAST, DIGIT, KT, CTW, DIRICHLET):
     _BY_SPELLING[_row.spelling].append(_row)
-_NEED_CONTEXT = {name.partition("(")[0] for names in RESERVED.values() for name in names} - {"input"}
 _OTHER_NAMES = {
     "gaussian": "normal(mean, sd)",
     "lognormal": "exp(normal(mean, sd))",
@@ -44,10 +53,17 @@ _OTHER_NAMES = {
 }
 
 
-def parse(text: str, holes: bool = False) -> Term:
-    """The program that `text` spells. With `holes`, `?` may stand for a constant."""
+def parse(text: str, holes: bool = False, inputs: Sequence[str] = ()) -> Term:
+    """The program that `text` spells, over inputs of these names. With `holes`, `?` may stand in it."""
+    tree, names = read_syntax(text), list(writable(inputs))
+    return _Elaborator(text, law_names(tree, names), holes, names).expect(Type.LAW, tree, (), "a program")
+
+
+def parse_open(text: str) -> tuple[Term, tuple[str, ...]]:
+    """The program, and its unknown names, which it reads as inputs in the order of their first use."""
     tree = read_syntax(text)
-    return _Elaborator(text, law_names(tree), holes).expect(Type.LAW, tree, (), "a program")
+    elaborator = _Elaborator(text, law_names(tree), is_open=True)
+    return elaborator.expect(Type.LAW, tree, (), "a program"), tuple(elaborator.inputs)
 
 
 @cache
@@ -57,7 +73,7 @@ def meaning(primitive: Primitive, symbols: int | None = None) -> Term:
     if primitive is ANYTHING and symbols:
         return parse(f"round(uniform(-1/2, {2 * symbols - 1}/2), 1)")
     names = tuple((argument.name, Binding(argument.slot.type)) for argument in reversed(primitive.arguments))
-    return _Elaborator(primitive.means, set(), holes=False).term(read_syntax(primitive.means), names)
+    return _Elaborator(primitive.means, set()).term(read_syntax(primitive.means), names)
 
 
 def _signature(row: Primitive) -> str:
@@ -66,8 +82,15 @@ def _signature(row: Primitive) -> str:
 
 
 class _Elaborator:
-    def __init__(self, text: str, laws: set[int | None], holes: bool) -> None:
-        self.text, self.laws, self.holes = text, laws, holes
+    def __init__(
+        self,
+        text: str,
+        laws: set[int | None],
+        holes: bool = False,
+        inputs: Sequence[str] = (),
+        is_open: bool = False,
+    ) -> None:
+        self.text, self.laws, self.holes, self.inputs, self.is_open = text, laws, holes, list(inputs), is_open
 
     def error(self, place: Syntax | Token, message: str) -> ProgramError:
         offset = place.meta.start_pos if isinstance(place, Tree) else place.start_pos
@@ -106,6 +129,12 @@ class _Elaborator:
                 return LET[value.type][body.type](value, body)
             case "define":
                 return self.define(parts, names)
+            case "column":
+                return self.column(parts[0], parts[0][1:-1], names)
+            case "name" if parts[0] not in dict(names) and not self.is_built_in(parts[0]):
+                return self.column(parts[0], parts[0], names)
+            case "call" if parts[0] == "some" and "some" not in dict(names):
+                return self.some(parts)
         word = next(part for part in parts if isinstance(part, Token))
         operands = [part for part in parts if isinstance(part, Tree)]
         if tree.data != "operation" and word not in _BY_SPELLING and word not in dict(names):
@@ -117,6 +146,28 @@ class _Elaborator:
         if word == "/" and is_fraction(*operands):
             return literal(args[0].value / args[1].value)
         return canonical(self.apply(word, args, operands))
+
+    def is_built_in(self, word: str) -> bool:
+        """A column hides a built-in name. `t()` and `pi()` still reach those."""
+        rows = _BY_SPELLING.get(word, [])
+        return bool(rows) and word not in self.inputs and not (self.is_open and rows[0].arguments)
+
+    def column(self, token: Token, name: str, names: _Names) -> Term:
+        place = self.inputs.index(name) if name in self.inputs else nearly(name, self.inputs)
+        if self.is_open and name not in self.inputs:
+            place = len(self.inputs)
+            self.inputs.append(str(name))
+        if place is None:
+            raise self.unknown(token, names)
+        if place >= MAX_INPUTS:
+            raise self.error(token, f"a program may read only the first {MAX_INPUTS:,} inputs.")
+        return input_at(place)
+
+    def some(self, parts: list[Any]) -> Term:
+        family = parts[1].children[0] if len(parts) == 2 and parts[1] and parts[1].data == "name" else ""
+        if family not in SOME:
+            raise self.error(parts[0], f"write one of {', '.join(row.spelling for row in SOME.values())}.")
+        return SOME[family]()
 
     def number(self, token: Token) -> Term:
         digits, _, exponent = token.lower().partition("e")
@@ -183,9 +234,11 @@ class _Elaborator:
         raise self.error(word, f"`{word}` cannot have a Law on its right.")
 
     def unknown(self, word: Token, names: _Names) -> ProgramError:
-        if word in _NEED_CONTEXT:
-            return self.error(word, f"`{word}` needs ordered data, and these observations are independent.")
-        known = [*filter(str.isidentifier, _BY_SPELLING), *dict(names), "let", "if"]
+        known = [*filter(str.isidentifier, _BY_SPELLING), *dict(names), *self.inputs, "let", "if", "some"]
         other = _OTHER_NAMES.get(word.lower())
         hint = f" Did you mean `{other}`?" if other else suggestion(word, known)
-        return self.error(word, f"there is no `{word[:30]}`.{hint}")
+        if self.inputs:
+            hint += f" The inputs are {', '.join(map(written, self.inputs[:20]))}."
+        elif not other and not self.text[word.end_pos or 0 :].lstrip().startswith("("):
+            hint += " To read a column, name it in --given."
+        return self.error(word, f"there is no `{writable([word.strip('`')])[0][:30]}`.{hint}")

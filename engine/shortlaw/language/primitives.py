@@ -6,7 +6,7 @@ Codewords are part of every stored result: never change one. New primitives go b
 from collections.abc import Iterator
 from fractions import Fraction
 
-from shortlaw.language.families import FAMILIES, count, location, probability, scale
+from shortlaw.language.families import FAMILIES, count, location, probability, scale, shape
 from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import Argument, Binding, Primitive, Scope, Term
 
@@ -119,6 +119,31 @@ LAWS = (
     *MAPS,
 )
 
+TIME = _number("time", "t", "11011", "the position of the observation, from 1")
+PAST = _number("past", "past", "11100", "the observation k places earlier", count("k", least=1))
+INPUT = _number("input", "input", "1010", "an input column, in the row of the observation")
+"""Its term's value is the column's place among the inputs."""
+READERS = (TIME, PAST, INPUT)
+
+DIGIT = _law("digit", "1110100", "the symbol floor(c) mod k, for certain", _OPERAND)
+KT = _law("kt", "1110101", "the same as dirichlet(1/2, m)", count("m"))
+CTW = _law("ctw", "1110110", "the mixture of all context trees up to depth d, with KT leaves", count("d"))
+DIRICHLET = _law(
+    "dirichlet",
+    "111111101",
+    "in each context of m symbols, the counts so far with a added to each",
+    shape("a"),
+    count("m"),
+)
+SOME = {
+    "normal": _law("some(normal)", "1111111100", "a normal law of unknown mean and sd"),
+    "poisson": _law("some(poisson)", "1111111101", "a Poisson law of unknown mean"),
+    "exponential": _law("some(exponential)", "1111111110", "an exponential law of unknown mean"),
+}
+LEARNED = (KT, CTW, DIRICHLET, *SOME.values())
+CONTEXTUAL = (*READERS, DIGIT, *LEARNED)
+"""Their meaning depends on the data: on its alphabet, its inputs or its earlier observations."""
+
 
 def _control(name: str, spelling: str, number: str, law: str, *first: Argument) -> dict[Type, Primitive]:
     """A control form has one row for each type of result. Its last arguments have that type."""
@@ -156,22 +181,10 @@ NAME = {type_: Primitive(f"name:{type_.value}", "name", type_, "") for type_ in 
 HOLE = Primitive("hole", "?", Type.NUMBER, "")
 """Stands for a constant in a structure. It is never part of a program."""
 
-RESERVED = {
-    Type.NUMBER: {"t": "11011", "past": "11100", "input": "1010"},
-    Type.LAW: {
-        "digit": "1110100",
-        "kt": "1110101",
-        "ctw": "1110110",
-        "dirichlet": "111111101",
-        "some(normal)": "1111111100",
-        "some(poisson)": "1111111101",
-        "some(exponential)": "1111111110",
-    },
-}
-"""Codewords of the primitives for ordered data and inputs."""
 ESCAPES = {Type.NUMBER: "1111011", Type.LAW: "1111001"}
 
-PRIMITIVES = (*ARITHMETIC, *LAWS, *CONTROL)
+CONTEXT_FREE = (*ARITHMETIC, *LAWS, *CONTROL)
+PRIMITIVES = (*CONTEXT_FREE, *CONTEXTUAL)
 _BY_NAME = {row.name: row for row in (*PRIMITIVES, LITERAL, HOLE, *NAME.values())}
 
 
@@ -181,6 +194,14 @@ def lookup(name: str) -> Primitive:
 
 def literal(value: Fraction | int) -> Term:
     return Term(LITERAL, (), Fraction(value))
+
+
+def input_at(place: int) -> Term:
+    return Term(INPUT, (), place)
+
+
+def digit_meaning(term: Term, symbols: int) -> Term:
+    return EXACTLY(lookup("modulo")(lookup("floor")(*term.args), literal(symbols)))
 
 
 def slot_for(type_: Type) -> Slot:

@@ -1,11 +1,14 @@
 """A term to source text that parses back to the same term."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from shortlaw.errors import ProgramError
 from shortlaw.language.literals import Decimal, Form, decimal_parts
+from shortlaw.language.names import writable, written
+from shortlaw.language.needs import input_count
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import DIVIDE, LITERAL, RECIPROCAL, children
+from shortlaw.language.primitives import DIVIDE, INPUT, LITERAL, RECIPROCAL, children
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Binding, Scope, Term
 
@@ -14,27 +17,33 @@ _INFIX = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT, "^"
 _LETTERS = {Type.NUMBER: "xyzabcdkmnpqrsuvw", Type.LAW: "ABCDEFGH", "function": "fgh"}
 
 
-def source(term: Term) -> str:
+def source(term: Term, inputs: Sequence[str] = ()) -> str:
+    """`inputs` are the names of the input columns."""
+    inputs = writable(inputs, input_count(term))
     if term.type is Type.LAW and any(node.primitive.spelling == "define" for node in term.walk()):
         # A function that is never called, or never returns, may need its types spelled out.
         try:
-            plain = _Printer(marks=False).text(term, LAW, (), _CONTROL)
-            if parse(plain, holes=True) == term:
+            plain = _Printer(inputs, marks=False).text(term, LAW, (), _CONTROL)
+            if parse(plain, holes=True, inputs=inputs) == term:
                 return plain
         except ProgramError:
             pass
-    return _Printer(marks=True).text(term, LAW, (), _CONTROL)
+    return _Printer(inputs, marks=True).text(term, LAW, (), _CONTROL)
 
 
-def node_label(term: Term, slot: Slot, scope: Scope) -> str:
-    """How one node reads without its arguments."""
+def node_label(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> str:
+    """How one node reads without its arguments. The inputs' names must be writable."""
     spelling = term.primitive.spelling
     if term.primitive is LITERAL:
         return number_text(term.value, slot)
+    if term.primitive is INPUT:
+        return written(inputs[term.value])
     if spelling == "name":
-        return _name(scope[term.value :])
+        return _name(scope[term.value :], inputs)
     if spelling in ("let", "define"):
-        return "let " + _name(list(children(term, scope))[1][2])
+        return "let " + _name(list(children(term, scope))[1][2], inputs)
+    if spelling in inputs and not term.args:
+        return spelling + "()"
     return "if " + spelling if spelling in ("<", "==") else spelling
 
 
@@ -68,20 +77,23 @@ def _is_coded_as_fraction(value: Fraction, slot: Slot) -> bool:
     return value < 2 and not min(costs, default=(0, False))[1]
 
 
-def _name(scope: Scope) -> str:
-    """The name of the innermost binding, which differs from every name outside it."""
+def _name(scope: Scope, inputs: Sequence[str]) -> str:
+    """The name of the innermost binding, which differs from every name outside it and from the inputs."""
 
     def kind(binding: Binding) -> Type | str:
         return "function" if binding.parameters else binding.type
 
     letters = _LETTERS[kind(scope[0])]
     lap, place = divmod(sum(kind(binding) == kind(scope[0]) for binding in scope[1:]), len(letters))
-    return letters[place] + (str(lap + 1) if lap else "")
+    name = letters[place] + (str(lap + 1) if lap else "")
+    while name in inputs:
+        name += "_"
+    return name
 
 
 class _Printer:
-    def __init__(self, marks: bool) -> None:
-        self.marks = marks
+    def __init__(self, inputs: Sequence[str], marks: bool) -> None:
+        self.inputs, self.marks = inputs, marks
 
     def text(self, term: Term, slot: Slot, scope: Scope, at_least: int) -> str:
         """The term, in brackets unless it binds `at_least` this tightly."""
@@ -90,7 +102,7 @@ class _Printer:
 
     def bare(self, term: Term, slot: Slot, scope: Scope) -> tuple[str, int]:
         spelling, args = term.primitive.spelling, list(children(term, scope))
-        label = node_label(term, slot, scope)
+        label = node_label(term, slot, scope, self.inputs)
         if term.primitive is LITERAL:
             return label, _PRODUCT if "/" in label else _SIGNED if term.value < 0 else _ATOM
         if spelling in ("<", "=="):
@@ -119,7 +131,9 @@ class _Printer:
             return f": {binding.type.value}" if self.marks else ""
 
         count = len(term.value)
-        parameters = [_name(inner[index:]) + mark(inner[index]) for index in reversed(range(count))]
+        parameters = [
+            _name(inner[index:], self.inputs) + mark(inner[index]) for index in reversed(range(count))
+        ]
         return f"({', '.join(parameters)}){mark(inner[count])}"
 
 

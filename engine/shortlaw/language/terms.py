@@ -82,8 +82,9 @@ class Primitive:
 class Term(NamedTuple):
     """A node and everything below it. A program is a closed term of type Law.
 
-    `value` is a literal's Fraction, the parameter types of a function being defined, or, for a variable or a
-    call, how many names were bound after its own. Terms hold no names, so equal terms have equal codewords.
+    `value` is a literal's Fraction, an input's place, the parameter types of a function being defined, or,
+    for a variable or a call, how many names were bound after its own. Terms hold no names, so equal terms
+    have equal codewords.
     """
 
     primitive: Primitive

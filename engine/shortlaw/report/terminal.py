@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score, TraceRow
 from shortlaw.api.wording import bits_text, data_text, paragraph, table
+from shortlaw.data.messages import quoted
 
 
 def score_text(score: Score) -> str:
@@ -16,10 +17,11 @@ def score_text(score: Score) -> str:
 def inspection_text(program: Program) -> str:
     rows = [[str(part.bits), part.codeword, "  " * part.depth + part.node] for part in program.parts]
     rows = [[bits, word if len(word) <= 40 else word[:37] + "...", node] for bits, word, node in rows]
-    formula = program.formula
+    formula, inputs = program.formula, ", ".join(map(quoted, program.inputs))
     return "\n\n".join(
         [
-            f"{paragraph(str(program), '    ')}\n{program.bits:,} bits: {program.codeword}",
+            f"{paragraph(str(program), '    ')}\n{program.bits:,} bits: {program.codeword}"
+            + (f"\nInputs, in this order: {inputs}" if inputs else ""),
             table(["bits", "codeword", "node"], rows),
             paragraph(formula, "    ") if formula else "No closed formula.",
         ]

@@ -11,28 +11,35 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.language.codec import encode
+from shortlaw.language.needs import varies
 from shortlaw.language.slots import Slot
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.compiler import compile_terms, is_straight_line
+from shortlaw.machine.fast.compiler import compile_terms, is_straight_line, runs_by_row
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.layout import Floats, Integers, Records
-from shortlaw.machine.fast.run import enclose
 from shortlaw.search import grammar
 from shortlaw.search.constants import Source, constant_term, sources
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Pending, Report
-from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem
+from shortlaw.search.problem import SCREENED_ROWS, WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, Vocabulary
 from shortlaw.search.structures import fill, hole_slots, structure
 
-_CHUNK = 4096
+_CHUNK, _VARYING_CHUNK = 4096, 128
 _LONGEST_UNSPLIT = 23
-_WORK_A_ROW, _WORK_A_SURVIVOR = 0.15, 400.0
+_WORK_A_ROW, _WORK_A_SURVIVOR, _WORK_A_SHAPE = 0.15, 400.0, 90.0
 
 
-def parts_of(length: int) -> int:
+def parts_of(length: int, problem: Problem) -> int:
     """Each length is cut into batches of about equal work."""
-    return 1 << max(length - _LONGEST_UNSPLIT, 0)
+    return 1 << max(length - longest_unsplit(problem), 0)
+
+
+def longest_unsplit(problem: Problem) -> int:
+    """Context brings more shapes, and a program that varies takes time for each row."""
+    if not problem.data.has_context:
+        return _LONGEST_UNSPLIT
+    return _LONGEST_UNSPLIT - 1 - min(len(problem.sheet), SCREENED_ROWS).bit_length() // 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,11 @@ class _Group:
     structures: list[str]
     code: tuple[Records, Integers] | None
     """None for shapes that only the exact machine runs."""
+    varies: bool
+
+    @property
+    def chunk(self) -> int:
+        return _VARYING_CHUNK if self.varies else _CHUNK
 
 
 class _Block(NamedTuple):
@@ -59,15 +71,20 @@ class _Block(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def _groups(length: int, symbols: int | None) -> list[_Group]:
-    by_slots: dict[tuple[tuple[Slot, ...], bool], list[Term]] = defaultdict(list)
-    for shape in grammar.shapes(length):
-        by_slots[tuple(hole_slots(shape)), is_straight_line(shape)].append(shape)
+def _groups(length: int, words: Vocabulary) -> list[_Group]:
+    by_kind: dict[tuple[tuple[Slot, ...], bool, bool], list[Term]] = defaultdict(list)
+    for shape in grammar.shapes(length, words):
+        is_fast = runs_by_row(shape) if varies(shape) else is_straight_line(shape)
+        by_kind[tuple(hole_slots(shape)), is_fast, varies(shape)].append(shape)
     return [
         _Group(
-            slots, shapes, list(map(structure, shapes)), compile_terms(shapes, symbols) if is_fast else None
+            slots,
+            shapes,
+            list(map(structure, shapes)),
+            compile_terms(shapes, words.symbols) if is_fast else None,
+            is_varying,
         )
-        for (slots, is_fast), shapes in by_slots.items()
+        for (slots, is_fast, is_varying), shapes in by_kind.items()
     ]
 
 
@@ -83,16 +100,16 @@ def _hole_lengths(slots: tuple[Slot, ...], spare: int) -> Iterator[tuple[int, ..
 
 
 @lru_cache(maxsize=2)
-def _blocks(length: int, symbols: int | None) -> tuple[list[_Block], Integers]:
+def _blocks(length: int, words: Vocabulary) -> tuple[list[_Block], Integers]:
     """The blocks, and the number of each one's first chunk, with the number of chunks last."""
     blocks = [
         _Block(group, lengths, chosen)
         for own in range(length + 1)
-        for group in _groups(own, symbols)
+        for group in _groups(own, words)
         for lengths in _hole_lengths(group.slots, length - own)
         for chosen in product(*map(sources, group.slots, lengths))
     ]
-    return blocks, np.cumsum([0, *(-(-block.size // _CHUNK) for block in blocks)])
+    return blocks, np.cumsum([0, *(-(-block.size // block.group.chunk) for block in blocks)])
 
 
 class _Rows(NamedTuple):
@@ -115,15 +132,19 @@ class Batch:
     part: int
 
     def __str__(self) -> str:
-        return f"programs of {self.length} bits, part {self.part + 1} of {parts_of(self.length)}"
+        return f"programs of {self.length} bits, part {self.part + 1}"
 
     def run(self, problem: Problem, frontier: Frontier) -> Report:
         sweep = _Sweep(problem, frontier.copy(), self.length)
-        blocks, firsts = _blocks(self.length, problem.cells.symbols)
-        for chunk in range(self.part, firsts[-1], parts_of(self.length)):
+        blocks, firsts = _blocks(self.length, problem.vocabulary)
+        for chunk in range(self.part, firsts[-1], parts_of(self.length, problem)):
             place = int(np.searchsorted(firsts, chunk, side="right")) - 1
-            start = int(chunk - firsts[place]) * _CHUNK
-            sweep.score(blocks[place], np.arange(start, min(start + _CHUNK, blocks[place].size)))
+            block = blocks[place]
+            start = int(chunk - firsts[place]) * block.group.chunk
+            sweep.score(block, np.arange(start, min(start + block.group.chunk, block.size)))
+        if not self.part:
+            groups = _groups(self.length, problem.vocabulary)
+            sweep.report.work += _WORK_A_SHAPE * sum(len(group.shapes) for group in groups if group.varies)
         return sweep.report
 
 
@@ -152,20 +173,26 @@ class _Sweep:
             self._judge(rows, row, float(bounds[row]))
 
     def _bounds(self, rows: _Rows, values: Floats, errors: Floats, limits: Floats) -> Floats:
-        cells, code = self.problem.cells, rows.block.group.code
-        if code is None:
-            return np.full(len(limits), cells.floor_bits * (1 - 1e-15))
-        bounds, steps = screen(
-            *code,
-            rows.shapes,
-            values,
-            errors,
-            limits,
-            cells.bins,
-            cells.levels,
-            cells.width,
-            cells.floor_bits,
-        )
+        problem, group = self.problem, rows.block.group
+        cells = problem.cells
+        if group.code is None:
+            return np.full(len(limits), (problem if group.varies else cells).floor_bits * (1 - 1e-15))
+        if group.varies:
+            bounds, steps = problem.sheet.bound_bits(
+                group.code, rows.shapes, (values, errors), limits, SCREENED_ROWS
+            )
+        else:
+            bounds, steps = screen(
+                *group.code,
+                rows.shapes,
+                values,
+                errors,
+                limits,
+                cells.bins,
+                cells.levels,
+                cells.width,
+                cells.floor_bits,
+            )
         self.report.work += WORK_A_CALL + _WORK_A_ROW * len(bounds) + WORK_A_KERNEL_STEP * steps
         self.report.programs -= int(np.isnan(bounds).sum())
         return bounds
@@ -175,7 +202,8 @@ class _Sweep:
         if bound > limit:
             return
         program = rows.program(row)
-        low, high, steps = enclose(program, self.problem.cells)
+        must_wait = rows.block.group.varies and len(self.problem.sheet) > SCREENED_ROWS
+        low, high, steps = (bound, math.inf, 0) if must_wait else self.problem.enclose(program)
         self.report.work += _WORK_A_SURVIVOR + WORK_A_KERNEL_STEP * steps
         if low > limit or low == math.inf:
             return

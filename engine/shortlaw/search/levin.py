@@ -9,14 +9,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shortlaw.language.codec import decode
-from shortlaw.machine.exact.run import Status, score
+from shortlaw.language.needs import varies
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.run import Status, Verdict, score
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
-from shortlaw.search.problem import WORK_A_CALL, Problem, exact_work
+from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
 
 FIRST_BUDGET_BITS = 9
 EXHAUSTIVE_STEPS = 1 << 18
 """Where an exhaustive search of bounded length gives up on a program."""
+_FAST_ROWS_A_STEP, _STEPS_AN_EXACT_ROW = 8, 64
 
 
 class Pending(NamedTuple):
@@ -73,15 +76,9 @@ class ExactBatch:
                 report.pending.append(waiting)
                 continue
             program, limit = decode(waiting.codeword), frontier.limit(len(waiting.codeword))
-            verdict = score(program, problem.glimpse, waiting.budget, limit)
-            report.work += 4 * WORK_A_CALL + exact_work(verdict)
-            if (
-                verdict.status is Status.OK
-                and verdict.lower_bits <= limit
-                and problem.glimpse != problem.data
-            ):
-                verdict = score(program, problem.data, waiting.budget, limit)
-                report.work += exact_work(verdict)
+            run = _run_varying if varies(program) else _run_fixed
+            verdict, work = run(program, problem, waiting.budget, limit)
+            report.work += 4 * WORK_A_CALL + work
             low = max(waiting.low, verdict.lower_bits)
             if verdict.status is Status.OUT_OF_STEPS and low <= limit and low < math.inf:
                 report.pending.append(Pending(waiting.phase + 1, waiting.codeword, low))
@@ -90,3 +87,26 @@ class ExactBatch:
             if verdict.status is Status.OK and low <= limit:
                 report.admit(Entry.of(program, low, verdict.upper_bits, verdict.data_bits), frontier, problem)
         return report
+
+
+def _run_fixed(program: Term, problem: Problem, budget: int, limit: float) -> tuple[Verdict, float]:
+    verdict = score(program, problem.glimpse, budget, limit)
+    if verdict.status is not Status.OK or verdict.lower_bits > limit or problem.glimpse == problem.data:
+        return verdict, exact_work(verdict)
+    whole = score(program, problem.data, budget, limit)
+    return whole, exact_work(verdict) + exact_work(whole)
+
+
+def _run_varying(program: Term, problem: Problem, budget: int, limit: float) -> tuple[Verdict, float]:
+    """The budget also buys rows: many on the fast machine, and few on the exact one."""
+    rows, work = len(problem.sheet), 0.0
+    if rows <= budget * _FAST_ROWS_A_STEP:
+        low, high, steps = problem.enclose(program)
+        work = WORK_A_KERNEL_STEP * steps
+        if low > limit or low == math.inf or problem.is_narrow(low, high):
+            return Verdict(Status.OK if high < math.inf else Status.OUT_OF_STEPS, low, high), work
+    first = budget // _STEPS_AN_EXACT_ROW
+    verdict = score(program, problem.data, budget, limit, first)
+    work += exact_work(verdict)
+    is_partial = verdict.status is Status.OK and first < rows
+    return Verdict(Status.OUT_OF_STEPS, verdict.lower_bits) if is_partial else verdict, work

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from shortlaw.data.observations import Observations
+from shortlaw.language.needs import learns, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
+from shortlaw.machine.fast.run import enclose
+from shortlaw.machine.fast.sheets import Sheet
 
 # Work is counted, never timed, so that results repeat. One unit is about a microsecond on one core.
 WORK_AN_EFFORT = 9e6
@@ -16,7 +19,18 @@ WORK_A_KERNEL_STEP = 0.03
 WORK_AN_EXACT_STEP = 1.0
 WORK_A_CALL = 60.0
 """For the Python around one call of a kernel."""
+SCREENED_ROWS = 2048
+"""The dovetailer runs a program that varies on at most so many rows. If it survives those, it must wait."""
 _GLIMPSE_GAPS = 15
+
+
+class Vocabulary(NamedTuple):
+    """Which words beyond the context-free ones a program may use."""
+
+    symbols: int | None = None
+    ordered: bool = False
+    inputs: int = 0
+    families: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,8 @@ class Problem:
     exhaustive: bool = False
     tries: tuple[Term, ...] = ()
     """The user's own candidates, which may have holes."""
+    families: bool = False
+    """Whether learned families compete."""
     notes: dict[str, Any] = field(default_factory=dict, compare=False)
     """What a lane works out from the data once in each process."""
 
@@ -35,8 +51,27 @@ class Problem:
         return Cells.of(self.data)
 
     @cached_property
+    def sheet(self) -> Sheet:
+        return Sheet.of(self.data, self.cells)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.cells.symbols, self.data.ordered, len(self.data.inputs), self.families)
+
+    @cached_property
+    def floor_bits(self) -> float:
+        """No program spends less on the data. One that sees earlier observations may spend nothing."""
+        if self.data.ordered or self.families or any(map(learns, self.tries)):
+            return 0.0
+        return self.sheet.floor_bits() if self.data.inputs else self.cells.floor_bits
+
+    def enclose(self, program: Term) -> tuple[float, float, int]:
+        """Bounds on the data bits from the fast machine, and its steps."""
+        return self.sheet.enclose(program) if varies(program) else enclose(program, self.cells)
+
+    @cached_property
     def glimpse(self) -> Observations:
-        """A few cells from end to end. No program spends less on all the data than on these."""
+        """A few cells from end to end. No fixed law spends less on all the data than on these."""
         last = len(self.data.cells) - 1
         places = sorted({last * step // _GLIMPSE_GAPS for step in range(_GLIMPSE_GAPS + 1)})
         rows = self.data.cells, self.data.counts, self.data.censored or [0] * (last + 1)

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
+from shortlaw.language.needs import varies
 from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
-from shortlaw.search.dovetail import Batch, parts_of
+from shortlaw.search.dovetail import Batch, longest_unsplit, parts_of
 from shortlaw.search.entries import Entry
+from shortlaw.search.explorers import Expedition, Explorer
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.jobs import GuidedTask, Try
 from shortlaw.search.guided.lane import Lane
 from shortlaw.search.guided.pursuit import Attempt, Fitted, GuidedReport
+from shortlaw.search.lanes import explorers_for
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 
@@ -23,6 +26,9 @@ _DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.7, 0.04
 _PROVABLE_BITS = 29
 _BEHIND_LAST_RESORT = 40.0
 _EXACT_BATCH = 0.1e6
+_OUTCLASSED_BITS, _OUTCLASSED_SHARE = 25.0, 0.04
+"""When no fixed law comes this close to the leader, the guided lane keeps only this claim on the work."""
+_GUIDED, _SWEEP, _EXACT = "guided", "sweep", "exact"
 
 
 class Task(Protocol):
@@ -53,6 +59,12 @@ class Standing:
 class _Account:
     work: float = 0.0
     tasks: int = 0
+    turns: float = 0.0
+    """The work, each part divided by the lane's share at the time."""
+
+    @property
+    def usual_work(self) -> float:
+        return (self.work + 0.2e6) / (self.tasks + 4)
 
 
 @dataclass
@@ -60,14 +72,13 @@ class State:
     problem: Problem
     frontier: Frontier
     lane: Lane = field(default_factory=Lane)
+    explorers: list[Explorer] = field(default_factory=list)
     next_batch: Batch = field(default_factory=lambda: Batch(1, 0))
     pending: list[Pending] = field(default_factory=list)
     programs: int = 0
     attempts: list[Attempt] = field(default_factory=list)
     history: list[Leader] = field(default_factory=list)
-    accounts: dict[type, _Account] = field(
-        default_factory=lambda: {t: _Account() for t in (GuidedTask, Batch, ExactBatch)}
-    )
+    accounts: dict[str, _Account] = field(default_factory=dict)
     batch_work: float = 0.12e6
     """What a full-sized batch took, when last one ran."""
     effort: float = 0.0
@@ -80,8 +91,14 @@ class State:
         if not high - low < 1 + 1e-3 * low:
             entry = entry.with_verdict(score(entry.program, problem.data))
         ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
+        explorers = explorers_for(problem)
+        names = _GUIDED, _SWEEP, _EXACT, *(explorer.name for explorer in explorers)
         return State(
-            problem, Frontier(problem.penalty, ceiling, [entry], [entry]), history=[Leader(entry, 0.0)]
+            problem,
+            Frontier(problem.penalty, ceiling, [entry], [entry]),
+            explorers=explorers,
+            history=[Leader(entry, 0.0)],
+            accounts={name: _Account() for name in names},
         )
 
     @property
@@ -95,7 +112,7 @@ class State:
     @property
     def winning_bits(self) -> float:
         """No longer program can beat the leader, since none spends less on the data than the floor."""
-        floor = self.problem.cells.floor_bits * (1 - 1e-15) - MARGIN
+        floor = self.problem.floor_bits * (1 - 1e-15) - MARGIN
         spare = self.frontier.score(self.frontier.ranked[0]) - floor
         return spare // float(self.problem.penalty) if self.problem.penalty else math.inf
 
@@ -123,28 +140,54 @@ class State:
             return [Try(pattern) for pattern in self.problem.tries]
         if self._is_covered:
             return self._exact_batches(self._threats(), size, math.inf)
-        is_guided = not self.problem.exhaustive and not self.lane.is_idle
-        if is_guided and self.lane.is_new:
+        if not self.problem.exhaustive and self.lane.is_new:
             return list(self.lane.next_jobs(1))
-        exact_work = _EXACT_SHARE * total - self.accounts[ExactBatch].work
+        exact_work = _EXACT_SHARE * total - self.accounts[_EXACT].work
         tasks = self._exact_batches(self.pending, min(exact_work, size / 4), self.covered_bits)
         share = _PROVING_SHARE if self.needed_bits <= _PROVABLE_BITS else _DOVETAIL_SHARE
-        sweep_work = min(share * total - self.accounts[Batch].work, size) if is_guided else size
-        if is_guided and sweep_work < size:
-            jobs = self.accounts[GuidedTask]
-            count = round((size - max(sweep_work, 0)) / ((jobs.work + 0.2e6) / (jobs.tasks + 4)))
-            tasks = [*self.lane.next_jobs(max(count, 3 if size >= _USUAL_ROUND else 1)), *tasks]
+        sweep_work = min(share * total - self.accounts[_SWEEP].work, size) if self._shares() else size
+        if sweep_work < size:
+            tasks = [*self._jobs(size - max(sweep_work, 0), 3 if size >= _USUAL_ROUND else 1), *tasks]
         return tasks + self._batches(sweep_work)
+
+    def _shares(self) -> dict[str, float]:
+        """The claims of the lanes that have work to do."""
+        shares = {explorer.name: explorer.share(self.frontier) for explorer in self.explorers}
+        if not self.problem.exhaustive and not self.lane.is_idle:
+            fixed = (entry for entry in self.frontier.ranked if not varies(entry.program))
+            gap = min(map(self.frontier.score, fixed), default=math.inf) - self.frontier.score(
+                self.frontier.ranked[0]
+            )
+            shares[_GUIDED] = 1.0 if gap < _OUTCLASSED_BITS else _OUTCLASSED_SHARE
+        return {name: share for name, share in shares.items() if share > 0}
+
+    def _jobs(self, work: float, fewest: int) -> list[Task]:
+        """Each job goes to the lane that is furthest behind its share."""
+        jobs: list[Task] = []
+        turns = {name: account.turns for name, account in self.accounts.items()}
+        while shares := self._shares():
+            name = min(shares, key=turns.__getitem__)
+            usual = self.accounts[name].usual_work
+            if work < usual / 2 and len(jobs) >= fewest:
+                break
+            jobs += [one.next_job() for one in self.explorers if one.name == name] or self.lane.next_jobs(1)
+            turns[name], work = turns[name] + usual / shares[name], work - usual
+        return jobs
 
     def _batches(self, work: float) -> list[Task]:
         batches: list[Task] = []
         # The bound is frozen within a round, and a loose one makes the longer lengths slow.
-        longest = min(self.needed_bits, max(self.covered_bits + 3, 12 if self.problem.exhaustive else 18))
+        unsplit = longest_unsplit(self.problem)
+        longest = min(
+            self.needed_bits, max(self.covered_bits + 3, unsplit - (11 if self.problem.exhaustive else 5))
+        )
         while work > 0 and self.next_batch.length <= longest:
             length, part = self.next_batch.length, self.next_batch.part
             batches.append(self.next_batch)
-            self.next_batch = Batch(length, part + 1) if part + 1 < parts_of(length) else Batch(length + 1, 0)
-            work -= self.batch_work * min(1.6 ** (length - 23), 1.0)
+            self.next_batch = (
+                Batch(length, part + 1) if part + 1 < parts_of(length, self.problem) else Batch(length + 1, 0)
+            )
+            work -= self.batch_work * min(1.6 ** (length - unsplit), 1.0)
         return batches
 
     def _exact_batches(self, queue: list[Pending], work: float, phase: float) -> list[Task]:
@@ -161,17 +204,20 @@ class State:
 
     def absorb(self, tasks: list[Task], reports: list[Report]) -> None:
         """In the order of the plan, whichever finished first."""
-        before = self.work
+        before, shares = self.work, self._shares()
         for task, report in zip(tasks, reports, strict=True):
-            account = self.accounts[GuidedTask if isinstance(task, GuidedTask) else type(task)]
-            account.work += report.work + self.frontier.add(report.entries, self.problem)
-            account.tasks += 1
+            name, work = _lane_of(task), report.work + self.frontier.add(report.entries, self.problem)
+            account = self.accounts[name]
+            account.work, account.tasks = account.work + work, account.tasks + 1
+            account.turns += work / shares.get(name, 1.0)
             self.programs += report.programs
             self.pending += report.pending
             if isinstance(task, GuidedTask) and isinstance(report, GuidedReport):
                 self.lane.learn(task, report.fits)
                 self.attempts += report.attempts
-            elif isinstance(task, Batch) and parts_of(task.length) > 1:
+            elif isinstance(task, Expedition):
+                next(one for one in self.explorers if one.name == name).learn(task, report)
+            elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
                 self.batch_work = (3 * self.batch_work + report.work) / 4
         still_open = [one for one in self.pending if one.can_matter(self.frontier)]
         self.programs += len(self.pending) - len(still_open)
@@ -194,6 +240,12 @@ class State:
             self.is_proved,
             self.effort,
         )
+
+
+def _lane_of(task: Task) -> str:
+    if isinstance(task, Expedition):
+        return task.lane
+    return _SWEEP if isinstance(task, Batch) else _EXACT if isinstance(task, ExactBatch) else _GUIDED
 
 
 def _effort_between(before: float, after: float) -> float:

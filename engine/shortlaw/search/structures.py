@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from shortlaw.language.families import Family
+from shortlaw.language.needs import varies
 from shortlaw.language.primitives import (
     EXACTLY,
     HOLE,
+    INPUT,
+    LEARNED,
     MIX,
+    PAST,
     canonical,
     children,
 )
@@ -66,9 +70,11 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
     primitive, args = term.primitive, term.args
     if primitive.name in _MOVES:
         law = next(arg for arg in args if arg.type is Type.LAW)
+        if any(varies(arg) for arg in args if arg is not law):
+            return f"{primitive.name}{_formulas(term)}({_structure(law, names, moves).replace(' | ', '|')})"
         return _structure(law, names, moves | set(_MOVES[primitive.name]))
     if primitive is MIX:
-        return " | ".join(
+        return _formulas(term) + " | ".join(
             sorted(part for arg in args[1:] for part in _structure(arg, names, moves).split(" | "))
         )
     if primitive.spelling == "let":
@@ -79,7 +85,19 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
         return "".join(sorted(moves)) + names[int(term.value)]
     parts = [_structure(arg, names, frozenset()) for arg in args if arg.type is Type.LAW]
     inside = f"({', '.join(parts).replace(' | ', '|')})" if parts else ""
-    return "".join(sorted(moves - _absorbed(term))) + primitive.name + inside
+    return "".join(sorted(moves - _absorbed(term))) + primitive.name + _formulas(term) + inside
+
+
+def _formulas(term: Term) -> str:
+    """The form of the arguments that vary from row to row, with their lags and orders."""
+    if term.primitive is PAST or term.primitive in LEARNED:
+        return "".join(f"[{arg.value}]" for arg in term.args[-1:])
+    if term.primitive is INPUT:
+        return str(term.value)
+    numbers = [arg for arg in term.args if arg.type is Type.NUMBER]
+    if not any(map(varies, numbers)):
+        return ""
+    return f"[{','.join(x.primitive.name + _formulas(x) if varies(x) else '?' for x in numbers)}]"
 
 
 def _absorbed(term: Term) -> set[str]:

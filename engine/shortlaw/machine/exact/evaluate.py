@@ -8,13 +8,27 @@ from flint import fmpq
 
 from shortlaw.language.families import Family
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import CLIP, LITERAL, MIX, TRUNCATE
+from shortlaw.language.primitives import (
+    ANYTHING,
+    CLIP,
+    CONTEXTUAL,
+    DIGIT,
+    EXACTLY,
+    INPUT,
+    LITERAL,
+    MIX,
+    PAST,
+    TIME,
+    TRUNCATE,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Primitive, Term
+from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.laws import Branch, Law
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, is_whole, rational
-from shortlaw.machine.exact.steps import Invalid, Meter, OutOfSteps, Task, Thread, Undecided
+from shortlaw.machine.exact.steps import BeforeStart, Invalid, Meter, OutOfSteps, Task, Thread, Undecided
 
+_CONTEXTUAL = frozenset(CONTEXTUAL)
 _TURNS = 16
 """How long a branch runs before the next has its go."""
 
@@ -27,9 +41,9 @@ class _Function(NamedTuple):
 class Evaluator:
     """Everything is evaluated at once, except the branches of `mix`, which wait in a queue."""
 
-    def __init__(self, meter: Meter, symbols: int | None = None) -> None:
+    def __init__(self, meter: Meter, context: Context | None = None) -> None:
         self.meter = meter
-        self.symbols = symbols
+        self.context = context or Context()
         self.arithmetic = Arithmetic(meter)
         self.waiting: deque[Branch] = deque()
         self.undecided = False
@@ -38,6 +52,18 @@ class Evaluator:
         self.meter.spend(2)
         self.waiting.append(Branch(term, names, Thread(self.value(term, names, last=True))))
         return self.waiting[-1]
+
+    def run(self, program: Term, pause_after: float = inf) -> Branch:
+        """The law of the context's row, unfolded as far as the steps reach."""
+        try:
+            root = self.branch(program)
+            self.unfold(pause_after)
+        except BeforeStart:
+            self.waiting.clear()
+            self.undecided = False
+            root = self.branch(ANYTHING())
+            self.unfold()
+        return root
 
     def unfold(self, pause_after: float = inf) -> None:
         """Gives the branches turns until all have ended. One that is stuck holds up no other."""
@@ -92,12 +118,29 @@ class Evaluator:
                     self.meter.spend(4)  # A frame is kept, and memory is paid for in steps.
                     return (yield self.value(term, names, last=True))
                 yield None
+            elif primitive in _CONTEXTUAL:
+                return (yield from self.contextual(term, values))
             elif primitive.means is not None:
-                term, names = meaning(primitive, self.symbols), tuple(reversed(values))
+                term, names = meaning(primitive, self.context.symbols), tuple(reversed(values))
             elif primitive.result is Type.NUMBER:
                 return getattr(self.arithmetic, primitive.name)(*values)
             else:
                 return self.law(primitive, values)
+
+    def contextual(self, term: Term, values: list[Number]) -> Task[Any]:
+        primitive, context = term.primitive, self.context
+        for argument, value in zip(primitive.arguments, values, strict=True):
+            self.check(primitive, argument, value)
+        if primitive is TIME:
+            return fmpq(context.row + 1)
+        if primitive is INPUT:
+            return context.read_input(context.row, term.value)
+        if primitive is PAST:
+            return context.past(int(self.arithmetic.floor(values[0]).p))
+        if primitive is DIGIT:
+            return Law(EXACTLY, (fmpq(self.arithmetic.floor(values[0]).p % context.alphabet),))
+        law = context.learned(term, values, self.arithmetic) or (yield from self.value(ANYTHING(), ()))
+        return context.credit(law, term)
 
     def mix(self, weight: Number, sides: tuple[Term, ...], names: tuple[Any, ...]) -> Law:
         self.check(MIX, MIX.arguments[0], weight)

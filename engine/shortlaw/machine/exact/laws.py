@@ -35,3 +35,15 @@ class Law:
 
 def unfolded(part: Law | Branch) -> Law | None:
     return part.law if isinstance(part, Branch) else part
+
+
+def is_unfolded(root: Law | Branch) -> bool:
+    """Whether every branch below the root has ended."""
+    seen, waiting = set(), [root]
+    while waiting:
+        if (law := unfolded(waiting.pop())) is None:
+            return False
+        if law not in seen:
+            seen.add(law)
+            waiting += law.parts
+    return True

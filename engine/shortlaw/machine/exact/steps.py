@@ -22,6 +22,10 @@ class Undecided(Exception):
     """The balls are too wide to answer. More precision may help."""
 
 
+class BeforeStart(Exception):
+    """The program reads an observation before the first, so `anything` codes this one."""
+
+
 class Meter:
     """One step is about one operation on small numbers, so steps bound both time and memory."""
 

@@ -29,10 +29,10 @@ def centres(data: Observations, origin: int = 0) -> Floats:
     if max(-data.cells[0], data.cells[-1], abs(origin)) < 2**52 and max(above, below) <= 10**22:
         steps: Floats = np.array(data.cells, dtype=float) - origin
         return steps * float(above) / float(below)
-    return np.array([_nearest((cell - origin) * data.resolution) for cell in data.cells])
+    return np.array([nearest((cell - origin) * data.resolution) for cell in data.cells])
 
 
-def _nearest(value: Fraction) -> float:
+def nearest(value: Fraction) -> float:
     return float(value) if abs(value) < HUGE else HUGE if value > 0 else -HUGE
 
 
@@ -77,7 +77,7 @@ class Cells:
 
     @staticmethod
     def of(data: Observations) -> "Cells":
-        middle, width = centres(data), _nearest(data.resolution)
+        middle, width = centres(data), nearest(data.resolution)
         tail_counts = np.array(data.censored or [0] * len(middle), dtype=float)
         counts = np.array(data.counts, dtype=float) - tail_counts
         low, high, blur = middle - width / 2, middle + width / 2, _blur(data, middle, width)

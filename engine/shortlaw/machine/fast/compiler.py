@@ -8,7 +8,18 @@ import numpy as np
 
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import ARITHMETIC, HOLE, LAWS, LITERAL
+from shortlaw.language.primitives import (
+    ARITHMETIC,
+    CONTROL,
+    DIGIT,
+    HOLE,
+    INPUT,
+    LAWS,
+    LEARNED,
+    LITERAL,
+    READERS,
+    digit_meaning,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY, Ball
@@ -16,14 +27,26 @@ from shortlaw.machine.fast.layout import INSTRUCTION, Integers, Op, Records
 
 _Row = tuple[int, int, int, int, float, float]
 
-_OPS = {row: int(Op[row.name.upper()]) for row in (*ARITHMETIC, *LAWS) if row.name.upper() in Op.__members__}
+_OPS = {
+    row: int(Op[row.name.upper()])
+    for row in (*ARITHMETIC, *LAWS, *READERS)
+    if row.name.upper() in Op.__members__
+}
 _OPS.update({family: Op.FAMILY + index for index, family in enumerate(FAMILIES)})
 _CONSTANT, _HOLE, _COPY = int(Op.CONSTANT), int(Op.HOLE), int(Op.COPY)
+_UNSET = (0, 0, 0, 0, 0.0, 0.0)
+_EXACT_ONLY = frozenset((*LEARNED, *(row for row in CONTROL if row.spelling == "define")))
+_NOT_STRAIGHT = _EXACT_ONLY | {*READERS, *(row for row in CONTROL if row.spelling in ("<", "=="))}
 
 
 def is_straight_line(term: Term) -> bool:
-    """Whether the fast machine can run it: it has no test and no function."""
-    return not any(node.primitive.spelling in ("<", "==", "define") for node in term.walk())
+    """Whether one run of the fast machine serves all rows: it has no test or function, and reads nothing."""
+    return not any(node.primitive in _NOT_STRAIGHT for node in term.walk())
+
+
+def runs_by_row(term: Term) -> bool:
+    """Whether the fast machine can run it row by row: it has no function and no learned family."""
+    return not any(node.primitive in _EXACT_ONLY for node in term.walk())
 
 
 def float_ball(value: Fraction) -> Ball:
@@ -75,6 +98,12 @@ class _Compiler:
             return int(names[value])
         if primitive.spelling == "let":
             return self.place(args[1], (self.place(args[0], names), *names))
+        if primitive.spelling in ("<", "=="):
+            return self.branches(term, names)
+        if primitive is INPUT:
+            return self.emit((_OPS[INPUT], value, 0, 0, 0.0, 0.0))
+        if primitive is DIGIT:
+            return self.place(digit_meaning(term, self.symbols or 2), names)
         places = [self.place(arg, names) for arg in args]
         if primitive.means is not None:
             return self.place(meaning(primitive, self.symbols), tuple(reversed(places)))
@@ -88,3 +117,12 @@ class _Compiler:
             places = [*places[1:], places[0]]
         a, b, c = (*places, places[0], places[0])[:3]
         return self.emit((_OPS[primitive], a, b, c, 0.0, 0.0))
+
+    def branches(self, term: Term, names: tuple[int, ...]) -> int:
+        left, right = (self.place(arg, names) for arg in term.args[:2])
+        test, yes = self.emit(_UNSET), self.place(term.args[2], names)
+        jump, no = self.emit(_UNSET), self.place(term.args[3], names)
+        op = Op.IF_LESS if term.primitive.spelling == "<" else Op.IF_EQUAL
+        self.rows[test] = (int(op), left, right, jump + 1, 0.0, 0.0)
+        self.rows[jump] = (int(Op.JUMP), len(self.rows), 0, 0, 0.0, 0.0)
+        return self.emit((int(Op.JOIN), test, yes, no, 0.0, 0.0))

@@ -14,17 +14,21 @@ Integers = NDArray[np.int64]
 Records = NDArray[Any]
 
 _NUMBERS = ["CONSTANT", "HOLE", "COPY", *(row.name.upper() for row in ARITHMETIC)]
+_BY_ROW = ["TIME", "PAST", "INPUT", "IF_LESS", "IF_EQUAL", "JUMP", "JOIN"]
 _LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in FAMILIES]
-Op = cast(Any, IntEnum)("Op", [*_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
+Op = cast(Any, IntEnum)("Op", [*_BY_ROW, *_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
 """One for each primitive that is not derived. Family number k has the op FAMILY + k."""
-FIRST_LAW = len(_NUMBERS)
+FIRST_PLAIN, FIRST_LAW = len(_BY_ROW), len(_BY_ROW) + len(_NUMBERS)
+"""The ops before the first plain one run only row by row."""
 
 INSTRUCTION = np.dtype(
     [("op", "i4"), ("a", "i4"), ("b", "i4"), ("c", "i4"), ("value", "f8"), ("error", "f8")], align=True
 )
 """a, b and c are the places of earlier instructions: first the Law arguments, then the Number arguments.
 
-Weights are a run of COPY instructions, given by its first place and its length. A hole's `a` is its number.
+Weights are a run of COPY instructions, given by its first place and its length. A hole's `a` is its number,
+and an input's its place. A test goes on at `c` if it fails, and a jump at `a`. A join takes over `b` if the
+test at `a` held, and otherwise `c`.
 """
 
 VALID, DOUBTFUL, UNKNOWN, INVALID = range(4)

@@ -8,7 +8,7 @@ import numpy as np
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, Ball
 from shortlaw.machine.fast.extremes import loosen
-from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import (
     CLOSED,
     DOUBTFUL,
@@ -34,28 +34,33 @@ def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean:
     """Fills `nodes` from the code and the values of its holes. Returns the state of the whole program."""
     is_clean = True
     for place in range(len(code)):
-        node, instruction = nodes[place], code[place]
-        node.op, node.a, node.b, node.c = instruction.op, instruction.a, instruction.b, instruction.c
-        node.work = 2
-        if node.op == Op.HOLE:
-            node.value, node.error = values[node.a], errors[node.a]
-        elif node.op == Op.CONSTANT:
-            node.value, node.error = instruction.value, instruction.error
-        elif node.op < FIRST_LAW:
-            node.value, node.error = _number(nodes, node)
-        else:
-            if node.op >= Op.FAMILY:
-                prepare_family(nodes, node)
-                if (node.state == UNKNOWN or node.slop > MOST_SLOP) and node.state != INVALID and lean > 0:
-                    loosen(nodes, node)
-            else:
-                _prepare_law(nodes, node, lean)
-            if node.state == UNKNOWN:
-                _set_range(node, (-_INF, _INF), (_INF, _INF))
-                node.atoms = True
-        is_clean &= node.state == VALID if node.op >= FIRST_LAW else math.isfinite(node.value + node.error)
+        is_clean &= step(nodes, nodes[place], code[place], values, errors, lean)
     # A fault in a `let` spoils the program even if the name is never used.
     return int(max(nodes[len(code) - 1].state, VALID if is_clean or lean == ESTIMATE else DOUBTFUL))
+
+
+@inlined
+def step(nodes: Records, node: Any, instruction: Any, values: Floats, errors: Floats, lean: float) -> bool:
+    """Runs one plain instruction, and says whether it is surely free of faults."""
+    node.op, node.a, node.b, node.c = instruction.op, instruction.a, instruction.b, instruction.c
+    node.work = 2
+    if node.op == Op.HOLE:
+        node.value, node.error = values[node.a], errors[node.a]
+    elif node.op == Op.CONSTANT:
+        node.value, node.error = instruction.value, instruction.error
+    elif node.op < FIRST_LAW:
+        node.value, node.error = _number(nodes, node)
+    else:
+        if node.op >= Op.FAMILY:
+            prepare_family(nodes, node)
+            if (node.state == UNKNOWN or node.slop > MOST_SLOP) and node.state != INVALID and lean > 0:
+                loosen(nodes, node)
+        else:
+            _prepare_law(nodes, node, lean)
+        if node.state == UNKNOWN:
+            _set_range(node, (-_INF, _INF), (_INF, _INF))
+            node.atoms = True
+    return bool(node.state == VALID if node.op >= FIRST_LAW else math.isfinite(node.value + node.error))
 
 
 @compiled

@@ -12,7 +12,6 @@ from shortlaw.language.codec import length
 from shortlaw.language.primitives import HOLE, MIX, STRETCH, TILT, TRUNCATE, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
-from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fit import fit
@@ -260,7 +259,7 @@ class Pursuit:
 
     def scored(self, program: Term, limit: float) -> Entry | None:
         """None if it is not valid and possible. The exact machine is spared if it must pass the limit."""
-        low, high, steps = enclose(program, self.problem.cells)
+        low, high, steps = self.problem.enclose(program)
         self.meter.work += 6 * WORK_A_CALL + WORK_A_KERNEL_STEP * steps
         if self.problem.is_narrow(low, high):
             return Entry.of(program, low, high)

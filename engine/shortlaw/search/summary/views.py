@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 
 from shortlaw.language.codec import length
+from shortlaw.language.needs import needs_context, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.compiler import is_straight_line
@@ -51,6 +52,14 @@ class Summary:
 def summarise(problem: Problem, standing: Standing) -> Summary:
     with np.errstate(all="ignore"):
         winner, view = standing.frontier.ranked[0].program, view_of(problem)
+        if varies(winner):
+            blend = blended([(1.0, winner)], problem.data.n, problem.data.labels is not None)
+            return Summary(
+                Fit(winner, (), Goodness()),
+                blend,
+                *_baseline(problem, view, standing),
+                (None,) * len(standing.attempts),
+            )
         refitted = _refit_program(winner, problem)
         if refitted and _is_worse(refitted.program, winner, problem):
             refitted = None
@@ -96,7 +105,7 @@ def _is_long_table(program: Term) -> bool:
 
 
 def _refit_program(program: Term, problem: Problem) -> Refit | None:
-    if not is_straight_line(program) or _is_long_table(program):
+    if needs_context(program) or not is_straight_line(program) or _is_long_table(program):
         return None
     local, view = framed(program, problem)
     return refit(Lifter(view, frees_constants=True, rng=Random(0)).model(local), view)

@@ -1,0 +1,35 @@
+"""How the names of input columns are written in source text."""
+
+import re
+from collections.abc import Sequence
+
+from shortlaw.data.columns import folded
+
+_KEYWORDS = frozenset({"if", "then", "else", "let", "in"})
+_WORD = re.compile(r"[^\W\d]\w*")
+
+
+def writable(inputs: Sequence[str], count: int = 0) -> tuple[str, ...]:
+    """At least `count` distinct names that can stand between backticks. Those not given are x1, x2, ..."""
+    names: list[str] = []
+    for place in range(max(len(inputs), count)):
+        given = inputs[place] if place < len(inputs) else ""
+        name = "".join(c if c.isprintable() and c != "`" else " " for c in given).strip() or f"x{place + 1}"
+        while name in names:
+            name += "_"
+        names.append(name)
+    return tuple(names)
+
+
+def written(name: str) -> str:
+    return name if _WORD.fullmatch(name) and name not in _KEYWORDS else f"`{name}`"
+
+
+def nearly(word: str, names: Sequence[str]) -> int | None:
+    """The place of the one name that differs from the word only in case, spaces or underscores."""
+
+    def plain(text: str) -> str:
+        return folded(text.replace("_", " "))
+
+    found = [place for place, name in enumerate(names) if plain(name) == plain(word)]
+    return found[0] if len(found) == 1 else None

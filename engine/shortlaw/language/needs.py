@@ -1,0 +1,59 @@
+"""What a program needs to know beyond its own text."""
+
+from shortlaw.data.observations import Observations
+from shortlaw.errors import ProgramError
+from shortlaw.language.primitives import (
+    CONTEXTUAL,
+    CTW,
+    DIRICHLET,
+    INPUT,
+    KT,
+    LEARNED,
+    LITERAL,
+    PAST,
+    READERS,
+    TIME,
+)
+from shortlaw.language.terms import Term
+
+_VARYING = frozenset((*READERS, *LEARNED))
+
+
+def varies(term: Term) -> bool:
+    """Whether it may differ from one observation to the next."""
+    return any(node.primitive in _VARYING for node in term.walk())
+
+
+def needs_context(term: Term) -> bool:
+    return any(node.primitive in CONTEXTUAL for node in term.walk())
+
+
+def learns(term: Term) -> bool:
+    return any(node.primitive in LEARNED for node in term.walk())
+
+
+def input_count(term: Term) -> int:
+    """How many input columns there must be."""
+    return max((node.value + 1 for node in term.walk() if node.primitive is INPUT), default=0)
+
+
+def longest_lag(term: Term) -> int | None:
+    """How far back `past` reads; None if the lag is worked out and not written as a number."""
+    lags = [node.args[0] for node in term.walk() if node.primitive is PAST]
+    return (
+        None if any(lag.primitive is not LITERAL for lag in lags) else int(max([0, *(k.value for k in lags)]))
+    )
+
+
+def check_needs(program: Term, data: Observations) -> None:
+    for node in program.walk():
+        looks_back = node.primitive in (KT, CTW, DIRICHLET) and bool(node.args[-1].value)
+        if not data.ordered and (looks_back or node.primitive in (TIME, PAST)):
+            raise ProgramError(
+                f"`{node.primitive.spelling}` needs ordered data, and these observations are independent. "
+                "If their order matters, say so with --ordered or --symbols."
+            )
+    if (needed := input_count(program)) > len(data.inputs):
+        raise ProgramError(
+            f"The program reads input {needed}, but {len(data.inputs)} are given with --given."
+        )

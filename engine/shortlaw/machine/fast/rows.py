@@ -1,0 +1,138 @@
+"""The compiled loop that runs programs row by row, each row with its own past and inputs."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shortlaw.machine.fast.jit import compiled, inlined, kernel
+from shortlaw.machine.fast.layout import (
+    DOUBTFUL,
+    ESTIMATE,
+    FIRST_PLAIN,
+    INVALID,
+    NODE,
+    UNKNOWN,
+    VALID,
+    Floats,
+    Integers,
+    Op,
+    Records,
+)
+from shortlaw.machine.fast.leaves import range_state
+from shortlaw.machine.fast.measure import log_mass
+from shortlaw.machine.fast.prepare import step
+
+ROW = np.dtype([(name, "f8") for name in ("value", "error", "low", "high", "blur", "is_tail")], align=True)
+"""An observation: the middle of its cell as a ball, then the cell's edges and a bound on their error."""
+
+Arrays = tuple[Records, Floats, Floats, Records]
+"""The rows; the inputs' values and their errors, by row and column; and the code of `anything`."""
+
+_EARLY = INVALID + 1
+"""The state of a run that reads before the first observation."""
+
+
+@kernel
+def row_nats(
+    code: Records,
+    starts: Integers,
+    shapes: Integers,
+    values: Floats,
+    errors: Floats,
+    limits: Floats,
+    sheet: Arrays,
+    chosen: Integers,
+    weights: Floats,
+    lean: float,
+    masses: Floats,
+) -> tuple[Floats, int]:
+    """Each program's nats on the chosen rows, or NaN if it is invalid; and the work done.
+
+    Program i is shape number shapes[i] with values[i] in its holes. It is left once it passes limits[i].
+    If `masses` has room, it gets the log mass of each chosen row under each program.
+    """
+    rows, last_resort = sheet[0], sheet[3]
+    nodes, spare = np.zeros(np.diff(starts).max(), NODE), np.zeros(len(last_resort), NODE)
+    for place in range(len(last_resort)):
+        step(spare, spare[place], last_resort[place], weights, weights, lean)
+    nats, work = np.zeros(len(shapes)), 0
+    for i in range(len(shapes)):
+        program = code[starts[shapes[i]] : starts[shapes[i] + 1]]
+        for j in range(len(chosen)):
+            row = rows[chosen[j]]
+            state = _run(nodes, program, values[i], errors[i], sheet, chosen[j], lean)
+            work += 2 * len(program) + 6
+            if state in (VALID, _EARLY) or (lean > 0 and state == DOUBTFUL):
+                own, root = (spare, len(spare) - 1) if state == _EARLY else (nodes, len(program) - 1)
+                low, high = row.low - lean * row.blur, math.inf if row.is_tail else row.high + lean * row.blur
+                mass = log_mass(own, root, low, high, math.inf, lean)
+            else:
+                mass = math.nan if state == INVALID else 0.0 if lean > 0 else -math.inf
+            nats[i] -= weights[j] * mass
+            if masses.size:
+                masses[i, j] = mass
+            if not (nats[i] <= limits[i] and nats[i] < math.inf):
+                break
+    return nats, work
+
+
+@compiled
+def _run(
+    nodes: Records, code: Records, values: Floats, errors: Floats, sheet: Arrays, row: int, lean: float
+) -> int:
+    """Fills `nodes` for one row, and returns the program's state there."""
+    is_clean, place = True, 0
+    while place < len(code):
+        node, instruction = nodes[place], code[place]
+        place += 1
+        if instruction.op >= FIRST_PLAIN:
+            is_clean &= step(nodes, node, instruction, values, errors, lean)
+        elif instruction.op == Op.JUMP:
+            place = instruction.a
+        elif instruction.op == Op.JOIN:
+            nodes[place - 1] = nodes[instruction.b if nodes[instruction.a].value else instruction.c]
+        else:
+            state = _read(nodes, node, instruction, sheet, row, lean)
+            if state != VALID:
+                is_sure = (is_clean or state != _EARLY) and not _may_be_skipped(nodes, code, place)
+                return state if is_sure or lean == ESTIMATE else UNKNOWN
+            if instruction.op >= Op.IF_LESS and not node.value:
+                place = instruction.c
+    return int(max(nodes[len(code) - 1].state, VALID if is_clean or lean == ESTIMATE else DOUBTFUL))
+
+
+@inlined
+def _read(nodes: Records, node: Any, instruction: Any, sheet: Arrays, row: int, lean: float) -> int:
+    """For `t`, `past`, an input or a test, whose value is 1 if it holds."""
+    node.error = 0.0
+    if instruction.op == Op.TIME:
+        node.value = row + 1.0
+    elif instruction.op == Op.INPUT:
+        node.value, node.error = sheet[1][row, instruction.a], sheet[2][row, instruction.a]
+    elif instruction.op == Op.PAST:
+        lag = nodes[instruction.a]
+        state = range_state(lag.value, lag.error, 1.0, math.inf, True, True)
+        if state != VALID:
+            return max(state, UNKNOWN)
+        if lag.value > row:
+            return _EARLY
+        node.value, node.error = sheet[0][row - int(lag.value)].value, sheet[0][row - int(lag.value)].error
+    else:
+        x, y = nodes[instruction.a], nodes[instruction.b]
+        gap, doubt = x.value - y.value, (x.error + y.error) * abs(lean) * 1.001
+        if math.isnan(gap) or (doubt != 0 and not abs(gap) > doubt):
+            return INVALID if math.isnan(gap) and x.error + y.error == 0 else UNKNOWN
+        node.value = 1.0 if (gap < 0 if instruction.op == Op.IF_LESS else gap == 0) else 0.0
+    return VALID
+
+
+@compiled
+def _may_be_skipped(nodes: Records, code: Records, place: int) -> bool:
+    """Whether the code just before `place` may lie in a branch of weight 0, which is never run."""
+    for later in range(place, len(code)):
+        if code[later].op == Op.MIX and code[later].c < place - 1:
+            weight = nodes[code[later].c]
+            if not weight.error < weight.value < 1 - weight.error:
+                return True
+    return False

@@ -1,0 +1,164 @@
+"""Rows as the arrays that the fast machine reads, and scores on them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Rows
+from shortlaw.information.contexts import markov_bits, weighted_bits
+from shortlaw.language.primitives import ANYTHING, CTW, DIRICHLET, KT, LITERAL, input_at
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.balls import ROUNDING, TINY
+from shortlaw.machine.fast.cells import Cells, centres
+from shortlaw.machine.fast.compiler import compile_term, float_ball, runs_by_row
+from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Integers, Records
+from shortlaw.machine.fast.rows import ROW, Arrays, row_nats
+from shortlaw.machine.fast.run import NO_HOLES
+from shortlaw.machine.grouping import context_levels, grouped, rows_of, weights_of
+
+_LOG_TWO = math.log(2)
+_NO_MASSES = np.zeros((0, 0))
+_COUNTING_ERROR = 1e-11
+"""Covers the rounding in a sum of log gammas, as a share of that sum."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    data: Observations
+    rows: Rows
+    arrays: Arrays
+    weights: Floats
+    """How often each row occurs."""
+    symbols: int | None
+
+    @staticmethod
+    def of(data: Observations, cells: Cells) -> "Sheet":
+        rows, middle = rows_of(data), centres(data)
+        records = np.zeros(len(rows.places), ROW)
+        errors = np.where((cells.blur == 0) | (middle == 0), 0.0, 4 * ROUNDING * np.abs(middle) + TINY)
+        errors[np.isinf(cells.blur)] = math.inf
+        for name, column in zip(
+            ROW.names or (), (middle, errors, cells.low, cells.high, cells.blur), strict=False
+        ):
+            records[name] = column[rows.places]
+        records["is_tail"] = False if rows.censored is None else rows.censored
+        inputs = np.zeros((2, len(records), len(rows.inputs)))
+        for place, given in enumerate(rows.inputs):
+            inputs[:, :, place] = np.array([float_ball(value) for value in given.values])[given.places].T
+        weights = np.ones(len(records)) if rows.repeats is None else rows.repeats.astype(float)
+        arrays = records, inputs[0], inputs[1], compile_term(ANYTHING(), cells.symbols)
+        return Sheet(data, rows, arrays, weights, cells.symbols)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def floor_bits(self) -> float:
+        """For independent rows: the least that a law can spend, summed over groups of equal inputs."""
+        is_seen = self.arrays[0]["is_tail"] == 0
+        chosen, reader = np.flatnonzero(is_seen), ANYTHING(*map(input_at, range(len(self.rows.inputs))))
+        if not len(chosen):
+            return 0.0
+        groups, pairs = (grouped(reader, self.rows, chosen, by_outcome) for by_outcome in (False, True))
+        totals = weights_of(groups, self.rows, chosen)[groups.places[np.searchsorted(chosen, pairs.members)]]
+        counts = weights_of(pairs, self.rows, chosen)
+        return math.fsum((counts * np.log1p((totals - counts) / counts)).tolist()) / _LOG_TWO
+
+    def bound_bits(
+        self,
+        code: tuple[Records, Integers],
+        shapes: Integers,
+        balls: tuple[Floats, Floats],
+        limits: Floats,
+        first: int,
+    ) -> tuple[Floats, int]:
+        """Lower bounds from the first rows alone, or NaN for an invalid program; and the work done."""
+        chosen, shrink = np.arange(min(first, len(self))), 1 - 2 * ROUNDING * (first + 8)
+        ceilings = (limits + 2 * MARGIN) * _LOG_TWO / shrink**2
+        nats, work = row_nats(
+            *code,
+            shapes,
+            *balls,
+            ceilings,
+            self.arrays,
+            chosen,
+            self.weights[: len(chosen)],
+            UPPER,
+            _NO_MASSES,
+        )
+        return np.maximum(nats / _LOG_TWO * shrink - MARGIN, 0.0), work
+
+    def log_masses(self, code: Records, values: Floats, chosen: Integers, lean: float) -> tuple[Floats, int]:
+        """For each row of values for the holes, the log mass of each chosen row; and the work done."""
+        masses, shapes = np.full((len(values), len(chosen)), -math.inf), np.zeros(len(values), np.int64)
+        balls, limits = (values, np.zeros(values.shape)), np.full(len(values), math.inf)
+        _, work = row_nats(
+            code,
+            np.array([0, len(code)]),
+            shapes,
+            *balls,
+            limits,
+            self.arrays,
+            chosen,
+            np.ones(len(chosen)),
+            lean,
+            masses,
+        )
+        return np.where(np.isnan(masses), -math.inf, masses), work
+
+    def enclose(self, program: Term) -> tuple[float, float, int]:
+        """Bounds on the data bits, and the work done. They are far apart where floats cannot judge."""
+        every = np.arange(len(self))
+        if not runs_by_row(program):
+            return self._enclose_counts(program, every) or (0.0, math.inf, 0)
+        groups = grouped(program, self.rows, every, by_outcome=True)
+        return self._enclose(program, groups.members, weights_of(groups, self.rows, every), len(self) // 2)
+
+    def _enclose(
+        self, program: Term, chosen: Integers, weights: Integers, work: int
+    ) -> tuple[float, float, int]:
+        code, bounds = compile_term(program, self.symbols), []
+        for lean in (UPPER, LOWER):
+            masses, steps = self.log_masses(code, NO_HOLES, chosen, lean)
+            with np.errstate(over="ignore"):
+                bits = -float(np.sum(masses[0] * weights)) / _LOG_TWO
+            bounds.append(bits * (1 - lean * 1e-14) - lean * MARGIN)
+            work += steps
+            if bits == math.inf and lean == UPPER:
+                return bits, bits, work
+        return max(bounds[0], 0.0), bounds[1], work
+
+    def _enclose_counts(self, program: Term, every: Integers) -> tuple[float, float, int] | None:
+        """For a bare family over symbols, with literal arguments."""
+        if program.primitive not in (KT, CTW, DIRICHLET) or any(
+            x.primitive is not LITERAL for x in program.args
+        ):
+            return None
+        *prior, order = (arg.value for arg in program.args)
+        if (
+            order.denominator > 1
+            or order < 0
+            or (order and not self.data.ordered)
+            or not 1e-9 < [*prior, 1][0] < 1e9
+        ):
+            return None
+        early, late = np.split(every, [min(int(order), len(every))])
+        levels = context_levels(self.data, late, int(order)) if len(late) else iter(())
+        if levels is None:
+            return None
+        low, high, work = self._enclose(ANYTHING(), early, np.ones(len(early), np.int64), 0)
+        bits, size = 0.0, self.symbols or 2
+        if tree := list(levels):
+            work += sum(
+                2 * int(level.totals.sum()) // (1 if self.rows.repeats is None else self.data.n) + 3000
+                for level in tree
+            )
+            work += sum(12 * len(level.counts) for level in (tree if program.primitive is CTW else tree[-1:]))
+            bits = (
+                weighted_bits(tree, size)
+                if program.primitive is CTW
+                else markov_bits(tree, size, *map(float, prior))
+            )
+        doubt = MARGIN + _COUNTING_ERROR * self.data.n * math.log2(self.data.n + 2)
+        return max(low + bits - doubt, 0.0), high + bits + doubt, work
