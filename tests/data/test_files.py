@@ -19,6 +19,7 @@ Reader = Callable[..., Observations]
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEIGHTS = Observations((-225, 150, 400), (1, 1, 1), Fraction(1, 100))
 TABLE = "site,height\nZürich,1.5\nBern,-2.25\nBern,4\n"
+YEAR = "2020\n1\n2\n3\n4\n5\n"
 
 
 @pytest.fixture
@@ -57,6 +58,10 @@ def test_the_examples() -> None:
         TABLE.replace("Bern", '"Bern; ""old"",\ntown"'),
         TABLE + ",\n,\n  \n",
         TABLE + "Total,3.25\n",
+        TABLE + "Total,3.25\n\nMeasured in May\n",
+        TABLE + "\nSource: the survey\n# end\n",
+        TABLE.replace("height\n", "height\n-,cm\n"),
+        '"2020"\n1.5\n-2.25\n4\n',
         TABLE.replace("height\n", "height\n,(m)\n"),
         "Survey of 2024\n\n" + TABLE,
         "Survey,\n,\n" + TABLE,
@@ -144,6 +149,18 @@ def test_missing_values(read: Reader, content: str | bytes) -> None:
         ("x\n1 234\n2 345\n", {}, (1234, 2345)),
         ("x;y\n1.234;0,5\n987;1,5\n", {"column": "x"}, (987, 1234)),
         ("x;y\n1,234;a\n2,345;b\n", {}, (1234, 2345)),
+        ("x\n1,234\n2,345\n", {"decimal": "point"}, (1234, 2345)),
+        ("1,5\n2,6\n", {"decimal": "comma"}, (15, 26)),
+        ("x\n1.250\n980\n", {"decimal": "comma"}, (980, 1250)),
+        ("x\n1.250\n980\n", {"decimal": "point"}, (1250, 980_000)),
+        ("x\n1.250\n2.375\n3\n", {}, (1250, 2375, 3000)),
+        ('x,y\n"1,234",0.5\n"2,345",1\n', {"column": "x"}, (1234, 2345)),
+        ("x;y\n1.250;0.5\n2.375;1\n", {"column": "x", "resolution": 1}, (1, 2)),
+        (YEAR, {"header": True}, (1, 2, 3, 4, 5)),
+        (YEAR, {"column": "2020"}, (1, 2, 3, 4, 5)),
+        (YEAR, {"header": False}, (1, 2, 3, 4, 5, 2020)),
+        ("0,1\n5,7\n6,8\n", {"column": "1", "header": True}, (7, 8)),
+        ("0\n1\n2\n3\n4\n5\n", {}, (0, 1, 2, 3, 4, 5)),
         ("kind,x\ntotal,1\npart,2\ntotal,4\n", {}, (1, 2, 4)),
     ],
 )
@@ -157,6 +174,43 @@ def test_small_files(
 def test_labels(read: Reader, content: str | bytes) -> None:
     column = "side" if "Tosses" in content else None
     assert read(content, column=column) == Observations((0, 1), (2, 1), labels=("H", "T"))
+
+
+def test_a_first_label_is_kept(read: Reader) -> None:
+    assert read("Rome\nBern\nOslo\n", header=False).n == 3
+    assert read("Rome\nBern\nOslo\n", header=True).n == read("city\nBern\nOslo\n").n == 2
+    assert read("a,u\nb,v\na,u\n", column="2").counts == (2, 1)
+
+
+def test_control_characters_in_a_short_file(read: Reader) -> None:
+    assert read("x\n\x1b[2J\na\x07\n").labels == ("\x1b[2J", "a\x07")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [("cp1251", "Москва"), ("cp1250", "Łódź"), ("gbk", "北京"), ("cp932", "東京"), ("mac-roman", "Zürich")],
+)
+def test_other_code_pages_are_never_garbled(read: Reader, encoding: str, label: str) -> None:
+    content = f"site,x\n{label},1\nBern,2\nBern,3\n".encode(encoding)
+    with pytest.raises(DataError, match="--encoding"):
+        read(content, column="site")
+    assert set(read(content, column="site", encoding=encoding).labels) == {label, "Bern"}
+
+
+def test_western_words_pass(read: Reader) -> None:
+    words = {
+        "Ísafjörður",
+        "São Paulo",
+        "coração",
+        "Größe",
+        "créée",
+        "€€€",
+        "é",
+        "kg/m³",
+        "ÅRHUS",
+        "l\u2019été",
+    }
+    assert set(read("\n".join(["word", *sorted(words)]).encode("cp1252")).labels) == words
 
 
 def test_true_and_false_in_any_case(read: Reader) -> None:
@@ -184,7 +238,7 @@ def test_a_frequency_table(read: Reader) -> None:
         ('Title\n\na,x\n"u\nv",1\n\nw,2\ny,3O\nz,4\n', {}, "Row 8 of column 'x' holds '3O'"),
         ("1.5x\n2\n3\n", {}, "Row 1 holds '1.5x'"),
         ("1, 2, x, 4", {}, "Item 3 of the list holds 'x'"),
-        ("x\nkg\n1\n2\n", {}, "Row 2 .* units"),
+        ("x\nfurlongs\n1\n2\n", {}, "Row 2 .* units"),
         ("x\n1\n-Inf\n", {}, "Row 3 .* infinity"),
         ("x\n1e999999999\n", {}, "Row 2 .* out of range"),
         ("x\n" + "7" * 5000, {}, "Row 2 .* out of range"),
@@ -201,6 +255,18 @@ def test_a_frequency_table(read: Reader) -> None:
         ("a b\n1 2\n3\n4 5\n", {"column": "a"}, "Row 3 has 1 field"),
         ('x,a\n1,u\n2,"v\n3,w\n4,y\n', {}, "Row 3 has a quote"),
         ("x\n10\n20\n35\n40\n51\n156\n", {}, "Row 7 .* total"),
+        ("x\n" + "1\n2\n" * 5 + "15\n", {}, "Row 12 .* total"),
+        ("x\n" + "10.4\n20.4\n" * 5 + "154\n", {"resolution": 1}, "Row 12 .* total"),
+        ("x\n-10\n200\n35\n-40\n51\n236\n", {}, "Row 7 .* total"),
+        ("a,x\nTotal,4\nu,1\nv,3\n", {}, "Row 2 holds 'Total'"),
+        ("a,x\nu,1\nv,3\nNorth Total,4\nw,2\nGrand Total,6\n", {}, "Row 4 holds 'North Total'"),
+        ("x\n1.250\n980\n", {}, "Row 2 .* point may mark decimals or thousands.*--decimal"),
+        ("a;x\nu;1.250\nv;2.375\n", {}, "decimals or thousands"),
+        ("x\n1\n", {"decimal": "dot"}, "'point' or 'comma'"),
+        (YEAR, {}, "Row 1 holds '2020'.*--header or --no-header"),
+        ("0\n" + "".join(f"{k / 7 - 1.5}\n" for k in range(30)), {}, "Row 1 holds '0'"),
+        ("land,2020\n" + "".join(f"A,{k}\n" for k in range(9)), {"column": "2"}, "Row 1 holds '2020'"),
+        ("Rome\nBern\nOslo\nBern\n", {}, "Row 1 holds 'Rome'.*--header"),
         ("a,x\nu,1\nv,3\nMean,2\n", {}, "Row 4 holds 'Mean'"),
         ("Tosses\n\nside\nH\nT\nH\n", {}, "'Tosses' or, below a title, 'side'"),
         ("x,n\n1,2\n2,-1\n", {"count": "n"}, "Row 3 of column 'n' .* whole number"),

@@ -12,6 +12,7 @@ from shortlaw.data.decimals import Number
 from shortlaw.data.messages import quoted
 from shortlaw.data.resolution import DOUBLE, Precision
 from shortlaw.data.rows import Places
+from shortlaw.data.spellings import Mark
 
 Value = Number | Fraction
 """A Fraction stands for a value whose decimal form never ends."""
@@ -28,8 +29,7 @@ class Coded:
     """For each row, the place of its item."""
     where: Callable[[int], str]
     """Names the row at an index, as in "Row 7 of column 'x'"."""
-    decimal: str | None = None
-    """The decimal mark, if the user or the rest of the file has settled it."""
+    decimal: Mark = Mark.UNKNOWN
     precision: Precision = DOUBLE
 
     @property

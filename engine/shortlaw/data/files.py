@@ -17,8 +17,9 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.scans import open_parquet, scan_text
 from shortlaw.data.sequences import as_texts
 from shortlaw.data.sources import check_western, decoded, read_bytes
-from shortlaw.data.spellings import is_missing, mostly_numbers
+from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
+from shortlaw.data.totals import check_unmarked_total
 from shortlaw.data.verbatim import read_verbatim
 from shortlaw.data.workbooks import sheet_text
 from shortlaw.errors import DataError
@@ -52,15 +53,13 @@ def read_observations(
         check_no_options(
             column=column, count=count, censored=censored, resolution=resolution, given=given or None
         )
-    if decimal not in (None, ".", ","):
-        raise DataError(f"The decimal mark must be '.' or ',', not {quoted(str(decimal))}.")
     width = None if resolution is None else parse_resolution(resolution)
     wanted = Wanted(column, count, censored, [given] if isinstance(given, str) else list(given or ()))
-    hints = Hints(wanted.names, header, decimal)
+    hints = Hints(wanted.names, header, parse_mark(decimal))
 
     data = read_bytes(source)
     if data.startswith(_ZIP) and not symbols:
-        hints = replace(hints, separator="\t", decimal=decimal or ".")
+        hints = replace(hints, separator="\t")
         return _observe_text(sheet_text(data, sheet, wanted.names), wanted, hints, width, ordered)
     if sheet is not None:
         raise DataError("Only an xlsx workbook has sheets.")
@@ -89,7 +88,8 @@ def _observe_text(
     # Python's csv module on Windows ends its rows with two returns.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not wanted.names and (items := split_list(text)):
-        listed = Coded(None, *distinct(items), lambda index: f"Item {index + 1} of the list", hints.decimal)
+        decimal = hints.decimal or Mark.UNKNOWN
+        listed = Coded(None, *distinct(items), lambda index: f"Item {index + 1} of the list", decimal)
         return assemble(listed, width, ordered=ordered)
 
     table = find_table(text, hints)
@@ -104,7 +104,7 @@ def _observe_text(
     }
     observations = _assemble(columns, chosen, width, ordered)
     if chosen.counts is None:
-        _check_last_row(columns[chosen.values], observations)
+        check_unmarked_total(columns[chosen.values], observations)
     return observations
 
 
@@ -122,7 +122,7 @@ def _choose(table: Table, wanted: Wanted) -> Chosen:
     if table.header is None and len(used) > 1 and not wanted.names:
         raise DataError(
             f"The file has {len(used)} columns and no header. Choose one by its number, as in --column 1."
-            + (" If the commas mark decimals, say --decimal ," if table.separator == "," else "")
+            + (" If the commas mark decimals, say --decimal comma." if table.separator == "," else "")
         )
 
     def is_numeric(i: int) -> bool:
@@ -136,21 +136,6 @@ def _choose(table: Table, wanted: Wanted) -> Chosen:
     chosen = choose_columns(names, wanted, is_numeric, "--column")
     counts, flags = (None if i is None else used[i] for i in (chosen.counts, chosen.flags))
     return Chosen(used[chosen.values], counts, flags, [used[i] for i in chosen.inputs])
-
-
-def _check_last_row(column: Coded, observations: Observations) -> None:
-    """Refuse a last row that is the exact sum of the others, where chance could hardly have made it so."""
-    cells, counts, rows = observations.cells, observations.counts, observations.rows
-    if observations.labels or observations.moved or len(cells) < 5 or cells[0] < 0 or cells[-1] < 100:
-        return
-    text = column.items[column.codes[-1]]
-    if rows is None or rows.places[-1] != len(cells) - 1 or is_missing(text):
-        return
-    if 2 * cells[-1] == sum(cell * n for cell, n in zip(cells, counts, strict=True)):
-        raise DataError(
-            f"{column.where(len(column.codes) - 1)} holds {quoted(text)}, the total of the rows above it. "
-            "Remove it, or move it up if it is data."
-        )
 
 
 def _where(table: Table, c: int, index: int) -> str:

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 
 from shortlaw.data.columns import folded, name_pieces
 from shortlaw.data.decimals import PLAIN
+from shortlaw.data.lines import COMMENT
 from shortlaw.data.messages import quoted
-from shortlaw.data.spellings import is_missing, is_number, mostly_numbers
+from shortlaw.data.spellings import Mark, is_missing, is_number, mostly_numbers
 from shortlaw.errors import DataError
 
-COMMENT = re.compile(r"#+(?:\s|$)|```|sep=.?$")
+_UNIT = re.compile(
+    r"[(\[](?![\d.,]+[)\]]).*[)\]]|[$£¥€₹%]|°[CF]?|[kcmµn]?[mgsl]|[km]?m(?:[23²³]|/[hs])|m[gl]/[dm]?[lL]|ft|in|lbs?|mph"
+    r"|h|min|sec|(?:second|minute|hour|day|week|month|year)s|USD|EUR|GBP"
+)
 _USUAL_NAME = re.compile(
     r"[xyz]|(?:value|label|name|word|token|symbol|letter|group|type|kind|state|outcome|result|answer|response"
     r"|colou?r|item|code|column)s?|class|category|status|data"
@@ -25,7 +29,7 @@ class Hints:
     names: Sequence[str] = ()
     """Columns that the user expects."""
     header: bool | None = None
-    decimal: str | None = None
+    decimal: Mark | None = None
     separator: str | None = None
 
 
@@ -142,10 +146,10 @@ def _commented_header(table: Sequence[list[str]], first: int, width: int) -> lis
 
 
 def _below_units(table: Sequence[list[str]], i: int, first_data: int, numeric: Sequence[int]) -> int:
-    """Step over a row of units. One word alone could be a mistyped value, unless it is in brackets."""
+    """Step over a row of units. One word alone could be a mistyped value, unless it is plainly a unit."""
     if i >= first_data or not numeric:
         return i
     fields = [table[i][c] for c in numeric if c < len(table[i]) and not is_missing(table[i][c])]
     if any(map(is_number, fields)):
         return i
-    return i + (len(fields) > 1 or any(field[0] + field[-1] in ("()", "[]") for field in fields))
+    return i + (len(fields) > 1 or any(map(_UNIT.fullmatch, fields)))

@@ -1,29 +1,23 @@
 """Where the data stands in a text: the separator, and the rows that are not data."""
 
-import csv
 import io
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from shortlaw.data.cells import check_rows
-from shortlaw.data.headers import COMMENT, Hints, find_header
+from shortlaw.data.headers import Hints, find_header
 from shortlaw.data.limits import MAX_COLUMNS
+from shortlaw.data.lines import COMMENT, LINE, Row, filled_lines, rows_of
 from shortlaw.data.messages import quoted
-from shortlaw.data.spellings import is_missing, is_number, mostly_numbers, spelling
+from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, spelling
+from shortlaw.data.totals import end_of_data
 from shortlaw.errors import DataError
-
-Row = tuple[int, list[str]]
-"""The number of a row's first line, from 1, and its fields without the white space around them."""
 
 SAMPLE_ROWS = 500
 _NO_SEPARATOR = "\x1f"
-_LINE = re.compile(r".*\n|.+")
-_TOTAL = re.compile(r"(?:grand )?totals?|totale|sum|summe|gesamt", re.IGNORECASE)
-_SUMMARY = re.compile(r"(?:total|sum) .*|subtotal|mean|average|avg|median|std|stdev|sd", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class Table:
     last_line: int
 
     def rows(self) -> Iterator[Row]:
-        return _rows(self.text, self.separator, self.first_line, self.start, self.end)
+        return rows_of(self.text, self.separator, self.first_line, self.start, self.end)
 
     def line(self, index: int) -> int:
         """Where the row at an index starts. An empty line is a row only in a table of one column."""
@@ -49,22 +43,22 @@ class Table:
         return next(islice(lines, index, None), self.last_line)
 
     @property
-    def decimal(self) -> str | None:
-        """The decimal mark, where the first rows show it."""
-        found = [s for row in self.sample for field in row if "," in field and (s := spelling(field))]
-        if (
-            any(not s.with_point for s in found)
-            if self.separator != ";"
-            else found and all(s.with_comma for s in found)
-        ):
-            return ","
-        points = (s for row in self.sample for field in row if "." in field and (s := spelling(field)))
-        return "." if found and any(not s.with_comma for s in points) else None
+    def decimal(self) -> Mark:
+        """What the first rows show about the decimal mark."""
+        fields = {field for row in self.sample for field in row}
+        commas = [s for field in fields if "," in field and (s := spelling(field))]
+        if self.separator == ";" and commas and all(s.with_comma for s in commas):
+            return Mark.COMMA
+        if self.separator != ";" and any(not s.with_point for s in commas):
+            return Mark.COMMA
+        if any((s := spelling(field)) and not s.with_comma for field in fields):
+            return Mark.POINT
+        return Mark.DOUBTFUL if self.separator == ";" else Mark.UNKNOWN
 
 
 def split_list(text: str) -> list[str] | None:
     """The items of a bare list of numbers on one line; None if the text is something else."""
-    lines = list(islice(_lines(text), 2))
+    lines = list(islice(filled_lines(text), 2))
     if len(lines) != 1:
         return None
     line = lines[0].strip().removeprefix("[").removesuffix("]").strip()
@@ -90,7 +84,7 @@ def find_table(text: str, hints: Hints) -> Table:
     separator = hints.separator or _separator(text, hints.decimal)
     if separator == " ":
         text, separator = _with_tabs(text), "\t"
-    rows = list(islice(_rows(text, separator), SAMPLE_ROWS))
+    rows = list(islice(rows_of(text, separator), SAMPLE_ROWS))
     header: list[str] | None
     if hints.header is None and not hints.names and _has_quoted_name(text, rows):
         header, skipped = rows[0][1], 1
@@ -103,45 +97,23 @@ def find_table(text: str, hints: Hints) -> Table:
     width = len(header) if header else max(len(fields) for _, fields in rows)
     if width > MAX_COLUMNS:
         raise DataError(f"The file has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-    start = next(islice(_LINE.finditer(text), first_line - 1, None)).start()
-    end, last_line = _end_of_data(text, start, separator)
+    start = next(islice(LINE.finditer(text), first_line - 1, None)).start()
+    end, last_line = end_of_data(text, start, separator, width)
     filled = [row + [""] * (width - len(row)) for line, row in rows if any(row) and line <= last_line]
     return Table(text, start, end, first_line, separator, header, width, filled, last_line)
 
 
 def _has_quoted_name(text: str, rows: Sequence[Row]) -> bool:
     """Whether one column starts with a field in quotes that it does not need, above fields without any."""
-    lines = list(islice(_lines(text), SAMPLE_ROWS))
+    lines = list(islice(filled_lines(text), SAMPLE_ROWS))
     if len(lines) < 2 or any(len(fields) > 1 for _, fields in rows) or not any(rows[1][1]):
         return False
     return re.match(r'"[^",]+"\n', text) is not None and not any('"' in line for line in lines[1:])
 
 
-def _lines(text: str) -> Iterator[str]:
-    """The lines that are neither blank nor comments."""
-    lines = (match[0].strip(" ") for match in re.finditer(r".+", text))
-    return (line for line in lines if line.strip() and not COMMENT.match(line))
-
-
-def _rows(
-    text: str, separator: str, first_line: int = 1, start: int = 0, end: int = sys.maxsize
-) -> Iterator[Row]:
-    lines = (match[0] for match in _LINE.finditer(text, start, end))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = first_line
-    try:
-        for fields in reader:
-            yield line, [field.strip() for field in fields]
-            line = first_line + reader.line_num
-    except csv.Error:
-        raise DataError(
-            f"Row {line} has an unclosed quote, or a field of over {csv.field_size_limit():,} characters."
-        ) from None
-
-
-def _separator(text: str, decimal: str | None) -> str:
+def _separator(text: str, decimal: Mark | None) -> str:
     """The separator that splits the most rows alike. A comma comes last, since it also marks decimals."""
-    lines = islice(_lines(text), SAMPLE_ROWS)
+    lines = islice(filled_lines(text), SAMPLE_ROWS)
     # Quoted fields hide separators; emptying them is enough for counting.
     bare = re.sub(r'"[^"]*"', '""', "\n".join(lines)).split("\n")
 
@@ -162,20 +134,20 @@ def _separator(text: str, decimal: str | None) -> str:
     return _NO_SEPARATOR
 
 
-def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
+def _is_one_column(lines: Sequence[str], decimal: Mark | None) -> bool:
     """Whether all commas stand inside numbers, as the user or a line without one confirms."""
     with_commas = [line for line in lines if "," in line]
     numbers = [s for line in with_commas if not line.endswith(",") and (s := spelling(line))]
     if len(numbers) < len(with_commas):
         return False
-    settled = decimal == "," or (decimal == "." and all(s.with_point for s in numbers))
+    settled = decimal == Mark.COMMA or (decimal == Mark.POINT and all(s.with_point for s in numbers))
     return settled or len(with_commas) < len(lines)
 
 
 def _with_tabs(text: str) -> str:
     """Turn columns aligned by spaces into a TSV. In a short row, nothing shows which field is absent."""
     result, width = io.StringIO(), 0
-    for number, match in enumerate(_LINE.finditer(text), 1):
+    for number, match in enumerate(LINE.finditer(text), 1):
         line = match[0]
         fields = re.findall(r'"[^"]*"|\S+', line) if '"' in line else line.split()
         if fields and not COMMENT.match(line):
@@ -188,28 +160,3 @@ def _with_tabs(text: str) -> str:
             line = "\t".join(fields) + "\n"
         result.write(line)
     return result.getvalue()
-
-
-def _end_of_data(text: str, start: int, separator: str) -> tuple[int, int]:
-    """Where the last row of data ends, and its line."""
-    end, number = len(text), text.count("\n") + 1
-    while (cut := text.rfind("\n", start, end)) >= 0:
-        line = text[cut + 1 : end]
-        if line.strip(" \t" + separator) and not line.startswith("```"):
-            _, fields = next(_rows(line, separator, number))
-            words = [field.rstrip(":") for field in fields] if any(map(is_number, fields)) else []
-            # A word that comes up in other rows is a label like any other.
-            words = [
-                w
-                for w in words
-                if (_TOTAL.fullmatch(w) or _SUMMARY.fullmatch(w)) and text.find(w, start, cut) < 0
-            ]
-            if not words:
-                break
-            if not any(map(_TOTAL.fullmatch, words)):
-                raise DataError(
-                    f"Row {number} holds {quoted(words[0])}, so it may sum up the rows above it. "
-                    "Remove it, or move it up if it is data."
-                )
-        end, number = cut, number - 1
-    return end, number

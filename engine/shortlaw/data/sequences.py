@@ -58,6 +58,11 @@ def _flat(values: Any) -> NDArray[Any] | list[Any]:
         )
     check_rows(length_hint(values))
     dtype = getattr(values, "dtype", None)
+    if type(dtype).__module__.startswith("polars"):
+        # As an array, a column of integers with gaps would turn into floats.
+        series: Any = values
+        fits = series.dtype.is_float() or (series.dtype.is_integer() and not series.has_nulls())
+        return _flat(series.to_numpy() if fits else series.to_list())
     # The nullable integers of pandas would turn into floats, so they go by way of a list.
     if isinstance(dtype, np.dtype) or getattr(dtype, "kind", None) == "f":
         array = np.asanyarray(values)

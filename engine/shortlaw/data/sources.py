@@ -18,7 +18,8 @@ WESTERN = "cp1252"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
 """A table has too few words to tell one old code page from another, so only the commonest is guessed."""
 _GARBLED = re.compile(
-    r"(?=[À-ÿ])[^\0-\x7f]{3}|^[^\0-\x7f][À-ÿ]$|[a-z][À-ÖØ-ÞŠŽŸ]|Ÿ|[A-Za-zÀ-ÿ][¡-¬¯³¹¼-¿][a-z]"
+    r"([^\0-\x7f])(?!\1\1)[^\0-\x7f]{2}|^([^\0-\x7f])(?!\2)[^\0-\x7f]$"  # a run of marks and accented letters
+    r"|[a-z][À-ÖØ-ÞŠŽ]|Ÿ|[A-Za-zÀ-ÿ][¡-¬¯³¹¼-¿][a-z]"  # a capital or a sign inside a word
 )
 """What no Western word looks like, and most words do that were saved in another code page."""
 _BLOCK = 1 << 22
@@ -60,7 +61,8 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, bool]:
         options = {"max_bytes": len(data) + 1, "include_encodings": _ENCODINGS, "compat_names": False}
         found = chardet.detect(data, **options)["encoding"]  # type: ignore[arg-type]
     try:
-        return data.decode(found or "").removeprefix("\ufeff"), encoding is None and found == WESTERN
+        # chardet takes a short text with a few control characters for binary.
+        return data.decode(found or "utf-8").removeprefix("\ufeff"), encoding is None and found == WESTERN
     except (LookupError, ValueError):
         if encoding is not None:
             raise DataError(f"Cannot read the data in the encoding {quoted(encoding)}.") from None

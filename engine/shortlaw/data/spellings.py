@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
+from enum import Enum, auto
 from typing import NamedTuple
 
 from shortlaw.data.decimals import PLAIN
-from shortlaw.data.messages import Locate
+from shortlaw.data.messages import Locate, quoted
 from shortlaw.errors import DataError
 
 MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n"})
@@ -24,10 +25,21 @@ _DRESSED = re.compile(
     rf" ?(?P<after>{_UNIT})?"
 )
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+_THOUSANDS = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:\.\d{3})?)")
 _GROUPED = {
     point: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}' ])\d{{3}}(?:\1\d{{3}})*(?:[{point}]\d*)?")
     for point, mark in (".,", ",.")
 }
+
+
+class Mark(Enum):
+    """What the user or the rest of the file says about the decimal mark."""
+
+    POINT = auto()
+    COMMA = auto()
+    UNKNOWN = auto()
+    DOUBTFUL = auto()
+    """Unknown, in a file with semicolons, where a point often marks thousands."""
 
 
 class Spelling(NamedTuple):
@@ -36,6 +48,13 @@ class Spelling(NamedTuple):
     with_point: str | None
     with_comma: str | None
     unit: str = ""
+
+
+def parse_mark(decimal: str | None) -> Mark | None:
+    marks = {None: None, "point": Mark.POINT, ".": Mark.POINT, "comma": Mark.COMMA, ",": Mark.COMMA}
+    if decimal not in marks:
+        raise DataError(f"The decimal mark must be 'point' or 'comma', not {quoted(str(decimal))}.")
+    return marks[decimal]
 
 
 def spelling(text: str) -> Spelling | None:
@@ -65,18 +84,20 @@ def mostly_numbers(texts: Collection[str]) -> bool:
     return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
 
 
-def plain_numbers(texts: Collection[str], locate: Locate, decimal: str | None) -> list[str]:
+def plain_numbers(texts: Collection[str], locate: Locate, decimal: Mark) -> list[str]:
     """Rewrite a column of finite numbers as plain text, under the one convention that reads them all.
 
     `decimal` settles a column that both conventions read, such as 1,234 or 1.234.
     """
-    if decimal != "," and all(map(PLAIN.fullmatch, texts)):
+    if decimal != Mark.COMMA and all(map(PLAIN.fullmatch, texts)):
+        if decimal != Mark.POINT and _may_have_thousands_points(texts, decimal):
+            raise _unclear(locate({text for text in texts if "." in text}), "point")
         return list(texts)
     spelled = {text: found for text in texts if (found := spelling(text))}
     _check_units(spelled, locate)
     points = [s.with_point for s in spelled.values() if s.with_point]
     commas = [s.with_comma for s in spelled.values() if s.with_comma]
-    if len(commas) == len(texts) and (decimal == "," or len(points) < len(texts)):
+    if len(commas) == len(texts) and (decimal == Mark.COMMA or len(points) < len(texts)):
         return commas
     if len(points) < len(texts):
         odd = {
@@ -84,12 +105,23 @@ def plain_numbers(texts: Collection[str], locate: Locate, decimal: str | None) -
         }
         raise DataError(f"{locate(odd)}, but the column mixes decimal points and commas. Use one of them.")
     unclear = {t for t, s in spelled.items() if "," in t and s.with_point != s.with_comma}
-    if unclear and decimal is None and len(commas) == len(texts):
-        raise DataError(
-            f"{locate(unclear)}, where the comma may mark decimals or thousands. "
-            "Name the decimal mark, with --decimal , or --decimal ."
-        )
+    if unclear and decimal != Mark.POINT and len(commas) == len(texts):
+        raise _unclear(locate(unclear), "comma")
     return points
+
+
+def _may_have_thousands_points(texts: Collection[str], decimal: Mark) -> bool:
+    """As in 1.250 beside 980. Alone, 1.250 is a decimal, except in a file with semicolons."""
+    if not all(map(_THOUSANDS.fullmatch, texts)) or not any("." in text for text in texts):
+        return False
+    return decimal == Mark.DOUBTFUL or any("." not in text and abs(int(text)) >= 100 for text in texts)
+
+
+def _unclear(start: str, mark: str) -> DataError:
+    return DataError(
+        f"{start}, where the {mark} may mark decimals or thousands. "
+        "Name the decimal mark, with --decimal point or --decimal comma."
+    )
 
 
 def _plain(body: str, point: str) -> str | None:

@@ -26,6 +26,7 @@ def check_no_options(**options: object) -> None:
 
 def observe_characters(text: str) -> Observations:
     """Each character is a symbol, but for white space and, in FASTA, the header and the comments."""
+    text = text.replace("\r", "\n")
     if _FASTA.match(text):
         if (records := _FASTA_REMARK.findall(text).count(">")) > 1:
             raise DataError(

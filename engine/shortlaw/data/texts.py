@@ -10,14 +10,11 @@ from shortlaw.data.columns import folded
 from shortlaw.data.decimals import RANGE, Number, number_value, parse_number
 from shortlaw.data.limits import MAX_LABELS
 from shortlaw.data.messages import Locate, quoted
-from shortlaw.data.spellings import MISSING, is_infinite, is_missing, is_number, plain_numbers, spelling
+from shortlaw.data.spellings import MISSING, Mark, is_infinite, is_missing, is_number, plain_numbers, spelling
 from shortlaw.errors import DataError
 
 TRUTHS = ("false", "true")
-_FLAGS = {
-    **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], True),
-    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False),
-}
+_FLAGS = {**dict.fromkeys(["true", "t", "yes", "y"], True), **dict.fromkeys(["false", "f", "no", "n"], False)}
 _MEASURE = re.compile(
     r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}"  # 1.5kg, (2.50)
     r"|[-+]?\d++(?: [^\d\s]{1,3}|°\w?|[mck]?[mgls]|min|h|lbs?|ft|in)"  # 12 cm, 5kg; not 2nd or 18-24
@@ -35,7 +32,7 @@ def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | Non
     return list(map(_meanings(tally, column.locate, column.decimal).get, column.items))
 
 
-def _meanings(tally: Mapping[str, int], locate: Locate, decimal: str | None) -> Mapping[str, Number | str]:
+def _meanings(tally: Mapping[str, int], locate: Locate, decimal: Mark) -> Mapping[str, Number | str]:
     """Read a column as numbers if it mostly holds numbers, and otherwise as labels."""
     present = {text: count for text, count in tally.items() if not is_missing(text)}
     words = {text for text in present if not is_number(text)}
@@ -56,7 +53,9 @@ def _meanings(tally: Mapping[str, int], locate: Locate, decimal: str | None) -> 
 
 
 def parse_flag(text: str, locate: Locate) -> bool:
-    flag = _FLAGS.get(text.strip().lower().replace(",", "."))
+    flag = _FLAGS.get(text.strip().lower())
+    if (spelled := spelling(text)) and not spelled.unit:
+        flag = {0.0: False, 1.0: True}.get(float(spelled.with_point or spelled.with_comma or "nan"))
     if flag is None:
         raise DataError(
             f"{locate({text})}, but must say whether the value is censored: "
@@ -86,7 +85,7 @@ def _number(plain: str, text: str, locate: Locate) -> Number:
 
 
 def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
-    present = [text for text in texts if text.strip().lower() not in MISSING]
+    present = [text for text in texts if text.rstrip("\0").strip().lower() not in MISSING]
     measures = {text for text in present if _MEASURE.fullmatch(text.strip()) and not is_number(text)}
     if 2 * len(measures) > len(present):
         raise DataError(f"{locate(measures)}, a number with a unit or more beside it. Keep only the number.")
@@ -94,7 +93,7 @@ def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
     labels: dict[str, str] = {}
     names: set[str] = set()
     for text in present:
-        label = unicodedata.normalize("NFC", text.strip())
+        label = unicodedata.normalize("NFC", text.rstrip("\0").strip())
         labels[text] = label.lower() if label.lower() in TRUTHS else label
         names.add(labels[text])
         if len(names) > MAX_LABELS:

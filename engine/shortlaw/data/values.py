@@ -1,6 +1,7 @@
 """Observations from Python values: sequences, arrays, series and frames."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.sequences import as_texts, coded, holds_numbers
+from shortlaw.data.spellings import Mark, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
 from shortlaw.errors import DataError
 
@@ -29,12 +31,14 @@ def observe(
     ordered: bool = False,
     symbols: bool = False,
     given: Any = None,
+    decimal: str | None = None,
 ) -> Observations:
     """Observations from one column of values, each of which occurred once or as often as `counts` says.
 
     From a frame or a dict of columns, `column` and `count` choose the two by name. Where `censored`, a
     sequence or a column's name, is true or 1, the value means "this or more". `given` holds the inputs: names
     in that frame, or a frame, dict or array of their own. With `symbols` each item is a symbol, in order.
+    `decimal`, "point" or "comma", settles strings such as "1,250".
     """
     width = None if resolution is None else parse_resolution(resolution)
     given = None if isinstance(given, str | list | tuple) and not given else given
@@ -75,7 +79,7 @@ def observe(
 
     if symbols:
         return observe_characters(values) if isinstance(values, str) else observe_items(coded(values, name))
-    explained = coded(values, name)
+    explained = replace(coded(values, name), decimal=parse_mark(decimal) or Mark.UNKNOWN)
     if inputs is None:
         inputs = [] if given is None else _separate_inputs(given, name)
     return assemble(
@@ -138,4 +142,4 @@ def _beside(explained: Coded, items: Any, what: str, name: str | None = None) ->
         raise DataError(
             f"There are {len(explained.codes)} values but {len(column.codes)} {what}. Give one for each."
         )
-    return column
+    return replace(column, decimal=explained.decimal)

@@ -63,10 +63,18 @@ def _only_candidate(sheets: Sequence[Any], wanted: Sequence[str]) -> Any:
 def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs state a size that cuts rows off.
     for row in islice(sheet.iter_rows(values_only=True), MAX_ROWS + 1):
-        fields = ["" if value is None else str(value) for value in row]
+        fields = list(map(_field, row))
         while fields and not fields[-1].strip():
             fields.pop()
         yield fields
+
+
+def _field(value: object) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    # A spreadsheet shows and saves 15 digits. After an exponent, 1.250 cannot be taken for thousands.
+    text = repr(float(f"{value:.15g}")).removesuffix(".0")
+    return text + "e0" if text[-4:-3] == "." and text[-3:].isdigit() else text
 
 
 def _text(rows: Sequence[list[str]]) -> str:

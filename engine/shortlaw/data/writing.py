@@ -79,7 +79,7 @@ def _read_as_written(data: Observations, name: str) -> bool:
     if (
         name in labels
         or name.endswith(MARK)
-        or any(re.search(r"[\0\r\x1e\x1f]|\n```", label) for label in labels)
+        or any(re.search(r"[\0\r\x1e\x1f]|\n[#`]", label) for label in labels)
     ):
         return False
     try:
