@@ -12,6 +12,7 @@ from shortlaw.data.columns import Chosen, Wanted, choose_columns
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.headers import Hints, check_first_number
 from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
+from shortlaw.data.lines import plain_line_ends
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.scans import open_parquet, scan_text
@@ -60,7 +61,8 @@ def read_observations(
     data = read_bytes(source)
     if data.startswith(_ZIP) and not symbols:
         hints = replace(hints, separator="\t")
-        return _observe_text(sheet_text(data, sheet, wanted.names), wanted, hints, width, ordered)
+        text = plain_line_ends(sheet_text(data, sheet, wanted.names))
+        return _observe_text(text, wanted, hints, width, ordered)
     if sheet is not None:
         raise DataError("Only an xlsx workbook has sheets.")
     if data.startswith(_PARQUET) and not symbols:
@@ -70,6 +72,10 @@ def read_observations(
 
     text, is_guess = decoded(data, encoding)
     del data
+    if not symbols and width is None and (verbatim := read_verbatim(text)):
+        choose_columns([verbatim.name or ""], wanted, bool, "--column")
+        return observe_items(verbatim, ordered)
+    text = plain_line_ends(text)
     observations = observe_characters(text) if symbols else _observe_text(text, wanted, hints, width, ordered)
     if is_guess:
         labels = [label for each in observations.inputs for label in each.labels or ()]
@@ -82,11 +88,6 @@ def _observe_text(
 ) -> Observations:
     if not text or text.isspace():
         raise DataError("The data has no observations: the input is empty.")
-    if width is None and (labels := read_verbatim(text)):
-        choose_columns([labels.name or ""], wanted, bool, "--column")
-        return observe_items(labels, ordered)
-    # Python's csv module on Windows ends its rows with two returns.
-    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not wanted.names and (items := split_list(text)):
         decimal = hints.decimal or Mark.UNKNOWN
         listed = Coded(None, *distinct(items), lambda index: f"Item {index + 1} of the list", decimal)

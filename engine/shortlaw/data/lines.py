@@ -14,6 +14,11 @@ LINE = re.compile(r".*\n|.+")
 COMMENT = re.compile(r"#+(?:\s|$)|```|sep=.?$")
 
 
+def plain_line_ends(text: str) -> str:
+    # Python's csv module on Windows ends its rows with two returns.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def filled_lines(text: str) -> Iterator[str]:
     """The lines that are neither blank nor comments."""
     lines = (match[0].strip(" ") for match in re.finditer(r".+", text))

@@ -42,11 +42,15 @@ def _database() -> Iterator[tuple[Any, Path]]:
 
 def _texts(database: Any, column: str) -> tuple[list[str], Codes]:
     """The distinct texts in a column of the table `fields`, and the code of each row."""
-    kind = f"texts_{column}"
-    database.execute(f"CREATE TYPE {kind} AS ENUM (SELECT DISTINCT {column} FROM fields ORDER BY 1)")
-    texts = database.execute(f"SELECT enum_range(NULL::{kind})").fetchall()[0][0]
-    codes = database.execute(f"SELECT enum_code({column}::{kind}) AS code FROM fields").fetchnumpy()["code"]
-    return [text.strip() for text in texts], np.asarray(codes)
+    database.execute(f"CREATE OR REPLACE TABLE texts AS SELECT DISTINCT {column} FROM fields ORDER BY 1")
+    texts = database.execute("FROM texts").fetchnumpy()[column].tolist()
+    pairs = database.execute(
+        f"SELECT fields.rowid::INT AS row, texts.rowid::INT AS code FROM fields JOIN texts USING ({column})"
+    ).fetchnumpy()
+    # A join returns its rows in any order.
+    codes = np.empty_like(pairs["code"])
+    codes[pairs["row"]] = pairs["code"]
+    return [text.strip() for text in texts], codes
 
 
 def scan_text(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Codes]]:
@@ -80,8 +84,11 @@ def scan_text(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Cod
             database.execute(query, parameters)
         except (duckdb.InvalidInputException, duckdb.NotImplementedException):
             raise _malformed(table) from None
-        if database.execute("DELETE FROM fields WHERE is_end").fetchall()[0][0] != 1:
+        # The rows are numbered from 0 without a gap only if the one that goes is the last.
+        ends = database.execute("SELECT rowid + 1 = (SELECT count(*) FROM fields) FROM fields WHERE is_end")
+        if ends.fetchall() != [(True,)]:
             raise _malformed(table)
+        database.execute("DELETE FROM fields WHERE is_end")
         return [_texts(database, f"c{c}") for c in columns]
 
 
@@ -117,7 +124,8 @@ class Parquet:
         name, of = self.names[c], f" of column {quoted(self.names[c])}"
         if self._table.types[c].id.removeprefix("u") in _MACHINE_NUMBERS:
             return coded(self._table.project(f"#{c + 1} AS value").fetchnumpy()["value"], name, of)
-        self._table.project(f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}").create_view("fields")
+        self._database.execute("DROP TABLE IF EXISTS fields")
+        self._table.project(f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}").create("fields")
         return Coded(name, *_texts(self._database, f"c{c}"), lambda index: f"Row {index + 1}{of}")
 
 

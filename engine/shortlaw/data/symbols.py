@@ -10,6 +10,7 @@ from shortlaw.data.cells import check_rows, check_size
 from shortlaw.data.coded import Coded, totals
 from shortlaw.data.decimals import decimal_text, number_value
 from shortlaw.data.limits import MAX_LABELS
+from shortlaw.data.lines import plain_line_ends
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
 from shortlaw.errors import DataError
@@ -26,7 +27,7 @@ def check_no_options(**options: object) -> None:
 
 def observe_characters(text: str) -> Observations:
     """Each character is a symbol, but for white space and, in FASTA, the header and the comments."""
-    text = text.replace("\r", "\n")
+    text = plain_line_ends(text)
     if _FASTA.match(text):
         if (records := _FASTA_REMARK.findall(text).count(">")) > 1:
             raise DataError(
