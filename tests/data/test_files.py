@@ -67,6 +67,15 @@ def test_the_examples() -> None:
         "Survey,\n,\n" + TABLE,
         "# by hand, in May\n# 3 sites\n" + TABLE,
         "sep=,\n" + TABLE,
+        "site      height in m\nNew York  1.5\nBern      -2.25\nSan José  4\n",
+        "Survey of 2024\n\nsite height\nA 1.5\nB -2.25\nC 4\n",
+        '"site" "height"\n"1" "A" 1.5\n"2" "B" -2.25\n"3" "C" 4\n',
+        "  site  height\n0    A     1.5\n1    B   -2.25\n2    C       4\n",
+        "site\theight\n1\tA\t1.5\n2\tB\t-2.25\n3\tC\t4\n",
+        "# site height\nA 1.5\nB -2.25\nC 4\n",
+        "| site | height |\n|---|---:|\n| A | 1.5 |\n| B | -2.25 |\n| C | 4 |\n",
+        "price\nR$ 1,5\nR$ -2,25\nR$ 4\n",
+        "price\n1.5 USD\n-2.25 USD\n4 USD\n",
         f"```csv\n{TABLE}```\n",
         ",height\n0,1.5\n1,-2.25\n2,4\n",
         "# site,height\nA,1.5\nB,-2.25\nC,4\n",
@@ -156,6 +165,10 @@ def test_missing_values(read: Reader, content: str | bytes) -> None:
         ("x\n1.250\n2.375\n3\n", {}, (1250, 2375, 3000)),
         ('x,y\n"1,234",0.5\n"2,345",1\n', {"column": "x"}, (1234, 2345)),
         ("x;y\n1.250;0.5\n2.375;1\n", {"column": "x", "resolution": 1}, (1, 2)),
+        ("Year,2024\nRows,3\n\na,x\nu,1\nv,2\nw,3\n", {"column": "x"}, (1, 2, 3)),
+        ("# x\n1\n2\n", {"column": "x"}, (1, 2)),
+        ("# two columns\n1 5\n2 6\n", {"column": 2}, (5, 6)),
+        ("n,température\n1,5\n2,6\n", {"column": "Temperature"}, (5, 6)),
         (YEAR, {"header": True}, (1, 2, 3, 4, 5)),
         (YEAR, {"column": "2020"}, (1, 2, 3, 4, 5)),
         (YEAR, {"header": False}, (1, 2, 3, 4, 5, 2020)),
@@ -215,6 +228,7 @@ def test_western_words_pass(read: Reader) -> None:
 
 def test_true_and_false_in_any_case(read: Reader) -> None:
     assert read("ok\nTRUE\nfalse\nTrue\n") == Observations((0, 1), (1, 2), labels=("false", "true"))
+    assert read("ok\nYES\nno\nyes\n") == Observations((0, 1), (1, 2), labels=("no", "yes"))
 
 
 def test_a_frequency_table(read: Reader) -> None:
@@ -258,6 +272,9 @@ def test_a_frequency_table(read: Reader) -> None:
         ("x\n" + "1\n2\n" * 5 + "15\n", {}, "Row 12 .* total"),
         ("x\n" + "10.4\n20.4\n" * 5 + "154\n", {"resolution": 1}, "Row 12 .* total"),
         ("x\n-10\n200\n35\n-40\n51\n236\n", {}, "Row 7 .* total"),
+        ("My survey\ncolour\nred\nblue\nred\n", {}, "'My survey' or, below a title, 'colour'"),
+        ("a,b,n\nu,v,3\nu,Total,3\nw,v,4\nw,Total,4\n", {}, "Row 3 holds 'Total'"),
+        ("a x\nu 1\nv 2\n\na x\nw 3\ny 4\n", {}, "Row 5 of column 'x'"),
         ("a,x\nTotal,4\nu,1\nv,3\n", {}, "Row 2 holds 'Total'"),
         ("a,x\nu,1\nv,3\nNorth Total,4\nw,2\nGrand Total,6\n", {}, "Row 4 holds 'North Total'"),
         ("x\n1.250\n980\n", {}, "Row 2 .* point may mark decimals or thousands.*--decimal"),

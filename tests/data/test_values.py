@@ -143,7 +143,7 @@ def test_observations_pass_through() -> None:
         (pd.Series(pd.to_timedelta([1, 2], unit="s")), {}, "timedelta64"),
         ("data.csv", {}, "not one str"),
         (7, {}, "not one int"),
-        (["Yes", "yes", "no"], {}, "'Yes' and 'yes'"),
+        (["Red", "red", "blue"], {}, "'Red' and 'red'"),
         (["5 kg", "7.5kg", "8kg"], {}, "unit"),
         ([f"name{i}" for i in range(10_001)], {}, "10,000 different labels"),
         (["a", "b"], {"resolution": 0.1}, "no resolution"),

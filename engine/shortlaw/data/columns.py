@@ -42,14 +42,19 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def _unaccented(name: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", folded(name)) if not unicodedata.combining(c))
+
+
 def name_pieces(names: Iterable[str]) -> set[str]:
     """Until the header is known, a comma may stand inside a name or between two."""
-    return {folded(piece) for name in names for piece in name.split(",")} - {""}
+    return {_unaccented(piece) for name in names for piece in name.split(",")} - {""}
 
 
 def find_column(names: Sequence[str], wanted: str) -> int:
     found = [i for i, name in enumerate(names) if name == wanted]
     found = found or [i for i, name in enumerate(names) if folded(name) == folded(wanted)]
+    found = found or [i for i, name in enumerate(names) if _unaccented(name) == _unaccented(wanted)]
     if not found:
         raise DataError(f"There is no column {quoted(wanted)}. The columns are {listed(names)}.")
     if len(found) > 1:

@@ -55,7 +55,10 @@ def read_observations(
             column=column, count=count, censored=censored, resolution=resolution, given=given or None
         )
     width = None if resolution is None else parse_resolution(resolution)
-    wanted = Wanted(column, count, censored, [given] if isinstance(given, str) else list(given or ()))
+    column, count, censored = (None if name is None else str(name) for name in (column, count, censored))
+    wanted = Wanted(
+        column, count, censored, [given] if isinstance(given, str) else list(map(str, given or ()))
+    )
     hints = Hints(wanted.names, header, parse_mark(decimal))
 
     data = read_bytes(source)

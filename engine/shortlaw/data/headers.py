@@ -16,6 +16,8 @@ _UNIT = re.compile(
     r"[(\[](?![\d.,]+[)\]]).*[)\]]|[$£¥€₹%]|°[CF]?|[kcmµn]?[mgsl]|[km]?m(?:[23²³]|/[hs])|m[gl]/[dm]?[lL]|ft|in|lbs?|mph"
     r"|h|min|sec|(?:second|minute|hour|day|week|month|year)s|USD|EUR|GBP"
 )
+_RULE = re.compile(r":?-{3,}:?|={3,}")
+_MOST_ABOVE = 50
 _USUAL_NAME = re.compile(
     r"[xyz]|(?:value|label|name|word|token|symbol|letter|group|type|kind|state|outcome|result|answer|response"
     r"|colou?r|item|code|column)s?|class|category|status|data"
@@ -58,9 +60,12 @@ def find_header(table: Sequence[list[str]], hints: Hints) -> tuple[list[str] | N
     # A name that is a number, such as a year, is known only because the user asks for it.
     wanted = name_pieces(hints.names)
     by_position = wanted <= {str(c + 1) for c in range(width)}
-    for i in [*above[:20], *([] if by_position else live[:1])]:
+    # Details of an export may hold numbers, so the names that are asked for count below those too.
+    further = [] if by_position else [live[0], *(i for i in live[:_MOST_ABOVE] if not is_data(i))]
+    for i in [*above[:_MOST_ABOVE], *further]:
         if wanted and wanted <= name_pieces(table[i]) and (numeric or _is_unique(table, i)):
-            return table[i], _below_units(table, i + 1, first, numeric)
+            below = next((j for j in live if j > i and is_data(j)), len(table))
+            return table[i], _below_units(table, i + 1, below, numeric)
 
     if not numeric:
         above = _label_header(table, live, hints.header)
@@ -69,10 +74,18 @@ def find_header(table: Sequence[list[str]], hints: Hints) -> tuple[list[str] | N
         above = [i for i in above if not re.match(r"\W{0,2}\d", table[i][0])]
         above = [i for i in above if i and not any(table[i - 1])][-1:] or above
     if not above:
-        names = _commented_header(table, live[0], width)
+        names = _commented_header(table, live[0], width, wanted)
         return (table[live[0]], live[0] + 1) if hints.header and names is None else (names, live[0])
     chosen = max(above, key=lambda i: sum(map(bool, table[i][1:])) + (bool(table[i][0]) or len(table[i]) > 1))
     return table[chosen], _below_units(table, chosen + 1, first, numeric)
+
+
+def lacks_row_names(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the rows start with their numbers, which R and pandas print without a name above them."""
+    if len(header) < 2 or len(rows) < 2 or any(len(row) != len(header) + 1 for row in rows):
+        return False
+    numbers = [row[0].strip('"') for row in rows]
+    return any(numbers == list(map(str, range(first, first + len(rows)))) for first in (0, 1))
 
 
 def check_first_number(row: int, texts: Sequence[str]) -> None:
@@ -110,14 +123,21 @@ def _label_header(table: Sequence[list[str]], live: Sequence[int], header: bool 
         return []
     if any(len(table[i]) > 1 for i in live):
         return list(live[:20])
-    if len(live) > 2 and live[1] > live[0] + 1 and _is_unique(table, live[1]):
+    labels = Counter(row[0] for row in rest)
+    if len(live) > 2 and labels[rest[0][0]] == 1 and (live[1] > live[0] + 1 or _is_title(first[0], labels)):
         raise DataError(
             f"The column's name may be {quoted(first[0])} or, below a title, "
             f"{quoted(table[live[1]][0])}. Give the name with --column."
         )
-    if not header and _is_like_a_label(first[0], Counter(row[0] for row in rest)):
+    if not header and _is_like_a_label(first[0], labels):
         raise _name_or_value(live[0] + 1, first[0])
     return [live[0]]
+
+
+def _is_title(text: str, labels: Counter[str]) -> bool:
+    """Whether several words stand above a usual name, or above the one label of many that never recurs."""
+    is_alone = labels.total() >= 20 and list(labels.values()).count(1) == 1
+    return " " in text and bool(is_alone or _USUAL_NAME.fullmatch(folded(next(iter(labels)))))
 
 
 def _is_like_a_label(text: str, labels: Counter[str]) -> bool:
@@ -137,16 +157,23 @@ def _is_like_a_label(text: str, labels: Counter[str]) -> bool:
     return set(map(shape, labels)) == {shape(text)}
 
 
-def _commented_header(table: Sequence[list[str]], first: int, width: int) -> list[str] | None:
-    """NumPy and gnuplot write the header as a comment."""
+def _commented_header(
+    table: Sequence[list[str]], first: int, width: int, wanted: set[str]
+) -> list[str] | None:
+    """NumPy and gnuplot write the header as a comment. Above one column, that may be any remark."""
     above = table[first - 1] if first else []
-    if width > 1 and len(above) == width and above[0].startswith("#"):
-        return [above[0].lstrip("# "), *above[1:]]
-    return None
+    if len(above) != width or not above[0].startswith("#"):
+        return None
+    names = [above[0].lstrip("# "), *above[1:]]
+    # A remark above numbered columns may have as many words by chance.
+    is_asked_for = bool(wanted) and wanted <= name_pieces(names)
+    return names if is_asked_for or (width > 1 and not any(map(str.isdigit, wanted))) else None
 
 
 def _below_units(table: Sequence[list[str]], i: int, first_data: int, numeric: Sequence[int]) -> int:
-    """Step over a row of units. One word alone could be a mistyped value, unless it is plainly a unit."""
+    """Step over a rule or a row of units. One unknown word alone could be a mistyped value."""
+    if i < len(table) and any(table[i]) and all(map(_RULE.fullmatch, filter(None, table[i]))):
+        return i + 1
     if i >= first_data or not numeric:
         return i
     fields = [table[i][c] for c in numeric if c < len(table[i]) and not is_missing(table[i][c])]

@@ -1,16 +1,16 @@
 """Where the data stands in a text: the separator, and the rows that are not data."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from shortlaw.data.aligned import with_tabs
 from shortlaw.data.cells import check_rows
-from shortlaw.data.headers import Hints, find_header
+from shortlaw.data.headers import Hints, find_header, lacks_row_names
 from shortlaw.data.limits import MAX_COLUMNS
-from shortlaw.data.lines import COMMENT, LINE, Row, filled_lines, rows_of
+from shortlaw.data.lines import LINE, Row, filled_lines, rows_of
 from shortlaw.data.messages import quoted
 from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, spelling
 from shortlaw.data.totals import end_of_data
@@ -82,8 +82,9 @@ def split_list(text: str) -> list[str] | None:
 def find_table(text: str, hints: Hints) -> Table:
     check_rows(text.count("\n") - SAMPLE_ROWS)  # A title and a header are no rows of data.
     separator = hints.separator or _separator(text, hints.decimal)
-    if separator == " ":
-        text, separator = _with_tabs(text), "\t"
+    if separator is None:
+        aligned = None if "," in next(filled_lines(text), "") else with_tabs(text)
+        text, separator = (text, _NO_SEPARATOR) if aligned is None else (aligned, "\t")
     rows = list(islice(rows_of(text, separator), SAMPLE_ROWS))
     header: list[str] | None
     if hints.header is None and not hints.names and _has_quoted_name(text, rows):
@@ -92,7 +93,11 @@ def find_table(text: str, hints: Hints) -> Table:
         header, skipped = find_header([fields for _, fields in rows], hints)
     rows = [row for row in rows[skipped:] if any(row[1])] if header is None else rows[skipped:]
     if not rows:
-        raise DataError("The file has a header but no rows of data.")
+        raise DataError(
+            "The file has a header but no rows of data. For a sequence of symbols, say --symbols."
+        )
+    if header and separator != "," and lacks_row_names(header, [fields for _, fields in rows if any(fields)]):
+        header = ["", *header]
     first_line = rows[0][0]
     width = len(header) if header else max(len(fields) for _, fields in rows)
     if width > MAX_COLUMNS:
@@ -111,7 +116,7 @@ def _has_quoted_name(text: str, rows: Sequence[Row]) -> bool:
     return re.match(r'"[^",]+"\n', text) is not None and not any('"' in line for line in lines[1:])
 
 
-def _separator(text: str, decimal: Mark | None) -> str:
+def _separator(text: str, decimal: Mark | None) -> str | None:
     """The separator that splits the most rows alike. A comma comes last, since it also marks decimals."""
     lines = islice(filled_lines(text), SAMPLE_ROWS)
     # Quoted fields hide separators; emptying them is enough for counting.
@@ -124,14 +129,7 @@ def _separator(text: str, decimal: Mark | None) -> str:
     best = max("\t;|,", key=agreement)
     if agreement(best) and not (best == "," and _is_one_column(bare, decimal)):
         return best
-    split = [line.split() for line in bare]
-    width = Counter(map(len, split)).most_common(1)[0][0]
-    # A number with spaces between its thousands, or a unit after it, stands under a header of one word.
-    if len(split[0]) == width > 1 and len(split) > 1 and "," not in bare[0]:
-        columns = zip(*(fields for fields in split[1:] if len(fields) == width), strict=True)
-        if any(map(mostly_numbers, columns)):
-            return " "
-    return _NO_SEPARATOR
+    return None
 
 
 def _is_one_column(lines: Sequence[str], decimal: Mark | None) -> bool:
@@ -142,21 +140,3 @@ def _is_one_column(lines: Sequence[str], decimal: Mark | None) -> bool:
         return False
     settled = decimal == Mark.COMMA or (decimal == Mark.POINT and all(s.with_point for s in numbers))
     return settled or len(with_commas) < len(lines)
-
-
-def _with_tabs(text: str) -> str:
-    """Turn columns aligned by spaces into a TSV. In a short row, nothing shows which field is absent."""
-    result, width = io.StringIO(), 0
-    for number, match in enumerate(LINE.finditer(text), 1):
-        line = match[0]
-        fields = re.findall(r'"[^"]*"|\S+', line) if '"' in line else line.split()
-        if fields and not COMMENT.match(line):
-            width = width or len(fields)
-            if len(fields) != width:
-                raise DataError(
-                    f"Row {number} has {len(fields)} fields between spaces, and the first row has {width}. "
-                    "Write NA for a missing value, or put each value of a list on a line of its own."
-                )
-            line = "\t".join(fields) + "\n"
-        result.write(line)
-    return result.getvalue()

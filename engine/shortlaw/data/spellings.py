@@ -19,7 +19,7 @@ _TO_ASCII = {
     **dict.fromkeys([0xA0, 0x2009, 0x202F], ord(" ")),
     0x2019: ord("'"),
 }
-_UNIT = r"[$£¥€₹%]"
+_UNIT = r"[£¥€₹₩₽₺%]|(?:US|[ACR])?\$|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr|zł|Kč"
 _DRESSED = re.compile(
     rf"(?P<sign>[-+]?)(?:(?P<before>{_UNIT}) ?)?(?P<body>[-+]?[.,]?\d[\d.,' ]*+(?:[eE][-+]?\d+)?)"
     rf" ?(?P<after>{_UNIT})?"

@@ -18,6 +18,7 @@ _FLAGS = {**dict.fromkeys(["true", "t", "yes", "y"], True), **dict.fromkeys(["fa
 _MEASURE = re.compile(
     r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}"  # 1.5kg, (2.50)
     r"|[-+]?\d++(?: [^\d\s]{1,3}|°\w?|[mck]?[mgls]|min|h|lbs?|ft|in)"  # 12 cm, 5kg; not 2nd or 18-24
+    r"|[-+]?\d*+\.\d++[dD][-+]\d++"  # Fortran's exponent
     r"|[-+]?\d[\d.,]*+(?:\s++[-+]?\d[\d.,]*+)++"  # a row of numbers that was not split
 )
 _BOUND = re.compile(r"\s*[<>≤≥]")
@@ -101,6 +102,10 @@ def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
                 f"{locate(labels)}, one of more than {MAX_LABELS:,} different labels, which is the limit. "
                 "Is it a column of names or dates?"
             )
+    # One answer in several letter cases, or a mix of them that would number yes before no.
+    answers = [name.lower() for name in sorted(names)]
+    if set(answers) <= {"no", "yes"} and answers != sorted(set(answers)):
+        return {text: label.lower() for text, label in labels.items()}
     _check_spellings(sorted(names))
     return labels
 

@@ -15,8 +15,8 @@ _TOTAL = re.compile(
     r"(?:grand )?totals?|totale|totaal|sum|summ?a|summe|somme|gesamt|razem|итого|合[计計]|总计|합계",
     re.IGNORECASE,
 )
-_SUMMARY = re.compile(r"(?:total|sum) .*|mean|average|avg|median|std|stdev|sd", re.IGNORECASE)
-_SUBTOTAL = re.compile(r"(?i:sub-?total)\b.*|.+ Total")
+_SUMMARY = re.compile(r"(?:total|sum) .*|mean|average|avg|median|std|stdev|sd|all|overall", re.IGNORECASE)
+_SUBTOTAL = re.compile(r"(?i:sub-?total)\b.*|(?:.+ )?(?:Total|TOTAL)")
 _NOTE = re.compile(r"(?:sources?|notes?)\s*:|\*|\(?\d+ rows\b", re.IGNORECASE)
 _REMARK = re.compile(r"#+ \S|```")
 _MOST_NOTES = 20

@@ -1,6 +1,6 @@
 """Observations from Python values: sequences, arrays, series and frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, KeysView, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -103,6 +103,7 @@ def _is_frame(values: Any) -> bool:
 
 
 def _columns(frame: Any) -> Named:
+    frame = frame.collect() if type(frame).__name__ == "LazyFrame" else frame
     keys: Any = frame.dtype.names if isinstance(frame, np.ndarray) else getattr(frame, "columns", frame)
     if not (columns := [(str(key), frame[key]) for key in keys]):
         raise DataError("The data has no observations: the frame has no columns.")
@@ -113,7 +114,7 @@ def _input_names(given: Any) -> list[str]:
     """The names that `given` holds beside a frame. None, if it holds the inputs themselves."""
     if isinstance(given, str):
         return [given]
-    is_list = isinstance(given, list | tuple) or type(given).__name__.endswith("Index")
+    is_list = isinstance(given, list | tuple | KeysView) or type(given).__name__.endswith("Index")
     return list(map(str, given)) if is_list and all(isinstance(key, str | int) for key in given) else []
 
 
