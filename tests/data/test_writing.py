@@ -37,6 +37,11 @@ def test_labels_come_back_equal(tmp_path_factory, labels, name):
         assert list(csv.reader(file))[1:] == [[label] for label in labels]
 
 
+def test_zero_bytes_are_not_taken_for_utf16(tmp_path):
+    data = observe({"x": ["s\0C", "\0a\0b"]})
+    assert round_trip(data, tmp_path / "labels.csv") == data
+
+
 def test_the_header_is_marked_only_where_it_must_be():
     plain = observe({"site": ["=1+1", "007", "Bern", "a,b"]})
     assert list(csv_lines(plain)) == ["site", '"=1+1"', "007", "Bern", '"a,b"']

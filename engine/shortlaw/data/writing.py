@@ -34,6 +34,8 @@ def csv_lines(data: Observations, *, terminal: bool = False) -> Iterator[str]:
     lines = [_header(data, fields), *fields]
     if terminal:
         lines = [_CONTROL.sub(lambda match: repr(match[0])[1:-1], line) for line in lines]
+    elif any("\0" in line for line in lines):
+        lines[0] = "\ufeff" + lines[0]  # Without the mark of UTF-8, zero bytes suggest UTF-16.
     return chain(lines[:1], _in_order(data, lines[1:]))
 
 
