@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
+import io
 import json
 import os
 import sys
@@ -122,11 +123,30 @@ def sample(
     _print_lines(lines(shortlaw.Program.of(program).term, size, seed, width))
 
 
+def _run() -> None:
+    """A reader that has seen enough, such as `head`, is no failure."""
+    try:
+        try:
+            app(prog_name="shortlaw")
+        finally:
+            sys.stdout.flush()
+    except (BrokenPipeError, SystemExit) as stop:
+        # typer turns a closed pipe into an exit with code 1.
+        if not any(isinstance(cause, BrokenPipeError) for cause in (stop, stop.__context__)):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main() -> None:
     # Nothing here gains from threaded linear algebra, and starting its threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a label's letters.
     try:
-        app(prog_name="shortlaw")
+        _run()
+    except MemoryError:
+        print("shortlaw: There is not enough memory for this job. Try it with less data.", file=sys.stderr)
+        sys.exit(BAD_INPUT)
     except InputError as error:
         print(f"shortlaw: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -41,6 +41,12 @@ class Data:
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
         False
     )
+    header: Annotated[
+        bool | None, _data(None, "Whether the first row holds names, if in doubt.", "--header/--no-header")
+    ] = None
+    decimal: Annotated[str | None, _data("MARK", "The decimal mark, if in doubt: point or comma.")] = None
+    encoding: Annotated[str | None, _data("E", "An old code page, such as cp1251.")] = None
+    sheet: Annotated[str | None, _data("S", "The sheet of an xlsx workbook, if there is a choice.")] = None
 
     def read(self) -> "Observations":
         options = asdict(self)
