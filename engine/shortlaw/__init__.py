@@ -7,11 +7,13 @@ from shortlaw.errors import DataError, InputError, ProgramError
 
 if TYPE_CHECKING:
     from shortlaw import information
+    from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
     from shortlaw.api.law import Law
     from shortlaw.api.programs import Program, programs
     from shortlaw.api.results import Result
     from shortlaw.api.scoring import Score, score, trace
+    from shortlaw.api.tables import table
     from shortlaw.data.files import read_observations as read
     from shortlaw.data.observations import Observations
     from shortlaw.data.values import observe
@@ -25,17 +27,21 @@ __all__ = [
     "ProgramError",
     "Result",
     "Score",
+    "compare",
     "discover",
     "information",
     "observe",
     "programs",
     "read",
     "score",
+    "table",
     "trace",
 ]
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "compare": "api.comparison",
+    "table": "api.tables",
     "discover": "api.discovery",
     "Law": "api.law",
     "Program": "api.programs",

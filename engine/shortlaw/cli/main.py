@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import shortlaw
-from shortlaw.cli import options
+from shortlaw.cli import analyses, options
 from shortlaw.cli.logs import logging_to
 from shortlaw.errors import InputError
 
@@ -121,6 +121,10 @@ def sample(
 
     width = None if resolution is None else parse_resolution(resolution)
     _print_lines(lines(shortlaw.Program.of(program).term, size, seed, width))
+
+
+app.command()(analyses.table)
+app.command(context_settings=_TAKES_PROGRAM)(analyses.compare)
 
 
 def _run() -> None:
