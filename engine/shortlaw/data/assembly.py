@@ -62,6 +62,7 @@ def assemble(
     if censored is not None:
         bounds = tuple(totals(places[censored], len(cells), None if repeats is None else repeats[censored]))
     given = tuple(_input(each, meant, kept) for each, meant in zip(inputs, meanings[1:], strict=True))
+    skipped = np.flatnonzero(~kept[_rows_with_inputs(inputs, meanings[1:])]) if inputs else None
     return Observations(
         tuple(cells),
         tuple(totals(places, len(cells), repeats)),
@@ -72,7 +73,7 @@ def assemble(
         moved,
         bounds,
         ordered,
-        Rows(places, repeats, censored, given),
+        Rows(places, repeats, censored, given, skipped),
     )
 
 
@@ -96,6 +97,18 @@ def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]
             )
         complete &= present
     return complete
+
+
+def _rows_with_inputs(inputs: Sequence[Coded], meanings: Sequence[Sequence[object]]) -> Marks:
+    """A text that occurs only with a count of 0 has been given no meaning, but is not missing."""
+    texts = [
+        [
+            item if column.is_text and not is_missing(item) else meaning
+            for item, meaning in zip(column.items, meant, strict=True)
+        ]
+        for column, meant in zip(inputs, meanings, strict=True)
+    ]
+    return _complete_rows(inputs, texts, ordered=False)
 
 
 def _repeats(counts: Coded, column: Coded) -> Places:

@@ -18,6 +18,8 @@ class Wanted:
     censored: str | None = None
     given: Sequence[str] = ()
     """Each is one name, or several with commas between them."""
+    is_inputs_only: bool = False
+    """Then the first input also stands in for the column to explain."""
 
     @property
     def names(self) -> list[str]:
@@ -34,7 +36,8 @@ class Chosen(NamedTuple):
 
     @property
     def all(self) -> list[int]:
-        return [c for c in (self.values, self.counts, self.flags, *self.inputs) if c is not None]
+        columns = dict.fromkeys((self.values, self.counts, self.flags, *self.inputs))
+        return [c for c in columns if c is not None]
 
 
 def folded(name: str) -> str:
@@ -66,8 +69,13 @@ def choose_columns(
     names: Sequence[str], wanted: Wanted, is_numeric: Callable[[int], bool], option: str
 ) -> Chosen:
     """`option` is how the caller names the column to explain."""
+    if wanted.is_inputs_only:
+        # A column without a name is known by its number, and as an input by x and its number.
+        unnamed = [n[1:] if n not in names and n[:1] == "x" and n[1:] in names else n for n in wanted.given]
+        inputs = [find_column(names, name) for name in unnamed]
+        return Chosen(inputs[0], None, None, inputs)
     counted, flagged = (None if n is None else find_column(names, n) for n in (wanted.count, wanted.censored))
-    inputs = [find_column(names, name) for text in wanted.given for name in split_names(text, names)]
+    inputs = [find_column(names, name) for text in wanted.given for name in _split(text, names)]
     others = [i for i in range(len(names)) if i not in (counted, flagged, *inputs)]
     if wanted.column is not None:
         chosen = [find_column(names, wanted.column)]
@@ -96,7 +104,7 @@ def explains_itself(name: str) -> DataError:
     return DataError(f"{quoted(name)} is the column to explain, so it cannot be an input as well.")
 
 
-def split_names(text: str, names: Sequence[str]) -> list[str]:
+def _split(text: str, names: Sequence[str]) -> list[str]:
     """Split at the commas, but for those inside the name of a column."""
     known = set(map(folded, names))
     pieces, found = text.split(","), []

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from shortlaw.data.assembly import assemble
 from shortlaw.data.coded import Coded, distinct
@@ -15,6 +16,7 @@ from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
 from shortlaw.data.lines import plain_line_ends
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Input
 from shortlaw.data.scans import open_parquet, scan_text
 from shortlaw.data.sequences import as_texts
 from shortlaw.data.sources import check_western, decoded, read_bytes
@@ -29,7 +31,7 @@ _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1\x15"
 
 
 def read_observations(
-    source: str | os.PathLike[str] | bytes,
+    source: str | os.PathLike[str],
     *,
     column: str | None = None,
     count: str | None = None,
@@ -59,6 +61,25 @@ def read_observations(
     wanted = Wanted(
         column, count, censored, [given] if isinstance(given, str) else list(map(str, given or ()))
     )
+    return _read(source, wanted, width, ordered, symbols, header, decimal, encoding, sheet)
+
+
+def read_inputs(source: str | os.PathLike[str], names: Sequence[str], **how: Any) -> tuple[Input, ...]:
+    """Input columns alone, in the rows that have them all. `how` is as for `read_observations`."""
+    return _read(source, Wanted(given=names, is_inputs_only=True), **how).inputs
+
+
+def _read(
+    source: str | os.PathLike[str],
+    wanted: Wanted,
+    width: Fraction | None = None,
+    ordered: bool = False,
+    symbols: bool = False,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Observations:
     hints = Hints(wanted.names, header, parse_mark(decimal))
 
     data = read_bytes(source)
@@ -75,7 +96,7 @@ def read_observations(
 
     text, is_guess = decoded(data, encoding)
     del data
-    if not symbols and width is None and (verbatim := read_verbatim(text)):
+    if not (symbols or wanted.is_inputs_only) and width is None and (verbatim := read_verbatim(text)):
         choose_columns([verbatim.name or ""], wanted, bool, "--column")
         return observe_items(verbatim, ordered)
     text = plain_line_ends(text)
@@ -84,29 +105,6 @@ def read_observations(
         labels = [label for each in observations.inputs for label in each.labels or ()]
         check_western(text.split() if symbols else [*(observations.labels or ()), *labels])
     return observations
-
-
-def column_names(
-    data: bytes,
-    expected: Sequence[str] = (),
-    *,
-    header: bool | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-) -> list[str]:
-    """The names by which `read_observations` knows the columns. Row numbers have none, and are left out."""
-    if data.startswith(_PARQUET):
-        with open_parquet(data) as parquet:
-            return [name for name in parquet.names if not name.startswith("__index_level_")]
-    is_workbook = data.startswith(_ZIP)
-    text = sheet_text(data, sheet, expected) if is_workbook else decoded(data, encoding)[0]
-    hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook else None)
-    table = find_table(plain_line_ends(text), hints)
-    used = [c for c in range(table.width) if any(row[c] for row in table.sample)]
-    if table.header is None:
-        return [str(c + 1) for c in used]
-    return [name or str(c + 1) for c, name in enumerate(table.header) if name or (c and c in used)]
 
 
 def _observe_text(
@@ -130,7 +128,7 @@ def _observe_text(
         for c, (texts, codes) in zip(chosen.all, scan_text(table, chosen.all), strict=True)
     }
     observations = _assemble(columns, chosen, width, ordered)
-    if chosen.counts is None:
+    if chosen.counts is None and not wanted.is_inputs_only:
         check_unmarked_total(columns[chosen.values], observations)
     return observations
 

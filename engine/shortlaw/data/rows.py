@@ -31,3 +31,5 @@ class Rows:
     """How often each row occurs. None if all occur once, as they always do in ordered data."""
     censored: NDArray[np.bool_] | None = None
     inputs: tuple[Input, ...] = ()
+    skipped: Places | None = None
+    """Of the file's rows that have every input, the places of those that were left out."""

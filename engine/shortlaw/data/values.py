@@ -1,6 +1,6 @@
 """Observations from Python values: sequences, arrays, series and frames."""
 
-from collections.abc import Iterable, KeysView, Mapping
+from collections.abc import Iterable, KeysView, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from shortlaw.data.assembly import assemble
 from shortlaw.data.coded import Coded
-from shortlaw.data.columns import Wanted, choose_columns, explains_itself, folded
+from shortlaw.data.columns import Wanted, choose_columns, explains_itself, find_column, folded
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Input
 from shortlaw.data.sequences import as_texts, coded, holds_numbers
 from shortlaw.data.spellings import Mark, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
@@ -90,6 +91,16 @@ def observe(
         inputs=[_beside(explained, items, f"rows of input {quoted(key)}", key) for key, items in inputs],
         ordered=ordered,
     )
+
+
+def observe_inputs(given: Any, names: Sequence[str]) -> tuple[Input, ...]:
+    """Input columns alone, in the rows that have them all: by name from a frame, or else by position."""
+    inputs = _separate_inputs(given, None)
+    if _is_frame(given):
+        inputs = [inputs[find_column([key for key, _ in inputs], name)] for name in names]
+    if len(inputs) != len(names):
+        raise DataError(f"There must be {len(names)} input columns, but there are {len(inputs)}.")
+    return observe(np.zeros(len(inputs[0][1]), np.int64), given=dict(inputs)).inputs
 
 
 def _name(values: Any) -> str | None:
