@@ -3,22 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from shortlaw.errors import DataError, InputError, ProgramError
+from shortlaw.errors import ClusterError, DataError, InputError, ProgramError, StoreError
 
 if TYPE_CHECKING:
     from shortlaw import information
-    from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
+    from shortlaw.api.encoding import decode, encode
     from shortlaw.api.law import Law
     from shortlaw.api.programs import Program, programs
     from shortlaw.api.results import Result
+    from shortlaw.api.runs import Run
     from shortlaw.api.scoring import Score, score, trace
-    from shortlaw.api.tables import table
+    from shortlaw.api.two_stage import TwoStageCode
     from shortlaw.data.files import read_observations as read
     from shortlaw.data.observations import Observations
     from shortlaw.data.values import observe
 
 __all__ = [
+    "ClusterError",
     "DataError",
     "InputError",
     "Law",
@@ -26,23 +28,28 @@ __all__ = [
     "Program",
     "ProgramError",
     "Result",
+    "Run",
     "Score",
-    "compare",
+    "StoreError",
+    "TwoStageCode",
+    "decode",
     "discover",
+    "encode",
     "information",
     "observe",
     "programs",
     "read",
     "score",
-    "table",
     "trace",
 ]
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "compare": "api.comparison",
-    "table": "api.tables",
     "discover": "api.discovery",
+    "encode": "api.encoding",
+    "decode": "api.encoding",
+    "Run": "api.runs",
+    "TwoStageCode": "api.two_stage",
     "Law": "api.law",
     "Program": "api.programs",
     "programs": "api.programs",

@@ -11,3 +11,11 @@ class DataError(InputError):
 
 class ProgramError(InputError):
     """The text or codeword is not a program, or the program cannot do what was asked of it."""
+
+
+class StoreError(InputError):
+    """A run file or an encoded file is damaged, or cannot be read or written."""
+
+
+class ClusterError(InputError):
+    """A Dask cluster cannot be reached, cannot run this search, or was lost."""

@@ -1,6 +1,5 @@
 """The commands, as a user calls them."""
 
-import io
 import json
 import signal
 import subprocess
@@ -10,27 +9,12 @@ from pathlib import Path
 import pytest
 
 import shortlaw
-from shortlaw.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 KICKS = [str(ROOT / "examples/horse-kicks.csv"), "--column", "deaths", "--count", "corps_years"]
 WAITS = [str(ROOT / "examples/faithful.csv"), "--column", "waiting"]
 PARTICLES = [str(ROOT / "examples/rutherford-geiger.csv"), "--column", "particles", "--count", "intervals"]
 COMMAND = [sys.executable, "-m", "shortlaw"]
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def call(*arguments, given="", code=0):
-        monkeypatch.setattr(sys, "argv", ["shortlaw", *arguments])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(given.encode())))
-        with pytest.raises(SystemExit) as ending:
-            main()
-        out, err = capsys.readouterr()
-        assert (ending.value.code or 0) == code, err
-        return err if code else json.loads(out) if "--json" in arguments else out
-
-    return call
 
 
 def test_the_horse_kicks_are_proved_on_one_screen(run):
@@ -163,18 +147,3 @@ def test_ctrl_c_prints_the_best_so_far():
 def test_help_imports_nothing_heavy():
     check = "import sys, shortlaw.cli.main; print({'numpy', 'numba', 'sympy', 'duckdb'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "set()\n"
-
-
-def test_table_reads_standard_input_and_keeps_its_contract(run):
-    text = (ROOT / "examples/admissions.csv").read_text()
-    assert "Admit is independent of Gender given Dept." in run("table", "-", given=text)
-    found = run("table", "-", "--count", "Freq", "--model", "Admit + Gender + Dept", "--json", given=text)
-    assert {"model", "total_bits", "g2", "df", "p_value", "outliers"} <= found.keys()
-    assert {"cell", "observed", "expected"} <= found["outliers"][0].keys()
-    assert "no column 'Age'" in run("table", "-", "--columns", "Admit,Age", given=text, code=2)
-
-
-def test_compare_names_the_winner(run):
-    found = run("compare", "poisson(3/5)", "geometric(1/2)", *KICKS, "--json")
-    assert found["winner"] == "first"
-    assert found["difference_bits"] == found["second"]["total_bits"] - found["first"]["total_bits"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import shortlaw
-from shortlaw.api.discovery import Interrupted
+from shortlaw.api.conduct import Interrupted
 
 RNG = np.random.default_rng(0)
 VALUES = np.round(np.r_[RNG.normal(0, 1, 120), RNG.normal(6, 2, 80)], 1)

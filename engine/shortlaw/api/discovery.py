@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial
 from os import PathLike
 from typing import Any, NamedTuple
 
 from shortlaw.api.checks import positive, whole_from
+from shortlaw.api.conduct import conduct
 from shortlaw.api.programs import Program, ProgramLike, source_text
 from shortlaw.api.results import Baseline, Result, Searched, Step, Tried
 from shortlaw.api.scoring import Score, score
@@ -19,11 +21,15 @@ from shortlaw.language.primitives import ANYTHING, HOLE
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
 from shortlaw.machine.fast.compiler import is_straight_line, runs_by_row
+from shortlaw.search.cluster import Cluster
+from shortlaw.search.ending import Ending
 from shortlaw.search.entries import Entry
 from shortlaw.search.problem import Problem
-from shortlaw.search.rounds import Budget, Stop, search
+from shortlaw.search.rounds import Budget, Stop
 from shortlaw.search.state import Standing
-from shortlaw.search.summary.views import Fit, summarise
+from shortlaw.search.summary.views import Fit
+from shortlaw.search.workers import Workers
+from shortlaw.store.keeper import Keeper
 
 MAX_WORKERS = 1024
 
@@ -33,14 +39,6 @@ class Progress(NamedTuple):
 
     leader: Step
     searched: Searched
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a search. It carries the best result so far."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__(result)
-        self.result = result
 
 
 def discover(
@@ -54,6 +52,9 @@ def discover(
     families: bool | None = None,
     tries: ProgramLike | Iterable[ProgramLike] = (),
     workers: int | None = None,
+    cluster: str | None = None,
+    out: str | PathLike[str] | None = None,
+    resume: bool = False,
     progress: Callable[[Progress], None] | None = None,
     **data_options: Any,
 ) -> Result:
@@ -70,6 +71,12 @@ def discover(
         raise InputError(f"`workers` may be at most {MAX_WORKERS}.")
     if not positive("penalty", penalty, zero_allowed=True) and max_bits is None:
         raise InputError("With a penalty of 0, longer programs always win. Give `max_bits` too.")
+    if cluster is not None and (workers is not None or not isinstance(cluster, str) or not cluster.strip()):
+        raise InputError(
+            "`cluster` takes the address of a Dask scheduler, and then `workers` does not apply."
+        )
+    if resume and out is None:
+        raise InputError("`resume` continues the run in a file. Name that file with `out`.")
     budget = _budget(effort, seconds, is_bounded=exhaustive and max_bits is not None)
     data = observe(values, **data_options)
     candidates = [tries] if isinstance(tries, str | PathLike | Program) else tries
@@ -81,11 +88,10 @@ def discover(
         if progress:
             progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(standing, "")))
 
-    standing, stop = search(problem, budget, workers, on_round)
-    result = _result(problem, standing, stop)
-    if stop is Stop.INTERRUPTED:
-        raise Interrupted(result)
-    return result
+    keeps_budget = resume and effort is None and seconds is None
+    keeper = None if out is None else Keeper(out, problem, None if keeps_budget else budget, resume)
+    crew = Workers(problem, workers) if cluster is None else Cluster(problem, cluster)
+    return conduct(crew, keeper.budget if keeper else budget, keeper, on_round, partial(_result, problem))
 
 
 def _pattern(candidate: ProgramLike, data: Observations) -> Term:
@@ -133,7 +139,8 @@ def _tried(pattern: Term, program: Term | None, fit: Fit | None, problem: Proble
     )
 
 
-def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
+def _result(problem: Problem, ending: Ending, stop: Stop) -> Result:
+    standing, summary, omitted = ending
     frontier = standing.frontier
     scores = [frontier.order(entry)[0] for entry in frontier.ranked]
     odds = [2.0 ** -float(min(score - scores[0], Fraction(2000))) for score in scores]
@@ -148,7 +155,7 @@ def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
         )
         for entry, share in zip(frontier.ranked, odds, strict=True)
     ]
-    summary, total = summarise(problem, standing), Score(*winner).total_bits or 0
+    total = Score(*winner).total_bits or 0
     plain = _step(problem, summary.baseline)
     attempts = zip(problem.tries, standing.attempts, summary.tried, strict=False)
     return Result(
@@ -164,4 +171,5 @@ def _result(problem: Problem, standing: Standing, stop: Stop) -> Result:
         records=tuple(_step(problem, entry) for entry in frontier.records),
         searched=_searched(standing, str(stop)),
         penalty=problem.penalty,
+        omitted=omitted,
     )

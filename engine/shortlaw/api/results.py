@@ -115,6 +115,8 @@ class Result(Score):
     """Shortest first: each program that spends fewer bits on the data than every shorter one found."""
     searched: Searched
     penalty: Fraction
+    omitted: tuple[str, ...] = ()
+    """What Ctrl-C left no time for: the "certificate" of the data bits, or the "summary" with the fit."""
 
     @property
     def law(self) -> "Law":
@@ -151,4 +153,5 @@ class Result(Score):
             "history": [step.to_json() for step in self.history],
             "records": [step.to_json() for step in self.records],
             "searched": self.searched._asdict(),
+            "omitted": list(self.omitted),
         }

@@ -25,6 +25,7 @@ _STOPS = {
     "effort": "The effort ran out; a larger --effort searches further.",
     "seconds": "The time ran out; --effort {effort:g} repeats this result.",
     "interrupted": "Interrupted; --effort {effort:g} repeats this result.",
+    "unfinished": "The run stands at effort {effort:g}; --resume continues it.",
     "exhausted": "Nothing within the limit is left to try.",
 }
 
@@ -126,7 +127,11 @@ def _ranking(result: "Result") -> list[list[str]]:
 def _notes(result: "Result") -> list[str]:
     baseline = result.baseline
     notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
-    notes.append(_fit_text(result.fit))
+    notes.append(
+        "Fit: there was no time to check it." if "summary" in result.omitted else _fit_text(result.fit)
+    )
+    if "certificate" in result.omitted:
+        notes.append("There was no time to certify the data bits. They are an upper bound from floats.")
     if baseline.bits_saved:
         verb = "Saves" if baseline.bits_saved > 0 else "Loses"
         law = (
@@ -134,7 +139,7 @@ def _notes(result: "Result") -> list[str]:
         )
         notes.append(f"{verb} {_counted(abs(baseline.bits_saved), 'bit')} against {law}.")
     notes += [_tried_text(tried, result) for tried in result.tried]
-    notes += [data_text(result.data), _searched_text(result.searched)]
+    notes += [data_text(result.data), searched_text(result.searched)]
     if result.penalty != 1:
         notes.append(f"Each bit of a program counted {float(result.penalty):g} times.")
     if result.n < _FEW_ROWS:
@@ -190,11 +195,11 @@ def _tried_text(tried: "Tried", result: "Result") -> str:
     return text + (f"; fitted: {_estimates_text(tried.parameters)}." if tried.parameters else ".")
 
 
-def _searched_text(searched: "Searched") -> str:
+def searched_text(searched: "Searched") -> str:
     programs = _counted(searched.programs, "program")
     text = f"Searched: every program up to {searched.complete_bits} bits ({programs}"
     text += f", {searched.unresolved:,} still unresolved)." if searched.unresolved else ")."
     if searched.proved:
         return f"{text} Proved: no program of any length gives a shorter description."
-    stop = _STOPS[searched.stopped].format(effort=searched.effort)
+    stop = _STOPS.get(searched.stopped, "").format(effort=searched.effort)
     return f"{text} Not proved: a longer program may do better. {stop}"

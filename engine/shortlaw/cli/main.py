@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import typer
 
 import shortlaw
-from shortlaw.cli import analyses, options
+from shortlaw.cli import encoding, options
 from shortlaw.cli.logs import logging_to
 from shortlaw.errors import InputError
+from shortlaw.store.files import check_output, read_bytes
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -35,24 +36,39 @@ def _print_lines(lines: Iterable[str]) -> None:
     sys.stdout.writelines(line + "\n" for line in lines)
 
 
+def _names_a_run(argument: str) -> bool:
+    """No source text ends in .json, and a file that only happens to be called `anything` is no JSON."""
+    is_json_file = os.path.isfile(argument) and read_bytes(argument, 80).lstrip().startswith(b"{")
+    return is_json_file or (argument.lower().endswith(".json") and "#" not in argument)
+
+
 @app.command()
 @options.with_groups
 def discover(
-    data: options.Data, search: options.Search, as_json: options.Json = False, log: options.Log = None
+    data: options.Data,
+    search: options.Search,
+    as_json: options.Json = False,
+    out: options.Out = None,
+    resume: options.Resume = False,
+    log: options.Log = None,
 ) -> None:
     """Search for the shortest program that explains a column of data."""
-    from shortlaw.api.discovery import Interrupted
+    from shortlaw.api.conduct import Fault, Interrupted
     from shortlaw.report.progress import live_progress
 
-    observations = data.read()
+    if out is not None:
+        check_output(out, [data.file, log, *(search.tries or ())])
+    observations, ending = data.read(), None
     try:
         with logging_to(log, data.file), live_progress() as progress:
-            result = shortlaw.discover(observations, progress=progress, **search.keywords())
-    except Interrupted as interruption:
-        result = interruption.result
+            result = shortlaw.discover(
+                observations, progress=progress, out=out, resume=resume, **search.keywords()
+            )
+    except (Interrupted, Fault) as error:
+        result, ending = error.result, error
     _print_json(result.to_json()) if as_json else print(result)
-    if result.searched.stopped == "interrupted":
-        raise typer.Exit(INTERRUPTED)
+    if ending:
+        raise ending if isinstance(ending, Fault) else typer.Exit(INTERRUPTED)
 
 
 @app.command(context_settings=_TAKES_PROGRAM)
@@ -70,15 +86,23 @@ def score(
 
 @app.command(context_settings=_TAKES_PROGRAM)
 def inspect(
-    program: options.Source,
+    program: Annotated[
+        str, typer.Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")
+    ],
     given: Annotated[
         str | None, typer.Option(metavar="A,B", help="The inputs. Default: in order of first use.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show a program's codeword, the bits of each node, and its formula."""
+    """Show a program's codeword, the bits of each node, and its formula; or a saved run."""
     from shortlaw.report.terminal import inspection_text
 
+    if _names_a_run(program):
+        from shortlaw.report.runs import run_text
+
+        run = shortlaw.Run.read(program)
+        _print_json(run.to_json()) if as_json else print(run_text(run))
+        return
     names = given and [name.strip() for name in given.split(",")]
     parsed = shortlaw.Program.of(program, names) if names else shortlaw.Program.with_any_inputs(program)
     _print_json(parsed.to_json()) if as_json else print(inspection_text(parsed))
@@ -123,8 +147,8 @@ def sample(
     _print_lines(lines(shortlaw.Program.of(program).term, size, seed, width))
 
 
-app.command()(analyses.table)
-app.command(context_settings=_TAKES_PROGRAM)(analyses.compare)
+app.command()(encoding.encode)
+app.command()(encoding.decode)
 
 
 def _run() -> None:

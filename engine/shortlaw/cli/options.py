@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Source = Annotated[str, Argument(metavar="PROGRAM", help="Source text, or a .law file.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Steps = Annotated[int | None, Option(metavar="N", min=1, help="The budget of the exact machine.")]
+Out = Annotated[str | None, Option(metavar="RUN.json", help="Save the run here, as it goes and at the end.")]
+Resume = Annotated[bool, Option("--resume", help="Continue the run in --out, up to the total effort given.")]
 Log = Annotated[str | None, Option(metavar="F", help="Add a log of the search to this file.")]
 
 
@@ -69,6 +71,9 @@ class Search:
         list[str] | None, _search("PROGRAM", "Your own candidate; ? is a hole to fit. Repeatable.", "--try")
     ] = None
     workers: Annotated[int | None, _search("N", "Worker processes. Default: one a core.")] = None
+    cluster: Annotated[str | None, _search("ADDRESS", "Use the workers of this Dask scheduler instead.")] = (
+        None
+    )
 
     def keywords(self) -> dict[str, Any]:
         """For `discover`."""

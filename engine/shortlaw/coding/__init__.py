@@ -1,1 +1,1 @@
-"""Bit strings and prefix-free codes for integers."""
+"""Bit strings, prefix-free codes for integers, the arithmetic coder and the Shannon code."""

@@ -1,10 +1,15 @@
 """Scores, programs and traces as plain text for a terminal."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score, TraceRow
 from shortlaw.api.wording import bits_text, data_text, paragraph, table
+from shortlaw.data.observations import Observations
+
+if TYPE_CHECKING:
+    from shortlaw.store.header import Header
 from shortlaw.data.messages import quoted
 
 
@@ -25,6 +30,16 @@ def inspection_text(program: Program) -> str:
             table(["bits", "codeword", "node"], rows),
             paragraph(formula, "    ") if formula else "No closed formula.",
         ]
+    )
+
+
+def encoding_text(header: "Header", message: bytes, size: int, data: Observations) -> str:
+    program = Program(header.program, tuple(column.name for column in data.inputs))
+    own = -(-program.bits // 8)
+    rest = size - own - len(message)
+    parts = f"{own:,} for the program + {len(message):,} for the data + {rest:,} of header and checks"
+    return "\n".join(
+        paragraph(text, "    ") for text in (str(program), f"{size:,} bytes = {parts}", data_text(data))
     )
 
 

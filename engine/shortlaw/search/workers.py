@@ -4,141 +4,194 @@ import logging
 import logging.handlers
 import math
 import os
+import pickle
 import signal
 import threading
 import time
-import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import loky
+import numpy as np
+from loky.process_executor import ShutdownExecutorError
 from multiprocessing_logging import MultiProcessingHandler
 
 from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Rows
+from shortlaw.language.parser import parse
+from shortlaw.machine.fast.kernels import screen
+from shortlaw.machine.fast.rows import row_nats
+from shortlaw.search.crew import Crew, check_time
 from shortlaw.search.dovetail import Batch
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.jobs import SEEDS
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
+from shortlaw.search.serving import hold, run_logged, serve
 from shortlaw.search.state import State, Task
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _IDLE_SECONDS = 30
+_MOST_LOSSES = 3
+"""After so many pools in a row are lost without an answer, this process goes on alone."""
 _log = logging.getLogger(__name__)
 
-_held: dict[str, Problem] = {}
-"""In a worker: the problem of the search that it served last."""
 
-
-class OutOfTime(Exception):
-    """The deadline came before the round was whole."""
-
-
-class Workers:
+class Workers(Crew):
     """This process is one of the workers. The others start on demand, and stay for the next search."""
 
     def __init__(self, problem: Problem, count: int | None) -> None:
-        self.problem, self._others = problem, (count or loky.cpu_count()) - 1
-        self._token = uuid.uuid4().hex
+        super().__init__(problem)
+        self.others = (count or loky.cpu_count()) - 1
         self._pool: Any = None
         self._greetings: list[Future[Any]] = []
+        self._losses = 0
+
+    def prepare(self, is_long: bool) -> None:
+        # Loading can go on side by side, but compiling should be done once.
+        has_context = self.problem.data.has_context
+        if is_long and _is_on_disk(row_nats if has_context else screen):
+            self.start()
+        load_kernels(has_context)
 
     def start(self) -> None:
-        if self._others and self._pool is None:
-            self._pool = _local_pool(self._others)
-            with _interrupts_held():
-                self._greetings = [self._pool.submit(_warm_up) for _ in range(self._others)]
+        if self.others and self._pool is None and self._losses < _MOST_LOSSES:
+            self._pool = _local_pool(self.others)
+            try:
+                with _interrupts_held():
+                    self._greetings = [
+                        self._pool.submit(_warm_up, self.problem.data.has_context) for _ in range(self.others)
+                    ]
+            except BrokenExecutor:
+                self._replace_pool()
 
     def run(self, tasks: Sequence[Task], frontier: Frontier, deadline: float = math.inf) -> list[Report]:
-        """The reports, in the order of the tasks. They are the same whoever runs them."""
-        share = _Share(deque(enumerate(tasks)), frontier)
+        share, reports = _Share(self, tasks, frontier), dict[int, Report]()
         try:
-            while len(share.reports) < len(tasks):
-                if time.monotonic() > deadline:
-                    raise OutOfTime
-                self._step(share)
+            while len(reports) < len(tasks):
+                check_time(deadline)
+                self._offer(share)
+                if (place := share.take()) is not None:
+                    reports[place] = run_logged(tasks[place], self.problem, frontier)
+                    continue
+                with suppress(Empty):
+                    place, answer = share.answers.get(timeout=0.05)
+                    reports[place], self._losses = answer.result(), 0
         except BaseException:
             share.waiting.clear()
-            self.stop()
+            self._stop()
             raise
-        return [share.reports[place] for place in range(len(tasks))]
+        if share.lost_pool is self._pool is not None:
+            self._replace_pool()
+        return [reports[place] for place in range(len(tasks))]
 
-    def _step(self, share: "_Share") -> None:
+    def _offer(self, share: "_Share") -> None:
+        if share.lost_pool is self._pool is not None:
+            self._replace_pool()
         # Until the other processes have loaded the kernels, this one is quicker alone.
-        if not share.is_shared and self._greetings and all(one.done() for one in self._greetings):
-            share.is_shared = True
-            # Two each, so that none waits for this process to notice an answer.
-            for _ in range(min(2 * self._others, len(share.waiting) * self._others // (self._others + 1))):
-                self._hand_out(share)
-        if next_task := share.take():
-            share.reports[next_task[0]] = _run_logged(next_task[1], self.problem, share.frontier)
-            return
-        with suppress(Empty):
-            place, future = share.done.get(timeout=0.1)
-            share.reports[place] = future.result()
+        if self._greetings and all(one.done() for one in self._greetings):
+            share.hand_out(self._pool, keep=1)
 
-    def _hand_out(self, share: "_Share", again: tuple[int, Task] | None = None) -> None:
-        """Each answer brings the next task at once, even while this process is busy with its own."""
-        if not (next_task := again or share.take()):
-            return
+    def _replace_pool(self) -> None:
+        self._losses += 1
+        _log.warning("A worker process was lost. Its work is run again.")
+        self._stop()
+        self.start()
 
-        def answered(future: Future[Any]) -> None:
-            if future.cancelled() or future.exception():
-                share.done.put((next_task[0], future))
-            elif future.result() is None:
-                self._hand_out(share, next_task)
-            else:
-                share.done.put((next_task[0], future))
-                self._hand_out(share)
-
-        problem = replace(self.problem, notes={}) if again else None
-        try:
-            self._pool.submit(_serve, next_task[1], share.frontier, self._token, problem).add_done_callback(
-                answered
-            )
-        except (AttributeError, RuntimeError):  # The pool has been stopped.
-            share.waiting.append(next_task)
-
-    def stop(self) -> None:
+    def _stop(self) -> None:
         pool, self._pool, self._greetings = self._pool, None, []
         if pool is not None:
             pool.shutdown(kill_workers=True)
 
+    def close(self) -> None:
+        # Python would wait at exit for workers that are still loading.
+        if not all(one.done() for one in self._greetings):
+            self._stop()
 
-@dataclass
+
 class _Share:
-    """One round's tasks, as they are shared out."""
+    """One round's tasks, by their places. The pool's own thread hands them out as answers come in."""
 
-    waiting: deque[tuple[int, Task]]
-    frontier: Frontier
-    is_shared: bool = False
-    done: SimpleQueue[tuple[int, Future[Any]]] = field(default_factory=SimpleQueue)
-    reports: dict[int, Report] = field(default_factory=dict)
+    def __init__(self, crew: Workers, tasks: Sequence[Task], frontier: Frontier) -> None:
+        self._crew, self._tasks, self._frontier = crew, tasks, frontier
+        self.waiting = deque(range(len(tasks)))
+        self.answers: SimpleQueue[tuple[int, Future[Any]]] = SimpleQueue()
+        self.lost_pool: Any = None
+        self._out: set[int] = set()
 
-    def take(self) -> tuple[int, Task] | None:
+    def take(self) -> int | None:
         try:
             return self.waiting.popleft()
         except IndexError:
             return None
 
+    def hand_out(self, pool: Any, keep: int = 0) -> None:
+        """While tasks are plenty each worker gets two, so that it need not wait for this process."""
+        others = self._crew.others
+        while pool is not self.lost_pool and len(self.waiting) > keep:
+            each = 2 if len(self.waiting) > 2 * (others + 1) else 1
+            if len(self._out) >= each * others or (place := self.take()) is None:
+                return
+            self._out.add(place)
+            self._submit(pool, place, None)
+
+    def _submit(self, pool: Any, place: int, parcel: bytes | None) -> None:
+        job = pickle.dumps((self._tasks[place], self._frontier))
+        try:
+            answer = pool.submit(_serve, self._crew.token, job, parcel)
+        except (BrokenExecutor, ShutdownExecutorError):
+            self._put_back(pool, place)
+        else:
+            answer.add_done_callback(partial(self._answered, pool, place))
+
+    def _answered(self, pool: Any, place: int, answer: Future[Any]) -> None:
+        if answer.cancelled() or isinstance(answer.exception(), BrokenExecutor | ShutdownExecutorError):
+            self._put_back(pool, place)
+        elif answer.exception() is None and answer.result() is None:
+            self._submit(pool, place, self._crew.parcel)
+        else:
+            self._out.discard(place)
+            self.answers.put((place, answer))
+            self.hand_out(pool)
+
+    def _put_back(self, pool: Any, place: int) -> None:
+        self.lost_pool = pool
+        self._out.discard(place)
+        self.waiting.appendleft(place)
+
+
+def _serve(token: str, job: bytes, parcel: bytes | None) -> Report | None:
+    if parcel is not None:
+        hold(token, parcel)
+    return serve(token, job)
+
+
+def _is_on_disk(kernel: Any) -> bool:
+    folder = kernel.stats.cache_path
+    return folder is not None and any(Path(folder).glob(f"*{kernel.__qualname__}*"))
+
 
 @cache
-def load_kernels() -> None:
-    """Compiles them, or reads them from the disk, by a very small search."""
+def load_kernels(has_context: bool) -> None:
+    """Compiles them, or reads them from the disk, by calling each on two observations."""
     problem = Problem(Observations((0, 1), (1, 1)))
     for task in (Batch(8, 0), SEEDS[0]):
         task.run(problem, State.start(problem).frontier)
+    if has_context:
+        ordered = replace(problem.data, ordered=True, rows=Rows(np.arange(2)))
+        Problem(ordered).enclose(parse("poisson(t)"))
 
 
-def _warm_up() -> None:
+def _warm_up(has_context: bool) -> None:
     _log.info("worker %d starts", os.getpid())
-    load_kernels()
+    load_kernels(has_context)
 
 
 def _local_pool(count: int) -> Any:
@@ -179,20 +232,3 @@ def _leave_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.25)
     os._exit(1)
-
-
-def _serve(task: Task, frontier: Frontier, token: str, problem: Problem | None) -> Report | None:
-    """None asks for the task again, with its problem."""
-    if token not in _held:
-        if problem is None:
-            return None
-        _held.clear()
-        _held[token] = problem
-    return _run_logged(task, _held[token], frontier)
-
-
-def _run_logged(task: Task, problem: Problem, frontier: Frontier) -> Report:
-    started = time.perf_counter()
-    report = task.run(problem, frontier)
-    _log.debug("%s: %.0f units of work in %.3f s", task, report.work, time.perf_counter() - started)
-    return report

@@ -1,0 +1,81 @@
+"""Sees a search through to a result, whatever befalls it."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from shortlaw.api.results import Result
+from shortlaw.errors import ClusterError, InputError, StoreError
+from shortlaw.search.crew import Crew
+from shortlaw.search.ending import Ending, end_in_full, end_in_haste, is_interruption
+from shortlaw.search.rounds import Budget, Stop, looks_long, search
+from shortlaw.search.state import Standing, State
+from shortlaw.search.workers import Workers
+from shortlaw.store.keeper import Keeper
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a search. It carries the best result so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
+
+
+class Fault(InputError):
+    """The cluster was lost, or the run could not be saved. It carries the best result so far."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message, result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def conduct(
+    crew: Crew,
+    budget: Budget,
+    keeper: Keeper | None,
+    on_round: Callable[[Standing], None],
+    result_of: Callable[[Ending, Stop], Result],
+) -> Result:
+    problem, faults = crew.problem, list[InputError]()
+    standing: Standing | None = None
+
+    def after_round(latest: Standing) -> None:
+        nonlocal standing
+        standing = latest
+        if keeper:
+            keeper.note(state)
+        on_round(latest)
+
+    try:
+        with closing(crew):
+            crew.prepare(looks_long(problem, budget))
+            state = keeper.start() if keeper else State.start(problem)
+            standing = state.standing()
+            try:
+                stop = search(state, budget, crew, after_round)
+                ending = end_in_full(standing, crew)
+            except ClusterError as fault:
+                faults.append(fault)
+                stop, ending = Stop.INTERRUPTED, end_in_full(standing, Workers(problem, 1))
+            result = result_of(ending, stop)
+    except (KeyboardInterrupt, SystemError) as error:
+        if not is_interruption(error):
+            raise
+        if standing is None:
+            raise KeyboardInterrupt from None
+        stop = Stop.INTERRUPTED
+        ending = end_in_haste(standing, problem)
+        result = result_of(ending, stop)
+    try:
+        if keeper:
+            keeper.save(stop, result.to_json(), ending.standing)
+    except StoreError as fault:
+        faults.append(fault)
+    if faults:
+        raise Fault(" ".join(map(str, faults)), result)
+    if stop is Stop.INTERRUPTED:
+        raise Interrupted(result)
+    return result

@@ -1,1 +1,0 @@
-"""The shortest two-stage description of a contingency table."""

@@ -1,0 +1,108 @@
+"""What is done after the last round: in full, or after Ctrl-C as far as a second allows."""
+
+import _thread
+import signal
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from shortlaw.search.crew import Crew
+from shortlaw.search.entries import Entry, certify
+from shortlaw.search.frontier import Frontier
+from shortlaw.search.levin import Report
+from shortlaw.search.problem import Problem
+from shortlaw.search.state import Standing
+from shortlaw.search.summary.goodness import Goodness
+from shortlaw.search.summary.predictive import blended
+from shortlaw.search.summary.views import Fit, Summary, summarise
+
+_RUNNER_UP_CELLS = 100_000
+"""Certifying takes time for each distinct cell, so data with very many gets fewer runners-up."""
+_CERTIFYING_SECONDS, _ENDING_SECONDS = 0.5, 1.0
+
+
+class Ending(NamedTuple):
+    standing: Standing
+    """Its frontier ranks only the programs to show."""
+    summary: Summary
+    omitted: tuple[str, ...] = ()
+    """Of "certificate" and "summary", what there was no time for."""
+
+
+@dataclass(frozen=True)
+class _Certify:
+    entry: Entry
+
+    def __str__(self) -> str:
+        return f"certifying a program of {self.entry.length} bits"
+
+    def run(self, problem: Problem, frontier: Frontier) -> Report:
+        entry, work = certify(self.entry, problem)
+        return Report([entry], work=work)
+
+
+def _shown(standing: Standing, problem: Problem) -> list[Entry]:
+    return standing.frontier.ranked[: 1 + _RUNNER_UP_CELLS // len(problem.data.cells)]
+
+
+def _ranking(standing: Standing, entries: list[Entry]) -> Standing:
+    frontier = standing.frontier
+    ranked = sorted((entry for entry in entries if entry.certified is not None), key=frontier.order)
+    return replace(standing, frontier=replace(frontier, ranked=ranked))
+
+
+def end_in_full(standing: Standing, crew: Crew) -> Ending:
+    reports = crew.run([_Certify(entry) for entry in _shown(standing, crew.problem)], standing.frontier)
+    standing = _ranking(standing, [report.entries[0] for report in reports])
+    return Ending(standing, summarise(crew.problem, standing))
+
+
+def end_in_haste(standing: Standing, problem: Problem) -> Ending:
+    """A winner that cannot be certified in time shows the upper bound that floats gave."""
+    started, entries, summaries = time.monotonic(), list[Entry](), list[Summary]()
+    leader, last_resort = standing.frontier.ranked[0], standing.history[0].entry
+    shown = _shown(standing, problem)
+    _within(_CERTIFYING_SECONDS, lambda: entries.extend(certify(entry, problem)[0] for entry in shown))
+    is_certified = bool(entries) and entries[0].certified is not None
+    ranking = _ranking(
+        standing, entries if is_certified else [replace(leader, certified=Fraction(leader.high))]
+    )
+    _within(
+        started + _ENDING_SECONDS - time.monotonic(), lambda: summaries.append(summarise(problem, ranking))
+    )
+    omitted = ("certificate",) * (not is_certified) + ("summary",) * (not summaries)
+    if not summaries:
+        winner = ranking.frontier.ranked[0].program
+        blend = blended([(1.0, winner)], problem.data.n, problem.data.labels is not None)
+        summaries.append(Summary(Fit(winner, (), Goodness()), blend, last_resort, "the last resort", ()))
+    return Ending(ranking, summaries[0], omitted)
+
+
+def is_interruption(error: BaseException | None) -> bool:
+    """Ctrl-C while a kernel hands back its arrays arrives as the cause of a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
+def _within(seconds: float, work: Callable[[], None]) -> None:
+    """Breaks the work off at the end of the time, just as another Ctrl-C would."""
+    can_interrupt = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    timer = threading.Timer(seconds, _thread.interrupt_main if can_interrupt else int)
+    try:
+        if seconds > 0:
+            try:
+                timer.start()
+                work()
+            finally:
+                timer.cancel()
+                timer.join()
+    except (KeyboardInterrupt, SystemError) as error:
+        if not is_interruption(error):
+            raise

@@ -1,0 +1,1 @@
+"""What users keep: run files and encoded files. Every later release must open them."""

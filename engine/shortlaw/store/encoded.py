@@ -1,0 +1,158 @@
+"""Observations and a program to the bytes of an encoded file, and back."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from shortlaw.coding.bits import CodeError
+from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Input, Places, Rows
+from shortlaw.errors import DataError, ProgramError, StoreError
+from shortlaw.language.needs import check_needs, varies
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.steps import Invalid
+from shortlaw.machine.grouping import rows_of
+from shortlaw.store.chances import NoMass, Tie, Unsettled
+from shortlaw.store.fingerprints import cells_digest, inputs_digest
+from shortlaw.store.header import CHECK_BYTES, MAX_ROWS, OFFSETS, Header, Inputs, damaged, packed
+from shortlaw.store.messages import cells_of, message_of
+
+_FEW_CHANCES = 30_000
+"""Up to so many chances, flat ranges would save too little time to be worth a bit."""
+_SPARE_BITS = 16
+"""What flat ranges may cost, beyond the data bits."""
+_BLOCK = 1 << 16
+
+
+def check_encodable(data: Observations) -> None:
+    if data.censored:
+        raise DataError('Censored data cannot be encoded: "this or more" is no single value.')
+    if data.n > MAX_ROWS:
+        raise DataError(f"The data has {data.n:,} observations, and a file can hold {MAX_ROWS:,}.")
+
+
+def encoded(data: Observations, program: Term, data_bits: float, steps: int) -> bytes:
+    """`data_bits` is the program's score. It only decides how much time flat ranges may save."""
+    rows = rows_of(data)
+    places, inputs = (
+        _repeated(rows.places, rows),
+        [replace(i, places=_repeated(i.places, rows)) for i in rows.inputs],
+    )
+    header = Header(
+        n=data.n,
+        dropped=data.dropped,
+        column=data.column,
+        ordered=data.ordered,
+        labels=data.labels,
+        resolution=data.resolution,
+        depth=0 if data.labels else max(data.cells[-1], ~data.cells[0]).bit_length(),
+        has_negatives=data.cells[0] < 0,
+        inputs=_about_inputs(rows, inputs) if inputs else None,
+        program=program,
+        check=cells_digest(data.cells, places)[:CHECK_BYTES],
+    )
+    for flatness in _flatnesses(header, data.n if varies(program) else len(data.cells)):
+        header, message = _written(replace(header, flatness=flatness), inputs, data.cells, places, steps)
+        if 8 * (len(message) - 1) <= data_bits + _SPARE_BITS:
+            break
+    return packed(header, message)
+
+
+def _repeated(places: Places, rows: Rows) -> Places:
+    return places if rows.repeats is None else np.repeat(places, rows.repeats)
+
+
+def _about_inputs(rows: Rows, inputs: Sequence[Input]) -> Inputs:
+    repeats = np.ones(len(rows.places), np.int64) if rows.repeats is None else rows.repeats
+    if rows.skipped is not None:
+        repeats = np.insert(repeats, rows.skipped - np.arange(len(rows.skipped)), 0)
+    unusual = tuple((row, int(repeats[row])) for row in np.flatnonzero(repeats != 1).tolist())
+    return Inputs(tuple(column.name for column in inputs), inputs_digest(inputs)[:CHECK_BYTES], unusual)
+
+
+def _flatnesses(header: Header, questions: int) -> list[int]:
+    """Quickest first. A row loses about 2^-flatness bits either way, so n rows lose sqrt(n) times that."""
+    if questions * header.depth <= _FEW_CHANCES:
+        return [0]
+    first = max(round(math.log2(header.n) / 2) - 2, 3)
+    return [*range(first, header.chance_bits - 8, 3), 0]
+
+
+def _written(
+    header: Header, inputs: Sequence[Input], cells: Sequence[int], places: Places, steps: int
+) -> tuple[Header, bytes]:
+    while True:
+        try:
+            return header, message_of(header, inputs, partial(_in_order, cells, places), steps)
+        except (Invalid, NoMass) as fault:
+            raise ProgramError(f"The program cannot encode the data: {fault}.") from None
+        except Unsettled as fault:
+            if not isinstance(fault, Tie) or header.offset_number + 1 == OFFSETS:
+                raise ProgramError(
+                    f"The program's chances were not settled within {steps:,} steps. A larger --steps may "
+                    "do; `decode` then needs it too."
+                ) from None
+            header = replace(header, offset_number=header.offset_number + 1)
+
+
+def _in_order(cells: Sequence[int], places: Places) -> Iterator[int]:
+    for start in range(0, len(places), _BLOCK):
+        yield from map(cells.__getitem__, places[start : start + _BLOCK].tolist())
+
+
+def decoded(header: Header, message: bytes, given: Sequence[Input], steps: int) -> Observations:
+    """`given` has all the rows of the inputs' file in which no input is missing."""
+    inputs = _lined_up(given, header.inputs, header.n) if header.inputs else ()
+    blank = Observations((), (), ordered=header.ordered, rows=Rows(np.zeros(0, np.int64), inputs=inputs))
+    try:
+        check_needs(header.program, blank)
+        seen, arrivals = cells_of(header, inputs, message, steps)
+    except ProgramError:
+        raise damaged("its program reads what the data does not have") from None
+    except (CodeError, Invalid, NoMass) as fault:
+        raise damaged(str(fault)) from None
+    except Unsettled:
+        raise StoreError(
+            f"The program in the encoded file was stopped at its budget of {steps:,} steps. The file is "
+            "damaged, or was encoded with a larger --steps."
+        ) from None
+    order = sorted(range(len(seen)), key=seen.__getitem__)
+    cells, places = (
+        tuple(seen[place] for place in order),
+        np.argsort(order)[np.frombuffer(arrivals, np.int64)],
+    )
+    if cells_digest(cells, places)[:CHECK_BYTES] != header.check:
+        raise damaged("what it decodes to is not what was encoded")
+    counts = tuple(np.bincount(places).tolist())
+    fields = header.resolution, header.labels, header.column, header.dropped
+    return Observations(cells, counts, *fields, ordered=header.ordered, rows=Rows(places, inputs=inputs))
+
+
+def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ...]:
+    """With one row for each observation."""
+    rows = n + sum(1 - count for _, count in wanted.repeats)
+    if wanted.repeats and wanted.repeats[-1][0] >= rows:
+        raise damaged("its counts do not add up")
+    if len(given[0].places) != rows:
+        raise DataError(
+            f"The inputs have {len(given[0].places):,} rows, but the data was encoded beside {rows:,}."
+        )
+    repeats = np.ones(rows, np.int64)
+    for row, count in wanted.repeats:
+        repeats[row] = count
+    inputs = []
+    for column, name in zip(given, wanted.names, strict=True):
+        # Labels are numbered among the rows that hold an observation.
+        used, places = np.unique(np.repeat(column.places, repeats), return_inverse=True)
+        labels = column.labels and tuple(column.labels[place] for place in used.tolist())
+        values = map(Fraction, range(len(used))) if labels else map(column.values.__getitem__, used.tolist())
+        inputs.append(Input(name, tuple(values), places, labels))
+    if inputs_digest(inputs)[:CHECK_BYTES] != wanted.check:
+        raise DataError(
+            "These are not the inputs that the data was encoded beside: their values or their order differ."
+        )
+    return tuple(inputs)

@@ -1,0 +1,101 @@
+"""Reading and writing whole files, so that a fault never leaves half of one."""
+
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from shortlaw.data.messages import quoted
+from shortlaw.errors import StoreError
+
+PathLike = str | os.PathLike[str]
+
+
+def named(path: PathLike) -> str:
+    return quoted(os.fspath(path), 200)
+
+
+def _cause(error: OSError) -> str:
+    return (error.strerror or "it did not open").lower()
+
+
+def read_bytes(path: PathLike, most: int = -1) -> bytes:
+    """The path "-" stands for standard input."""
+    try:
+        if path == "-":
+            return sys.stdin.buffer.read(most)
+        with open(path, "rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise StoreError(f"Cannot read {named(path)}: {_cause(error)}.") from None
+
+
+def holds_something(path: PathLike) -> bool:
+    """Whether writing here would replace anything."""
+    return path != "-" and os.path.isfile(path) and os.path.getsize(path) > 0
+
+
+def check_output(path: PathLike, others: Iterable[PathLike | None] = ()) -> None:
+    """Refuses, before any long work, a place that cannot be written, or that holds one of the others."""
+    if path == "-":
+        return
+    target = Path(os.path.realpath(path))
+    if any(_is_same(target, other) for other in filter(None, others)):
+        raise StoreError(f"Writing {named(path)} would overwrite an input or the log. Choose another name.")
+    if os.path.isdir(target):
+        raise StoreError(f"Cannot write {named(path)}: it is a folder.")
+    if not os.path.isdir(target.parent):
+        raise StoreError(f"Cannot write {named(path)}: its folder does not exist.")
+    if os.path.isfile(target) and not os.access(target, os.W_OK):
+        raise StoreError(f"Cannot write {named(path)}: it is read-only.")
+    if not is_stream(path) and not os.access(target.parent, os.W_OK):
+        raise StoreError(f"Cannot write {named(path)}: its folder is read-only.")
+
+
+def _is_same(target: Path, other: PathLike) -> bool:
+    try:
+        if other == "-":
+            return target.is_file() and os.path.samestat(target.stat(), os.fstat(sys.stdin.fileno()))
+        return target == Path(os.path.realpath(other)) or target.samefile(other)
+    except OSError:
+        return False
+
+
+def is_stream(path: PathLike) -> bool:
+    """A device or a pipe can only be written to, and never replaced."""
+    return path == "-" or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def write_whole(path: PathLike, pieces: Iterable[bytes]) -> None:
+    """The file takes its name only once all of it is on the disk. "-" stands for standard output."""
+    try:
+        if path == "-":
+            sys.stdout.buffer.writelines(pieces)
+            sys.stdout.buffer.flush()
+        elif is_stream(path):
+            with open(path, "wb") as stream:
+                stream.writelines(pieces)
+        else:
+            _replace(Path(os.path.realpath(path)), pieces)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        kept = " The file is as it was." if holds_something(path) else ""
+        raise StoreError(f"Cannot write {named(path)}: {_cause(error)}.{kept}") from None
+
+
+def _replace(target: Path, pieces: Iterable[bytes]) -> None:
+    draft = target.with_name(f".shortlaw-{uuid.uuid4().hex[:12]}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with suppress(OSError):
+                shutil.copymode(target, draft)
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

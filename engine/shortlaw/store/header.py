@@ -1,0 +1,177 @@
+"""The bytes of an encoded file, around its message. docs/encoding.md describes them."""
+
+import zlib
+from dataclasses import dataclass
+from fractions import Fraction
+
+from shortlaw.coding import fields
+from shortlaw.coding.bits import CodeError
+from shortlaw.coding.fields import FieldReader
+from shortlaw.data.decimals import fraction_number, number_value
+from shortlaw.data.limits import MAX_COLUMNS, MAX_LABELS
+from shortlaw.errors import ProgramError, StoreError
+from shortlaw.language import codec
+from shortlaw.language.terms import Term
+
+MAGIC, VERSION = b"\x89SL", 1
+MAX_ROWS = 50_000_000
+CHECK_BYTES, OFFSETS = 4, 8
+
+_LABELS, _ORDERED, _NEGATIVE, _INPUTS, _DROPPED = 1, 2, 4, 8, 16
+_CHARACTERS = _NEGATIVE
+"""Labels are never negative, so for them this flag says that each is one character."""
+_OFFSET_SHIFT = 5
+_MOST_DEPTH, _MOST_EXPONENT, _LONGEST_CODEWORD = 4096, 1000, 1 << 22
+
+
+@dataclass(frozen=True)
+class Inputs:
+    names: tuple[str, ...]
+    check: bytes
+    repeats: tuple[tuple[int, int], ...] = ()
+    """Of the rows that have every input, those that do not hold one observation: the row, and how many."""
+
+
+@dataclass(frozen=True)
+class Header:
+    n: int
+    dropped: int
+    column: str | None
+    ordered: bool
+    labels: tuple[str, ...] | None
+    resolution: Fraction
+    depth: int
+    has_negatives: bool
+    """The cells of numbers are below 2^depth, and at least -2^depth if some are negative."""
+    inputs: Inputs | None
+    program: Term
+    check: bytes
+    """Of the cells in their order."""
+    flatness: int = 0
+    offset_number: int = 0
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        if self.labels is not None:
+            return 0, len(self.labels)
+        return -self.has_negatives << self.depth, 1 << self.depth
+
+    @property
+    def chance_bits(self) -> int:
+        """Enough that rounding every chance costs the whole message a fifth of a bit at most."""
+        low, high = self.cells
+        return (self.n * (1 + (high - low - 1).bit_length())).bit_length() + 4
+
+
+def packed(header: Header, message: bytes) -> bytes:
+    are_characters = header.labels is not None and all(len(label) == 1 for label in header.labels)
+    flags = (
+        _LABELS * (header.labels is not None)
+        | _ORDERED * header.ordered
+        | _NEGATIVE * header.has_negatives
+        | _CHARACTERS * are_characters
+        | _INPUTS * (header.inputs is not None)
+        | _DROPPED * (header.dropped > 0)
+        | header.offset_number << _OFFSET_SHIFT
+    )
+    parts = [MAGIC, bytes([VERSION, flags]), fields.natural(header.n)]
+    parts += [fields.natural(header.dropped)] * (header.dropped > 0)
+    parts.append(fields.text(header.column or ""))
+    if are_characters:
+        parts.append(fields.text("".join(header.labels or ())))
+    elif header.labels is not None:
+        parts += [fields.natural(len(header.labels)), *map(fields.text, header.labels)]
+    else:
+        mantissa, exponent = fraction_number(header.resolution) or (0, 0)
+        while mantissa and mantissa % 10 == 0:
+            mantissa, exponent = mantissa // 10, exponent + 1
+        parts += [fields.natural(mantissa), fields.integer(exponent)]
+        parts += map(fields.natural, (header.depth, header.flatness))
+    if inputs := header.inputs:
+        parts += [fields.natural(len(inputs.names)), *map(fields.text, inputs.names), inputs.check]
+        parts.append(fields.natural(len(inputs.repeats)))
+        after = 0
+        for row, repeats in inputs.repeats:
+            parts += map(fields.natural, (row - after, repeats))
+            after = row + 1
+    content = b"".join([*parts, fields.bit_string(codec.encode(header.program)), header.check, message])
+    return content + zlib.crc32(content).to_bytes(CHECK_BYTES)
+
+
+def unpacked(content: bytes) -> tuple[Header, bytes]:
+    """The header and the message. Nothing in the file is acted on before its checksum has passed."""
+    if not content or not content.startswith(MAGIC[: len(content)]):
+        raise StoreError("This is not an encoded file. `shortlaw encode` writes those.")
+    if (version := int.from_bytes(content[len(MAGIC) :][:1])) > VERSION:
+        raise StoreError(
+            f"The encoded file is of a later format, version {version}, or is damaged. "
+            "Upgrade shortlaw to read it."
+        )
+    body, checksum = content[:-CHECK_BYTES], content[-CHECK_BYTES:]
+    if version != VERSION or zlib.crc32(body).to_bytes(CHECK_BYTES) != checksum:
+        raise damaged("it was cut short or altered, and its checksum does not match")
+    reader = FieldReader(body[len(MAGIC) + 1 :])
+    try:
+        return _header(reader), reader.rest()
+    except CodeError as error:
+        raise damaged(str(error)) from None
+    except ProgramError as error:
+        raise StoreError(
+            f"The encoded file needs a later release of shortlaw, or is damaged. Its program is {error}."
+        ) from None
+
+
+def damaged(cause: str) -> StoreError:
+    return StoreError(f"The encoded file is damaged: {cause}.")
+
+
+def _within(value: int, least: int, most: int, what: str) -> int:
+    if not least <= value <= most:
+        raise CodeError(f"its {what} is out of range")
+    return value
+
+
+def _header(reader: FieldReader) -> Header:
+    (flags,) = reader.take(1)
+    n = _within(reader.natural(), 1, MAX_ROWS, "number of rows")
+    dropped, column = reader.natural() if flags & _DROPPED else 0, reader.text() or None
+    labels, resolution, depth, flatness = None, Fraction(1), 0, 0
+    if flags & _LABELS and flags & _CHARACTERS:
+        labels = tuple(reader.text())
+        _within(len(labels), 1, MAX_LABELS, "alphabet")
+    elif flags & _LABELS:
+        labels = tuple(reader.text() for _ in range(_within(reader.natural(), 1, MAX_LABELS, "alphabet")))
+    else:
+        mantissa = _within(reader.natural(), 1, 10**_MOST_EXPONENT, "resolution")
+        resolution = number_value(
+            (mantissa, _within(reader.integer(), -_MOST_EXPONENT, _MOST_EXPONENT, "resolution"))
+        )
+        depth = _within(reader.natural(), 0, _MOST_DEPTH, "range of cells")
+        flatness = _within(reader.natural(), 0, 64, "flatness")
+    inputs = _inputs(reader) if flags & _INPUTS else None
+    codeword = reader.bit_string()
+    _within(len(codeword), 1, _LONGEST_CODEWORD, "program's length")
+    return Header(
+        n=n,
+        dropped=dropped,
+        column=column,
+        ordered=bool(flags & _ORDERED),
+        labels=labels,
+        resolution=resolution,
+        depth=depth,
+        has_negatives=bool(flags & _NEGATIVE) and labels is None,
+        inputs=inputs,
+        program=codec.decode(codeword),
+        check=reader.take(CHECK_BYTES),
+        flatness=flatness,
+        offset_number=flags >> _OFFSET_SHIFT,
+    )
+
+
+def _inputs(reader: FieldReader) -> Inputs:
+    names = tuple(reader.text() for _ in range(_within(reader.natural(), 1, MAX_COLUMNS, "number of inputs")))
+    check, repeats, row = reader.take(CHECK_BYTES), [], -1
+    for _ in range(reader.natural()):
+        row += 1 + reader.natural()
+        repeats.append((row, _within(reader.natural(), 0, MAX_ROWS, "count")))
+    return Inputs(names, check, tuple(repeats))
