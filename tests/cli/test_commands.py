@@ -137,7 +137,7 @@ def test_ctrl_c_prints_the_best_so_far():
         # A shell makes its background jobs ignore Ctrl-C, and the tests may be one.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        next(line for line in process.stderr if "LokyProcess" in line)
+        next(line for line in process.stderr if "complete through" in line)
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     assert (process.returncode, json.loads(out)["searched"]["stopped"]) == (130, "interrupted")

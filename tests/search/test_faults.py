@@ -52,7 +52,6 @@ def test_the_task_of_a_killed_worker_is_run_again(tmp_path, caplog):
     crew.start()
     wait_for(lambda: all(greeting.done() for greeting in crew._greetings))
     reports = crew.run([Fatal(number, tmp_path / "killed") for number in range(4)], None)
-    crew.close()
     assert [report.programs for report in reports] == [0, 1, 2, 3]
     assert "worker process was lost" in caplog.text
 

@@ -1,7 +1,6 @@
 """Sees a search through to a result, whatever befalls it."""
 
 from collections.abc import Callable
-from contextlib import closing
 
 from shortlaw.api.results import Result
 from shortlaw.errors import ClusterError, InputError, StoreError
@@ -50,7 +49,7 @@ def conduct(
         on_round(latest)
 
     try:
-        with closing(crew):
+        with crew:
             crew.prepare(looks_long(problem, budget))
             state = keeper.start() if keeper else State.start(problem)
             standing = state.standing()

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from dataclasses import asdict
 from itertools import islice
 from typing import Annotated, Any
 
@@ -51,8 +52,10 @@ def encode(
     print(encoding_text(*unpacked(content), len(content), observations), file=sys.stderr)
 
 
+@options.with_groups
 def decode(
     file: Annotated[str, typer.Argument(metavar="ENCODED", help="An encoded file; - for standard input.")],
+    reading: options.Reading,
     inputs: Annotated[
         str | None, typer.Option(metavar="FILE", help="The input columns, if it was encoded with --given.")
     ] = None,
@@ -68,7 +71,7 @@ def decode(
         raise StoreError(
             f"{named(out)} exists, and holds more than a column. Remove it, or choose another name."
         )
-    data = shortlaw.decode(read_bytes(file), inputs, steps=steps or DEFAULT_STEPS).data
+    data = shortlaw.decode(read_bytes(file), inputs, steps=steps or DEFAULT_STEPS, **asdict(reading)).data
     lines = csv_lines(data, terminal=out == "-" and sys.stdout.isatty())
     blocks = iter(lambda: "".join(line + "\n" for line in islice(lines, _LINES_A_WRITE)), "")
     write_whole(out, (block.encode("utf-8", "backslashreplace") for block in blocks))

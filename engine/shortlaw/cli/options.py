@@ -29,8 +29,20 @@ def _search(metavar: str | None, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, rich_help_panel="Search", show_default=False)
 
 
+@dataclass(kw_only=True)
+class Reading:
+    """What settles a file that can be read in two ways."""
+
+    header: Annotated[
+        bool | None, _data(None, "Whether the first row holds names, if in doubt.", "--header/--no-header")
+    ] = None
+    decimal: Annotated[str | None, _data("MARK", "The decimal mark, if in doubt: point or comma.")] = None
+    encoding: Annotated[str | None, _data("E", "An old code page, such as cp1251.")] = None
+    sheet: Annotated[str | None, _data("S", "The sheet of an xlsx workbook, if there is a choice.")] = None
+
+
 @dataclass
-class Data:
+class Data(Reading):
     file: Annotated[str, Argument(metavar="FILE", help="A table or a list of numbers; - for standard input.")]
     column: Annotated[str | None, _data("C", "The column to explain, if there is a choice.")] = None
     count: Annotated[str | None, _data("C", "A column that says how often each row occurs.")] = None
@@ -43,12 +55,6 @@ class Data:
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
         False
     )
-    header: Annotated[
-        bool | None, _data(None, "Whether the first row holds names, if in doubt.", "--header/--no-header")
-    ] = None
-    decimal: Annotated[str | None, _data("MARK", "The decimal mark, if in doubt: point or comma.")] = None
-    encoding: Annotated[str | None, _data("E", "An old code page, such as cp1251.")] = None
-    sheet: Annotated[str | None, _data("S", "The sheet of an xlsx workbook, if there is a choice.")] = None
 
     def read(self) -> "Observations":
         options = asdict(self)

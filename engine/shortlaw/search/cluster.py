@@ -141,7 +141,7 @@ class Cluster(Crew):
                 raise
             raise ClusterError(f"The Dask scheduler at {quoted(self._address, 200)} was lost.") from None
 
-    def close(self) -> None:
+    def __exit__(self, *_: object) -> None:
         """Dask cancels the tasks of a client that leaves. A cluster that is slow to answer is not awaited."""
         client, self._client = self._client, None
 

@@ -4,8 +4,9 @@ import math
 import pickle
 import time
 import uuid
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 
@@ -24,7 +25,9 @@ def check_time(deadline: float) -> None:
         raise OutOfTime
 
 
-class Crew(ABC):
+class Crew(AbstractContextManager["Crew"]):
+    """Its work is over when the `with` block ends."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem, self.token = problem, uuid.uuid4().hex
 
@@ -44,7 +47,3 @@ class Crew(ABC):
     @abstractmethod
     def run(self, tasks: Sequence[Task], frontier: Frontier, deadline: float = math.inf) -> list[Report]:
         """The reports, in the order of the tasks. They are the same whoever runs them, and however often."""
-
-    @abstractmethod
-    def close(self) -> None:
-        """Says that the search is over."""

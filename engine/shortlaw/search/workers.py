@@ -110,9 +110,9 @@ class Workers(Crew):
         if pool is not None:
             pool.shutdown(kill_workers=True)
 
-    def close(self) -> None:
+    def __exit__(self, fault: type[BaseException] | None, *_: object) -> None:
         # Python would wait at exit for workers that are still loading.
-        if not all(one.done() for one in self._greetings):
+        if fault:
             self._stop()
 
 
