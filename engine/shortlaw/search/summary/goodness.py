@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.information.hypotheses import chi_squared_test
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.likelihood import Axes, Meter, log_masses_of
@@ -43,26 +44,19 @@ class Goodness:
 
 
 def check(fitted: Refit) -> Goodness:
-    from scipy.special import chdtrc
-
     bins = _Bins(fitted)
     found = parameters(fitted.model)
     axes, values = Axes(found), np.array([parameter.value for parameter in found])
     expected, directions = bins.expected(values), []
     for place in fitted.regular:
-        directions.append((bins.expected(axes.nudged(values, [place], 1e-5)) - expected) / np.sqrt(expected))
+        directions.append(bins.expected(axes.nudged(values, [place], 1e-5)) - expected)
     if not (len(expected) > 1 and np.isfinite([expected, *directions]).all() and expected.min() > 0):
         return Goodness()
-    residuals = (bins.observed - expected) / np.sqrt(expected)
-    left, rank = residuals, 0
-    if moving := [row / size for row in directions if (size := np.linalg.norm(row)) > 1e-9]:
-        solution, _, found_rank, _ = np.linalg.lstsq(np.array(moving).T, residuals, rcond=1e-4)
-        left, rank = residuals - np.einsum("k,kb->b", solution, moving), int(found_rank)
-    df, statistic = len(expected) - rank - (not bins.is_censored), float(np.sum(left**2))
-    if df < 1:
+    test = chi_squared_test(bins.observed, expected, directions, fixed_total=not bins.is_censored)
+    if test.df < 1:
         return Goodness()
-    p_value = float(chdtrc(df, statistic))
-    return Goodness(p_value, statistic, df, bins.misfits(expected) if p_value < BAD_FIT else ())
+    misfits = bins.misfits(expected) if test.p_value < BAD_FIT else ()
+    return Goodness(test.p_value, test.statistic, test.df, misfits)
 
 
 class _Bins:

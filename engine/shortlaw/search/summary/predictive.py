@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.data.observations import Observations
+from shortlaw.information.alternating import mixture_weights
 from shortlaw.language.primitives import ANYTHING, MIX, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
@@ -88,9 +89,7 @@ def _weights(members: list[Member], counts: Floats) -> Floats:
     merits = np.einsum("mc,c->m", logs, counts) * BITS_A_NAT - _SEARCH_PRICE * bits
     weights = np.exp2((merits - merits.max()) / _TEMPERATURE) + 1e-6
     masses = np.exp(logs - logs.max(axis=0))
-    for _ in range(_STACKING_STEPS):
-        shares = weights[:, None] * masses
-        weights = np.einsum("mc,c->m", shares / shares.sum(axis=0), counts)
+    weights = mixture_weights(counts, masses, start=weights, tolerance=0, max_steps=_STACKING_STEPS).solution
     weights[np.argsort(-weights, kind="stable")[_MOST_MODELS:]] = 0.0
     weights[weights < _LEAST_WEIGHT * weights.max()] = 0.0
     return np.asarray(weights / weights.sum())
