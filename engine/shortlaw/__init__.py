@@ -7,6 +7,7 @@ from shortlaw.errors import ClusterError, DataError, InputError, ProgramError, S
 
 if TYPE_CHECKING:
     from shortlaw import information
+    from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
     from shortlaw.api.encoding import decode, encode
     from shortlaw.api.law import Law
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from shortlaw.api.results import Result
     from shortlaw.api.runs import Run
     from shortlaw.api.scoring import Score, score, trace
+    from shortlaw.api.tables import table
     from shortlaw.api.two_stage import TwoStageCode
     from shortlaw.data.files import read_observations as read
     from shortlaw.data.observations import Observations
@@ -32,6 +34,7 @@ __all__ = [
     "Score",
     "StoreError",
     "TwoStageCode",
+    "compare",
     "decode",
     "discover",
     "encode",
@@ -40,11 +43,14 @@ __all__ = [
     "programs",
     "read",
     "score",
+    "table",
     "trace",
 ]
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "compare": "api.comparison",
+    "table": "api.tables",
     "discover": "api.discovery",
     "encode": "api.encoding",
     "decode": "api.encoding",

@@ -147,3 +147,18 @@ def test_ctrl_c_prints_the_best_so_far():
 def test_help_imports_nothing_heavy():
     check = "import sys, shortlaw.cli.main; print({'numpy', 'numba', 'sympy', 'duckdb'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_table_reads_standard_input_and_keeps_its_contract(run):
+    text = (ROOT / "examples/admissions.csv").read_text()
+    assert "Admit is independent of Gender given Dept." in run("table", "-", given=text)
+    found = run("table", "-", "--count", "Freq", "--model", "Admit + Gender + Dept", "--json", given=text)
+    assert {"model", "total_bits", "g2", "df", "p_value", "outliers"} <= found.keys()
+    assert {"cell", "observed", "expected"} <= found["outliers"][0].keys()
+    assert "no column 'Age'" in run("table", "-", "--columns", "Admit,Age", given=text, code=2)
+
+
+def test_compare_names_the_winner(run):
+    found = run("compare", "poisson(3/5)", "geometric(1/2)", *KICKS, "--json")
+    assert found["winner"] == "first"
+    assert found["difference_bits"] == found["second"]["total_bits"] - found["first"]["total_bits"]

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import shortlaw
-from shortlaw.cli import encoding, options
+from shortlaw.cli import analyses, encoding, options
 from shortlaw.cli.logs import logging_to
 from shortlaw.errors import InputError
 from shortlaw.store.files import check_output, read_bytes
@@ -149,6 +149,8 @@ def sample(
 
 app.command()(encoding.encode)
 app.command()(encoding.decode)
+app.command()(analyses.table)
+app.command(context_settings=_TAKES_PROGRAM)(analyses.compare)
 
 
 def _run() -> None:

@@ -75,7 +75,7 @@ def choose_columns(
         inputs = [find_column(names, name) for name in unnamed]
         return Chosen(inputs[0], None, None, inputs)
     counted, flagged = (None if n is None else find_column(names, n) for n in (wanted.count, wanted.censored))
-    inputs = [find_column(names, name) for text in wanted.given for name in _split(text, names)]
+    inputs = [find_column(names, name) for text in wanted.given for name in split_names(text, names)]
     others = [i for i in range(len(names)) if i not in (counted, flagged, *inputs)]
     if wanted.column is not None:
         chosen = [find_column(names, wanted.column)]
@@ -104,7 +104,7 @@ def explains_itself(name: str) -> DataError:
     return DataError(f"{quoted(name)} is the column to explain, so it cannot be an input as well.")
 
 
-def _split(text: str, names: Sequence[str]) -> list[str]:
+def split_names(text: str, names: Sequence[str]) -> list[str]:
     """Split at the commas, but for those inside the name of a column."""
     known = set(map(folded, names))
     pieces, found = text.split(","), []

@@ -31,7 +31,7 @@ _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1\x15"
 
 
 def read_observations(
-    source: str | os.PathLike[str],
+    source: str | os.PathLike[str] | bytes,
     *,
     column: str | None = None,
     count: str | None = None,
@@ -105,6 +105,29 @@ def _read(
         labels = [label for each in observations.inputs for label in each.labels or ()]
         check_western(text.split() if symbols else [*(observations.labels or ()), *labels])
     return observations
+
+
+def column_names(
+    data: bytes,
+    expected: Sequence[str] = (),
+    *,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> list[str]:
+    """The names by which `read_observations` knows the columns. Row numbers have none, and are left out."""
+    if data.startswith(_PARQUET):
+        with open_parquet(data) as parquet:
+            return [name for name in parquet.names if not name.startswith("__index_level_")]
+    is_workbook = data.startswith(_ZIP)
+    text = sheet_text(data, sheet, expected) if is_workbook else decoded(data, encoding)[0]
+    hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook else None)
+    table = find_table(plain_line_ends(text), hints)
+    used = [c for c in range(table.width) if any(row[c] for row in table.sample)]
+    if table.header is None:
+        return [str(c + 1) for c in used]
+    return [name or str(c + 1) for c, name in enumerate(table.header) if name or (c and c in used)]
 
 
 def _observe_text(

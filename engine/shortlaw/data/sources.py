@@ -25,8 +25,10 @@ _GARBLED = re.compile(
 _BLOCK = 1 << 22
 
 
-def read_bytes(source: str | os.PathLike[str]) -> bytes:
-    """The content, unpacked if it is gzip. "-" is standard input."""
+def read_bytes(source: str | os.PathLike[str] | bytes) -> bytes:
+    """The content, unpacked if it is gzip. "-" is standard input, and bytes are content already read."""
+    if isinstance(source, bytes):
+        return source
     name = "standard input" if source == "-" else quoted(os.fspath(source), 200)
     try:
         with contextlib.ExitStack() as stack:

@@ -1,0 +1,1 @@
+"""The shortest two-stage description of a contingency table."""
