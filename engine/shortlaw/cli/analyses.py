@@ -1,25 +1,13 @@
 """The commands `table` and `compare`."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import shortlaw
 from shortlaw.cli import options
-
-
-@dataclass
-class Layout:
-    """What settles a file that can be read in two ways."""
-
-    header: Annotated[bool | None, Option(help="Whether the first row holds names.", show_default=False)] = (
-        None
-    )
-    decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: point or comma.")] = None
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as cp1251.")] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
 
 
 def _show(result: Any, as_json: bool) -> None:
@@ -29,7 +17,7 @@ def _show(result: Any, as_json: bool) -> None:
 @options.with_groups
 def table(
     file: Annotated[str, Argument(metavar="FILE", help="Raw rows or counts; - for standard input.")],
-    layout: Layout,
+    reading: options.Reading,
     columns: Annotated[str | None, Option(metavar="A,B,C", help="The variables. Default: all.")] = None,
     count: Annotated[
         str | None, Option(metavar="C", help="A column that says how often each row occurs.")
@@ -43,7 +31,7 @@ def table(
     as_json: options.Json = False,
 ) -> None:
     """Say which columns of categories are independent given which, by a log-linear model."""
-    result = shortlaw.table(file, columns=columns, count=count, model=model, raw=raw, **asdict(layout))
+    result = shortlaw.table(file, columns=columns, count=count, model=model, raw=raw, **asdict(reading))
     _show(result, as_json)
 
 

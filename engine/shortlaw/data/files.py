@@ -70,7 +70,7 @@ def read_inputs(source: str | os.PathLike[str], names: Sequence[str], **how: Any
 
 
 def _read(
-    source: str | os.PathLike[str],
+    source: str | os.PathLike[str] | bytes,
     wanted: Wanted,
     width: Fraction | None = None,
     ordered: bool = False,

@@ -60,7 +60,11 @@ def _core_face(counts: Floats, model: Model) -> tuple[Flags, int]:
     is_doubtful = (np.abs(sums.T @ normal) > 1e-9) & ~is_seen
     if is_doubtful.any():
         asked, kept = is_seen | is_doubtful, np.ones(len(is_seen), bool)
-        kept[asked] = cone_support(sums[:, asked], is_seen[asked])
+        if (found := cone_support(sums[:, asked], is_seen[asked])) is None:
+            raise InputError(
+                "The empty cells make this model too ill-conditioned to fit. Choose a smaller one."
+            )
+        kept[asked] = found
         support[support] = kept
         if kept[is_doubtful].any():
             rank = _rank_and_normal(sums[:, kept])[0]

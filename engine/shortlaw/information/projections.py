@@ -5,6 +5,7 @@ A linear family is given by `features`, with a row for each function and a colum
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from shortlaw.information.measures import LN2
 from shortlaw.information.supports import InfeasibleError, cone_support
 
 _ROUNDING = 1e-14
+_TOLERANCE, _MAX_STEPS = 1e-12, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +32,16 @@ class Projection(Iteration):
 
 
 def i_projection(
-    q: ArrayLike, features: ArrayLike, means: ArrayLike, *, tolerance: float = 1e-12, max_steps: int = 200
+    q: ArrayLike,
+    features: ArrayLike,
+    means: ArrayLike,
+    *,
+    tolerance: float = _TOLERANCE,
+    max_steps: int = _MAX_STEPS,
 ) -> Projection:
     """The member of a linear family with the least D(P || Q) (Theorem 3.2), by Newton's method.
 
-    `tolerance` bounds the error of each mean, as a share of the largest distance from it to a value.
+    `tolerance` bounds the error of each mean, as a share of the size of its function.
     """
     return _project(_newton_steps, distribution("q", q, 1), features, means, tolerance, max_steps)
 
@@ -47,7 +54,7 @@ def generalised_iterative_scaling(
 
 
 def maximum_entropy(
-    features: ArrayLike, means: ArrayLike, *, tolerance: float = 1e-12, max_steps: int = 200
+    features: ArrayLike, means: ArrayLike, *, tolerance: float = _TOLERANCE, max_steps: int = _MAX_STEPS
 ) -> Projection:
     """The member of a linear family with the most entropy: Theorem 3.2 for a uniform Q."""
     uniform = np.ones(_rows(features).shape[1])
@@ -59,8 +66,8 @@ def maximum_likelihood(
     features: ArrayLike,
     *,
     q: ArrayLike | None = None,
-    tolerance: float = 1e-12,
-    max_steps: int = 200,
+    tolerance: float = _TOLERANCE,
+    max_steps: int = _MAX_STEPS,
 ) -> Projection:
     """The likeliest law in the exponential family through Q, by default the uniform law (Theorem 3.3).
 
@@ -70,6 +77,7 @@ def maximum_likelihood(
     base, rows = distribution("q", np.ones(len(seen)) if q is None else q, 1), _rows(features, len(seen))
     if base.shape != seen.shape or seen[base == 0].any():
         raise InputError("`q` must have the shape of `counts`, and be positive wherever they are.")
+    rows = rows - rows[:, [seen.argmax()]]
     return _project(_newton_steps, base, rows, rows @ seen, tolerance, max_steps, seen > 0)
 
 
@@ -95,12 +103,13 @@ def _project(
         raise InputError(f"There are {len(rows)} rows of `features`, but {len(targets)} `means`.")
     support = q > 0
     gaps = rows[:, support] - targets
-    gaps[np.abs(gaps) <= _ROUNDING * np.abs(targets)] = 0.0
-    scales = np.where(gaps.any(axis=1), np.abs(gaps).max(axis=1), 1.0)
+    # A large mean carries a large rounding error, which must stay below the tolerance.
+    scales = np.maximum(np.abs(gaps).max(axis=1), 1e-2 * np.abs(targets[:, 0]))
+    scales[scales == 0] = 1.0
     gaps /= scales[:, None]
-    kept = cone_support(_balanced(gaps), None if known is None else known[support])
-    if not kept.any():
-        raise InfeasibleError("No distribution on the support of `q` has these means.")
+    kept = _support(
+        np.log(q[support]), gaps, np.zeros(support.sum(), bool) if known is None else known[support]
+    )
     support[support] = kept
     log_q, gaps = np.log(q[support]), gaps[:, kept]
     run = iterate(method(log_q, gaps), tolerance, max_steps)
@@ -109,10 +118,17 @@ def _project(
     return Projection(solution, run.converged, run.history, run.solution / scales, not kept.all())
 
 
-def _balanced(gaps: Floats) -> Floats:
-    """Scaling a column changes no support, and keeps the solver from taking a small one for 0."""
-    sizes = np.abs(gaps).max(axis=0, initial=0.0)
-    return np.asarray(gaps / np.where(sizes > 0, sizes, 1.0))
+def _support(log_q: Floats, gaps: Floats, known: Flags) -> Flags:
+    """The symbols that some member of the family allows. Only those that fade in a trial run are in doubt."""
+    trial = iterate(_newton_steps(log_q, gaps), _TOLERANCE, _MAX_STEPS)
+    known = known | (_tilted(log_q, gaps, trial.solution)[0] > 1e-7)
+    kept = known if known.all() else cone_support(gaps, known)
+    if kept is not None and not kept.all():
+        # A symbol that needs a mass near the solver's precision can pass for a zero, so the answer is tried.
+        with suppress(InfeasibleError):
+            if iterate(_newton_steps(log_q[kept], gaps[:, kept]), _TOLERANCE, _MAX_STEPS).converged:
+                return kept
+    return np.ones(len(known), bool)
 
 
 def _tilted(log_q: Floats, gaps: Floats, parameters: Floats) -> tuple[Floats, float]:
@@ -131,6 +147,9 @@ def _newton_steps(log_q: Floats, gaps: Floats) -> Steps:
     while True:
         p, bound = _tilted(log_q, gaps, parameters)
         yield parameters, bound, float(np.abs(gaps @ p).max(initial=0.0))
+        if (parameters @ gaps).max() < -_TOLERANCE * np.abs(parameters).sum():
+            # A sum of the features is negative at every symbol, so no law gives it the mean 0.
+            raise InfeasibleError("No distribution on the support of `q` has these means.")
         errors = basis @ p
         centred = basis - errors[:, None]
         # The ridge keeps the step finite where Q is nearly certain of one symbol.

@@ -13,6 +13,9 @@ from shortlaw.information.supports import InfeasibleError, cone_support, margin_
 
 Axes = tuple[int, ...]
 
+_INFEASIBLE = 2
+"""A status of `linprog`."""
+
 
 def margin(table: Floats, axes: Axes) -> Floats:
     """The sum over all other axes, which stay with length 1."""
@@ -57,6 +60,7 @@ def iterative_scaling(
     (5.2), which rise to D(P* || Q). Margins that no table within the support of Q has are an error.
     """
     from scipy import sparse
+    from scipy.optimize import linprog
 
     start, targets = distribution("q", q), {}
     for key, values in margins.items():
@@ -69,14 +73,15 @@ def iterative_scaling(
     run = iterate(scaling_steps(start, targets), tolerance, max_steps)
     if run.converged or not targets:
         return run
-    # The last column is the total mass, which makes the constraints homogeneous.
     support = start > 0
     sums = sparse.vstack([margin_cells(support, tuple(sorted(axes))) for axes in targets])
     totals = np.concatenate([target.ravel() for target in targets.values()])
-    kept = cone_support(sparse.hstack([sums, -totals[:, None] * len(totals)]))[:-1]
-    if not kept.any():
+    if linprog(np.zeros(sums.shape[1]), A_eq=sums, b_eq=totals * 1000).status == _INFEASIBLE:
         raise InfeasibleError("No table within the support of `q` has these margins.")
-    if kept.all():
+    # Scaling is slow if it creeps towards a zero. The last column is the total mass, which makes a cone.
+    kept = cone_support(sparse.hstack([sums, -totals[:, None] * len(totals)]))
+    if kept is None or kept.all() or not kept.any():
         return run
-    support[support] = kept
-    return iterate(scaling_steps(start * support, targets), tolerance, max_steps)
+    support[support] = kept[:-1]
+    again = iterate(scaling_steps(start * support, targets), tolerance, max_steps)
+    return again if again.converged else run

@@ -1,6 +1,6 @@
 """The support of a linear family: the symbols that some member allows (Csiszár and Shields, Theorem 3.1).
 
-Iterations only creep towards a zero, so the zeros are found first, by one linear program.
+Iterations only creep towards a zero, so the zeros are found by a linear program.
 """
 
 from typing import Any
@@ -15,10 +15,11 @@ class InfeasibleError(InputError):
     """No distribution meets the constraints."""
 
 
-def cone_support(matrix: Any, known: Flags | None = None) -> Flags:
+def cone_support(matrix: Any, known: Flags | None = None) -> Flags | None:
     """Where a vector x >= 0 with matrix @ x = 0 can be positive. The matrix may be sparse.
 
-    The places marked `known` are in the support already, and x may take either sign there.
+    The places marked `known` are in the support already, and x may take either sign there. None means
+    that the solver failed.
     """
     from scipy import sparse
     from scipy.optimize import linprog
@@ -35,7 +36,7 @@ def cone_support(matrix: Any, known: Flags | None = None) -> Flags:
         bounds=bounds,
     )
     if not answer.success:
-        raise InputError(f"The constraints are too ill-conditioned to solve: {answer.message}")
+        return None
     support[doubtful] = answer.x[len(support) :] > 0.5
     return support
 
