@@ -239,6 +239,6 @@ def test_damage_under_a_good_checksum_never_gives_other_values():
 )
 def test_no_program_can_stall_the_decoder(program):
     header, message = unpacked(shortlaw.encode([0, 0], "exactly(0)", ordered=True))
-    content = packed(replace(header, n=50_000_000, program=shortlaw.Program.of(program).term), message)
+    content = packed(replace(header, n=10_000_000, program=shortlaw.Program.of(program).term), message)
     with pytest.raises(shortlaw.StoreError, match="damaged"):
         shortlaw.decode(content, steps=20_000)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import chain, islice, repeat
 
 import numpy as np
@@ -26,9 +27,7 @@ def csv_lines(data: Observations, *, terminal: bool = False) -> Iterator[str]:
     Write them in UTF-8, with `newline=""`. For a `terminal`, control characters are escaped.
     """
     if data.labels is None:
-        # Zeros at the end show the resolution.
-        decimals = len(decimal_text(data.resolution).partition(".")[2])
-        fields = [_padded(decimal_text(cell * data.resolution), decimals) for cell in data.cells]
+        fields = _numbers(data.cells, data.resolution)
     else:
         fields = [_field(data.labels[cell]) for cell in data.cells]
     lines = [_header(data, fields), *fields]
@@ -48,9 +47,16 @@ def _in_order(data: Observations, fields: Sequence[str]) -> Iterator[str]:
     return lines if repeats is None else chain.from_iterable(map(repeat, lines, repeats.tolist()))
 
 
-def _padded(number: str, decimals: int) -> str:
-    whole, _, part = number.partition(".")
-    return f"{whole}.{part.ljust(decimals, '0')}" if decimals else whole
+def _numbers(cells: Sequence[int], resolution: Fraction) -> list[str]:
+    """Zeros at the end show the resolution."""
+    whole, _, part = decimal_text(resolution).partition(".")
+    unit, decimals = int(whole + part), len(part)
+    if not decimals:
+        return [str(cell * unit) for cell in cells]
+    digits = (str(abs(cell) * unit).zfill(decimals + 1) for cell in cells)
+    return [
+        f"{'-' * (cell < 0)}{d[:-decimals]}.{d[-decimals:]}" for cell, d in zip(cells, digits, strict=True)
+    ]
 
 
 def _field(text: str) -> str:

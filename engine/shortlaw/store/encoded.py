@@ -12,13 +12,14 @@ from shortlaw.coding.bits import CodeError
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Places, Rows
 from shortlaw.errors import DataError, ProgramError, StoreError
+from shortlaw.information.contexts import ranked
 from shortlaw.language.needs import check_needs, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.steps import Invalid
 from shortlaw.machine.grouping import rows_of
 from shortlaw.store.chances import NoMass, Tie, Unsettled
 from shortlaw.store.fingerprints import cells_digest, inputs_digest
-from shortlaw.store.header import CHECK_BYTES, MAX_ROWS, OFFSETS, Header, Inputs, damaged, packed
+from shortlaw.store.header import CHECK_BYTES, OFFSETS, Header, Inputs, damaged, most_rows, packed
 from shortlaw.store.messages import cells_of, message_of
 
 _FEW_CHANCES = 30_000
@@ -28,15 +29,16 @@ _SPARE_BITS = 16
 _BLOCK = 1 << 16
 
 
-def check_encodable(data: Observations) -> None:
+def check_encodable(data: Observations, program: Term | None = None) -> None:
     if data.censored:
         raise DataError('Censored data cannot be encoded: "this or more" is no single value.')
-    if data.n > MAX_ROWS:
-        raise DataError(f"The data has {data.n:,} observations, and a file can hold {MAX_ROWS:,}.")
+    if data.n > (most := most_rows(data.has_context or bool(program and varies(program)))):
+        raise DataError(f"The data has {data.n:,} observations, and a file of its kind can hold {most:,}.")
 
 
 def encoded(data: Observations, program: Term, data_bits: float, steps: int) -> bytes:
     """`data_bits` is the program's score. It only decides how much time flat ranges may save."""
+    check_encodable(data, program)
     rows = rows_of(data)
     places, inputs = (
         _repeated(rows.places, rows),
@@ -110,7 +112,7 @@ def decoded(header: Header, message: bytes, given: Sequence[Input], steps: int) 
     blank = Observations((), (), ordered=header.ordered, rows=Rows(np.zeros(0, np.int64), inputs=inputs))
     try:
         check_needs(header.program, blank)
-        seen, arrivals = cells_of(header, inputs, message, steps)
+        column = cells_of(header, inputs, message, steps)
     except ProgramError:
         raise damaged("its program reads what the data does not have") from None
     except (CodeError, Invalid, NoMass) as fault:
@@ -120,16 +122,16 @@ def decoded(header: Header, message: bytes, given: Sequence[Input], steps: int) 
             f"The program in the encoded file was stopped at its budget of {steps:,} steps. The file is "
             "damaged, or was encoded with a larger --steps."
         ) from None
-    order = sorted(range(len(seen)), key=seen.__getitem__)
-    cells, places = (
-        tuple(seen[place] for place in order),
-        np.argsort(order)[np.frombuffer(arrivals, np.int64)],
-    )
+    low, high = header.cells
+    column -= low
+    distinct, places, counts = ranked(column, high - low)
+    cells = tuple((distinct + low).tolist())
     if cells_digest(cells, places)[:CHECK_BYTES] != header.check:
         raise damaged("what it decodes to is not what was encoded")
-    counts = tuple(np.bincount(places).tolist())
     fields = header.resolution, header.labels, header.column, header.dropped
-    return Observations(cells, counts, *fields, ordered=header.ordered, rows=Rows(places, inputs=inputs))
+    return Observations(
+        cells, tuple(counts.tolist()), *fields, ordered=header.ordered, rows=Rows(places, inputs=inputs)
+    )
 
 
 def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ...]:

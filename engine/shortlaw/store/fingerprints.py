@@ -17,9 +17,9 @@ def _line(item: object) -> bytes:
 
 def _lines(items: Iterable[object], places: Places) -> Iterator[bytes]:
     """For each row, its item as a line of text."""
-    lines = list(map(_line, items))
+    lines = list(map("{}\n".format, items))
     for start in range(0, len(places), _BLOCK):
-        yield b"".join(map(lines.__getitem__, places[start : start + _BLOCK].tolist()))
+        yield "".join(map(lines.__getitem__, places[start : start + _BLOCK].tolist())).encode()
 
 
 def _digest(pieces: Iterable[bytes]) -> bytes:

@@ -11,10 +11,11 @@ from shortlaw.data.decimals import fraction_number, number_value
 from shortlaw.data.limits import MAX_COLUMNS, MAX_LABELS
 from shortlaw.errors import ProgramError, StoreError
 from shortlaw.language import codec
+from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 
 MAGIC, VERSION = b"\x89SL", 1
-MAX_ROWS = 50_000_000
+_MOST_ROWS, _MOST_ROWS_WITH_CONTEXT = 50_000_000, 10_000_000
 CHECK_BYTES, OFFSETS = 4, 8
 
 _LABELS, _ORDERED, _NEGATIVE, _INPUTS, _DROPPED = 1, 2, 4, 8, 16
@@ -61,6 +62,11 @@ class Header:
         """Enough that rounding every chance costs the whole message a fifth of a bit at most."""
         low, high = self.cells
         return (self.n * (1 + (high - low - 1).bit_length())).bit_length() + 4
+
+
+def most_rows(has_context: bool) -> int:
+    """A few bytes can stand for any number of rows, so this is what bounds a decoder's time and memory."""
+    return _MOST_ROWS_WITH_CONTEXT if has_context else _MOST_ROWS
 
 
 def packed(header: Header, message: bytes) -> bytes:
@@ -133,7 +139,7 @@ def _within(value: int, least: int, most: int, what: str) -> int:
 
 def _header(reader: FieldReader) -> Header:
     (flags,) = reader.take(1)
-    n = _within(reader.natural(), 1, MAX_ROWS, "number of rows")
+    n = reader.natural()
     dropped, column = reader.natural() if flags & _DROPPED else 0, reader.text() or None
     labels, resolution, depth, flatness = None, Fraction(1), 0, 0
     if flags & _LABELS and flags & _CHARACTERS:
@@ -151,8 +157,10 @@ def _header(reader: FieldReader) -> Header:
     inputs = _inputs(reader) if flags & _INPUTS else None
     codeword = reader.bit_string()
     _within(len(codeword), 1, _LONGEST_CODEWORD, "program's length")
+    program = codec.decode(codeword)
+    has_context = bool(flags & (_ORDERED | _INPUTS)) or varies(program)
     return Header(
-        n=n,
+        n=_within(n, 1, most_rows(has_context), "number of rows"),
         dropped=dropped,
         column=column,
         ordered=bool(flags & _ORDERED),
@@ -161,7 +169,7 @@ def _header(reader: FieldReader) -> Header:
         depth=depth,
         has_negatives=bool(flags & _NEGATIVE) and labels is None,
         inputs=inputs,
-        program=codec.decode(codeword),
+        program=program,
         check=reader.take(CHECK_BYTES),
         flatness=flatness,
         offset_number=flags >> _OFFSET_SHIFT,
@@ -173,5 +181,5 @@ def _inputs(reader: FieldReader) -> Inputs:
     check, repeats, row = reader.take(CHECK_BYTES), [], -1
     for _ in range(reader.natural()):
         row += 1 + reader.natural()
-        repeats.append((row, _within(reader.natural(), 0, MAX_ROWS, "count")))
+        repeats.append((row, _within(reader.natural(), 0, _MOST_ROWS, "count")))
     return Inputs(names, check, tuple(repeats))
