@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from shortlaw.api.programs import Program
@@ -11,6 +12,7 @@ from shortlaw.data.decimals import decimal_text
 from shortlaw.language.needs import needs_context
 from shortlaw.search.summary.estimates import Estimate
 from shortlaw.search.summary.goodness import Goodness
+from shortlaw.search.trees.likeliest import likeliest_contexts
 
 if TYPE_CHECKING:
     from shortlaw.api.law import Law
@@ -127,6 +129,12 @@ class Result(Score):
             return Law(self.program, labels=self.data.labels)
         return cast(Law, self.predict(program=self.program))
 
+    @cached_property
+    def contexts(self) -> tuple[tuple[str, ...], ...] | None:
+        """For a winner `ctw(d)`: the leaves of its likeliest tree, each with its latest symbol last."""
+        found, labels = likeliest_contexts(self.program.term, self.data), self.data.labels or "01"
+        return None if found is None else tuple(tuple(labels[symbol] for symbol in one) for one in found)
+
     @property
     def _predictor(self) -> Program:
         return self.fitted
@@ -148,6 +156,7 @@ class Result(Score):
             "baseline": self.baseline._asdict() | {"program": str(self.baseline.program)},
             "tried": [one.to_json() for one in self.tried],
             "labels": self.data.labels and list(self.data.labels),
+            "contexts": self.contexts and list(map(list, self.contexts)),
             "penalty": float(self.penalty),
             "runners_up": [score.to_json() for score in self.runners_up],
             "history": [step.to_json() for step in self.history],

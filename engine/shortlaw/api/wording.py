@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 WIDTH = 100
 _FEW_ROWS = 30
 _LABELS_SHOWN = _ESTIMATES_SHOWN = 8
+_CONTEXTS_SHOWN = 24
 _HEADER = ("total", "program", "data", "posterior*", "law")
 _FOOTNOTE = "* among these programs only"
 _STOPS = {
@@ -127,6 +128,7 @@ def _ranking(result: "Result") -> list[list[str]]:
 def _notes(result: "Result") -> list[str]:
     baseline = result.baseline
     notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
+    notes += [_contexts_text(result.contexts)] if result.contexts else []
     notes.append(
         "Fit: there was no time to check it." if "summary" in result.omitted else _fit_text(result.fit)
     )
@@ -145,6 +147,17 @@ def _notes(result: "Result") -> list[str]:
     if result.n < _FEW_ROWS:
         notes.append("So little data decides little: other laws may explain it nearly as well.")
     return notes
+
+
+def _contexts_text(contexts: Sequence[Sequence[str]]) -> str:
+    space = " " * any(len(label) > 1 for context in contexts for label in context)
+    shown, more = (
+        [quoted(space.join(one)) for one in contexts[:_CONTEXTS_SHOWN]],
+        len(contexts) - _CONTEXTS_SHOWN,
+    )
+    size = f"{_counted(len(contexts), 'context')} of up to {_counted(max(map(len, contexts)), 'symbol')}"
+    rest = f" and {more:,} more" if more > 0 else ""
+    return f"Likeliest tree: {size}, the latest symbol last: {', '.join(shown)}{rest}."
 
 
 def _estimates_text(estimates: Sequence["Estimate"]) -> str:

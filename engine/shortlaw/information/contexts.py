@@ -55,6 +55,8 @@ def context_bits(level: Level, size: int, concentration: float = 0.5) -> Floats:
     from scipy.special import betaln, gammaln
 
     def log_rising(base: float, lengths: Integers) -> Floats:
+        if 0 < (longest := int(lengths.max(initial=0))) < len(lengths) // 2:
+            return log_rising(base, np.arange(longest + 1))[lengths]
         # By the beta function, since two log gammas of a large base would cancel.
         steps = np.maximum(lengths, 1)
         return np.where(lengths > 0, gammaln(steps) - betaln(base, steps), 0.0)
@@ -71,10 +73,15 @@ def markov_bits(tree: Sequence[Level], size: int, concentration: float = 0.5) ->
 
 def weighted_bits(tree: Sequence[Level], size: int, weight: float = 0.5) -> float:
     """Context-tree weighting with KT leaves. `weight` is the prior chance that a context is a leaf."""
-    bits = context_bits(tree[-1], size)
+    return weighted_from(tree, [context_bits(level, size) for level in tree], weight)
+
+
+def weighted_from(tree: Sequence[Level], owns: Sequence[Floats], weight: float = 0.5) -> float:
+    """The same, given the `context_bits` of each level."""
+    bits = owns[-1]
     with np.errstate(divide="ignore"):
         leaf_price, split_price = -np.log2([weight, 1 - weight])
-    for level, below in zip(tree[-2::-1], tree[:0:-1], strict=True):
-        own, split = context_bits(level, size), np.bincount(below.parents, bits, len(level.totals))
+    for level, own, below in zip(tree[-2::-1], owns[-2::-1], tree[:0:-1], strict=True):
+        split = np.bincount(below.parents, bits, len(level.totals))
         bits = np.where(level.totals > 1, -np.logaddexp2(-own - leaf_price, -split - split_price), own)
     return float(bits[0])

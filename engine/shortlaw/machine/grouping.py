@@ -10,8 +10,10 @@ import numpy as np
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
 from shortlaw.information.contexts import Level, levels, ranked
-from shortlaw.language.primitives import INPUT, LITERAL, PAST, TIME
+from shortlaw.language.primitives import INPUT, LITERAL, PAST, READERS, TIME, lookup
 from shortlaw.language.terms import Term
+
+_MODULO = lookup("modulo")
 
 
 class Groups(NamedTuple):
@@ -28,8 +30,10 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
     columns = [rows.places[chosen]] if by_outcome else []
     if by_outcome and rows.censored is not None:
         columns.append(rows.censored[chosen].astype(np.int64))
-    for node in dict.fromkeys(node for node in term.walk() if node.primitive in (TIME, PAST, INPUT)):
-        if node.primitive is INPUT:
+    for node in dict.fromkeys(_readings(term)):
+        if node.primitive is _MODULO:
+            columns.append(chosen % min(int(node.args[1].value), len(rows.places)))
+        elif node.primitive is INPUT:
             columns.append(rows.inputs[node.value].places[chosen])
         elif node.primitive is PAST and node.args[0].primitive is LITERAL:
             earlier = chosen - min(max(int(node.args[0].value), 1), len(rows.places))
@@ -44,6 +48,16 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
     members = np.empty(count, np.int64)
     members[places] = chosen
     return Groups(members, places)
+
+
+def _readings(term: Term) -> Iterator[Term]:
+    """Each `t`, `past` and input. Of `t % 7` only the remainder is read."""
+    period = term.args[1].value if term.primitive is _MODULO and term.args[1].primitive is LITERAL else 0
+    if term.primitive in READERS or (period >= 1 and period % 1 == 0 and term.args[0].primitive is TIME):
+        yield term
+    else:
+        for arg in term.args:
+            yield from _readings(arg)
 
 
 def weights_of(groups: Groups, rows: Rows, chosen: Places) -> Places:

@@ -106,7 +106,7 @@ def _repeats(made: Constants, shorter: Floats) -> NDArray[np.bool_]:
 
 def unmerged(slot: Slot, length: int) -> Iterator[Source]:
     """The literals, and each arithmetic primitive on operands from `sources`."""
-    if literals := _literals(slot, length):
+    if literals := literal_source(slot, length):
         yield literals
     for primitive in ARITHMETIC:
         head = slot.escape + primitive.codeword
@@ -149,7 +149,7 @@ def _is_plain(values: Floats, errors: Floats) -> NDArray[np.bool_]:
     return np.asarray(is_zero | (is_moderate & (errors <= sizes * _SAME_WITHIN / 3)))
 
 
-def _literals(slot: Slot, length: int) -> Source | None:
+def literal_source(slot: Slot, length: int) -> Source | None:
     rows = list(progressions(literal_forms(slot), length))
     if not rows:
         return None

@@ -24,6 +24,7 @@ from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Pending, Report
 from shortlaw.search.problem import SCREENED_ROWS, WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, Vocabulary
 from shortlaw.search.structures import fill, hole_slots, structure
+from shortlaw.search.trees.floors import high_order_floor
 
 _CHUNK, _VARYING_CHUNK = 4096, 128
 _LONGEST_UNSPLIT = 23
@@ -203,6 +204,8 @@ class _Sweep:
             return
         program = rows.program(row)
         must_wait = rows.block.group.varies and len(self.problem.sheet) > SCREENED_ROWS
+        if (floor := high_order_floor(program, self.problem)) is not None:
+            bound, must_wait = max(bound, floor), True  # It would take time for each symbol of its contexts.
         low, high, steps = (bound, math.inf, 0) if must_wait else self.problem.enclose(program)
         self.report.work += _WORK_A_SURVIVOR + WORK_A_KERNEL_STEP * steps
         if low > limit or low == math.inf:

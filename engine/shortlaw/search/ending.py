@@ -1,6 +1,7 @@
 """What is done after the last round: in full, or after Ctrl-C as far as a second allows."""
 
 import _thread
+import math
 import signal
 import threading
 import time
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from shortlaw.language.needs import varies
 from shortlaw.search.crew import Crew
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.frontier import Frontier
@@ -21,6 +23,8 @@ from shortlaw.search.summary.views import Fit, Summary, summarise
 
 _RUNNER_UP_CELLS = 100_000
 """Certifying takes time for each distinct cell, so data with very many gets fewer runners-up."""
+_RUNNER_UP_WORK = 2e6
+"""A runner-up that varies may need a run for each row. It is left out if that takes more than this."""
 _CERTIFYING_SECONDS, _ENDING_SECONDS = 0.5, 1.0
 
 
@@ -40,7 +44,8 @@ class _Certify:
         return f"certifying a program of {self.entry.length} bits"
 
     def run(self, problem: Problem, frontier: Frontier) -> Report:
-        entry, work = certify(self.entry, problem)
+        is_optional = self.entry.codeword != frontier.ranked[0].codeword and varies(self.entry.program)
+        entry, work = certify(self.entry, problem, _RUNNER_UP_WORK if is_optional else math.inf)
         return Report([entry], work=work)
 
 

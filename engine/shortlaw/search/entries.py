@@ -1,5 +1,6 @@
 """A scored program, and the ways to learn more about its score."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -68,9 +69,9 @@ def least_bits(programs: list[Term], limit: float, cells: Cells) -> tuple[Floats
     return screen(*code, rows, none, none, limits, cells.bins, cells.levels, cells.width, cells.floor_bits)
 
 
-def certify(entry: Entry, problem: Problem) -> tuple[Entry, float]:
+def certify(entry: Entry, problem: Problem, allowance: float = math.inf) -> tuple[Entry, float]:
     """The entry with its exact data bits, and the work that this took."""
     if entry.certified is not None:
         return entry, 0.0
-    verdict = score(entry.program, problem.data)
+    verdict = score(entry.program, problem.data, allowance=allowance)
     return entry.with_verdict(verdict) if verdict.status is Status.OK else entry, exact_work(verdict)

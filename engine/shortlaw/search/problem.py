@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from shortlaw.data.observations import Observations
 from shortlaw.language.needs import learns, varies
 from shortlaw.language.terms import Term
+from shortlaw.machine.conjugates import enclose_conjugate
 from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
@@ -67,7 +68,9 @@ class Problem:
 
     def enclose(self, program: Term) -> tuple[float, float, int]:
         """Bounds on the data bits from the fast machine, and its steps."""
-        return self.sheet.enclose(program) if varies(program) else enclose(program, self.cells)
+        if not varies(program):
+            return enclose(program, self.cells)
+        return enclose_conjugate(program, self.sheet) or self.sheet.enclose(program)
 
     @cached_property
     def glimpse(self) -> Observations:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from shortlaw.language.families import Family
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import (
+    CTW,
+    DIRICHLET,
     EXACTLY,
     HOLE,
     INPUT,
-    LEARNED,
+    KT,
     MIX,
     PAST,
     canonical,
@@ -81,6 +83,12 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
         return _structure(args[1], (_structure(args[0], names, frozenset()), *names), moves)
     if primitive.spelling == "define":
         return "let f"
+    if primitive in (
+        KT,
+        DIRICHLET,
+        CTW,
+    ):  # Else the neighbours of the best order would be all the runners-up.
+        return (primitive if primitive is CTW else KT).name
     if primitive.spelling == "name":
         return "".join(sorted(moves)) + names[int(term.value)]
     parts = [_structure(arg, names, frozenset()) for arg in args if arg.type is Type.LAW]
@@ -89,8 +97,8 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
 
 
 def _formulas(term: Term) -> str:
-    """The form of the arguments that vary from row to row, with their lags and orders."""
-    if term.primitive is PAST or term.primitive in LEARNED:
+    """The form of the arguments that vary from row to row, with their lags."""
+    if term.primitive is PAST:
         return "".join(f"[{arg.value}]" for arg in term.args[-1:])
     if term.primitive is INPUT:
         return str(term.value)

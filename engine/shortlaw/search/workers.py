@@ -28,6 +28,7 @@ from shortlaw.data.rows import Rows
 from shortlaw.language.parser import parse
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.rows import row_nats
+from shortlaw.search.certain.expressions import load_chains
 from shortlaw.search.crew import Crew, check_time
 from shortlaw.search.dovetail import Batch
 from shortlaw.search.frontier import Frontier
@@ -187,6 +188,7 @@ def load_kernels(has_context: bool) -> None:
     if has_context:
         ordered = replace(problem.data, ordered=True, rows=Rows(np.arange(2)))
         Problem(ordered).enclose(parse("poisson(t)"))
+        load_chains(Problem(ordered))
 
 
 def _warm_up(has_context: bool) -> None:

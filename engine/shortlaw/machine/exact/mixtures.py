@@ -1,6 +1,6 @@
-"""The learned families over symbols, for many observations at once: only the counts by context matter."""
+"""The learned families for many observations at once, where only their counts matter."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -20,6 +20,14 @@ def dirichlet_nats(tree: Sequence[Level], size: int, concentration: arb) -> arb:
     last, lone = tree[-1], int(tree[0].totals[0] - tree[-1].totals.sum())
     shared = log_rising(size * concentration, last.totals) - log_rising(concentration, last.counts)
     return shared + lone * arb(size).log()
+
+
+def poisson_nats(counts: Mapping[int, int], first: int) -> arb:
+    """Of all values but the first, whose predictive negative binomials telescope. `counts` holds it too."""
+    half, total = arb(1) / 2, sum(value * count for value, count in counts.items())
+    factorials = sum((count * arb(value + 1).lgamma() for value, count in counts.items()), arb(0))
+    rising = (total + half).lgamma() - (first + half).lgamma()
+    return (total + half) * arb(sum(counts.values())).log() - rising + factorials - arb(first + 1).lgamma()
 
 
 def weighted_nats(tree: Sequence[Level], size: int) -> arb:

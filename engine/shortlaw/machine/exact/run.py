@@ -12,7 +12,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter
 from shortlaw.machine.exact.sweep import Sweep
-from shortlaw.machine.exact.tally import LARGEST_BOUND, Impossible, Tally
+from shortlaw.machine.exact.tally import LARGEST_BOUND, Impossible, Tally, TooDear
 
 DEFAULT_STEPS = 1 << 21
 
@@ -41,17 +41,21 @@ def score(
     steps: int = DEFAULT_STEPS,
     limit: float = math.inf,
     first: int | None = None,
+    allowance: float = math.inf,
 ) -> Verdict:
     """Runs with growing budgets, up to `steps`. It stops early once the data bits must exceed `limit`.
 
-    A program that varies from row to row can be scored on only the `first` so many rows.
+    A program that varies from row to row can be scored on only the `first` so many rows. Since each row
+    has the whole budget, only an `allowance` bounds its steps over all rows together.
     """
     budget, spent = 32 * sum(1 for _ in program.walk()) + 256, 0
     while True:
         hurry = limit == math.inf and budget < steps
-        verdict = _Attempt(program, data, limit, hurry, first).run(min(budget, steps))
+        attempt = _Attempt(program, data, limit, hurry, first, allowance - spent)
+        verdict = attempt.run(min(budget, steps))
         spent += verdict.steps
-        if verdict.status is not Status.OUT_OF_STEPS or budget >= steps or verdict.lower_bits > limit:
+        is_last = budget >= steps or verdict.lower_bits > limit or attempt.allowance < 0
+        if verdict.status is not Status.OUT_OF_STEPS or is_last:
             return replace(verdict, steps=spent)
         budget = 2 * budget if verdict.upper_bits < math.inf else 4 * budget
 
@@ -69,10 +73,16 @@ def trace(program: Term, data: Observations, steps: int = DEFAULT_STEPS) -> Iter
 
 class _Attempt:
     def __init__(
-        self, program: Term, data: Observations, limit: float, hurry: bool, first: int | None = None
+        self,
+        program: Term,
+        data: Observations,
+        limit: float,
+        hurry: bool,
+        first: int | None = None,
+        allowance: float = math.inf,
     ) -> None:
         self.program, self.data, self.limit, self.hurry, self.first = program, data, limit, hurry, first
-        self.lower, self.upper = 0.0, math.inf
+        self.lower, self.upper, self.allowance = 0.0, math.inf, allowance
 
     def run(self, steps: int) -> Verdict:
         """Half the budget goes to the first precision, a quarter to twice that precision, and so on."""
@@ -82,7 +92,7 @@ class _Attempt:
             meter = Meter(steps, precision)
             with ctx.workprec(precision):
                 verdict, undecided = self._run_at(meter)
-            spent += meter.spent
+            spent, self.allowance = spent + meter.spent, self.allowance - meter.spent
             if verdict.status is not Status.OUT_OF_STEPS or not undecided or self.lower > self.limit:
                 break
             if steps < 4 * meter.ball_cost:
@@ -92,9 +102,12 @@ class _Attempt:
 
     def _run_at(self, meter: Meter) -> tuple[Verdict, bool]:
         """The verdict, and whether more precision could improve it."""
-        tally = Tally(self.limit, self.hurry)
+        tally = Tally(self.limit, self.hurry, self.allowance)
         try:
             is_whole = Sweep(self.program, self.data, meter, tally).run(self.first)
+        except TooDear:
+            self.allowance = -math.inf
+            return Verdict(Status.OUT_OF_STEPS, self.lower, self.upper), False
         except Invalid as fault:
             return Verdict(Status.INVALID, reason=str(fault)), False
         except Impossible as fault:

@@ -17,11 +17,15 @@ class Impossible(Exception):
     """An observation has no mass."""
 
 
+class TooDear(Exception):
+    """The whole pass would take more work than was allowed."""
+
+
 class Tally:
     """For one precision. Each `add` says whether it is worth going on to the other observations."""
 
-    def __init__(self, limit: float, hurry: bool) -> None:
-        self.limit = limit
+    def __init__(self, limit: float, hurry: bool, allowance: float = math.inf) -> None:
+        self.limit, self.allowance = limit, allowance
         self.hurry = hurry
         """Whether to leave the other cells once one shows that this budget cannot certify the score."""
         self.undecided = False

@@ -1,0 +1,168 @@
+"""Plain arithmetic on many rows at once, in exact integers and balls. It is some 50 times as quick as a run
+for each row, but knows no identities. So it may leave rows open, and never finds fault with a program.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Places, Rows
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import ARITHMETIC, INPUT, LITERAL, PAST, TIME
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.expansions import expansion
+from shortlaw.machine.exact.reals import Number, ball
+from shortlaw.machine.exact.steps import Invalid, Meter, OutOfSteps, Undecided
+
+Objects = NDArray[np.object_]
+Flags = NDArray[np.bool_]
+
+_TRIAL, _CHUNK = 16, 1 << 14
+_HIGHEST_POWER, _MOST_BITS = 8, 256
+_INTEGERS_A_STEP = 16
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "power": operator.pow,
+    "negate": operator.neg,
+    "abs": abs,
+    "reciprocal": lambda x: 1 / x,
+    **{name: getattr(arb, name) for name in ("sqrt", "log", "exp", "sin", "cos")},
+}
+
+
+class _Ratios(NamedTuple):
+    """Integers over one positive denominator. A constant has a single one, which stands for every row."""
+
+    tops: Objects
+    bottom: int = 1
+
+
+_Column = _Ratios | Objects
+"""If not rationals, then balls."""
+
+
+def is_plain(term: Term) -> bool:
+    """Whether it is only arithmetic on literals, `t`, inputs, and `past` with a literal lag."""
+    if term.primitive is PAST:
+        lag = term.args[0]
+        return bool(lag.primitive is LITERAL and lag.value.denominator == 1 and lag.value >= 1)
+    return term.primitive in (*ARITHMETIC, LITERAL, TIME, INPUT) and all(map(is_plain, term.args))
+
+
+class Columns:
+    def __init__(
+        self, data: Observations, rows: Rows, meter: Meter, constant: Callable[[Term], Number]
+    ) -> None:
+        self.data, self.rows, self.meter, self.constant = data, rows, meter, constant
+        self.cells = np.array(data.cells, object)
+        self._expansions: dict[Term, Places | None] = {}
+        self._chosen: Places = np.zeros(0, np.int64)
+        self._is_known: Flags = np.zeros(0, bool)
+
+    def floors(self, term: Term, chosen: Places) -> tuple[Objects, Flags]:
+        """For a plain term, the floor of its value in each row, and whether that is known."""
+        floors, is_known = np.zeros(len(chosen), object), np.zeros(len(chosen), bool)
+        # The last rows are often the hardest, so too low a precision shows at once.
+        for stop, start in pairwise([len(chosen), *range(len(chosen) - _TRIAL, 0, -_CHUNK), 0]):
+            part = slice(start, stop)
+            self._chosen, self._is_known = chosen[part], is_known[part]
+            self._is_known[:] = True
+            try:
+                floors[part] = self._floor(self._column(term)).tops
+            except (Invalid, OutOfSteps, Undecided):
+                self._is_known[:] = False
+            if self._is_known.mean() < 0.5:
+                break
+        return floors, is_known
+
+    def _column(self, term: Term) -> _Column:
+        primitive, chosen = term.primitive, self._chosen
+        if not varies(term):
+            value = self.constant(term)
+            if isinstance(value, fmpq):
+                return _Ratios(np.array([int(value.p)], object), int(value.q))
+            return np.array([ball(value)], object)
+        self.meter.spent += len(chosen) // _INTEGERS_A_STEP
+        if primitive is TIME:
+            return _Ratios((chosen + 1).astype(object))
+        if primitive is PAST:
+            earlier = chosen - min(int(term.args[0].value), len(self.rows.places))
+            self._is_known &= earlier >= 0
+            top, bottom = self.data.resolution.as_integer_ratio()
+            return _Ratios(self.cells[self.rows.places[earlier]] * top, bottom)
+        if primitive is INPUT:
+            given = self.rows.inputs[term.value]
+            distinct, places = np.unique(given.places[chosen], return_inverse=True)
+            values = [given.values[place] for place in distinct.tolist()]
+            bottom = math.lcm(*{value.denominator for value in values})
+            return _Ratios(np.array([int(value * bottom) for value in values], object)[places], bottom)
+        if term not in self._expansions:
+            self._expansions[term] = expansion(term, len(self.rows.places), self.meter)
+        if (digits := self._expansions[term]) is not None:
+            return _Ratios(digits[chosen].astype(object))
+        return self._applied(primitive.name, *map(self._column, term.args))
+
+    def _applied(self, name: str, *operands: _Column) -> _Column:
+        if name == "floor":
+            return self._floor(*operands)
+        if name == "modulo":
+            x, y = operands
+            return self._applied("subtract", x, self._applied("multiply", self._quotient(x, y), y))
+        ratios = [operand for operand in operands if isinstance(operand, _Ratios)]
+        if len(ratios) == len(operands) and (exact := _rational(name, *ratios)):
+            return exact
+        balls = np.frompyfunc(_OPERATORS[name], len(operands), 1)(*map(_balls, operands))
+        self.meter.spent += len(balls) * self.meter.ball_cost // 2
+        # Checked at every node, since a later operation can hide a fault.
+        self._is_known &= np.frompyfunc(arb.is_finite, 1, 1)(balls).astype(bool)
+        return np.asarray(balls)
+
+    def _quotient(self, x: _Column, y: _Column) -> _Ratios:
+        if isinstance(x, _Ratios) and isinstance(y, _Ratios) and (y.tops != 0).all():
+            return _Ratios(x.tops * y.bottom // (y.tops * x.bottom))
+        return self._floor(self._applied("divide", x, y))
+
+    def _floor(self, x: _Column) -> _Ratios:
+        if isinstance(x, _Ratios):
+            return _Ratios(x.tops // x.bottom)
+        vast = arb(2) ** self.meter.precision
+        wholes = [one.floor().unique_fmpz() if abs(one) < vast else None for one in x]
+        self.meter.spent += len(wholes) * self.meter.ball_cost // 2
+        self._is_known &= np.array([whole is not None for whole in wholes])
+        return _Ratios(np.array([int(whole or 0) for whole in wholes], object))
+
+
+def _balls(x: _Column) -> Objects:
+    if not isinstance(x, _Ratios):
+        return x
+    balls = np.frompyfunc(arb, 1, 1)(x.tops)
+    return np.asarray(balls if x.bottom == 1 else balls / x.bottom)
+
+
+def _rational(name: str, x: _Ratios, y: _Ratios | None = None) -> _Ratios | None:
+    """None unless the results are rationals of moderate size, with one denominator."""
+    if y is None:
+        return _Ratios(_OPERATORS[name](x.tops), x.bottom) if name in ("negate", "abs") else None
+    if name in ("add", "subtract"):
+        return _Ratios(_OPERATORS[name](x.tops * y.bottom, y.tops * x.bottom), x.bottom * y.bottom)
+    if name == "multiply":
+        return _Ratios(x.tops * y.tops, x.bottom * y.bottom)
+    if len(y.tops) > 1 or not (value := Fraction(y.tops[0], y.bottom)):
+        return None
+    if name == "divide":
+        return _Ratios(x.tops * (1 / value).numerator, x.bottom * (1 / value).denominator)
+    is_small = max(int(np.abs(x.tops).max()), x.bottom).bit_length() <= _MOST_BITS
+    if is_small and value.denominator == 1 and 0 < value <= _HIGHEST_POWER:
+        return _Ratios(x.tops ** int(value), x.bottom ** int(value))
+    return None

@@ -1,0 +1,1 @@
+"""Programs that say each observation for certain, such as the digits of a constant."""

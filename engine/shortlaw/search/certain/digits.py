@@ -1,0 +1,118 @@
+"""Reads the first symbols as the digits of a real number, and looks for a constant that has them."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import TIME, literal
+from shortlaw.language.slots import OPERAND
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.expansions import LARGEST_BASE, last_digits
+from shortlaw.search.certain.readings import LEAST_BITS, Readings, applied, shortest
+from shortlaw.search.constants import constant_term, sources, table
+from shortlaw.search.scouts import Scout
+
+_FLOAT_BITS, _FRACTION_BITS, _NEEDLE_BITS = 53, 256, 48
+_NEAR_SHIFTS = (0, -1, 1, 2)
+_LARGEST_ERROR = 1e-10
+_CHUNK, _MOST_HITS = 1 << 15, 8
+_LONGEST_SHIFTED, _SHIFTED_BITS, _WHOLE_DIGITS = 15, 8192, 12
+_WORK_A_CONSTANT, _WORK_A_CHUNK, _WORK_AN_EXPANSION = 0.12, 250.0, 500.0
+
+
+class Digits:
+    def __init__(self, scout: Scout) -> None:
+        self.scout, self.readings = scout, Readings.of(scout.problem.data)
+        self.base = self.readings.modulus
+
+    def first(self, bits: int) -> list[int]:
+        """As many as hold so many bits."""
+        places = self.scout.problem.sheet.rows.places[: math.ceil(bits / math.log2(self.base))]
+        return [self.scout.problem.data.cells[place] for place in places.tolist()]
+
+    def _span(self, bits: int) -> tuple[Fraction, Fraction]:
+        """The least number in [0, 1) that starts with those digits, and how far the others reach."""
+        digits = self.first(bits)
+        width = Fraction(1, self.base ** len(digits))
+        return reduce(lambda whole, digit: whole * self.base + digit, digits, 0) * width, width
+
+    def _offer(self, top: Term, bottom: Term, shift: int) -> None:
+        """For the digits after the point of top / bottom * base ^ shift."""
+        one, base = literal(1), literal(self.base)
+        moved = applied("add" if shift > 0 else "subtract", TIME(), literal(abs(shift))) if shift else TIME()
+
+        def scaled(power: Term) -> Term:
+            power = power if top == one else applied("multiply", top, power)
+            return power if bottom == one else applied("divide", power, bottom)
+
+        outside = applied(
+            "multiply" if shift > 0 else "divide",
+            scaled(applied("power", base, TIME())),
+            literal(self.base ** min(abs(shift), 3)),
+        )
+        ways = [scaled(applied("power", base, moved)), *[outside] * (abs(shift) <= 3)]
+        self.scout.offer(self.readings.digit(shortest(ways)))
+
+    def among_constants(self, bits: int, part: int, parts: int) -> None:
+        """Tries each constant of this length and its reciprocal, with the point moved a little."""
+        scout, (start, width) = self.scout, map(float, self._span(_FLOAT_BITS))
+        power = applied("multiply", literal(1), applied("power", literal(self.base), TIME()))
+        around = LEAST_BITS + length(power, OPERAND) - length(literal(1), OPERAND)
+        chunks = [(one, first) for one in sources(OPERAND, bits) for first in range(0, one.size, _CHUNK)]
+        hits = 0
+        for source, first in chunks[part::parts]:
+            if not scout.could_win(around + bits):
+                return
+            made = source.take(np.arange(first, min(first + _CHUNK, source.size)))
+            scout.report.work += _WORK_A_CHUNK + _WORK_A_CONSTANT * len(made.values)
+            blur = made.errors / np.abs(made.values) + 2.0**-50
+            for power_of_constant, values in ((1, made.values), (-1, 1 / made.values)):
+                for shift in _NEAR_SHIFTS:
+                    scaled = values * float(self.base) ** shift
+                    errors, gaps = np.abs(scaled) * blur + 2.0**-50, scaled - np.floor(scaled) - start
+                    is_hit = (errors < _LARGEST_ERROR) & (gaps >= -errors) & (gaps <= width + errors)
+                    for code in made.codes[is_hit][: _MOST_HITS - hits].tolist():
+                        top, bottom = [constant_term(OPERAND, bits, code), literal(1)][::power_of_constant]
+                        self._offer(top, bottom, shift)
+                        hits += 1
+
+    def as_fraction(self) -> None:
+        """The simplest fraction that has them is a convergent of their continued fraction."""
+        start, width = self._span(_FRACTION_BITS)
+        for fraction in _convergents(start + width / 2):
+            if start <= fraction < start + width:
+                self._offer(literal(fraction), literal(1), 0)
+                self._offer(literal(fraction.numerator), literal(fraction.denominator), 0)
+                return
+
+    def far_along(self) -> None:
+        """Looks for them anywhere in the first digits of the shortest constants."""
+        needle, scout = self.first(_NEEDLE_BITS), self.scout
+        if self.base > LARGEST_BASE or len(needle) == scout.problem.data.n:
+            return
+        places = int(_SHIFTED_BITS / math.log2(self.base))
+        scale = applied("power", literal(self.base), literal(places))
+        for bits in range(1, _LONGEST_SHIFTED + 1):
+            made = table(OPERAND, bits)
+            # Fractions have a search of their own.
+            is_round = np.abs(made.values * 5040 - np.rint(made.values * 5040)) < 1e-6
+            for code in made.codes[made.plain & ~is_round & (made.values > 0)].tolist():
+                constant = constant_term(OPERAND, bits, code)
+                scaled = applied("multiply", constant, scale)
+                digits = last_digits(scaled, self.base, places + _WHOLE_DIGITS, _SHIFTED_BITS + 128)
+                scout.report.work += _WORK_AN_EXPANSION
+                place = -1 if digits is None else digits.astype(np.uint8).tobytes().find(bytes(needle))
+                if place >= 0:
+                    self._offer(constant, literal(1), place - _WHOLE_DIGITS)
+
+
+def _convergents(value: Fraction) -> Iterator[Fraction]:
+    (top, bottom), before, last = value.as_integer_ratio(), (0, 1), (1, 0)
+    while bottom:
+        whole, top, bottom = top // bottom, bottom, top % bottom
+        before, last = last, (whole * last[0] + before[0], whole * last[1] + before[1])
+        yield Fraction(*last)

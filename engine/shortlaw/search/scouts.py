@@ -1,0 +1,102 @@
+"""How the jobs for sequences and labels put their proposals to the frontier."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shortlaw.language.codec import length
+from shortlaw.language.needs import learns, varies
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.run import Status, score
+from shortlaw.machine.fast.compiler import compile_terms, runs_by_row
+from shortlaw.machine.fast.run import NO_HOLES
+from shortlaw.search.entries import Entry
+from shortlaw.search.explorers import Expedition
+from shortlaw.search.frontier import Frontier
+from shortlaw.search.levin import Report
+from shortlaw.search.problem import SCREENED_ROWS, WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
+from shortlaw.search.structures import structure
+
+_WORK_A_NODE = 25.0
+_TRIAL_ROWS, _TRIAL_STEPS = 48, 1 << 13
+_EXACT_WORK, _EXACT_WORK_A_ROW = 3e6, 5.0
+"""A proposal is dropped if the exact machine needs more than this to score it."""
+
+
+def longest_winner(frontier: Frontier) -> float:
+    """No longer program can beat the leader, even if the data costs it nothing."""
+    return frontier.score(frontier.ranked[0]) / float(frontier.penalty) if frontier.penalty else math.inf
+
+
+@dataclass
+class ScoutReport(Report):
+    is_cut_short: bool = False
+    """Whether more work could find more."""
+    order: int = 0
+    """How far back the data was found to depend on itself."""
+    first_read: Term | None = None
+    """What the first test of a tree read, if the tree has several tests that pay."""
+
+
+@dataclass
+class Scout:
+    problem: Problem
+    frontier: Frontier
+    """A private copy, which tightens as the job goes."""
+    report: ScoutReport = field(default_factory=ScoutReport)
+
+    @property
+    def penalty(self) -> float:
+        return float(self.problem.penalty)
+
+    def could_win(self, bits: int) -> bool:
+        return bits <= longest_winner(self.frontier) and self.problem.allows(bits)
+
+    def offer(self, program: Term, estimate: float = 0.0) -> None:
+        """Scores a program, unless its estimated data bits leave it no place in the frontier."""
+        self.report.work += _WORK_A_NODE * sum(1 for _ in program.walk())
+        bits = length(program)
+        limit = self.frontier.limit(bits, structure(program))
+        if estimate <= limit and self.problem.allows(bits) and (entry := self._scored(program, limit)):
+            self.report.admit(entry, self.frontier, self.problem)
+
+    def _scored(self, program: Term, limit: float) -> Entry | None:
+        problem, report = self.problem, self.report
+        if varies(program) and runs_by_row(program) and not self._starts_well(program, limit):
+            return None
+        low, high, steps = problem.enclose(program)
+        report.work += 4 * WORK_A_CALL + WORK_A_KERNEL_STEP * steps
+        if low > limit or low == math.inf:
+            return None
+        if problem.is_narrow(low, high):
+            return Entry.of(program, low, high)
+        if not learns(program):
+            trial = score(program, problem.data, _TRIAL_STEPS, first=_TRIAL_ROWS)
+            report.work += 4 * WORK_A_CALL + exact_work(trial)
+            if trial.status is not Status.OK:
+                return None
+        allowance = _EXACT_WORK + _EXACT_WORK_A_ROW * len(problem.sheet)
+        verdict = score(program, problem.data, allowance=allowance)
+        report.work += exact_work(verdict)
+        return Entry.of(program, low, high).with_verdict(verdict) if verdict.status is Status.OK else None
+
+    def _starts_well(self, program: Term, limit: float) -> bool:
+        sheet = self.problem.sheet
+        code, balls = compile_terms([program], sheet.symbols), (NO_HOLES, NO_HOLES)
+        bounds, steps = sheet.bound_bits(code, np.zeros(1, np.int64), balls, np.array([limit]), SCREENED_ROWS)
+        self.report.work += 2 * WORK_A_CALL + WORK_A_KERNEL_STEP * steps
+        return bool(bounds[0] <= limit and bounds[0] < math.inf)
+
+
+class Errand(Expedition):
+    """A job that proposes programs through a scout."""
+
+    def run(self, problem: Problem, frontier: Frontier) -> Report:
+        scout = Scout(problem, frontier.copy())
+        with np.errstate(all="ignore"):
+            self.work(scout)
+        return scout.report
+
+    def work(self, scout: Scout) -> None:
+        raise NotImplementedError

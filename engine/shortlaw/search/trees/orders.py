@@ -1,0 +1,140 @@
+"""The learned families at every order, from one pass that lengthens the contexts a symbol at a time."""
+
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from shortlaw.information.contexts import Level, context_bits, levels, weighted_from
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import CTW, DIRICHLET, KT, literal
+from shortlaw.language.slots import COUNT, SHAPE
+from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.guided.options import options
+from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest
+
+_CONCENTRATIONS = np.geomspace(1e-6, 1e3, 28)
+_ALWAYS_WEIGHTED, _PATIENCE = 24, 3
+_CONCENTRATION_BITS = 8
+_WORK_A_LEVEL, _WORK_A_ROW, _WORK_A_CONTEXT, _WORK_A_COUNT, _WORK_OF_OPTIONS = 330.0, 0.045, 0.06, 1.0, 400.0
+_WORK_A_BLEND, _WORK_A_BLENDED_CONTEXT = 12.0, 0.04
+
+
+@lru_cache(maxsize=4096)
+def _order_bits(order: int) -> int:
+    return length(literal(order), COUNT)
+
+
+class _Spectrum(NamedTuple):
+    """All that a Dirichlet mixture needs of a level: how often each total occurs, and each count."""
+
+    totals: tuple[Integers, Integers]
+    counts: tuple[Integers, Integers]
+    other_bits: float
+    """For the rows that are in none of its contexts."""
+
+    def bits(self, concentrations: Floats, size: int) -> Floats:
+        def log_rising(bases: Floats, lengths: Integers, times: Integers) -> Floats:
+            return np.asarray((gammaln(bases[:, None] + lengths) - gammaln(bases)[:, None]) @ times)
+
+        nats = log_rising(size * concentrations, *self.totals) - log_rising(concentrations, *self.counts)
+        return nats / math.log(2) + self.other_bits
+
+
+def _histogram(counts: Integers) -> tuple[Integers, Integers]:
+    if counts.max() > len(counts):
+        return np.unique(counts, return_counts=True)
+    times = np.bincount(counts)
+    return np.flatnonzero(times), times[times > 0]
+
+
+@dataclass
+class Orders:
+    """For some rows, by order. `ctw` is off by a few bits, since here the first rows teach it."""
+
+    leaves: Leaves
+    markov: list[Leaf] = field(default_factory=list)
+    weighted: list[Leaf] = field(default_factory=list)
+    is_cut_short: bool = False
+    _spectra: list[_Spectrum] = field(default_factory=list)
+    _tuned: list[float] = field(default_factory=list)
+    """The total of each order at the best of a few concentrations."""
+
+    @staticmethod
+    def of(leaves: Leaves, rows: Integers, deepest: int, allowance: float = math.inf) -> "Orders":
+        found, sample, report = Orders(leaves), leaves.sample, leaves.scout.report
+        if deepest:
+            tree = levels(sample.padded, sample.size + 1, rows, deepest)
+        else:
+            counts = (seen := sample.counts(rows).astype(np.int64))[seen > 0]
+            tree = iter([Level(np.zeros(1, np.int64), counts.sum(keepdims=True), 0 * counts, counts)])
+        seen_levels, owns, limit = list[Level](), list[Floats](), report.work + allowance
+        for order, level in enumerate(tree):
+            seen_levels.append(level)
+            owns.append(context_bits(level, sample.alphabet))
+            left = min(int(level.totals.sum()), len(rows))
+            report.work += _WORK_A_LEVEL + _WORK_A_ROW * left + _WORK_A_CONTEXT * len(level.counts)
+            found._add(order, rows, seen_levels, owns)
+            if found._is_deep_enough(seen_levels):
+                break
+            if report.work > limit:
+                found.is_cut_short = True
+                break
+        return found
+
+    def _add(self, order: int, rows: Integers, tree: list[Level], owns: list[Floats]) -> None:
+        sample, scout, level = self.leaves.sample, self.leaves.scout, tree[-1]
+        uniform, (late, early_bits) = math.log2(sample.alphabet), sample.after(order, rows)
+        surcharge = early_bits - uniform * (len(rows) - len(late))
+        other_bits = int(tree[0].totals[0] - level.totals.sum()) * uniform + surcharge
+        self.markov.append(self.leaves.leaf(KT(literal(order)), float(owns[-1].sum()) + other_bits))
+        spectrum = _Spectrum(_histogram(level.totals), _histogram(level.counts), other_bits)
+        self._spectra.append(spectrum)
+        bits = len(DIRICHLET.codeword) + _CONCENTRATION_BITS + _order_bits(order)
+        self._tuned.append(spectrum.bits(_CONCENTRATIONS, sample.alphabet).min() + scout.penalty * bits)
+        scout.report.work += _WORK_A_COUNT * (len(spectrum.totals[0]) + len(spectrum.counts[0]))
+        # Weighting goes through every level again, so at great depths it is done only while it gains.
+        if order and (
+            order <= _ALWAYS_WEIGHTED or order - self.weighted_depth <= _PATIENCE or not order % 16
+        ):
+            self.weighted.append(self.leaves.leaf(CTW(literal(order)), weighted_from(tree, owns) + surcharge))
+            scout.report.work += _WORK_A_BLEND * order + _WORK_A_BLENDED_CONTEXT * sum(map(len, owns[:-1]))
+
+    @property
+    def weighted_depth(self) -> int:
+        return int(cheapest(self.weighted).law.args[0].value) if self.weighted else 0
+
+    @property
+    def markov_order(self) -> int:
+        return int(np.argmin(np.minimum([leaf.total for leaf in self.markov], self._tuned)))
+
+    def _is_deep_enough(self, tree: list[Level]) -> bool:
+        level, rows = tree[-1], int(tree[0].totals[0])
+        if len(level.counts) == len(level.totals):
+            return True  # Each context has one successor.
+        # A chain of any higher order spends as much as `anything` on the first symbol in each context.
+        contexts = len(level.totals) + rows - int(level.totals.sum())
+        least = min(cheapest(self.markov + self.weighted).total, *self._tuned)
+        is_hopeless = contexts * math.log2(self.leaves.sample.alphabet) > least or 2 * contexts > rows
+        return is_hopeless and len(tree) - 1 > max(self.weighted_depth, self.markov_order)
+
+    def tuned(self) -> Leaf:
+        """The best `dirichlet`."""
+        order, size = int(np.argmin(self._tuned)), self.leaves.sample.alphabet
+        spectrum, grid = self._spectra[order], _CONCENTRATIONS
+        for spread in (2.2, 1.07):
+            best = float(grid[spectrum.bits(grid, size).argmin()])
+            grid = np.geomspace(best / spread, best * spread, len(grid))
+        found = [option for option in options(SHAPE, best, best / 200) if 1e-9 < option.value < 1e9]
+        bits = spectrum.bits(np.array([option.value for option in found]), size)
+        place = int(np.argmin(bits + self.leaves.scout.penalty * np.array([option.bits for option in found])))
+        self.leaves.scout.report.work += _WORK_OF_OPTIONS
+        return self.leaves.leaf(DIRICHLET(found[place].term(SHAPE), literal(order)), float(bits[place]))
+
+    def best(self) -> Leaf:
+        best = cheapest(self.markov + self.weighted)
+        slack = self.leaves.scout.penalty * _CONCENTRATION_BITS / 2
+        return cheapest([best, self.tuned()]) if min(self._tuned) < best.total + slack else best

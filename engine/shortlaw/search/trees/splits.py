@@ -1,0 +1,234 @@
+"""The test that best divides some rows: `x == c` or `x < c`, with the price of its constant counted."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import gammaln
+
+from shortlaw.information.contexts import ranked
+from shortlaw.language.codec import length
+from shortlaw.language.primitives import IF, LITERAL, literal
+from shortlaw.language.slots import OPERAND, Type
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.cells import nearest
+from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.guided.options import options
+from shortlaw.search.scouts import Scout
+from shortlaw.search.trees.sample import Feature, Sample
+
+_LESS, _EQUAL = IF["<"][Type.LAW], IF["=="][Type.LAW]
+_BINS, _LARGEST_TABLE = 48, 1 << 20
+_MOST_NAMED = 1000
+"""A feature with more values is tested only by `<`."""
+_REFINED, _USUAL_THRESHOLD_BITS = 3, 12
+_PAIRED_ROWS, _PAIRED_FEATURES = 4096, 24
+_WORK_A_TABLE, _WORK_A_ROW, _WORK_AN_ENTRY, _WORK_OF_OPTIONS = 130.0, 0.012, 0.06, 500.0
+
+
+class Split(NamedTuple):
+    feature: Feature
+    constant: Term
+    form: str
+    """One of `==`, `<` and `>`, with the feature on the left."""
+    edge: int
+    """The number of the value that `==` picks out, or else of the lowest value on the upper side."""
+    gain: float
+    """The data bits that it is expected to save."""
+
+    @property
+    def bits(self) -> int:
+        primitive = _EQUAL if self.form == "==" else _LESS
+        return len(primitive.codeword) + _operand_bits(self.feature.term) + _operand_bits(self.constant)
+
+    def holds(self, rows: Integers) -> NDArray[np.bool_]:
+        read = self.feature.read(rows)
+        return np.asarray(
+            read == self.edge if self.form == "==" else (read < self.edge) == (self.form == "<")
+        )
+
+    def program(self, yes: Term, no: Term) -> Term:
+        compared = [self.feature.term, self.constant][:: -1 if self.form == ">" else 1]
+        return (_EQUAL if self.form == "==" else _LESS)(*compared, yes, no)
+
+
+@lru_cache(maxsize=4096)
+def _operand_bits(term: Term) -> int:
+    return length(term, OPERAND)
+
+
+@lru_cache(maxsize=64)
+def _value_bits(values: tuple[Fraction, ...] | range) -> Floats:
+    return np.array([_operand_bits(literal(value)) for value in values], float)
+
+
+class Tally:
+    """Rates ways to divide some rows, by the bits of their outcomes given the last `order` of them."""
+
+    def __init__(self, sample: Sample, scout: Scout, rows: Integers, order: int = 0) -> None:
+        self.sample, self.scout, self.rows = sample, scout, rows
+        contexts, count = np.zeros(len(rows), np.int64), 1
+        for lag in range(1, order + 1):
+            keys = contexts * (sample.size + 1) + sample.padded[rows - lag]
+            distinct, contexts, _ = ranked(keys, count * (sample.size + 1))
+            count = len(distinct)
+        pairs, self.columns, _ = ranked(contexts * sample.size + sample.outcomes[rows], count * sample.size)
+        self.width, self.starts = len(pairs), np.flatnonzero(np.diff(pairs // sample.size, prepend=-1))
+        self.concentration = 1 / len(np.unique(pairs % sample.size))
+        self.whole = np.bincount(self.columns, sample.weights(rows)).astype(float)
+        self.whole_bits = float(self.bits(self.whole[None])[0])
+        scout.report.work += (order + 1) * (_WORK_A_TABLE + 2 * _WORK_A_ROW * len(rows))
+
+    def bits(self, tables: Floats) -> Floats:
+        """For each row of counts, under a Dirichlet mixture whose concentrations add up to 1."""
+        self.scout.report.work += _WORK_AN_ENTRY * tables.size
+        totals = np.add.reduceat(tables, self.starts, axis=1)
+        seen = gammaln(tables + self.concentration).sum(axis=1) - self.width * gammaln(self.concentration)
+        return np.asarray((gammaln(totals + 1).sum(axis=1) - seen) / math.log(2))
+
+    def table(self, bins: Integers, count: int) -> Floats:
+        """The counts in each bin. There are bins for the last so many rows."""
+        first = len(self.rows) - len(bins)
+        self.scout.report.work += _WORK_A_TABLE + _WORK_A_ROW * len(bins)
+        weights = self.sample.weights(self.rows[first:])
+        counts = np.bincount(bins * self.width + self.columns[first:], weights, count * self.width)
+        return counts.reshape(count, self.width).astype(float)
+
+    def gains(self, parts: Floats, whole: Floats) -> Floats:
+        """Of setting each part against the rest. It is -inf if either is empty."""
+        sizes, bits = parts.sum(axis=1), self.bits(np.concatenate([parts, whole - parts]))
+        gains = self.whole_bits - bits[: len(parts)] - bits[len(parts) :]
+        return np.where((sizes > 0) & (sizes < whole.sum()), gains, -math.inf)
+
+    def cut_gains(self, read: Integers, edges: Integers) -> Floats:
+        self.scout.report.work += _WORK_A_ROW * len(read)
+        below = self.table(edges.searchsorted(read, side="right"), len(edges) + 1).cumsum(axis=0)
+        return self.gains(below[:-1], below[-1])
+
+    def dependence(self, feature: Feature) -> float:
+        """The bits saved by telling all of a feature's values apart, less what that costs in learning."""
+        if len(feature.values) * self.width > _LARGEST_TABLE:
+            return -math.inf
+        rows, early_bits = self.sample.after(feature.lag, self.rows)
+        return (
+            self.whole_bits
+            - early_bits
+            - float(self.bits(self.table(feature.read(rows), len(feature.values))).sum())
+        )
+
+
+@dataclass
+class Splitter:
+    tally: Tally
+
+    def best(self, features: list[Feature]) -> Split | None:
+        rough = sorted((split for feature in features for split in self._rough(feature)), key=self._loss)
+        return min(map(self._refined, rough[:_REFINED]), key=self._loss, default=None)
+
+    def _loss(self, split: Split) -> float:
+        bits = split.bits
+        if split.form != "==" and len(split.feature.values) > _BINS:  # Its constant is yet to be chosen.
+            bits = min(bits, bits - _operand_bits(split.constant) + 2 * _USUAL_THRESHOLD_BITS)
+        return self.tally.scout.penalty * bits - split.gain
+
+    def _rough(self, feature: Feature) -> Iterator[Split]:
+        """The best test of each form, against one of the feature's own values."""
+        tally, values = self.tally, feature.values
+        rows, early_bits = tally.sample.after(feature.lag, tally.rows)
+        read, penalty = feature.read(rows), tally.scout.penalty
+        if len(rows) < 2 or _BINS * tally.width > 16 * _LARGEST_TABLE:
+            return
+        is_small = len(values) <= _MOST_NAMED and len(values) * tally.width <= _LARGEST_TABLE
+        if is_small and feature.term.primitive.name != "time":
+            table, prices = tally.table(read, len(values)), penalty * _value_bits(values)
+            below = table.cumsum(axis=0)
+            equal, less = np.split(
+                tally.gains(np.concatenate([table, below - table]), below[-1]) - early_bits, 2
+            )
+            for form, gains, back in (("==", equal, 0), ("<", less, 0), (">", less, 1)):
+                edge = int(np.argmax(gains - np.roll(prices, back) * (form == "==" or len(values) <= _BINS)))
+                if gains[edge] > -math.inf:
+                    yield Split(feature, literal(values[edge - back]), form, edge, float(gains[edge]))
+        elif (cut := self._cut(read, read))[1] > -math.inf:
+            yield Split(feature, literal(values[cut[0]]), "<", cut[0], cut[1] - early_bits)
+
+    def _cut(self, read: Integers, near: Integers) -> tuple[int, float]:
+        """The best edge among some values, and its gain. Quantiles are tried, then those around the best."""
+        edges = np.unique(np.sort(near)[np.linspace(0, len(near) - 1, _BINS).astype(np.int64)])
+        gains = self.tally.cut_gains(read, edges)
+        best = int(gains.argmax())
+        around = near[(near > edges[max(best - 1, 0)]) & (near < edges[min(best + 1, len(edges) - 1)])]
+        found = int(edges[best]), float(gains[best])
+        if len(near) <= _BINS or not 0 < len(around) < len(near) // 2 or found[1] <= 0:
+            return found
+        return max(found, self._cut(read, around), key=lambda cut: cut[1])
+
+    def _refined(self, split: Split) -> Split:
+        """With the short constant that serves best, which need be none of the feature's values."""
+        tally, feature, values = self.tally, split.feature, split.feature.values
+        if split.form == "==" or _operand_bits(split.constant) <= 5:
+            return split
+        rows, early_bits = tally.sample.after(feature.lag, tally.rows)
+        read = feature.read(rows)
+        low, high = (
+            nearest(Fraction(values[end]))
+            for end in (read[read < split.edge].max(), read[read >= split.edge].min())
+        )
+        tally.scout.report.work += _WORK_OF_OPTIONS + _WORK_A_ROW * len(read)
+        ways = []
+        for option in options(OPERAND, (low + high) / 2, (high - low) / 2.01):
+            constant = option.term(OPERAND)
+            value = constant.value if constant.primitive is LITERAL else Fraction(option.value)
+            ways += [
+                (constant, "<", bisect_left(values, value)),
+                (constant, ">", bisect_right(values, value)),
+            ]
+        edges = np.unique([split.edge, *(edge for *_, edge in ways)])
+        gains = dict(zip(edges.tolist(), (tally.cut_gains(read, edges) - early_bits).tolist(), strict=True))
+        rivals = [split, *(Split(feature, *way, gains[way[2]]) for way in ways)]
+        return min(rivals, key=lambda rival: tally.scout.penalty * rival.bits - rival.gain)
+
+    def best_of_pair(self, features: list[Feature]) -> Split | None:
+        """Where no test gains alone: one that gains much together with another, as in an exclusive or."""
+        whole, features = self.tally, features[:_PAIRED_FEATURES]
+        rows = whole.sample.after(max(feature.lag for feature in features), whole.rows)[0]
+        rows = rows[:: len(rows) // _PAIRED_ROWS + 1]
+        if len(rows) < 8:
+            return None
+        tally, halves = Tally(whole.sample, whole.scout, rows), []
+        for feature in features:
+            read = feature.read(rows)
+            edge = max(int(np.sort(read)[len(read) // 2]), int(read.min()) + 1)
+            if edge <= read.max():
+                halves.append((Split(feature, literal(feature.values[edge]), "<", edge, 0.0), read < edge))
+        best, most = None, 0.0
+        for (split, first), (other, second) in combinations(halves, 2):
+            gain = tally.whole_bits - float(tally.bits(tally.table(2 * first + second, 4)).sum())
+            if (
+                profit := gain * len(whole.rows) / len(rows) - whole.scout.penalty * (split.bits + other.bits)
+            ) > most:
+                best, most = split._replace(gain=profit), profit
+        return best and self._rounded(best)
+
+    def _rounded(self, split: Split) -> Split:
+        """With the shortest constant that divides the rows nearly alike."""
+        values = split.feature.values
+        read = np.sort(split.feature.read(self.tally.sample.after(split.feature.lag, self.tally.rows)[0]))
+        middle, reach = int(read.searchsorted(split.edge)), len(read) // 16
+        low, high = (
+            nearest(Fraction(values[end]))
+            for end in read.take([middle - reach - 1, middle + reach], mode="clip")
+        )
+        for option in options(OPERAND, (low + high) / 2, (high - low) / 2.01):
+            if low < option.value < high and option.bits < _operand_bits(split.constant):
+                return split._replace(
+                    constant=option.term(OPERAND), edge=bisect_left(values, Fraction(option.value))
+                )
+        return split

@@ -1,0 +1,99 @@
+"""Sequences of symbols: what is found at default effort, and what a million of them take.
+
+python scripts/sequences.py [certain] [planted] [million]
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import mpmath
+import numpy as np
+
+import shortlaw
+
+LETTERS = np.array(list("0123456789abcdefghijklmnopq"))
+
+
+def text(symbols):
+    return "".join(LETTERS[symbols])
+
+
+def certain():
+    mpmath.mp.dps = 1100
+    cases = [
+        (2, "sqrt(2) * 2^t", lambda t: mpmath.sqrt(2) * 2**t),
+        (10, "pi * 10^t", lambda t: mpmath.pi * 10**t),
+        (10, "e * 10^(t - 1)", lambda t: mpmath.e * 10 ** (t - 1)),
+        (10, "pi * 10^(t + 100)", lambda t: mpmath.pi * 10 ** (t + 100)),
+        (16, "log(2) * 16^t", lambda t: mpmath.log(2) * 16**t),
+        (3, "pi / 4 * 3^t", lambda t: mpmath.pi / 4 * 3**t),
+        (10, "(1 + sqrt(5)) / 2 * 10^t", lambda t: mpmath.phi * 10**t),
+        (10, "10^t / 97", lambda t: 10**t // 97),
+        (2, "(3/2)^t", lambda t: 3**t // 2**t),
+        (3, "t * log(t)", lambda t: t * mpmath.log(t)),
+        (4, "sqrt(3) * t^2", lambda t: mpmath.sqrt(3) * t**2),
+    ]
+    for base, number, value in cases:
+        data = text([int(value(t)) % base for t in range(1, 1001 if base == 2 else 501)])
+        result, obvious = shortlaw.discover(data, symbols=True), shortlaw.Program(f"digit({number})")
+        found = f"`{result.program}` | {result.total_bits} | {result.history[-1].effort:g}"
+        print(f"| {base} | `{obvious}` | {obvious.bits} | {found} |", flush=True)
+
+
+def markov(rng, n, size, order):
+    """Each context's chances are drawn from the KT prior."""
+    ends, context, symbols = rng.dirichlet([0.5] * size, size**order).cumsum(axis=1), 0, []
+    for draw in rng.random(n):
+        symbols.append(min(int(ends[context].searchsorted(draw)), size - 1))
+        context = (context * size + symbols[-1]) % size**order
+    return symbols
+
+
+def planted():
+    rng, right = np.random.default_rng(0), 0
+    cases = [
+        (size, order) for size, most in ((2, 8), (3, 4), (4, 3), (27, 1)) for order in range(1, most + 1)
+    ]
+    for size, order in cases:
+        result = shortlaw.discover(text(markov(rng, 10_000, size, order)), symbols=True, effort=0.1)
+        print(f"{size} symbols, order {order}: {result.program}", flush=True)
+        right += str(result.program).endswith((f"({order})", f", {order})"))
+    print(f"the order is right in {right} of {len(cases)}")
+
+
+def million():
+    rng, n, cases = np.random.default_rng(0), 10**6, {}
+    for size, order in ((2, 8), (4, 4), (27, 2)):
+        cases[f"{size} | random"] = rng.integers(size, size=n)
+        cases[f"{size} | order {order}"] = markov(rng, n, size, order)
+        cases[f"{size} | period 40"] = np.resize(rng.permutation(np.arange(40) % size), n)
+    cases["2 | `digit(t * sqrt(2))`"] = [math.isqrt(2 * t * t) % 2 for t in range(1, n + 1)]
+    with tempfile.TemporaryDirectory() as folder:
+        for name, symbols in cases.items():
+            (path := Path(folder) / "symbols.txt").write_text(text(symbols))
+            command = [
+                sys.executable,
+                "-m",
+                "shortlaw",
+                "discover",
+                path,
+                "--symbols",
+                "--json",
+                "--workers=1",
+            ]
+            started, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.PIPE)
+            program, usage = json.load(process.stdout)["program"], os.wait4(process.pid, 0)[2]
+            seconds = f"{usage.ru_utime + usage.ru_stime:.0f} | {time.perf_counter() - started:.0f}"
+            print(f"| {name} | `{program}` | {seconds} | {usage.ru_maxrss >> 10} |", flush=True)
+
+
+if __name__ == "__main__":
+    for part in (certain, planted, million):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
