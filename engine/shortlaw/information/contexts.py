@@ -27,9 +27,10 @@ def ranked(keys: Integers, bound: int) -> tuple[Integers, Integers, Integers]:
     """The distinct keys, each key's place among them, and their counts. It sorts only if keys are sparse."""
     if bound > 8 * len(keys) + 64:
         return np.unique(keys, return_inverse=True, return_counts=True)
-    counts = np.bincount(keys, minlength=bound)
-    distinct = np.flatnonzero(counts)
-    return distinct, (np.cumsum(counts > 0) - 1)[keys], counts[distinct]
+    table = np.bincount(keys, minlength=bound)
+    distinct = np.flatnonzero(table)
+    counts, table[distinct] = table[distinct], np.arange(len(distinct))
+    return distinct, table[keys], counts
 
 
 def levels(symbols: Integers, size: int, positions: Integers, depth: int) -> Iterator[Level]:

@@ -8,6 +8,8 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from shortlaw.language.codec import decode
 from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
@@ -106,7 +108,7 @@ def _run_varying(program: Term, problem: Problem, budget: int, limit: float) -> 
         if low > limit or low == math.inf or problem.is_narrow(low, high):
             return Verdict(Status.OK if high < math.inf else Status.OUT_OF_STEPS, low, high), work
     first = budget // _STEPS_AN_EXACT_ROW
-    verdict = score(program, problem.data, budget, limit, first)
+    verdict = score(program, problem.data, budget, limit, np.arange(min(first, rows)))
     work += exact_work(verdict)
     is_partial = verdict.status is Status.OK and first < rows
     return Verdict(Status.OUT_OF_STEPS, verdict.lower_bits) if is_partial else verdict, work

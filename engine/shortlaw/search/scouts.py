@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shortlaw.language.codec import length
-from shortlaw.language.needs import learns, varies
+from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.compiler import compile_terms, runs_by_row
+from shortlaw.machine.fast.layout import Integers
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.entries import Entry
 from shortlaw.search.explorers import Expedition
@@ -19,7 +20,8 @@ from shortlaw.search.problem import SCREENED_ROWS, WORK_A_CALL, WORK_A_KERNEL_ST
 from shortlaw.search.structures import structure
 
 _WORK_A_NODE = 25.0
-_TRIAL_ROWS, _TRIAL_STEPS = 48, 1 << 13
+_FIRST_ROWS, _CHANGES, _TRIAL_STEPS = 24, 8, 1 << 15
+_WORK_AN_EARLIER_ROW = 0.03
 _EXACT_WORK, _EXACT_WORK_A_ROW = 3e6, 5.0
 """A proposal is dropped if the exact machine needs more than this to score it."""
 
@@ -27,6 +29,18 @@ _EXACT_WORK, _EXACT_WORK_A_ROW = 3e6, 5.0
 def longest_winner(frontier: Frontier) -> float:
     """No longer program can beat the leader, even if the data costs it nothing."""
     return frontier.score(frontier.ranked[0]) / float(frontier.penalty) if frontier.penalty else math.inf
+
+
+def telling_rows(problem: Problem) -> Integers:
+    """The first rows, and the first where a value is new or changes."""
+    if "telling rows" not in problem.notes:
+        places = problem.sheet.rows.places
+        news = np.sort(np.unique(places, return_index=True)[1])[:_CHANGES]
+        changes = np.flatnonzero(np.diff(places))[: _CHANGES // 2]
+        first = np.arange(min(_FIRST_ROWS, len(places)))
+        problem.notes["telling rows"] = np.unique(np.concatenate([first, news, changes, changes + 1]))
+    rows: Integers = problem.notes["telling rows"]
+    return rows
 
 
 @dataclass
@@ -63,7 +77,8 @@ class Scout:
 
     def _scored(self, program: Term, limit: float) -> Entry | None:
         problem, report = self.problem, self.report
-        if varies(program) and runs_by_row(program) and not self._starts_well(program, limit):
+        is_plain = varies(program) and runs_by_row(program)
+        if is_plain and not (self._starts_well(program, limit) and self._passes_trial(program)):
             return None
         low, high, steps = problem.enclose(program)
         report.work += 4 * WORK_A_CALL + WORK_A_KERNEL_STEP * steps
@@ -71,15 +86,17 @@ class Scout:
             return None
         if problem.is_narrow(low, high):
             return Entry.of(program, low, high)
-        if not learns(program):
-            trial = score(program, problem.data, _TRIAL_STEPS, first=_TRIAL_ROWS)
-            report.work += 4 * WORK_A_CALL + exact_work(trial)
-            if trial.status is not Status.OK:
-                return None
         allowance = _EXACT_WORK + _EXACT_WORK_A_ROW * len(problem.sheet)
         verdict = score(program, problem.data, allowance=allowance)
         report.work += exact_work(verdict)
         return Entry.of(program, low, high).with_verdict(verdict) if verdict.status is Status.OK else None
+
+    def _passes_trial(self, program: Term) -> bool:
+        """On the exact machine, and so also where floats are blind."""
+        rows = telling_rows(self.problem)
+        trial = score(program, self.problem.data, _TRIAL_STEPS, only=rows)
+        self.report.work += 4 * WORK_A_CALL + exact_work(trial) + _WORK_AN_EARLIER_ROW * int(rows[-1])
+        return trial.status is Status.OK
 
     def _starts_well(self, program: Term, limit: float) -> bool:
         sheet = self.problem.sheet

@@ -9,6 +9,7 @@ from fractions import Fraction
 from flint import ctx
 
 from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Places
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter
 from shortlaw.machine.exact.sweep import Sweep
@@ -40,18 +41,18 @@ def score(
     data: Observations,
     steps: int = DEFAULT_STEPS,
     limit: float = math.inf,
-    first: int | None = None,
+    only: Places | None = None,
     allowance: float = math.inf,
 ) -> Verdict:
     """Runs with growing budgets, up to `steps`. It stops early once the data bits must exceed `limit`.
 
-    A program that varies from row to row can be scored on only the `first` so many rows. Since each row
-    has the whole budget, only an `allowance` bounds its steps over all rows together.
+    A program that varies from row to row can be scored on `only` some rows, given in ascending order.
+    Since each row has the whole budget, only an `allowance` bounds its steps over all rows together.
     """
     budget, spent = 32 * sum(1 for _ in program.walk()) + 256, 0
     while True:
         hurry = limit == math.inf and budget < steps
-        attempt = _Attempt(program, data, limit, hurry, first, allowance - spent)
+        attempt = _Attempt(program, data, limit, hurry, only, allowance - spent)
         verdict = attempt.run(min(budget, steps))
         spent += verdict.steps
         is_last = budget >= steps or verdict.lower_bits > limit or attempt.allowance < 0
@@ -78,10 +79,10 @@ class _Attempt:
         data: Observations,
         limit: float,
         hurry: bool,
-        first: int | None = None,
+        only: Places | None = None,
         allowance: float = math.inf,
     ) -> None:
-        self.program, self.data, self.limit, self.hurry, self.first = program, data, limit, hurry, first
+        self.program, self.data, self.limit, self.hurry, self.only = program, data, limit, hurry, only
         self.lower, self.upper, self.allowance = 0.0, math.inf, allowance
 
     def run(self, steps: int) -> Verdict:
@@ -104,7 +105,7 @@ class _Attempt:
         """The verdict, and whether more precision could improve it."""
         tally = Tally(self.limit, self.hurry, self.allowance)
         try:
-            is_whole = Sweep(self.program, self.data, meter, tally).run(self.first)
+            is_whole = Sweep(self.program, self.data, meter, tally).run(self.only)
         except TooDear:
             self.allowance = -math.inf
             return Verdict(Status.OUT_OF_STEPS, self.lower, self.upper), False

@@ -71,15 +71,14 @@ class Sweep:
         self.learns, self.varies = learns(program), varies(program)
         self.half = rational(data.resolution / 2)
 
-    def run(self, first: int | None = None) -> bool:
+    def run(self, only: Places | None = None) -> bool:
         """Whether every observation was tallied. Raises Invalid and Impossible."""
         try:
             if self.varies:
-                chosen = np.arange(
-                    len(self.rows.places) if first is None else min(first, len(self.rows.places))
-                )
+                count = len(self.rows.places)
+                chosen = np.arange(count) if only is None else only[only < count]
                 self.steps //= min(len(chosen), _MOST_SHARES) if self.has_function else 1
-                self.context.recall(self._values(self.rows.places[: len(chosen)]))
+                self.context.recall(self._values(self.rows.places[: chosen[-1] + 1]))
                 self._split(numbered(self.program), chosen)
             else:
                 self._measure(self.program, self.data.events(), len(self.data.cells))

@@ -17,6 +17,7 @@ from shortlaw.search.constants import constant_term, sources, table
 from shortlaw.search.scouts import Scout
 
 _FLOAT_BITS, _FRACTION_BITS, _NEEDLE_BITS = 53, 256, 48
+_SPARE_BITS = 24
 _NEAR_SHIFTS = (0, -1, 1, 2)
 _LARGEST_ERROR = 1e-10
 _CHUNK, _MOST_HITS = 1 << 15, 8
@@ -83,7 +84,11 @@ class Digits:
     def as_fraction(self) -> None:
         """The simplest fraction that has them is a convergent of their continued fraction."""
         start, width = self._span(_FRACTION_BITS)
+        is_all = len(self.first(_FRACTION_BITS)) == self.scout.problem.data.n
         for fraction in _convergents(start + width / 2):
+            # Any digits have a fraction that is as long as they are.
+            if fraction.denominator**2 * width > 2.0**-_SPARE_BITS and not is_all:
+                return
             if start <= fraction < start + width:
                 self._offer(literal(fraction), literal(1), 0)
                 self._offer(literal(fraction.numerator), literal(fraction.denominator), 0)

@@ -19,13 +19,14 @@ from shortlaw.search import constants
 from shortlaw.search.certain.chains import LINK, PROBE, run_chain
 from shortlaw.search.certain.readings import Readings, applied
 from shortlaw.search.problem import Problem
+from shortlaw.search.scouts import telling_rows
 
 LONGEST_TABLE = 21
 LONGEST = 2 * LONGEST_TABLE + 5
 """Up to this length, one operand of each binary primitive is in a table."""
-_FIRST_ROWS = (4, 2, 7, 3, 5, 1, 6, 0, *range(8, 16))
+_FIRST_ROWS = (4, 2, 7, 3, 5, 1, 6, 0)
 """Few Numbers overflow there, or read before the start. At t = 1 too many are alike."""
-_CHANGES, _LATE_ROWS = 8, 12
+_LATE_ROWS = 12
 _LONGEST_LAG = 10
 """In bits, for a constant lag."""
 _SAME_BITS = 34
@@ -70,19 +71,17 @@ def term_of(chain: Chain, number: int) -> Term:
     return operands[0]
 
 
-def _probe_rows(places: Integers) -> list[int]:
-    """The first rows, some where a value is new or changes, and some ever further on, to the last."""
-    news = np.sort(np.unique(places, return_index=True)[1])[:_CHANGES]
-    changes = np.flatnonzero(np.diff(places))[: _CHANGES // 2]
-    late = np.geomspace(len(_FIRST_ROWS) + 1, len(places), _LATE_ROWS).round().astype(np.int64) - 1
-    rows = dict.fromkeys([*_FIRST_ROWS, *np.concatenate([news, changes + 1, changes, late]).tolist()])
-    return [row for row in rows if row < len(places)]
+def _probe_rows(problem: Problem) -> list[int]:
+    """The rows that tell most, and some ever further on, to the last."""
+    count, telling = len(problem.sheet), telling_rows(problem).tolist()
+    late = np.geomspace(len(telling), count, _LATE_ROWS).round().astype(np.int64) - 1
+    return [row for row in dict.fromkeys([*_FIRST_ROWS, *telling, *late.tolist()]) if row < count]
 
 
 class Expressions:
     def __init__(self, problem: Problem) -> None:
         records, values, errors, _ = problem.sheet.arrays
-        rows = _probe_rows(problem.sheet.rows.places)
+        rows = _probe_rows(problem)
         seen = records[rows]
         self.readings, self.is_ordered = Readings.of(problem.data), problem.data.ordered
         self.probes = np.zeros(len(rows), PROBE)

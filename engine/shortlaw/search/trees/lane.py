@@ -23,8 +23,8 @@ from shortlaw.search.trees.sample import LONGEST_LAG, Sample, has_few_values
 
 _LANE = "trees"
 _ALLOWANCE, _ALLOWANCE_A_ROW, _MORE = 0.12e6, 1.2, 4
-_FIRST_SHARE, _LATER_SHARE = 2.0, 0.5
-_ECHOES_OFFERED, _ORDERS_OFFERED, _CLOSE_BITS = 4, 3, 8.0
+_FIRST_SHARE, _LATER_SHARE = 8.0, 0.5
+_ECHOES_OFFERED, _DEPTHS_OFFERED, _CLOSE_BITS, _LONG = 4, 4, 8.0, 100_000
 _ESTIMATE_ERROR, _RELATIVE_ERROR = 12.0, 1e-6
 _DEEPEST_LEAF, _OTHER_ROOTS = 64, 4
 _OUTCLASSED_BITS = 200.0
@@ -81,8 +81,10 @@ class Chains(Errand):
         scout.report.is_cut_short = orders.is_cut_short
         scout.report.order = max(orders.markov_order, orders.weighted_depth)
         if sample.can_learn:
-            _offer_best(scout, orders.weighted, _ORDERS_OFFERED, _CLOSE_BITS)
-            _offer_best(scout, [*orders.markov, orders.tuned()], _ORDERS_OFFERED, _CLOSE_BITS)
+            # The estimates for `ctw` may be in the wrong order, but scoring takes another pass for each.
+            depths = _DEPTHS_OFFERED if len(sample.every) < _LONG else 1
+            _offer_best(scout, orders.weighted, depths, _CLOSE_BITS)
+            _offer_best(scout, [*orders.markov, orders.tuned()], 1)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest
 
 _CONCENTRATIONS = np.geomspace(1e-6, 1e3, 28)
 _ALWAYS_WEIGHTED, _PATIENCE = 24, 3
-_CONCENTRATION_BITS = 8
+_CONCENTRATION_BITS, _ROWS_A_NOVELTY = 8, 3
 _WORK_A_LEVEL, _WORK_A_ROW, _WORK_A_CONTEXT, _WORK_A_COUNT, _WORK_OF_OPTIONS = 330.0, 0.045, 0.06, 1.0, 400.0
 _WORK_A_BLEND, _WORK_A_BLENDED_CONTEXT = 12.0, 0.04
 
@@ -115,10 +115,10 @@ class Orders:
         level, rows = tree[-1], int(tree[0].totals[0])
         if len(level.counts) == len(level.totals):
             return True  # Each context has one successor.
-        # A chain of any higher order spends as much as `anything` on the first symbol in each context.
-        contexts = len(level.totals) + rows - int(level.totals.sum())
+        # A chain of any higher order spends as much as `anything` on each symbol that is new in its context.
+        news = len(level.counts) + rows - int(level.totals.sum())
         least = min(cheapest(self.markov + self.weighted).total, *self._tuned)
-        is_hopeless = contexts * math.log2(self.leaves.sample.alphabet) > least or 2 * contexts > rows
+        is_hopeless = news * math.log2(self.leaves.sample.alphabet) > least or _ROWS_A_NOVELTY * news > rows
         return is_hopeless and len(tree) - 1 > max(self.weighted_depth, self.markov_order)
 
     def tuned(self) -> Leaf:
