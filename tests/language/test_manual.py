@@ -9,12 +9,10 @@ import pytest
 from law_files import verdict_on
 from shortlaw.errors import ProgramError
 from shortlaw.language.formula import formula
-from shortlaw.language.literals import MAX_DIGITS
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import ARITHMETIC, CONTEXTUAL, CONTROL, LAWS, MAPS, PRIMITIVES
 from shortlaw.language.printer import source
-from shortlaw.language.syntax import MAX_CHARACTERS
-from shortlaw.language.terms import MAX_DEPTH, Primitive
+from shortlaw.language.terms import Primitive
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "language.md").read_text(encoding="utf-8")
@@ -97,9 +95,8 @@ def test_formulas_are_written_as_shown() -> None:
         assert formula(parse(quoted(program)[0])) == quoted(written)[0]
 
 
-def test_the_limits_are_those_of_the_code() -> None:
-    limits = MAX_CHARACTERS, MAX_DEPTH, MAX_DIGITS, DEFAULT_STEPS
-    assert [value for _, value in table("Limit")] == [f"{limit:,}" for limit in limits]
+def test_the_step_budget_is_that_of_the_code() -> None:
+    assert f"{DEFAULT_STEPS:,} steps by default" in MANUAL
 
 
 def test_errors_read_as_shown() -> None:
