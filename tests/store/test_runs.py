@@ -38,10 +38,11 @@ def rewrite(path, **changes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_resumed_run_ends_as_an_unbroken_one(kind, path, tmp_path):
     values, options = KINDS[kind]
-    unbroken = discover(values, effort=0.08, out=tmp_path / "unbroken.json", **options)
     halfway = discover(values, effort=0.04, out=path, **options)
+    options = options | {"effort": halfway.searched.effort + 0.02}  # A round may go far past its effort.
+    unbroken = discover(values, out=tmp_path / "unbroken.json", **options)
     assert halfway.searched.effort < unbroken.searched.effort
-    assert discover(values, effort=0.08, out=path, resume=True, **options).to_json() == unbroken.to_json()
+    assert discover(values, out=path, resume=True, **options).to_json() == unbroken.to_json()
     stored, other = (json.loads(one.read_text()) for one in (path, tmp_path / "unbroken.json"))
     assert all(stored[name] == other[name] for name in ("options", "frontier", "history", "result"))
 

@@ -13,9 +13,10 @@ from shortlaw.search.dovetail import Batch, longest_unsplit, parts_of
 from shortlaw.search.entries import Entry
 from shortlaw.search.explorers import Expedition, Explorer
 from shortlaw.search.frontier import Frontier
+from shortlaw.search.guided.fitted import Fitted
 from shortlaw.search.guided.jobs import GuidedTask, Try
 from shortlaw.search.guided.lane import Lane
-from shortlaw.search.guided.pursuit import Attempt, Fitted, GuidedReport
+from shortlaw.search.guided.pursuit import Attempt, GuidedReport
 from shortlaw.search.lanes import explorers_for
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending, Report
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem

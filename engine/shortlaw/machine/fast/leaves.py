@@ -196,13 +196,38 @@ def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -
 
 
 @inlined
+def _log_estimate(node: Any, low: float, high: float) -> float:
+    """Takes the log of the density for a parabola, which is far quicker than two tails. NaN if it is none.
+
+    The error is about 1e-5 at most, and more only where there is next to no mass.
+    """
+    span = high - low
+    first, last = _log_density(node, low), _log_density(node, high)
+    middle = _log_density(node, low + span / 2)
+    slope, bend, mass = abs(last - first), first + last - 2 * middle, middle + math.log(span)
+    if slope < 0.4:
+        square = slope * slope
+        more = square * (1 / 24 - square / 2880) + bend * (1 / 6 + (square + 2 * bend) / 180)
+        return mass + more if abs(bend) < 0.01 else math.nan
+    if not abs(bend) < (0.2 if mass + slope < -30 else 0.01 if mass + slope < -9 else 0.0):
+        return math.nan
+    rest = 1 - math.exp(-slope)
+    return mass + slope / 2 + math.log(rest / slope) + bend * (0.5 - (4 / rest - 2 - 4 / slope) / slope)
+
+
+@inlined
 def _log_continuous(node: Any, low: float, high: float, width: float, lean: float) -> float:
     if width < 0.999 * (high - low):
         peak = _log_peak(node, low, high) + math.log(width)
         if peak < 0:
             return peak
     span = high - low
-    if low - node.low > 64 * span and node.high - high > 64 * span:
+    room = min(low - node.low, node.high - high) if span < math.inf else 0.0
+    if not lean and room > 5 * span and not low < node.mode < high:
+        mass = _log_estimate(node, low, high)
+        if not math.isnan(mass):
+            return mass
+    elif room > 64 * span:
         # Where the density hardly bends, Simpson's rule keeps the digits that two tails would cancel.
         first, last = _log_density(node, low), _log_density(node, high)
         if abs(last - first) < 1e-2:

@@ -23,6 +23,8 @@ AXIS = np.dtype([(name, "f8") for name in ("unit", "is_share", "floor", "sign")]
 """Along its axis a parameter ranges over the whole line, and 1 is a large step."""
 
 _DIFFERENCE, _LONGEST_STEP = 1e-7, 2.0
+_LEAST_SHARE = 1e-12
+"""Where a component has less of a cell than this, its slopes there are not worth finding."""
 
 
 @compiled
@@ -35,21 +37,22 @@ def _moved(axis: Any, value: float, step: float) -> float:
 
 
 @allocating
-def _run(mixture: Mixture, path: int, values: Floats, masses: Floats) -> int:
+def _run(mixture: Mixture, path: int, values: Floats, masses: Floats, first: int, end: int) -> int:
+    """Fills in one component's masses, from cell `first` up to `end`."""
     code, starts, _, cells, _, _ = mixture
     row = values.reshape(1, len(values))
     found, work = log_masses(
         code[starts[path] : starts[path + 1]],
         row,
         np.zeros(row.shape),
-        cells[path, 0],
-        cells[path, 1],
+        cells[path, 0][first:end],
+        cells[path, 1][first:end],
         math.inf,
         ESTIMATE,
     )
-    for i in range(len(masses)):
-        masses[i] = found[0, i] + cells[path, 2, i]
-    return work + 2 * len(masses)
+    for i in range(first, end):
+        masses[i] = found[0, i - first] + cells[path, 2, i]
+    return work + end - first
 
 
 @allocating
@@ -61,7 +64,7 @@ def _refresh(mixture: Mixture, values: Floats, before: Floats, masses: Floats) -
         for k in range(len(values)):
             is_stale |= roles[path, k] == ARGUMENT and values[k] != before[k]
         if is_stale:
-            work += _run(mixture, path, values, masses[path])
+            work += _run(mixture, path, values, masses[path], 0, masses.shape[1])
     return work + masses.size
 
 
@@ -119,15 +122,20 @@ def _information(
     """The gradient of the log-likelihood along the free axes, and the sum of the scores' outer products."""
     _, _, roles, _, counts, _ = mixture
     scores, nudged, work = np.zeros((len(free), len(counts))), np.empty(len(counts)), 0
-    for j in range(len(free)):
-        k, value = free[j], values[free[j]]
-        step = max(_DIFFERENCE, 1e-11 * abs(value) / axes[k].unit) if axes[k].unit > 0 else _DIFFERENCE
-        for path in range(len(roles)):
+    for path in range(len(roles)):
+        first, end = 0, len(counts)
+        while first < end and not shares[path, first] > _LEAST_SHARE:
+            first += 1
+        while first < end and not shares[path, end - 1] > _LEAST_SHARE:
+            end -= 1
+        for j in range(len(free)):
+            k, value = free[j], values[free[j]]
+            step = max(_DIFFERENCE, 1e-11 * abs(value) / axes[k].unit) if axes[k].unit > 0 else _DIFFERENCE
             if roles[path, k] == ARGUMENT:
                 values[k] = _moved(axes[k], value, step)
-                work += _run(mixture, path, values, nudged)
+                work += _run(mixture, path, values, nudged, first, end)
                 values[k] = value
-            for i in range(len(counts) if roles[path, k] != UNUSED else 0):
+            for i in range(first, end if roles[path, k] != UNUSED else first):
                 slope = 1 - value if roles[path, k] == WEIGHT else -value
                 if roles[path, k] == ARGUMENT:
                     slope = (nudged[i] - masses[path, i]) / step
@@ -210,8 +218,10 @@ def ascend(
     _copy(values, held)
     nats, damping = _nats(mixture, values, masses, shares), 1e-6
     last_step, last_gradient = np.zeros(len(free)), np.zeros(len(free))
+    trial_nats = nats
     for count in range(steps + 1):
-        _nats(mixture, values, masses, shares)
+        if trial_nats != nats:  # The shares are those of a step that was not taken.
+            _nats(mixture, values, masses, shares)
         gradient, curvature, more = _information(mixture, axes, free, values, masses, shares)
         work += more
         if steps == 0 or nats == math.inf:

@@ -40,16 +40,16 @@ from shortlaw.search.guided.sketch import Sketch, View
 
 _NEW_WEIGHTS = np.array([0.001, 0.004, 0.015, 0.05, 0.12, 0.25, 0.45, 0.7, 0.9, 0.99])
 _NEIGHBOURS = 6
-_LEAST_GAIN = 3.0
+_LEAST_GAIN, _LEAST_HEAP_GAIN = 3.0, 10.0
 """In bits, before any refit."""
 
 
 class Site:
     """A fitted model, and what its edits want to know about it."""
 
-    def __init__(self, model: Term, view: View, meter: Meter) -> None:
+    def __init__(self, model: Term, view: View, meter: Meter, grafts: tuple[Term, ...] = ()) -> None:
         self.model, self.view, self.meter, self.sketch = model, view, meter, view.rough
-        self.layers, self.sample = layers(model), view.sample
+        self.layers, self.sample, self.grafts = layers(model), view.sample, grafts
 
     @cached_property
     def likelihood(self) -> Likelihood:
@@ -72,7 +72,8 @@ class Site:
         """The observations, each weighed by the chance that it came from these layers."""
         own = {part for layer in layers for part in parts(layer)}
         holds = [not own.isdisjoint(parts(law)) for law in self.likelihood.laws]
-        return self.sample.where((self._shares[holds].sum(axis=0) + 1e-300) * self.sketch.counts)
+        shares = np.minimum(self._shares[holds].sum(axis=0) + 1e-300, 1)
+        return self.sample.owned(shares)
 
     def gains(self, log_masses: Floats) -> tuple[Floats, Floats]:
         """For each row, the bits that mixing it in would save, and the weight to give it."""
@@ -88,8 +89,13 @@ Edit = Callable[[Site, int], Iterator[Term]]
 
 
 def polish(site: Site, _: int) -> Iterator[Term]:
-    """No change. It is for a model whose constants are slow to shorten, once it has proved to last."""
+    """No change. A model that has proved to last gets a longer search for its constants."""
     yield site.model
+
+
+def graft(site: Site, _: int) -> Iterator[Term]:
+    """A layer that did well in another model. Only the lane sees those, so it makes the proposals."""
+    return iter(site.grafts)
 
 
 def swap(site: Site, place: int) -> Iterator[Term]:
@@ -268,7 +274,7 @@ def heap(site: Site, _: int) -> Iterator[Term]:
     start, used = model, [layer.args[1] for layer in site.layers if layer.primitive is ROUND]
     for size, step in (one for one in site.view.heaps if one.term not in used):
         (gain,), (weight,) = site.gains(site.log_masses_of(ROUND(base, step), site.sketch)[None])
-        if gain > _LEAST_GAIN:
+        if gain > _LEAST_HEAP_GAIN:
             yield node(MIX, weight, ROUND(base, step), start)
             if model != start:
                 yield node(MIX, min(weight, 0.25), ROUND(base, step), model)
@@ -296,7 +302,7 @@ def wrap(site: Site, place: int) -> Iterator[Term]:
     laws = [
         seeds.truncated(layer, sample),
         *seeds.clipped(layer, sample),
-        *seeds.tilted(layer, sample, site.meter),
+        *(seeds.tilted(layer, sample, site.meter) if layer.primitive is not TILT else ()),
     ]
     if isinstance(layer.primitive, Family) or layer.primitive is EXP:
         laws += [node(extreme, 2.0, layer) for extreme in (LARGEST, SMALLEST)]
@@ -332,16 +338,3 @@ def _resliced(tilt: Term) -> Iterator[Term]:
             yield node(TILT, tilt.args[0], *weights.reshape(-1, size).mean(axis=1).tolist())
     if len(weights) <= 8:
         yield node(TILT, tilt.args[0], *np.repeat(weights, 2).tolist())
-
-
-def regroup(site: Site, _: int) -> Iterator[Term]:
-    """The same mixture, nested another way. Its weights change, and so may their lengths."""
-    for layer in site.layers:
-        for side in (1, 2) if layer.primitive is MIX else ():
-            inner, lone = layer.args[side], layer.args[3 - side]
-            if inner.primitive is MIX and layer.args[0].primitive is inner.args[0].primitive is HOLE:
-                share = layer.args[0].value.value if side == 1 else 1 - layer.args[0].value.value
-                first, one, other = share * inner.args[0].value.value, inner.args[1], inner.args[2]
-                for weight, out, stays in ((first, one, other), (share - first, other, one)):
-                    rest = node(MIX, np.divide(1 - share, 1 - weight), lone, stays)
-                    yield substitute(site.model, layer, node(MIX, weight, out, rest))

@@ -39,7 +39,7 @@ def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -
         x, counts = x[places], hits.astype(float)
     # A single spike lies on many lattices, and is evidence for none.
     counts = np.minimum(counts, np.sort(counts)[-min(3, len(counts))])
-    steps, makers = _candidates(resolution, min(2 * spread, (x[-1] - x[0]) / 2))
+    steps, makers = _candidates(resolution, min(2 * spread or np.inf, (x[-1] - x[0]) / 2))
     observed = on_lattice(x, width, steps[:, None])
     share = np.einsum("ij,j->i", observed, counts) / counts.sum()
     # A lattice that happens to meet a peak is just as full one cell to either side.

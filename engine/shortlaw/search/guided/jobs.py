@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
@@ -12,7 +12,8 @@ from shortlaw.language.primitives import HOLE, MIX
 from shortlaw.language.terms import Term
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided import seeds
-from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish, regroup
+from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish
+from shortlaw.search.guided.fitted import Key
 from shortlaw.search.guided.lifting import Lifter, into_frame
 from shortlaw.search.guided.models import parameters
 from shortlaw.search.guided.pursuit import Attempt, GuidedReport, Pursuit
@@ -22,6 +23,8 @@ from shortlaw.search.structures import structure
 
 _STARTS = 24
 _FEW_CELLS = 300
+_WORK_A_TURN = 1500.0
+"""For choosing a job, and taking in its fits."""
 
 
 class GuidedTask(ABC):
@@ -30,7 +33,7 @@ class GuidedTask(ABC):
         # Starts and steps may stray anywhere. Whatever is not finite is dropped.
         with np.errstate(all="ignore"):
             self.work(pursuit)
-        pursuit.report.work += pursuit.meter.work
+        pursuit.report.work += _WORK_A_TURN + pursuit.meter.work
         return pursuit.report
 
     @abstractmethod
@@ -64,16 +67,18 @@ class Job(GuidedTask):
     model: Term
     place: int
     parent_total: float = math.inf
-    parent_luck: float = 0.0
+    grafts: tuple[Term, ...] = ()
+    settled: dict[Key, float] = field(default_factory=dict)
+    """The data bits of the fits whose constants are already short."""
 
     def __str__(self) -> str:
         return f"{self.edit.__name__} {self.place} on {structure(self.model)}"
 
     def work(self, pursuit: Pursuit) -> None:
-        pursuit.luck = self.parent_luck
+        pursuit.settled = {} if self.edit is polish else self.settled
         frozen = {p for p in parameters(self.model) if self.edit in LOCAL and p.argument not in MIX.arguments}
-        proposals = self.edit(Site(self.model, pursuit.view, pursuit.meter), self.place)
-        pursuit.pursue(proposals, self.parent_total, frozen, is_patient=self.edit in (polish, regroup))
+        proposals = self.edit(Site(self.model, pursuit.view, pursuit.meter, self.grafts), self.place)
+        pursuit.pursue(proposals, self.parent_total, frozen, is_patient=self.edit is polish)
 
 
 @dataclass(frozen=True)

@@ -196,6 +196,13 @@ class Likelihood:
         """The sum of the scores' outer products, along the axes."""
         return self._ascend(values, free, 0, math.inf, 0.0)[2]
 
+    def covariance(self, values: Floats, free: list[int]) -> Floats | None:
+        """Along the axes, where even a parameter that the data hardly constrains stays within a few steps."""
+        curvature = self.information(values, free) + 0.3 * np.eye(len(free))
+        if not np.isfinite(curvature).all():
+            return None
+        return np.asarray(np.linalg.inv(curvature + 1e-12 * np.diag(np.diag(curvature))), float)
+
     def _ascend(
         self, values: Floats, free: list[int], steps: int, hopeless: float, tolerance: float
     ) -> tuple[Optimum, Floats, Floats]:

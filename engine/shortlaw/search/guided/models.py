@@ -54,6 +54,8 @@ class Parameter:
     kind: Kind = Kind.SMOOTH
     unit: float = 0.0
     """A large change in a location. It is 0 for a parameter that changes by factors."""
+    luck: float = 0.0
+    """How much less than usual its constant cost, when last one was chosen."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from shortlaw.search.constants import constant_term, table
 _LONGEST_EXPRESSION = 22
 _LENGTHS = np.arange(_LONGEST_EXPRESSION + 1)
 _MOST_DIGITS = 16
+WORK_A_LOOKUP = 30.0
+"""On average, since most are remembered."""
 
 
 class Option(NamedTuple):
@@ -56,8 +58,21 @@ def _index(slot: Slot) -> _Index:
     return _Index(ascending, keys, _LENGTHS * len(values), np.asarray(rows))
 
 
+def coarsened(target: float, fine: float) -> tuple[float, float]:
+    """Nearly the same question, in round numbers, so that its answer can serve again."""
+    if not 0 < fine < math.inf or not abs(target) < 1e14 * fine:
+        return target, fine
+    step = 2.0 ** (math.frexp(fine)[1] - 1)
+    return (math.floor(target / step) + 0.5) * step, step
+
+
 def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list[Option]:
     """Shortest first. It is no use to come closer than `fine`."""
+    return _options(slot, target, fine, whole).copy()
+
+
+@lru_cache(maxsize=1 << 13)
+def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option]:
     if not math.isfinite(target):
         return []
     if whole:
@@ -78,6 +93,11 @@ def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list
 
 def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
     """For the weight of a mixture, which may be given for either side."""
+    return _weight_options(slot, target, fine).copy()
+
+
+@lru_cache(maxsize=1 << 12)
+def _weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
     others = [
         Option(bits, 1 - value, spelling, True)
         for bits, value, spelling, _ in options(slot, 1 - target, fine)

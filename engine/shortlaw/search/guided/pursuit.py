@@ -4,33 +4,31 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
-from operator import attrgetter
 from typing import NamedTuple
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import HOLE, MIX, STRETCH, TILT, TRUNCATE, literal
+from shortlaw.language.primitives import HOLE, STRETCH, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fit import fit
-from shortlaw.search.guided.lifting import value_of
+from shortlaw.search.guided.fitted import Fitted, Key
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import (
-    LARGEST,
-    SMALLEST,
     Kind,
     Parameter,
-    layers,
     parameters,
     stretched,
+    with_terms,
     with_values,
 )
+from shortlaw.search.guided.nesting import nestings
 from shortlaw.search.guided.shorten import Shortener
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
 from shortlaw.search.guided.tables import shortest_table
+from shortlaw.search.guided.territories import territories
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
 from shortlaw.search.structures import structure
@@ -38,42 +36,9 @@ from shortlaw.search.structures import structure
 _KEPT, _MOST_QUICK_PARAMETERS = 6, 12
 _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
-_WORK_A_NODE = 15.0
+_WORK_A_NODE = 20.0
 _WORK_A_FIT, _WORK_A_JOB = 0.05e6, 0.15e6
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A model at maximum likelihood."""
-
-    model: Term
-    data_bits: float
-    total: float
-    """The penalised score of its shortest program: an estimate, until that is known."""
-    cost: int
-    """The steps that one evaluation takes."""
-    luck: float
-    """By how much, for each parameter, the estimate was too high here or for the nearest ancestor."""
-    shortest: float | None = None
-    """The score itself, if the constants have been shortened."""
-
-    @cached_property
-    def size(self) -> int:
-        """Its components, where a cut, an extreme, and every two weights of a table count as another."""
-        weights = sum(parameter.kind is Kind.WEIGHT for parameter in parameters(self.model))
-        joints = sum(term.primitive in (MIX, TRUNCATE, LARGEST, SMALLEST) for term in layers(self.model))
-        return 1 + joints + (weights + 1) // 2
-
-    @cached_property
-    def is_dead_end(self) -> bool:
-        """A tilt with an empty slice is a mixture in disguise. It can lead for long, and no edit mends it."""
-        tilts = (term.args[1:] for term in self.model.walk() if term.primitive is TILT)
-        tables = ([value_of(arg) or 0.0 for arg in weights] for weights in tilts)
-        return any(min(weights) < 0.02 * max(weights) for weights in tables)
-
-    @cached_property
-    def key(self) -> tuple[str, int]:
-        return structure(self.model), len(parameters(self.model))
+_NESTING_SLACK, _MOST_SHARED_LUCK = 3.0, 2.0
 
 
 @dataclass
@@ -90,6 +55,19 @@ class Attempt(NamedTuple):
     program: Term | None
 
 
+class _Spelled(NamedTuple):
+    program: Term
+    data_bits: float
+    """An estimate."""
+    total: float
+    lengths: dict[Parameter, int]
+    """Of the constants."""
+
+
+def _least(ways: Iterable[_Spelled | None]) -> _Spelled | None:
+    return min(filter(None, ways), key=lambda way: way.total, default=None)
+
+
 class _Trial(NamedTuple):
     likelihood: Likelihood
     price: float
@@ -99,6 +77,12 @@ class _Trial(NamedTuple):
     def total(self) -> float:
         return self.price + self.best.bits
 
+    def fitted(self) -> Fitted:
+        likelihood, (values, bits) = self.likelihood, self.best
+        model = with_values(likelihood.model, values)
+        misfit = 0.0 if likelihood.sketch.is_tail.any() else max(bits - likelihood.sketch.ideal_bits, 0.0)
+        return Fitted(model, bits, self.total(), likelihood.cost, misfit, territories(likelihood, values))
+
 
 @dataclass
 class Pursuit:
@@ -107,8 +91,8 @@ class Pursuit:
     frontier: Frontier
     meter: Meter = field(default_factory=Meter)
     report: GuidedReport = field(default_factory=GuidedReport)
-    luck: float = 0.0
-    """That of the model being edited. Its edits keep most of its constants."""
+    settled: dict[Key, float] = field(default_factory=dict)
+    """The data bits of fits that need not be shortened again."""
 
     def pursue(
         self, proposals: Iterable[Term], parent_total: float, frozen: set[Parameter], is_patient: bool
@@ -117,38 +101,27 @@ class Pursuit:
         if frozen:
             trials = self._fitted(trials, parent_total + _WITHIN_BITS, frozen)[:_KEPT]
         kept: dict[object, Fitted] = {}
-        for likelihood, price, best in self._fitted(trials, parent_total, set()):
-            fitted = Fitted(
-                with_values(likelihood.model, best.values),
-                best.bits,
-                price + best.bits,
-                likelihood.cost,
-                self.luck,
-            )
+        for trial in self._fitted(trials, parent_total, set()):
+            likelihood, _, best = trial
             # Spellings of one law differ only once their constants are short.
-            key = tuple(term.primitive.name for term in fitted.model.walk())
-            if len(kept) < _KEPT and key not in kept and not fitted.is_dead_end:
-                is_promising = self._is_promising(
-                    fitted, must_lead=len(kept) > 3 * (parent_total == math.inf)
-                )
+            key = tuple(term.primitive.name for term in likelihood.model.walk())
+            if len(kept) == _KEPT or key in kept:
+                continue
+            fitted = trial.fitted()
+            if not fitted.is_dead_end and best.bits < self.settled.get(fitted.key, math.inf) - 0.5:
+                may_follow = len(kept) <= 3 if parent_total == math.inf else is_patient
+                is_promising = self._is_promising(fitted, must_lead=not may_follow)
                 is_slow = self._is_jagged(likelihood) or len(best.values) > _MOST_QUICK_PARAMETERS
                 if is_promising and (is_patient or not is_slow):
-                    fitted = self._shortened(fitted, likelihood, best)
+                    fitted = self._shortened(fitted, is_patient and self._is_promising(fitted, True))
                 kept[key] = fitted
         self.report.fits += kept.values()
 
     def best_of(self, starts: Iterable[Term]) -> tuple[Fitted | None, Entry | None]:
         """The best fit and its shortest program, however poor they are."""
-        for likelihood, price, best in self._fitted(self._trials(starts), math.inf, set())[:1]:
-            fitted = Fitted(
-                with_values(likelihood.model, best.values),
-                best.bits,
-                price + best.bits,
-                likelihood.cost,
-                self.luck,
-            )
-            found = self._shortest(likelihood, best)
-            return fitted, found and self.scored(found[0], math.inf)
+        for trial in self._fitted(self._trials(starts), math.inf, set())[:1]:
+            found = self._shortest(trial.likelihood, trial.best, is_thorough=True)
+            return trial.fitted(), found and self.scored(found.program, math.inf)
         return None, None
 
     def _trials(self, proposals: Iterable[Term]) -> list[_Trial]:
@@ -156,7 +129,7 @@ class Pursuit:
         for model in proposals:
             likelihood = Likelihood(model, self.view.rough, self.meter)
             price = float(self.problem.penalty) * self._estimated_length(model)
-            price -= self.luck * len(likelihood.parameters)
+            price -= sum(parameter.luck for parameter in likelihood.parameters)
             trials.append(_Trial(likelihood, price, likelihood.at(likelihood.start)))
         return trials
 
@@ -174,26 +147,27 @@ class Pursuit:
         return sorted(done, key=_Trial.total)
 
     def _estimated_length(self, model: Term) -> float:
-        """Each distinct node once, and about half a logarithm of the sample size for each parameter."""
-        nodes = set(model.walk())
+        """Each distinct node once."""
+        nodes = dict.fromkeys(model.walk())
         self.meter.work += _WORK_A_NODE * len(nodes)
-        precise = 3.0 + 0.55 * math.log2(self.view.rough.n)
-        prices = {Kind.SMOOTH: precise, Kind.WEIGHT: precise / 2, Kind.WHOLE: 7.0}
-        bits = 0.0
-        for term in sorted(nodes, key=lambda term: term.primitive.name):
-            if term.primitive is HOLE:
-                value, argument, kind, unit = attrgetter("value", "argument", "kind", "unit")(term.value)
-                bits += precise - 2 if argument.high == 1 else prices.get(kind, precise)
-                # A location far from 0 takes more digits, and an extreme scale a longer exponent.
-                size = (
-                    abs(value) / unit
-                    if unit and kind is not Kind.WHOLE
-                    else abs(math.log10(abs(value) + 1e-300))
-                )
-                bits += 0.0 if kind is Kind.WEIGHT else math.log2(1 + size)
-            else:
-                bits += len(term.primitive.codeword)
-        return round(bits, 6)
+        return sum(
+            self._usual_length(term.value) if term.primitive is HOLE else len(term.primitive.codeword)
+            for term in nodes
+        )
+
+    def _usual_length(self, parameter: Parameter) -> float:
+        """About half a logarithm of the sample size."""
+        precise, kind, size = 3.0 + 0.55 * math.log2(self.view.rough.n), parameter.kind, abs(parameter.value)
+        if kind is Kind.WEIGHT:
+            return 0.6 * precise
+        # A location far from 0 takes more digits, and an extreme scale a longer exponent.
+        size = (
+            size / parameter.unit
+            if parameter.unit and kind is not Kind.WHOLE
+            else abs(math.log10(size + 1e-300))
+        )
+        bits = precise - 2 if parameter.argument.high == 1 else 7.0 if kind is Kind.WHOLE else precise
+        return bits + math.log2(1 + size)
 
     def _is_jagged(self, likelihood: Likelihood) -> bool:
         """Whether its constants must be chosen on the fine sketch."""
@@ -207,45 +181,57 @@ class Pursuit:
             limit = min(limit, self.frontier.score(self.frontier.ranked[0]))
         return fitted.total - margin * float(self.problem.penalty) <= limit
 
-    def _shortened(self, fitted: Fitted, likelihood: Likelihood, best: Optimum) -> Fitted:
-        found = self._shortest(likelihood, best)
+    def _shortened(self, fitted: Fitted, is_thorough: bool) -> Fitted:
+        penalty, slack = float(self.problem.penalty), _NESTING_SLACK * is_thorough
+        ways: list[_Spelled | None] = []
+        for model in nestings(Likelihood(fitted.model, self.view.rough, self.meter), penalty, slack):
+            likelihood = Likelihood(model, self.view.rough, self.meter)
+            ways.append(self._shortest(likelihood, likelihood.at(likelihood.start), is_thorough and not ways))
+        found = _least(ways)
         if found is None:
             return replace(fitted, shortest=math.inf)
-        entry = self.offer(*found)
-        shortest = (
-            self.frontier.score(entry) if entry else float(self.problem.penalty) * length(found[0]) + found[1]
+        entry = self.offer(found.program, found.data_bits)
+        shortest = self.frontier.score(entry) if entry else found.total
+        # Each parameter keeps what its constant saved, and a part of whatever else the estimate missed.
+        lucks = {
+            p: penalty * (self._usual_length(p) - found.lengths[p]) if p in found.lengths else 0.0
+            for p in parameters(fitted.model)
+        }
+        rest = (
+            penalty * self._estimated_length(fitted.model) + fitted.data_bits - shortest - sum(lucks.values())
         )
-        luck = self.luck + (fitted.total - shortest) / max(fitted.key[1], 1)
-        luck = min(max(luck, -2.0), 0.5 * math.log2(self.view.rough.n))
-        return replace(fitted, total=shortest, luck=luck, shortest=shortest)
+        each = min(max(rest / max(len(lucks), 1), -_MOST_SHARED_LUCK), _MOST_SHARED_LUCK / 2)
+        holes = {p: Term(HOLE, (), replace(p, luck=luck + each)) for p, luck in lucks.items()}
+        return replace(fitted, model=with_terms(fitted.model, holes), total=shortest, shortest=shortest)
 
-    def _shortest(self, likelihood: Likelihood, best: Optimum) -> tuple[Term, float] | None:
-        """A program, and an estimate of its data bits. In far units, one factor may serve all lengths."""
-        ways = [self._spelled(likelihood, best)]
+    def _shortest(self, likelihood: Likelihood, best: Optimum, is_thorough: bool) -> _Spelled | None:
+        """In far units, one factor may serve all lengths."""
+        ways = [self._spelled(likelihood, best, is_thorough)]
         decade = math.floor(math.log10(self.view.sample.half_spread))
         if (len(best.values) > 1 and abs(decade - 1) > 2) or self.view.unit != 1:
             for unit in (Fraction(10) ** decade, Fraction(10) ** (decade - 1)):
                 if inner := stretched(with_values(likelihood.model, best.values), 1 / unit):
                     other = Likelihood(STRETCH(literal(unit), inner), self.view.rough, self.meter)
-                    ways.append(self._spelled(other, other.at(other.start)))
-        penalty = float(self.problem.penalty)
-        return min(filter(None, ways), key=lambda way: penalty * length(way[0]) + way[1], default=None)
+                    ways.append(self._spelled(other, other.at(other.start), False))
+        return _least(ways)
 
-    def _spelled(self, likelihood: Likelihood, best: Optimum) -> tuple[Term, float] | None:
+    def _spelled(self, likelihood: Likelihood, best: Optimum, is_thorough: bool) -> _Spelled | None:
         """While the program is too long, its bits are made dearer."""
         fine, penalty = likelihood, float(self.problem.penalty)
         if self._is_jagged(likelihood):
             fine = Likelihood(likelihood.model, self.view.fine, self.meter)
         for _ in range(4):
-            found = Shortener(likelihood, fine, penalty, best).run()
+            shortener = Shortener(likelihood, fine, penalty, best, is_thorough=is_thorough)
+            found = shortener.run()
             if found is None or found[1] == math.inf:
                 return None
-            program = shortest_spelling(found[0], self.view.origin, self.view.unit)
+            program, data_bits = shortest_spelling(found[0], self.view.origin, self.view.unit), found[1]
             self.meter.work += 8 * _WORK_A_NODE * sum(1 for _ in program.walk())
-            if self.problem.allows(length(program)):
+            if self.problem.allows(bits := length(program)):
                 break
             penalty = max(4 * penalty, 0.25)
-        return program, found[1] if found else math.inf
+        lengths = {likelihood.parameters[place]: option.bits for place, option in shortener.chosen.items()}
+        return _Spelled(program, data_bits, float(self.problem.penalty) * bits + data_bits, lengths)
 
     def offer(self, program: Term, estimate: float) -> Entry | None:
         """Scores a program on all the data, unless the estimate of its data bits is far too high."""

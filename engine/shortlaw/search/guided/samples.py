@@ -5,9 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.heaps import on_lattice
+
+_MOST_TRIMMED = 0.15
+
+
+def _is_held(shares: Floats) -> NDArray[np.bool_]:
+    """Cells that keep under a tenth of the best share of theirs are left out."""
+    return np.asarray(shares >= 0.1 * shares.max())
 
 
 @dataclass(frozen=True)
@@ -18,10 +26,27 @@ class Sample:
     weights: Floats
 
     def where(self, weights: Floats) -> "Sample":
-        """With these weights. Cells that keep under a tenth of the best share of theirs are left out."""
-        shares = weights / self.weights
-        kept = shares >= 0.1 * shares.max()
-        return Sample(self.x[kept], self.lows[kept], self.highs[kept], weights[kept])
+        """With these weights."""
+        return replace(self, weights=weights)._at(_is_held(weights / self.weights))
+
+    def owned(self, shares: Floats) -> "Sample":
+        """One law's shares of the cells, without the strays at the ends that would hold its edges far out.
+
+        A stray goes if its room, priced as in the core, costs more than other laws would pay for it.
+        """
+        kept = _is_held(shares)
+        held = replace(self, weights=shares * self.weights)._at(kept)
+        prices = -self.weights[kept] * np.log1p(-shares[kept])
+        total, last = held.weights.sum(), len(held.x) - 1
+        density, trims = total / 4 / held.half_spread, []
+        for step, edges in ((1, held.lows), (-1, held.highs[::-1])):
+            gains = density * abs(edges[1:] - edges[0]) - np.cumsum(prices[::step])[:last]
+            gains[np.cumsum(held.weights[::step])[:last] > _MOST_TRIMMED * total] = 0.0
+            trims.append(int(np.argmax(np.r_[0.0, gains])))
+        return held._at(slice(trims[0], last + 1 - trims[1]))
+
+    def _at(self, kept: NDArray[np.bool_] | slice) -> "Sample":
+        return Sample(self.x[kept], self.lows[kept], self.highs[kept], self.weights[kept])
 
     def moved(self, by: float, times: float = 1.0) -> "Sample":
         """As (x + by) times."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -22,11 +23,11 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.terms import Role, Term
 from shortlaw.search.guided.heaps import Heap
-from shortlaw.search.guided.likelihood import Meter, log_masses_of
+from shortlaw.search.guided.likelihood import BITS_A_NAT, Meter, log_masses_of
 from shortlaw.search.guided.models import EXP, LARGEST, SMALLEST, Kind, Start, node
 from shortlaw.search.guided.samples import Sample
 
-_MOST_FITTED_WEIGHTS = 12
+_MOST_FITTED_WEIGHTS, _MANY_CELLS = 12, 80
 _MIRROR, _MIRROR_AT, _POWER, _INVERT = map(lookup, ("mirror", "mirror_at", "power_of", "invert"))
 _DISCRETE = [family.name for family in FAMILIES if family.discrete]
 _CONTINUOUS = [family.name for family in FAMILIES if not family.discrete]
@@ -84,7 +85,11 @@ def mapped_seeds(sample: Sample, steps: list[Heap]) -> Iterator[Term]:
         yield from _moved_counts(sample)
     for step, term in steps:
         if step != 1 and sample.share_on(step) > 0.9:
-            yield from (STRETCH(term, law) for law in _counts(sample.moved(0, 1 / step)))
+            counts = sample.moved(0, 1 / step)
+            # Over very many plain cells, laws of counts are only slow stand-ins for continuous ones.
+            is_dense = step < 1.5 * sample.width and counts.high > _MANY_CELLS
+            laws = guesses(["poisson", "geometric"], counts) if is_dense else _counts(counts)
+            yield from (STRETCH(term, law) for law in laws)
 
 
 def _skewed(sample: Sample) -> Iterator[Term]:
@@ -155,16 +160,36 @@ def wrapped_seeds(sample: Sample, steps: list[Heap], meter: Meter) -> Iterator[T
         if law.primitive.name not in ("gumbel", "negbinomial"):
             is_largest = sample.mean > sample.median and law.primitive.name != "gamma"
             yield node(LARGEST if is_largest or law.primitive.name == "exponential" else SMALLEST, 3.0, law)
-    for law in guesses(["normal", "uniform"], sample):
+    for law in guesses(["uniform"], sample):
         yield from tilted(law, sample, meter)
-    for side in (-1, 1):
-        # Heavy slices pull the sample's mean away from the law's.
-        for law in guesses(["normal"], sample.moved(0.6 * side * sample.sd)):
-            yield from tilted(law, sample, meter)[:2]
+    yield from _tilted_normals(sample, meter)
     for step, term in steps:
         if sample.share_on(step) > 0.7:
             wide = replace(sample, lows=sample.x - step / 2, highs=sample.x + step / 2)
             yield from (ROUND(law, term) for law in plain_seeds(wide))
+
+
+def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
+    """The slices must meet where the density jumps, and no slope leads there. So a grid is searched."""
+    shifts, scales = (
+        grid.ravel() for grid in np.meshgrid(np.linspace(-1, 1, 41), np.geomspace(0.6, 1.7, 25))
+    )
+    total, found = sample.weights.sum(), []
+    plain = -total * (np.log(scales) + (1 + shifts**2) / scales**2 / 2 - 0.5)
+    ends = (sample.highs - sample.mean) / sample.sd
+    for slices in range(2, 7):
+        cuts = np.array([NormalDist().inv_cdf(share / slices) for share in range(1, slices)])
+        below = np.interp(shifts[:, None] + scales[:, None] * cuts, ends, np.cumsum(sample.weights), left=0)
+        counts = np.diff(below, prepend=0, append=total) + 0.5
+        gains = (plain + np.sum(counts * np.log(counts * slices / (total + slices / 2)), axis=1)) * BITS_A_NAT
+        best = np.argmax(np.where(counts.min(axis=1) > 0.05 * total / slices, gains, -np.inf))
+        mean = Start(sample.mean + shifts[best] * sample.sd, unit=2 * sample.half_spread)
+        law = node(lookup("normal"), mean, scales[best] * sample.sd)
+        found.append(
+            (gains[best] - 4 * slices, node(TILT, law, *(counts[best] / counts[best].max()).tolist()))
+        )
+    meter.work += len(shifts)
+    return [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:3] if gain > 0]
 
 
 def truncated(law: Term, sample: Sample) -> Term:
@@ -173,7 +198,7 @@ def truncated(law: Term, sample: Sample) -> Term:
 
 
 def clipped(law: Term, sample: Sample) -> Iterator[Term]:
-    """At the outermost crowded cells. An end that has none is left free to move out of the way."""
+    """At the outermost crowded cells. An end that has none is put out of the way."""
     is_alone = sample.highs - sample.lows < 1.5 * sample.width
     crowded = np.flatnonzero((sample.weights > max(2.5, sample.weights.max() / 8)) & is_alone)
     shares, total = np.cumsum(sample.weights), sample.weights.sum()
@@ -185,19 +210,22 @@ def clipped(law: Term, sample: Sample) -> Iterator[Term]:
         and sample.weights[first] > sample.weights[first + 1 :][:1].sum(),
         total - shares[last] < 0.05 * total and sample.weights[last] > sample.weights[:last][-1:].sum(),
     ]
-    width, unit = sample.width, 2 * sample.half_spread
-    low = (
-        Start(sample.x[first], Kind.PINNED, width)
-        if is_capped[0]
-        else Start(sample.low_edge - unit, Kind.EDGE, unit)
+    low, high = sample.x[first] if is_capped[0] else -np.inf, sample.x[last] if is_capped[1] else np.inf
+    if any(is_capped) and low < high:
+        yield clip(law, sample, low, high)
+
+
+def clip(law: Term, sample: Sample, low: float, high: float) -> Term:
+    """An end at infinity stands well clear of the sample.
+
+    It is pinned there, or a scan would move its atom onto a cell that stands for many.
+    """
+    room = 6 * sample.half_spread
+    ends = (
+        low if low > -np.inf else sample.low_edge - room,
+        high if high < np.inf else sample.high_edge + room,
     )
-    high = (
-        Start(sample.x[last], Kind.PINNED, width)
-        if is_capped[1]
-        else Start(sample.high_edge + unit, Kind.EDGE, unit)
-    )
-    if any(is_capped) and low.value < high.value:
-        yield node(CLIP, law, low, high)
+    return node(CLIP, law, *(Start(end, Kind.PINNED, sample.width) for end in ends))
 
 
 def tilted(law: Term, sample: Sample, meter: Meter) -> list[Term]:

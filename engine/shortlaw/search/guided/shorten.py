@@ -15,11 +15,9 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.fit import SLOPED, moved, scan
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood, Optimum
 from shortlaw.search.guided.models import Kind, is_relative, rewritten
-from shortlaw.search.guided.options import Option, options, weight_options
-from shortlaw.search.problem import WORK_A_CALL
+from shortlaw.search.guided.options import WORK_A_LOOKUP, Option, coarsened, options, weight_options
 
-_BEAM, _BRANCHES, _CLOSE_BITS = 8, 3, 3.0
-_WORK_A_LOOKUP = 2 * WORK_A_CALL
+_BEAM, _BRANCHES, _MOST_BRANCHES, _CLOSE_BITS = 16, 2, 10, 3.0
 _LEAST_PENALTY = 1 / 64
 """Without some price on length, there would be no reason to stop adding digits."""
 
@@ -51,6 +49,8 @@ class Shortener:
     penalty: float
     best: Optimum
     chosen: dict[int, Option] = field(default_factory=dict)
+    is_thorough: bool = False
+    """Whether to follow up more whole numbers and thresholds, for the luck that they may bring the rest."""
 
     def run(self) -> tuple[Term, float] | None:
         """The program and its data bits. Jagged parameters go first, and the smooth ones adapt to them."""
@@ -72,9 +72,17 @@ class Shortener:
             _, self.best, self.chosen = outcomes[0]
             outcomes = self._refits(place)
         # A close second may leave luckier values for the rest.
-        close = [one for one in outcomes[:_BRANCHES] if one.total <= outcomes[0].total + _CLOSE_BITS]
-        finished = filter(None, map(self._finish, close))
-        return min(finished, key=lambda found: self.penalty * length(found[0]) + found[1], default=None)
+        close = [one for one in outcomes if one.total <= outcomes[0].total + self._close_bits]
+        close = close[: _MOST_BRANCHES if self.is_thorough else _BRANCHES]
+        finished = [(found, self.chosen) for found in map(self._finish, close) if found]
+        if not finished:
+            return None
+        found, self.chosen = min(finished, key=lambda pair: self.penalty * length(pair[0][0]) + pair[0][1])
+        return found
+
+    @property
+    def _close_bits(self) -> float:
+        return _CLOSE_BITS * (1 + self.is_thorough)
 
     def _finish(self, outcome: _Outcome) -> tuple[Term, float] | None:
         self.best, self.chosen = outcome.best, dict(outcome.chosen)
@@ -123,7 +131,10 @@ class Shortener:
     def _options(self, place: int, target: float) -> list[Option]:
         parameter = self.likelihood.parameters[place]
         slot, fine = parameter.argument.slot, float(self._fines[place])
-        self.likelihood.meter.work += _WORK_A_LOOKUP * (1 + (parameter in self._weights))
+        is_smooth = self.likelihood.kinds[place] is Kind.SMOOTH
+        self.likelihood.meter.work += WORK_A_LOOKUP * (1 if is_smooth else 4)
+        if is_smooth:
+            target, fine = coarsened(float(target), fine)
         if parameter in self._weights:
             return weight_options(slot, target, fine)
         if parameter.kind is Kind.WEIGHT:
@@ -169,9 +180,12 @@ class Shortener:
         # What a base is worth depends on the constant that it leaves for its edge, so more bases are tried.
         sides = (0, -0.15, 0.15, -0.4, 0.4) if place in self._bases.values() else (0,)
         unit = self.likelihood.parameters[place].unit
-        near = (one for side in sides for one in self._options(place, start.values[place] + side * unit))
+        targets = [start.values[place] + side * unit for side in sides]
+        if self.is_thorough and self.likelihood.parameters[place].argument.whole:
+            targets += [max(start.values[place] * factor, 1.5) for factor in (0.4, 0.7, 1.3, 1.7, 2.4)]
+        near = (one for target in targets for one in self._options(place, target))
         for option in sorted(set(near), key=lambda one: one[:2]):
-            if self.penalty * option.bits + floor < min(one.total for one in outcomes) + _CLOSE_BITS:
+            if self.penalty * option.bits + floor < min(one.total for one in outcomes) + self._close_bits:
                 self.chosen = {**before, place: option}
                 self.best = moved(self.likelihood, start, place, option.value, self._free())
                 for edge in (edge for edge, base in self._bases.items() if base == place):
@@ -192,30 +206,25 @@ class Shortener:
     def _choose_smooth(self) -> bool:
         """A beam search on the quadratic approximation. Each choice moves the best values of the rest."""
         free, axes = self._free(), self.likelihood.axes
-        curvature = self.likelihood.information(self.best.values, free) + 0.3 * np.eye(len(free))
-        if not np.isfinite(curvature).all():
+        covariance = self.likelihood.covariance(self.best.values, free)
+        if covariance is None:
             return False
+        costs, points = np.zeros(1), axes.point(self.best.values)[None]
+        choices: list[dict[int, Option]] = [{}]
         # The loosest parameter goes first: it has the cheapest constants to choose from.
-        covariance = np.linalg.inv(curvature + 1e-12 * np.diag(np.diag(curvature)))
-        beam: list[tuple[float, Floats, dict[int, Option]]] = [(0.0, axes.point(self.best.values), {})]
         for index in np.argsort(-np.diag(covariance), kind="stable"):
             place, variance = free[index], max(covariance[index, index], 1e-300)
-            pull, grown = covariance[index] / variance, []
-            for cost, point, choice in beam:
-                near = self._options(place, axes.values(point)[place])
-                rows = np.tile(self.best.values, (len(near), 1))
-                rows[:, place] = [option.value for option in near]
-                for option, gap in zip(
-                    near, (axes.point(rows)[:, place] - point[place]).tolist(), strict=True
-                ):
-                    if math.isfinite(gap):
-                        price = self.penalty * option.bits + gap * gap / variance / 2 * BITS_A_NAT
-                        grown.append((cost + price, gap, point, {**choice, place: option}))
-            beam = []
-            for cost, gap, point, choice in sorted(grown, key=lambda row: row[0])[:_BEAM]:
-                point = point.copy()
-                point[free] += pull * gap
-                beam.append((cost, point, choice))
+            targets = enumerate(axes.values(points)[:, place].tolist())
+            pairs = [(row, option) for row, target in targets for option in self._options(place, target)]
+            rows, values = [row for row, _ in pairs], np.tile(self.best.values, (len(pairs), 1))
+            values[:, place] = [option.value for _, option in pairs]
+            gaps = axes.point(values)[:, place] - points[rows, place]
+            lengths = np.array([option.bits for _, option in pairs])
+            costs = costs[rows] + self.penalty * lengths + gaps * gaps / variance / 2 * BITS_A_NAT
+            kept = [pick for pick in np.argsort(costs, kind="stable")[:_BEAM] if math.isfinite(costs[pick])]
+            choices = [{**choices[rows[pick]], place: pairs[pick][1]} for pick in kept]
+            costs, points, pull = costs[kept], points[rows][kept], covariance[index] / variance
+            points[:, free] += np.outer(gaps[kept], pull)
             covariance = covariance - np.outer(pull, covariance[index])
-        self._take(self.likelihood, [choice for _, _, choice in beam])
-        return bool(beam)
+        self._take(self.likelihood, choices)
+        return bool(choices)

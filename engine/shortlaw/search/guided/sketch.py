@@ -66,10 +66,16 @@ class Sketch:
     def n(self) -> float:
         return float(self.counts.sum())
 
-    def quantile(self, share: float) -> float:
-        return float(
-            self.x[min(int(np.searchsorted(np.cumsum(self.counts), share * self.n)), len(self.x) - 1)]
-        )
+    @cached_property
+    def ideal_bits(self) -> float:
+        """About what the true law would spend: the cost of these counts as a histogram, and their noise."""
+        logs = np.log(self.counts / self.n) + self.extents[2]
+        return float(len(self.x) / 2 - np.sum((self.counts * logs)[~self.is_tail])) / math.log(2)
+
+    @cached_property
+    def sample(self) -> Sample:
+        lows, highs, _ = self.extents
+        return Sample(self.x, lows, highs, self.counts)
 
     def thinned(self, bins: int, heaps: list[Heap]) -> "Sketch":
         """One cell for each bin and class of roundness. Spikes and the outermost cells stand alone."""
@@ -78,8 +84,8 @@ class Sketch:
         shares = (np.cumsum(self.counts) - self.counts / 2) / self.n
         # Bins are narrow where observations are dense, in the tails, and across gaps.
         ranks = np.arccos(1 - 2 * shares) / math.pi
-        spread = max(self.quantile(0.75) - self.quantile(0.25), self.width)
-        places = np.arcsinh((self.x - self.quantile(0.5)) / spread)
+        spread = max(self.sample.quantile(0.75) - self.sample.quantile(0.25), self.width)
+        places = np.arcsinh((self.x - self.sample.median) / spread)
         groups = (bins * (0.7 * ranks + 0.3 * (places - places[0]) / np.ptp(places))).astype(np.int64)
         groups = 2 * groups + self.is_tail
         for heap in heaps:
@@ -129,10 +135,9 @@ class View:
     """For the last word on edges, which fall between the cells of the rough sketch."""
     heaps: list[Heap]
 
-    @cached_property
+    @property
     def sample(self) -> Sample:
-        lows, highs, _ = self.rough.extents
-        return Sample(self.rough.x, lows, highs, self.rough.counts)
+        return self.rough.sample
 
     @property
     def steps(self) -> list[Heap]:
@@ -154,7 +159,8 @@ class View:
         if data.censored:
             places, counts, is_tail = map(np.array, zip(*data.events(), strict=True))
             whole = replace(whole, x=x[places], counts=counts.astype(float), is_tail=is_tail)
-        heaps = find_heaps(whole.x, whole.counts, resolution, whole.quantile(0.95) - whole.quantile(0.05))
+        spread = whole.sample.quantile(0.95) - whole.sample.quantile(0.05)
+        heaps = find_heaps(whole.x, whole.counts, resolution, spread)
         bins = int(min(max(6 * whole.n ** (1 / 3), _FEWEST_BINS), _MOST_BINS))
         rough, fine = whole.thinned(bins, heaps), whole.thinned(_FINE_BINS, heaps)
         return View(origin * data.resolution, unit, resolution, whole, rough, fine, heaps)

@@ -61,6 +61,8 @@ def _tidied(term: Term) -> Term:
     if term.primitive is SHIFT and term.args[0].primitive is LITERAL and term.args[0].value <= 0:
         down = _SHIFT_DOWN(term.args[1], literal(-term.args[0].value))
         return min(term, down, key=length) if term.args[0].value else term.args[1]
+    if term.primitive is _MIRROR_AT and term.args[0] == literal(0):
+        return _MIRROR(term.args[1])
     if term.primitive is _MIRROR and (inner := term.args[0]).primitive in (SHIFT, _SHIFT_DOWN):
         offset = inner.args[1] if inner.primitive is _SHIFT_DOWN else canonical(NEGATE(inner.args[0]))
         return min(term, _MIRROR_AT(offset, inner_law(inner)), key=length)

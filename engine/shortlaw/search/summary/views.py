@@ -12,9 +12,10 @@ from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.compiler import is_straight_line
 from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
+from shortlaw.search.guided.fitted import Fitted
 from shortlaw.search.guided.jobs import framed, view_of
 from shortlaw.search.guided.lifting import Lifter
-from shortlaw.search.guided.pursuit import Attempt, Fitted, Pursuit
+from shortlaw.search.guided.pursuit import Attempt, Pursuit
 from shortlaw.search.guided.seeds import guesses
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.tables import counts_by_cell, table_program
