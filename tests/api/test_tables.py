@@ -112,6 +112,9 @@ def test_awkward_names_come_back_as_a_model_and_controls_are_escaped():
         ("a,b,w\nx,u,5\ny,v,1", {"count": "w", "columns": "a,w"}, "twice"),
         ("a,b,w\nx,u,5\ny,v,1", {"count": "w", "model": "a:c"}, "no column 'c'"),
         ("a,b,w\nx,u,5\ny,v,1", {"count": "w", "model": "a + + b"}, "character 4"),
+        ("id,a,b,n\n1,x,u,5\n2,x,v,7\n3,y,u,7\n4,y,v,9", {}, "'id' has 4 different values"),
+        ("A,B\nA,B\nB,B\nB,A\nA,A", {}, "--header or --no-header"),
+        ("N,P\n0,x\n1,x\n0,y\n1,y", {}, "'N' may hold counts"),
         ("", {}, "no rows|empty"),
     ],
 )
@@ -123,6 +126,11 @@ def test_bad_input_is_refused_with_its_cause(table_of, text, options, message):
 def test_a_column_named_like_counts_can_be_a_variable():
     frame = {"a": list("xyxy"), "n": [1, 2, 2, 2]}
     assert shortlaw.table(frame, raw=True).n == shortlaw.table(frame, model="a + n").n == 4
+
+
+def test_a_header_that_looks_like_data_can_be_declared(table_of):
+    result = table_of("A,B\nA,B\nB,B\nB,A\nA,A", header=True)
+    assert (result.model, result.n) == ("A + B", 4)
 
 
 def test_the_limits():

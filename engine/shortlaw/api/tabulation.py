@@ -15,7 +15,6 @@ from shortlaw.data.decimals import decimal_text
 from shortlaw.data.files import column_names, read_observations
 from shortlaw.data.messages import listed, quoted
 from shortlaw.data.observations import Observations
-from shortlaw.data.rows import Places
 from shortlaw.data.sources import read_bytes
 from shortlaw.data.values import observe
 from shortlaw.errors import DataError, InputError
@@ -79,24 +78,26 @@ def tabulate(
     asked = [] if columns is None else [columns] if isinstance(columns, str) else list(map(str, columns))
     names, read = _open(data, [*asked, *([] if count is None else [count])], file_options)
     chosen = [names[find_column(names, name)] for text in asked for name in split_names(text, names)]
-    if count is not None:
-        count = names[find_column(names, str(count))]
-        return _cross(read, chosen or [name for name in names if name != count], count)[0]
-
+    count = None if count is None else names[find_column(names, str(count))]
     variables = set(map(folded, [*chosen, *in_model]))
     suspects = [name for name in names if folded(name) in _COUNT_NAMES and folded(name) not in variables]
-    if raw or not suspects or len(names) == 1:
-        table, places = _cross(read, chosen or names, None)
-        if not (raw or chosen):
-            _check_categories(table, places)
-        return table
+    is_guess = count is None and not raw and bool(suspects) and len(names) > 1
+    if is_guess and len(suspects) > 1:
+        raise _may_be_counts(suspects[-1])
+    count = suspects[0] if is_guess else count
     try:
-        table, places = _cross(read, chosen or [name for name in names if name != suspects[0]], suspects[0])
+        table, rows = _cross(read, chosen or [name for name in names if name != count], count)
     except DataError as error:
-        hint = f"The column {quoted(suspects[0])} was taken for the counts; --raw stops that."
-        raise DataError(f"{error} {hint}") from None
-    if len(suspects) > 1 or np.count_nonzero(table.counts) < len(places[0]):
+        if is_guess and quoted(suspects[0]) in str(error):
+            raise DataError(f"{error} If that column holds no counts, say --raw.") from None
+        raise
+    # A table of counts lists each cell once, and a column of only 0 and 1 is more likely a variable.
+    if is_guess and (np.count_nonzero(table.counts) < rows or table.counts.max() == 1):
         raise _may_be_counts(suspects[0])
+    if not (raw or chosen):
+        if count is None:
+            _check_no_counts(table, rows)
+        _check_categories(table, rows)
     return table
 
 
@@ -106,9 +107,13 @@ def _open(
     if isinstance(data, str | os.PathLike):
         # Standard input can be read only once.
         content = read_bytes(data)
-        return column_names(content, expected, **file_options), partial(
-            read_observations, content, **file_options
-        )
+        names = column_names(content, expected, **file_options)
+        is_unnamed = len(names) > 1 and all(map(str.isdigit, names))
+        if is_unnamed and not expected and file_options.get("header") is None:
+            raise DataError(
+                "The first row may hold the names of the columns, or data. Say --header or --no-header."
+            )
+        return names, partial(read_observations, content, **file_options)
     if not (isinstance(data, Mapping) or hasattr(type(data), "columns")):
         raise DataError(
             "Give a file, a frame or a dict of columns. For an array of counts, use "
@@ -117,10 +122,8 @@ def _open(
     return [str(name) for name in getattr(data, "columns", data)], partial(observe, data, **file_options)
 
 
-def _cross(
-    read: Callable[..., Observations], names: list[str], count: str | None
-) -> tuple[Tabulated, list[Places]]:
-    """The table, and for each variable the level of each row."""
+def _cross(read: Callable[..., Observations], names: list[str], count: str | None) -> tuple[Tabulated, int]:
+    """The table, and how many rows of the data went into it."""
     if not 0 < len(names) <= MAX_VARIABLES:
         raise DataError(
             f"A table needs from 1 to {MAX_VARIABLES} variables, and this has {len(names):,}. "
@@ -145,27 +148,33 @@ def _cross(
     levels += [column.labels or tuple(map(decimal_text, column.values)) for column in data.inputs]
     counts = np.bincount(np.ravel_multi_index(places, shape), data.rows.repeats, math.prod(shape))
     variables = dict(zip(names, levels, strict=True))
-    return Tabulated(variables, counts.reshape(shape).astype(np.float64), count, data.dropped), places
+    return Tabulated(variables, counts.reshape(shape).astype(np.float64), count, data.dropped), len(places[0])
 
 
-def _check_categories(table: Tabulated, places: list[Places]) -> None:
-    """Where every column was taken unasked, refuse one that looks like counts, names or measurements."""
-    rows, variables = len(places[0]), list(table.variables.items())
-    for axis, (name, levels) in enumerate(variables):
+def _check_no_counts(table: Tabulated, rows: int) -> None:
+    """Refuse a column of whole numbers beside which every row is a different cell."""
+    for axis, (name, levels) in enumerate(table.variables.items()):
         others = table.counts.sum(axis=axis)
         # Rows drawn at random would by now have met in some cell of the other variables.
         is_crowded = 2 * rows >= others.size or rows**2 > 10 * others.size
         is_whole = len(levels) > 2 and all(map(str.isdigit, levels))
         if is_whole and is_crowded and others.max() == 1 and rows not in others.shape:
             raise _may_be_counts(name)
-    for name, levels in variables:
+
+
+def _check_categories(table: Tabulated, rows: int) -> None:
+    """Where every column was taken unasked, refuse one that looks like row names or measurements."""
+    shape, is_raw = table.counts.shape, table.count_column is None
+    # A small or diagonal table of counts may rightly give each row a level of its own.
+    could_be_named = rows > 1 if is_raw else len(shape) > 2 and rows > max(3, min(shape))
+    for name, levels in table.variables.items():
         is_measured = len(levels) > _MOST_NUMBERS and all(re.fullmatch(r"-?[\d.]+", text) for text in levels)
-        if is_measured or len(levels) == rows > 1:
-            names = listed(list(table.variables))
+        if (is_raw and is_measured) or (could_be_named and len(levels) == rows):
             raise DataError(
                 f"The column {quoted(name)} has {len(levels):,} different values in {rows:,} rows, so it may "
-                f"not hold categories. Choose the variables with --columns, from {names}. "
-                "A table of counts needs a row for each cell, and --count."
+                f"not hold categories. Choose with --columns from {listed(list(table.variables))}."
+                + " A table of counts needs a row for each cell, and --count."
+                * is_raw
             )
 
 

@@ -176,7 +176,9 @@ class Describer:
         data_bits = abs(float(np.sum(counts * code.log_law(parameters)))) / LN2
         ears, core = peeled(model)
         core_cells = math.prod(counts.shape[axis] for axis in axes_of(core))
-        work = (8 + 2 * counts.ndim + len(ears)) * (counts.size + _CALL_WORK) + len(terms) * _CALL_WORK
+        # The cosine transforms are slowest along short axes.
+        passes = 8 + len(ears) + sum(1 + 6 // size for size in counts.shape)
+        work = passes * (counts.size + _CALL_WORK) + len(terms) * _CALL_WORK
         work += fit.steps * len(core) * (core_cells + _CALL_WORK)
         # The rounding keeps a length that is a whole number from being pushed up by the last digit.
         return Description(

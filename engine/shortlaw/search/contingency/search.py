@@ -78,18 +78,20 @@ def _neighbours(describer: Describer, current: Description) -> list[Model]:
     counts, code, terms = describer.counts, describer.code, all_terms(current.model)
     expected = describer.n * np.exp(code.log_law(current.parameters))
     steps = (term for size in range(2, counts.ndim + 1) for term in possible_terms(terms, size, counts.ndim))
-    promise: dict[Model, float] = {}
+    promise: dict[Model, tuple[bool, float]] = {}
     for term in [*steps, *_leaps(describer, expected, terms)]:
         if term not in terms and code.size(term):
             # One scaling to the term's margin already gains this much (5.1).
             gain = float(divergence_terms(margin(counts, term), margin(expected, term)).sum())
-            price = _BITS_A_PARAMETER * sum(map(code.size, all_terms([term]) - terms))
-            promise[generators([*current.model, term])] = gain - price
+            added = all_terms([term]) - terms
+            gain -= _BITS_A_PARAMETER * sum(map(code.size, added))
+            # Good single terms go first, or a large term would take the credit for its parts.
+            promise[generators([*current.model, term])] = (gain > 0 and len(added) == 1, gain)
     for term in sorted(terms):
         # A pair goes with all the terms that hold it, since none of them may be worth dropping alone.
         if len(term) == 2 or (len(term) > 2 and term in current.model):
-            promise[generators(other for other in terms if not set(term) <= set(other))] = 0.0
-    return sorted(promise, key=lambda model: -promise[model])
+            promise[generators(other for other in terms if not set(term) <= set(other))] = (False, 0.0)
+    return sorted(promise, key=promise.__getitem__, reverse=True)
 
 
 def _leaps(describer: Describer, expected: Floats, terms: set[Axes]) -> Iterator[Axes]:
