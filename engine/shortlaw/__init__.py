@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from shortlaw.api.programs import Program, programs
     from shortlaw.api.results import Result
     from shortlaw.api.runs import Run
+    from shortlaw.api.sampling import sample
     from shortlaw.api.scoring import Score, score, trace
     from shortlaw.api.tables import table
     from shortlaw.api.two_stage import TwoStageCode
@@ -42,6 +43,7 @@ __all__ = [
     "observe",
     "programs",
     "read",
+    "sample",
     "score",
     "table",
     "trace",
@@ -60,6 +62,7 @@ _HOMES = {
     "Program": "api.programs",
     "programs": "api.programs",
     "Result": "api.results",
+    "sample": "api.sampling",
     "Score": "api.scoring",
     "score": "api.scoring",
     "trace": "api.scoring",

@@ -47,7 +47,7 @@ def _freezer(program: Program, data: Observations, after: Iterable[Any]) -> Free
         if data.inputs or not data.ordered:
             raise InputError("`after` needs ordered data without inputs.")
         freezer.law()
-        freezer.context.observe(rational(_number(value, data.labels, "`after`")), freezer.reached)
+        freezer.context.observe(rational(exact_number(value, data.labels, "`after`")), freezer.reached)
     return freezer
 
 
@@ -75,7 +75,7 @@ def _input_columns(
             raise InputError(f"The law depends on the input {quoted(names[node.value])}. Give its value.")
     columns = {
         place: [
-            _number(item, data.inputs[place].labels, quoted(names[place]))
+            exact_number(item, data.inputs[place].labels, quoted(names[place]))
             for item in np.ravel(np.array(items, object))
         ]
         for place, items in named.items()
@@ -90,7 +90,7 @@ def _is_record(inputs: Any, names: list[str]) -> bool:
     return hasattr(inputs, "keys") and any(key in names for key in inputs.keys())  # noqa: SIM118
 
 
-def _number(item: Any, labels: tuple[str, ...] | None, what: str) -> Fraction:
+def exact_number(item: Any, labels: tuple[str, ...] | None, what: str) -> Fraction:
     if labels is not None:
         if str(item) not in labels:
             raise InputError(f"{what} has no label {quoted(str(item))}. Its labels are {listed(labels)}.")

@@ -93,7 +93,13 @@ def _fit_json(fitted: Program | None, parameters: tuple[Estimate, ...], fit: Goo
     return {
         "fitted": fitted and str(fitted),
         "parameters": [estimate._asdict() for estimate in parameters],
-        "fit": {"p_value": fit.p_value, "statistic": fit.statistic, "df": fit.df, "misfits": misfits},
+        "fit": {
+            "p_value": fit.p_value,
+            "statistic": fit.statistic,
+            "df": fit.df,
+            "misfits": misfits,
+            "remark": fit.remark or None,
+        },
     }
 
 

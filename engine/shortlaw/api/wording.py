@@ -178,11 +178,11 @@ def _estimates_text(estimates: Sequence["Estimate"]) -> str:
 
 def _fit_text(fit: "Goodness") -> str:
     if fit.p_value is None:
-        return "Fit: not checked; the data has too few rows or distinct values to test this law."
-    if not fit.misfits:
+        return "Fit: not checked; this law has no check, or the data has too few rows or distinct values."
+    if not (fit.misfits or fit.remark):
         return f"Fit: no clear misfit (p = {fit.p_value:.2g})."
     chance = f"= {fit.p_value:.1g}" if fit.p_value > 1e-15 else "< 1e-15"
-    places = "; ".join(map(_misfit_text, fit.misfits))
+    places = fit.remark or "; ".join(map(_misfit_text, fit.misfits))
     return f"Fit: the best program found still fits badly (p {chance}): {places}."
 
 

@@ -135,16 +135,26 @@ def enumerate_programs(
 @app.command(context_settings=_TAKES_PROGRAM)
 def sample(
     program: options.Source,
-    size: Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many values.")],
+    size: Annotated[int | None, typer.Option("-n", metavar="N", min=0, help="How many values.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="S", min=0, help="Makes the draws repeatable.")] = None,
     resolution: Annotated[str | None, typer.Option(metavar="W", help="Round to multiples of W.")] = None,
+    alphabet: Annotated[
+        str | None, typer.Option(metavar="CHARACTERS", help="The symbols, such as ACGT. Default: 01.")
+    ] = None,
+    inputs: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table with a row of inputs for each draw.")
+    ] = None,
+    start: Annotated[str, typer.Option(metavar="A,B", help="The first values, in place of draws.")] = "",
 ) -> None:
     """Draw values from a program, one a line."""
-    from shortlaw.data.decimals import parse_resolution
-    from shortlaw.machine.sampling import lines
+    from shortlaw.api.sampling import draws
 
-    width = None if resolution is None else parse_resolution(resolution)
-    _print_lines(lines(shortlaw.Program.of(program).term, size, seed, width))
+    if alphabet and not (alphabet.isprintable() and " " not in alphabet):
+        raise InputError("The alphabet may hold only visible characters.")
+    first = [value.strip() for value in start.split(",") if value.strip()]
+    _print_lines(
+        draws(program, size, seed=seed, resolution=resolution, alphabet=alphabet, given=inputs, start=first)
+    )
 
 
 app.command()(encoding.encode)

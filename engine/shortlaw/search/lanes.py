@@ -3,12 +3,13 @@
 from shortlaw.search.certain.shortcuts import ShortCuts
 from shortlaw.search.certain.walk import Walk
 from shortlaw.search.explorers import Explorer
+from shortlaw.search.formulas.lane import FormulaLane
 from shortlaw.search.problem import Problem
 from shortlaw.search.trees.lane import Trees
 
 
 def explorers_for(problem: Problem) -> list[Explorer]:
-    found: list[Explorer] = []
+    found: list[Explorer] = [*FormulaLane.of(problem)]
     if problem.families or problem.data.has_context:
         found.append(Trees.of(problem))
     if _may_be_certain(problem):

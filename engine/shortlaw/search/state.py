@@ -6,12 +6,13 @@ from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from shortlaw.language.needs import varies
-from shortlaw.language.primitives import ANYTHING
+from shortlaw.language.primitives import ANYTHING, HOLE
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
 from shortlaw.search.dovetail import Batch, longest_unsplit, parts_of
 from shortlaw.search.entries import Entry
 from shortlaw.search.explorers import Expedition, Explorer
+from shortlaw.search.formulas.patterns import TryFormula
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.fitted import Fitted
 from shortlaw.search.guided.jobs import GuidedTask, Try
@@ -27,8 +28,8 @@ _DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.7, 0.04
 _PROVABLE_BITS = 29
 _BEHIND_LAST_RESORT = 40.0
 _EXACT_BATCH = 0.1e6
-_OUTCLASSED_BITS, _OUTCLASSED_SHARE = 25.0, 0.04
-"""When no fixed law comes this close to the leader, the guided lane keeps only this claim on the work."""
+_OUTCLASSED_BITS, _OUTCLASSED_SHARE = 25.0, 0.02
+"""When no fixed law comes this close to the leader, the guided lane keeps only this share of the work."""
 _GUIDED, _SWEEP, _EXACT = "guided", "sweep", "exact"
 
 
@@ -138,7 +139,10 @@ class State:
         size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, _SMALLEST_ROUND)
         total = self.work + size
         if len(self.attempts) < len(self.problem.tries):
-            return [Try(pattern) for pattern in self.problem.tries]
+            return [
+                (TryFormula if varies(pattern) and HOLE() in pattern.walk() else Try)(pattern)
+                for pattern in self.problem.tries
+            ]
         if self._is_covered:
             return self._exact_batches(self._threats(), size, math.inf)
         if not self.problem.exhaustive and self.lane.is_new:
@@ -159,7 +163,9 @@ class State:
             gap = min(map(self.frontier.score, fixed), default=math.inf) - self.frontier.score(
                 self.frontier.ranked[0]
             )
-            shares[_GUIDED] = 1.0 if gap < _OUTCLASSED_BITS else _OUTCLASSED_SHARE
+            shares[_GUIDED] = (
+                gap < _OUTCLASSED_BITS or self.accounts[_GUIDED].work < _OUTCLASSED_SHARE * self.work
+            )
         return {name: share for name, share in shares.items() if share > 0}
 
     def _jobs(self, work: float, fewest: int) -> list[Task]:

@@ -31,6 +31,7 @@ from shortlaw.machine.fast.rows import row_nats
 from shortlaw.search.certain.expressions import load_chains
 from shortlaw.search.crew import Crew, check_time
 from shortlaw.search.dovetail import Batch
+from shortlaw.search.formulas.jobs import load_formulas
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.jobs import SEEDS
 from shortlaw.search.levin import Report
@@ -189,6 +190,7 @@ def load_kernels(has_context: bool) -> None:
         ordered = replace(problem.data, ordered=True, rows=Rows(np.arange(2)))
         Problem(ordered).enclose(parse("poisson(t)"))
         load_chains(Problem(ordered))
+        load_formulas(Problem(ordered))
 
 
 def _warm_up(has_context: bool) -> None:

@@ -72,7 +72,7 @@ def row_nats(
             nats[i] -= weights[j] * mass
             if masses.size:
                 masses[i, j] = mass
-            if not (nats[i] <= limits[i] and nats[i] < math.inf):
+            if not (nats[i] <= limits[i] and (nats[i] < math.inf or masses.size)):
                 break
     return nats, work
 

@@ -76,7 +76,7 @@ def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option
     if not math.isfinite(target):
         return []
     if whole:
-        return _undominated(_decimals(slot, target, 1.0, math.inf, whole), target, fine)
+        return undominated(_decimals(slot, target, 1.0, math.inf, whole), target, fine)
     index = _index(slot)
     after = index.keys.searchsorted(index.offsets + index.ascending.searchsorted(target))
     found, coarse = [], 0.0
@@ -88,7 +88,7 @@ def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option
                 found.append(Option(bits, value, code))
         coarse = max(coarse, nearest)
     # The tables hold the short literals, so only decimals with more digits can add anything.
-    return _undominated(found + _decimals(slot, target, fine, coarse, whole), target, fine)
+    return undominated(found + _decimals(slot, target, fine, coarse, whole), target, fine)
 
 
 def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
@@ -102,10 +102,10 @@ def _weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
         Option(bits, 1 - value, spelling, True)
         for bits, value, spelling, _ in options(slot, 1 - target, fine)
     ]
-    return _undominated(options(slot, target, fine) + others, target, fine)
+    return undominated(options(slot, target, fine) + others, target, fine)
 
 
-def _undominated(found: list[Option], target: float, fine: float) -> list[Option]:
+def undominated(found: list[Option], target: float, fine: float) -> list[Option]:
     nearest, kept = {False: math.inf, True: math.inf}, []
     for option in sorted(found, key=lambda option: (option.bits, abs(option.value - target))):
         gap, is_above = abs(option.value - target), option.value > target

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.language.primitives import HOLE, SHIFT, canonical, literal
+from shortlaw.language.primitives import HOLE, SHIFT, literal
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.fit import SLOPED, fit, scan
@@ -16,6 +16,7 @@ from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import Kind, Parameter, is_relative, with_values
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import moved_by, times, with_names
+from shortlaw.search.structures import all_canonical
 
 _WORK = 0.6e6
 _REDUNDANT = 1e-7
@@ -50,6 +51,26 @@ def refit(model: Term, view: View) -> Refit | None:
     likelihood.meter.stop = likelihood.meter.work + _WORK
     for place in likelihood.places(Kind.EDGE, Kind.THRESHOLD):
         best = scan(likelihood, best, place, 0.02, tolerance=1e-3)
+    if (found := at_maximum(likelihood, best)) is None:
+        return None
+    numbers = rounded_values(likelihood, found.values, digits=6, loss=1e-5)
+    estimates, fitted = (
+        _estimates(likelihood, view, numbers, found.errors),
+        with_values(model, found.best.values),
+    )
+    return Refit(view, fitted, found.regular, program_of(model, numbers, view), estimates)
+
+
+class Maximum(NamedTuple):
+    best: Optimum
+    regular: list[int]
+    values: Floats
+    """With each table's weights as shares."""
+    errors: Floats
+
+
+def at_maximum(likelihood: Likelihood, best: Optimum) -> Maximum | None:
+    """From a point near the maximum. None if the model misses an observation."""
     regular = _regular(likelihood, best)
     best = likelihood.climb(best.values, regular, 60, tolerance=1e-9)
     if not np.isfinite(likelihood.log_masses(best.values)).all():
@@ -59,10 +80,7 @@ def refit(model: Term, view: View) -> Refit | None:
         hessian = _hessian(likelihood, best.values, regular)
         best = _newton(likelihood, best, regular, hessian)
         covariance[np.ix_(regular, regular)] = np.linalg.inv(hessian)
-    values, errors = _natural(likelihood, best.values, covariance)
-    numbers = rounded_values(likelihood, values, digits=6, loss=1e-5)
-    estimates = _estimates(likelihood, view, numbers, errors)
-    return Refit(view, with_values(model, best.values), regular, program_of(model, numbers, view), estimates)
+    return Maximum(best, regular, *_natural(likelihood, best.values, covariance))
 
 
 def table_estimates(counts: list[int]) -> tuple[Estimate, ...]:
@@ -73,14 +91,10 @@ def table_estimates(counts: list[int]) -> tuple[Estimate, ...]:
 
 def program_of(model: Term, numbers: dict[Parameter, Fraction], view: View) -> Term:
     """In the data's own units."""
-    program = times(view.unit, _canonical(with_literals(model, numbers)))
+    program = times(view.unit, all_canonical(with_literals(model, numbers)))
     if view.origin:
         program = moved_by(program, view.origin) or SHIFT(literal(view.origin), program)
     return with_names(program, numbers_too=False)
-
-
-def _canonical(term: Term) -> Term:
-    return canonical(term._replace(args=tuple(map(_canonical, term.args))))
 
 
 def rounded_values(

@@ -41,6 +41,8 @@ class Goodness:
     df: int = 0
     misfits: tuple[Misfit, ...] = ()
     """Where the fit is worst, if the p-value is below `BAD_FIT`."""
+    remark: str = ""
+    """In their place, for a law that changes from row to row: what is wrong, in words."""
 
 
 def check(fitted: Refit) -> Goodness:

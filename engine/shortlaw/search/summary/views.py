@@ -10,7 +10,6 @@ from shortlaw.language.needs import needs_context, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.compiler import is_straight_line
-from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import Entry
 from shortlaw.search.guided.fitted import Fitted
 from shortlaw.search.guided.jobs import framed, view_of
@@ -25,6 +24,8 @@ from shortlaw.search.structures import structure
 from shortlaw.search.summary.estimates import Estimate, Refit, refit, table_estimates
 from shortlaw.search.summary.goodness import Goodness, check
 from shortlaw.search.summary.predictive import blended, predictive
+from shortlaw.search.summary.ranks import check_varying
+from shortlaw.search.summary.varying import lifted, refit_varying
 
 _MOST_REFITTED_WEIGHTS = 40
 _WINNER_SHARE = 0.3
@@ -53,13 +54,14 @@ class Summary:
 def summarise(problem: Problem, standing: Standing) -> Summary:
     with np.errstate(all="ignore"):
         winner, view = standing.frontier.ranked[0].program, view_of(problem)
+        attempts = zip(problem.tries, standing.attempts, strict=False)
+        tried = tuple(_tried_fit(pattern, attempt, problem) for pattern, attempt in attempts)
+        baseline = _baseline(problem, view, standing)
         if varies(winner):
-            blend = blended([(1.0, winner)], problem.data.n, problem.data.labels is not None)
+            fitted = _varying_fit(lifted(winner), winner, problem)
+            shares = [(1.0, fitted.program), (1 / (problem.data.n + 1), baseline[0].program)]
             return Summary(
-                Fit(winner, (), Goodness()),
-                blend,
-                *_baseline(problem, view, standing),
-                (None,) * len(standing.attempts),
+                fitted, blended(shares, problem.data.n, problem.data.labels is not None), *baseline, tried
             )
         refitted = _refit_program(winner, problem)
         if refitted and _is_worse(refitted.program, winner, problem):
@@ -73,12 +75,8 @@ def summarise(problem: Problem, standing: Standing) -> Summary:
         programs = [(share, fitted.program), *predictive(members, problem.data, view)]
         total = sum(weight for weight, _ in programs)
         shares = [(weight / total, program) for weight, program in programs]
-        tried = [
-            _tried_fit(pattern, attempt, problem)
-            for pattern, attempt in zip(problem.tries, standing.attempts, strict=False)
-        ]
         blend = blended(shares, problem.data.n, problem.data.labels is not None)
-        return Summary(fitted, blend, *_baseline(problem, view, standing), tuple(tried))
+        return Summary(fitted, blend, *baseline, tried)
 
 
 def _program_bits(fitted: Fitted, problem: Problem) -> float:
@@ -87,8 +85,8 @@ def _program_bits(fitted: Fitted, problem: Problem) -> float:
 
 def _is_worse(fitted: Term, program: Term, problem: Problem) -> bool:
     """Whether a refit may have lost bits, as it can where floats cannot follow the law."""
-    low, high, _ = enclose(fitted, problem.cells)
-    rival = enclose(program, problem.cells)[1]
+    low, high, _ = problem.enclose(fitted)
+    rival = problem.enclose(program)[1]
     if (low <= rival < high and not problem.is_narrow(low, high)) or rival == np.inf:
         low, rival = (score(term, problem.data).upper_bits for term in (fitted, program))
     return low > rival + 1e-4
@@ -97,8 +95,16 @@ def _is_worse(fitted: Term, program: Term, problem: Problem) -> bool:
 def _tried_fit(pattern: Term, attempt: Attempt, problem: Problem) -> Fit | None:
     if attempt.model is None or attempt.program is None:
         return None
+    if varies(pattern):
+        return _varying_fit(attempt.model, attempt.program, problem)
     refitted = refit(attempt.model, framed(pattern, problem)[1])
     return None if refitted and _is_worse(refitted.program, attempt.program, problem) else _fit(refitted)
+
+
+def _varying_fit(model: Term | None, program: Term, problem: Problem) -> Fit:
+    found = refit_varying(model, problem) if model else None
+    fitted, estimates = found if found and not _is_worse(found[0], program, problem) else (program, ())
+    return Fit(fitted, estimates, check_varying(fitted, problem))
 
 
 def _is_long_table(program: Term) -> bool:
@@ -134,6 +140,8 @@ def _baseline(problem: Problem, view: View, standing: Standing) -> tuple[Entry, 
         pursuit = Pursuit(problem, view, frontier)
         for model in guesses(["normal"], view.sample):
             if entry := pursuit.best_of([model])[1]:
-                rivals = [one for one in standing.frontier.ranked if one.program.primitive is model.primitive]
+                rivals = [
+                    one for one in standing.frontier.ranked if structure(one.program) == structure(model)
+                ]
                 return min([entry, *rivals], key=frontier.order), "a normal law"
     return frontier.ranked[0], "equally likely labels" if problem.data.labels else "the last resort"

@@ -1,0 +1,73 @@
+"""Draws from a program, as the text that the readers take back."""
+
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from typing import Any
+
+from shortlaw.api.checks import whole_from
+from shortlaw.api.prediction import exact_number
+from shortlaw.api.programs import Program, ProgramLike
+from shortlaw.data.decimals import Resolution, parse_resolution
+from shortlaw.data.rows import Input
+from shortlaw.data.values import observe_inputs
+from shortlaw.errors import InputError
+from shortlaw.machine.sampling import lines
+
+
+def sample(program: ProgramLike, size: int | None = None, **options: Any) -> list[str]:
+    """Each draw as its exact text. The options are those of `draws`."""
+    return list(draws(program, size, **options))
+
+
+def draws(
+    program: ProgramLike,
+    size: int | None = None,
+    *,
+    seed: int | None = None,
+    resolution: Resolution | None = None,
+    alphabet: Iterable[str] | None = None,
+    given: Any = None,
+    start: Iterable[Any] = (),
+) -> Iterator[str]:
+    """Independent draws, or one sequence if the program reads `t` or its past.
+
+    `alphabet` holds the labels of the symbols 0, 1, ... `given` is a frame, a dict or the path of a file with
+    a row of inputs for each draw. `start` holds values that take the place of the first draws.
+    """
+    labels = None if alphabet is None else tuple(alphabet)
+    if labels is not None and not 0 < len(labels) == len(set(labels)):
+        raise InputError("The alphabet must hold at least one symbol, and none twice.")
+    inputs: tuple[Input, ...] = ()
+    if given is None:
+        parsed = Program.of(program)
+    else:
+        parsed = program if isinstance(program, Program) else Program.with_any_inputs(program)
+        inputs = _inputs(given, parsed)
+    rows = len(inputs[0].places) if inputs else None
+    if size is None and rows is None:
+        raise InputError("Say how many values to draw, as in -n 100.")
+    size = whole_from(0, "size", rows if size is None else size)
+    if rows is not None and size > rows:
+        raise InputError(f"There are only {rows:,} rows of inputs, and each draw needs one.")
+    first = [exact_number(value, labels, "`start`") for value in start]
+    width = None if resolution is None else parse_resolution(resolution)
+    texts = lines(parsed.term, size, seed, width, len(labels) if labels else None, inputs, first)
+    return texts if labels is None else _labelled(texts, labels)
+
+
+def _inputs(given: Any, program: Program) -> tuple[Input, ...]:
+    if not program.inputs:
+        raise InputError("The program reads no input, so it needs none.")
+    if isinstance(given, str | PathLike):
+        from shortlaw.data.files import read_inputs
+
+        return read_inputs(given, program.inputs)
+    return observe_inputs(given, program.inputs)
+
+
+def _labelled(texts: Iterator[str], labels: tuple[str, ...]) -> Iterator[str]:
+    names = {str(symbol): label for symbol, label in enumerate(labels)}
+    for text in texts:
+        if text not in names:
+            raise InputError(f"The program drew {text}, which is none of the symbols 0 to {len(labels) - 1}.")
+        yield names[text]

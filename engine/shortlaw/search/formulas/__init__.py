@@ -1,0 +1,1 @@
+"""The lane that finds formulas: regression, autoregression, trends, seasons and change points."""

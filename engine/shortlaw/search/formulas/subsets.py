@@ -1,0 +1,52 @@
+"""The best two or three terms of a linear model, among all such sets.
+
+Forward selection misses terms that only work together, as those of v t - g t^2 / 2 do.
+"""
+
+import math
+
+import numpy as np
+
+from shortlaw.machine.fast.jit import kernel
+from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.formulas.regress import dot
+
+_DISTINCT = 1e-10
+
+
+@kernel
+def best_subsets(columns: Floats, y: Floats, prices: Floats, core: int, first_third: int) -> Integers:
+    """The best pair; then good triples, each of two of the first `core` columns and one more.
+
+    Columns and y have length 1. A set's score is the log of what it leaves of y, plus its prices. The
+    columns from `first_third` on may only come third, and the last triple has one. -1 stands for no column.
+    """
+    count, best = len(columns), np.full((4, 3), -1)
+    cosines, links, least = np.zeros((core, count)), np.zeros(count), np.full(4, math.inf)
+    for k in range(count):
+        links[k] = dot(columns[k], y)
+        for i in range(min(core, k)):
+            cosines[i, k] = dot(columns[i], columns[k])
+    odds = np.exp(prices)
+    for i in range(core):
+        for j in range(i + 1, first_third):
+            room = 1 - cosines[i, j] ** 2
+            if not room > _DISTINCT:
+                continue
+            along = (links[j] - cosines[i, j] * links[i]) / room
+            left = max(1 - links[i] ** 2 - along**2 * room, 1e-15)
+            if left * odds[i] * odds[j] < least[0]:
+                least[0], best[0, 0], best[0, 1] = left * odds[i] * odds[j], i, j
+            for k in range(j + 1, count if j < core else 0):
+                shared = cosines[j, k] - cosines[i, j] * cosines[i, k]
+                own = 1 - cosines[i, k] ** 2 - shared**2 / room
+                explained = (links[k] - cosines[i, k] * links[i] - shared * along) ** 2 / own
+                score, slot = (
+                    max(left - explained, 1e-15) * odds[i] * odds[j] * odds[k],
+                    1 + 2 * (k >= first_third),
+                )
+                if slot == 1 and least[1] <= score:
+                    slot = 2
+                if score < least[slot] and own > _DISTINCT:
+                    least[slot], best[slot, 0], best[slot, 1], best[slot, 2] = score, i, j, k
+    return best
