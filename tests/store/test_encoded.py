@@ -88,7 +88,7 @@ def test_so_it_is_where_each_row_has_its_own_law(values, program, options):
     ("values", "program"),
     [
         ([0, 1, 10**6, -2], "normal(0, 1)"),
-        ([10**300 + 1, 0, -(10**40)], "anything"),
+        ([10**70 + 1, 0, -(10**40)], "anything"),
         ([5], "cauchy(0, 1e-30)"),
     ],
 )

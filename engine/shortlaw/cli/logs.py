@@ -3,10 +3,13 @@
 import logging
 import multiprocessing
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shortlaw.errors import InputError
+
+_CLOSING_SECONDS = 0.3
 
 
 @contextmanager
@@ -32,4 +35,8 @@ def logging_to(path: str | None, data_path: str) -> Iterator[None]:
         yield
     finally:
         logger.removeHandler(handler)
-        handler.close()
+        # A killed worker can leave half a record in the queue, for which closing would wait 5 s.
+        handler.queue.cancel_join_thread()
+        closing = threading.Thread(target=handler.close, daemon=True)
+        closing.start()
+        closing.join(_CLOSING_SECONDS)

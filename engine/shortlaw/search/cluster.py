@@ -42,11 +42,13 @@ class Cluster(Crew):
     def prepare(self, is_long: bool) -> None:
         try:
             from distributed import Client
+            from distributed.comm.addressing import get_address_host_port
         except ImportError:
             raise ClusterError(
                 'A cluster needs Dask. Install it with: pip install "shortlaw[cluster]"'
             ) from None
         try:
+            get_address_host_port(self._address)  # A client that fails on the address is slow to go.
             self._client = Client(self._address, timeout=_CONNECTING_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(

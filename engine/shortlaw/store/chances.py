@@ -26,7 +26,7 @@ OFFSET_STEP = 0x9E3779B97F4A7C15
 """Offset number s is the fractional part of (2 s + 1) times this over 2^64."""
 
 _SOUND_BITS = 80
-_BUDGETS_IN_ALL, _STEPS_A_NODE_AND_ROW, _STEPS_A_NODE_AND_BIT = 8, 256, 1024
+_BUDGETS_IN_ALL, _STEPS_A_NODE_AND_ROW, _STEPS_A_NODE_AND_BIT = 8, 256, 256
 _STEPS_A_RUN, _STEPS_A_MASS = 40, 10
 
 Cells = tuple[int, int]
@@ -62,6 +62,7 @@ class Gauge:
     def __post_init__(self) -> None:
         self.program, self.nodes = numbered(self.program), sum(1 for _ in self.program.walk())
         self.learns, self.varies = learns(self.program), varies(self.program)
+        self._has_function = any(node.primitive.spelling == "define" for node in self.program.walk())
         self.lag = longest_lag(self.program)
         self.steps = min(32 * self.nodes + 256, self.most_steps)
         self.offset = arb(((2 * self.offset_number + 1) * OFFSET_STEP % 2**64, -64))
@@ -72,7 +73,8 @@ class Gauge:
 
     def charge(self, steps: int) -> None:
         """All work is bounded by the rows and the bits that it yields, so no program can stall a decoder."""
-        self.spent += steps
+        # Steps overrate long balls. Without a function, those are the only way to spend many.
+        self.spent += steps if self._has_function else steps * BASE_PRECISION // self.precision
         if self.spent > _BUDGETS_IN_ALL * self.most_steps:
             rows, bits = self.progress()
             earned = self.nodes * (_STEPS_A_NODE_AND_ROW * rows + _STEPS_A_NODE_AND_BIT * bits)

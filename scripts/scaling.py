@@ -1,0 +1,110 @@
+"""How far rounds can be shared out, from the CPU time of each task and of the work between rounds.
+
+python scripts/scaling.py --effort 10
+"""
+
+import argparse
+import heapq
+import pickle
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import shortlaw
+from shortlaw.search.problem import Problem
+from shortlaw.search.rounds import Budget, search
+from shortlaw.search.serving import hold, serve
+from shortlaw.search.workers import Workers, load_kernels
+from shortlaw.store.keeper import Keeper
+
+CORES = 2, 8, 64, 1000
+
+
+@dataclass
+class Round:
+    tasks: list[float] = field(default_factory=list)
+    sent: int = 0
+    received: int = 0
+    serial: float = 0.0
+    effort: float = 0.0
+
+    def seconds(self, cores):
+        """Each task in turn goes to the core that is free first."""
+        ends = [0.0] * cores
+        for task in self.tasks:
+            heapq.heapreplace(ends, ends[0] + task)
+        return self.serial + max(ends)
+
+
+class Stopwatch(Workers):
+    """Runs every task here, as a worker would. Pickling on the planner's side counts as serial."""
+
+    def run(self, tasks, frontier, deadline):
+        self.round, reports = Round(), []
+        for task in tasks:
+            job, started = pickle.dumps((task, frontier)), time.process_time()
+            answer = pickle.dumps(serve(self.token, job))
+            self.round.tasks.append(time.process_time() - started)
+            self.round.sent += len(job)
+            self.round.received += len(answer)
+            reports.append(pickle.loads(answer))
+        return reports
+
+
+def measure(problem, effort, path):
+    load_kernels(problem.data.has_context)
+    crew, keeper, rounds = Stopwatch(problem, 1), Keeper(path, problem, Budget(effort), resume=False), []
+    hold(crew.token, crew.parcel)
+    state, marks = keeper.start(), [time.process_time()]
+
+    def on_round(standing):
+        keeper.note(state)
+        marks.append(time.process_time())
+        crew.round.serial, crew.round.effort = marks[-1] - marks[-2] - sum(crew.round.tasks), standing.effort
+        rounds.append(crew.round)
+
+    search(state, keeper.budget, crew, on_round)
+    return rounds, len(crew.parcel)
+
+
+def row(name, rounds):
+    tasks, alone = sum(len(one.tasks) for one in rounds), sum(one.seconds(1) for one in rounds)
+    sent, received = (
+        sum(getattr(one, way) for one in rounds) / len(rounds) / 1000 for way in ("sent", "received")
+    )
+    cells = [
+        name,
+        len(rounds),
+        f"{tasks / len(rounds):.0f}",
+        f"{sum(one.serial for one in rounds) / alone:.1%}",
+    ]
+    cells += [f"{sent:.0f} kB", f"{received:.0f} kB"]
+    cells += [f"{alone / sum(one.seconds(cores) for one in rounds):.1f}" for cores in CORES]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--effort", type=float, default=10.0)
+    effort = parser.parse_args().effort
+    values = shortlaw.Program.of("mix(1/3, normal(2, 1), gamma(9, 1))").sample(1000, seed=1)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "run.json")
+        rounds, parcel = measure(Problem(shortlaw.observe(values, resolution=0.01)), effort, path)
+        print(f"The data takes {parcel:,} bytes, and the run file {path.stat().st_size:,}.\n")
+    heads = [
+        "effort",
+        "rounds",
+        "tasks a round",
+        "serial share",
+        "sent a round",
+        "received",
+        *(f"{n:,} cores" for n in CORES),
+    ]
+    print(f"| {' | '.join(heads)} |\n" + "| --- " * len(heads) + "|")
+    print(row("up to 1", [one for one in rounds if one.effort <= 1]))
+    print(row(f"up to {effort:g}", rounds))
+    print(row("the last five rounds", rounds[-5:]))
+    tasks = [task for one in rounds for task in one.tasks]
+    print(f"\nA task takes {sum(tasks) / len(tasks):.2f} s on average, and {max(tasks):.2f} s at most.")
