@@ -41,7 +41,10 @@ def certain():
     ]
     for base, number, value in cases:
         data = text([int(value(t)) % base for t in range(1, 1001 if base == 2 else 501)])
-        result, obvious = shortlaw.discover(data, symbols=True), shortlaw.Program(f"digit({number})")
+        result, obvious = (
+            shortlaw.discover(data, symbols=True, workers=1),
+            shortlaw.Program(f"digit({number})"),
+        )
         found = f"`{result.program}` | {result.total_bits} | {result.history[-1].effort:g}"
         print(f"| {base} | `{obvious}` | {obvious.bits} | {found} |", flush=True)
 
@@ -61,7 +64,9 @@ def planted():
         (size, order) for size, most in ((2, 8), (3, 4), (4, 3), (27, 1)) for order in range(1, most + 1)
     ]
     for size, order in cases:
-        result = shortlaw.discover(text(markov(rng, 10_000, size, order)), symbols=True, effort=0.1)
+        result = shortlaw.discover(
+            text(markov(rng, 10_000, size, order)), symbols=True, effort=0.1, workers=1
+        )
         print(f"{size} symbols, order {order}: {result.program}", flush=True)
         right += str(result.program).endswith((f"({order})", f", {order})"))
     print(f"the order is right in {right} of {len(cases)}")

@@ -177,6 +177,11 @@ def test_a_planted_tree_is_shown():
             False,
             lambda t, x: coin(0.9 if t % 7 == 2 else 0.2),
         ),
+        (
+            "if t < 900 then kt(0) else if t < 1000 then kt(0) else kt(0)",
+            True,
+            lambda t, x: coin(0.95 if 900 <= t < 1000 else 0.2),
+        ),
         ("mix(0.7, exactly(past(1)), anything)", True, lambda t, x: 0.7 * np.eye(6)[x[-1]] + 0.05),
         (
             "mix(0.8, digit(past(3) + past(7)), anything)",

@@ -224,7 +224,7 @@ class Sweep:
             return False
         self._split(ANYTHING(), chosen[chosen < order])
         if tree := list(levels):
-            self.meter.spent += sum(int(level.totals.sum()) for level in tree) // _ROWS_A_STEP
+            self.meter.spent += sum(min(int(level.totals.sum()), len(late)) for level in tree) // _ROWS_A_STEP
             if term.primitive is CTW:
                 self.meter.spent += _STEPS_A_CONTEXT * sum(len(level.totals) for level in tree)
                 self._afford(0)

@@ -10,7 +10,7 @@ from shortlaw.search.certain.readings import REMAINDER, Readings, applied
 from shortlaw.search.certain.relations import total
 from shortlaw.search.trees.leaves import Leaf, Leaves
 from shortlaw.search.trees.sample import LONGEST_LAG
-from shortlaw.search.trees.splits import Tally
+from shortlaw.search.trees.tallies import Tally
 
 _NEAR_LAGS, _LONGEST_PATTERN, _SUMMED_LAGS = 2, 64, 32
 _SCREENED_ROWS, _SUMMED_ROWS = 20_000, 4096

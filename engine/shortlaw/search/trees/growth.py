@@ -7,12 +7,13 @@ from enum import StrEnum
 from itertools import count
 
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.layout import Integers
+from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.scouts import Scout
 from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest, entropy_bits
 from shortlaw.search.trees.orders import Orders
 from shortlaw.search.trees.sample import Feature, Sample
-from shortlaw.search.trees.splits import Split, Splitter, Tally
+from shortlaw.search.trees.splits import Split, Splitter
+from shortlaw.search.trees.tallies import Tally
 
 _DEEPEST_TEST = 120
 """Well within the nesting that a program's text may have."""
@@ -36,15 +37,15 @@ class Style(StrEnum):
 @dataclass
 class _Node:
     rows: Integers
+    counts: Floats
     depth: int
     losses: int
-    plain: Leaf
-    """The best leaf that does not look back."""
-    best: Leaf
     order: int
     """How far back the best learned family looks."""
     hope: float
     """The data bits that looking back is known to save."""
+    plain: list[Leaf] = field(default_factory=list)
+    looking_back: list[Leaf] = field(default_factory=list)
     split: Split | None = None
     early_bits: float = 0.0
     children: list["_Node"] = field(default_factory=list)
@@ -104,18 +105,18 @@ class Grower:
 
     def _node(self, rows: Integers, depth: int, losses: int, deepest: int) -> _Node:
         sample, counts = self.sample, self.sample.counts(rows)
-        has_room = entropy_bits(counts) > self._price(_SHORTEST_SPLIT) / 4
+        has_room = entropy_bits(counts) > self._price(_SHORTEST_SPLIT) / 2
         orders = Orders.of(self.leaves, rows, deepest * has_room)
-        learned = [orders.markov[0], orders.best()] * sample.can_learn
-        plain = cheapest([self.leaves.fixed(counts, learned[0].total if learned else math.inf), *learned[:1]])
         order = max(orders.markov_order, orders.weighted_depth)
         hope = orders.markov[0].data_bits - min(leaf.data_bits for leaf in orders.markov + orders.weighted)
-        node = _Node(rows, depth, losses, plain, cheapest([plain, *learned]), order, hope)
-        if plain.data_bits > self._price(_SHORTEST_SPLIT) / 2 and depth < _DEEPEST_TEST:
+        node = _Node(rows, counts, depth, losses, order, hope)
+        if sample.can_learn:
+            node.plain, node.looking_back = [orders.markov[0]], [orders.best()]
+        if has_room and depth < _DEEPEST_TEST:
             node.split = self._split(node, orders.markov_order if self.style is Style.CHAINS else 0)
         feature = node.split and node.split.feature
         if feature and len(feature.values) <= _MOST_COPIED and set(feature.values) >= set(sample.values):
-            node.best = cheapest([node.best, *self.leaves.copy(feature, rows, node.best.total)])
+            node.looking_back += self.leaves.copy(feature, rows, orders.markov[0].total)
         return node
 
     def _split(self, node: _Node, order: int) -> Split | None:
@@ -131,21 +132,22 @@ class Grower:
         split = splitter.best(features)
         if split and split.gain > self._price(split.bits):
             return split
+        if not order and (band := splitter.best_of_band(features)):
+            return band
         if not order and node.depth <= _DEEPEST_PAIR and (paired := splitter.best_of_pair(features)):
             return paired
         is_worth_a_look = split and node.losses < _MOST_LOSSES and split.gain > _LEAST_GAIN
         return split if is_worth_a_look else None
 
-    def pruned(self, looks_back: bool) -> Leaf:
-        """The shortest tree within the one that was grown. Its leaves may look back, or not."""
-
-        def shortest(node: _Node) -> Leaf:
-            leaf = node.best if looks_back else node.plain
-            if not node.split or not node.children:
-                return leaf
-            yes, no = map(shortest, node.children)
-            total = self.scout.penalty * node.split.bits + node.early_bits + yes.total + no.total
-            data_bits = node.early_bits + yes.data_bits + no.data_bits
-            return cheapest([leaf, Leaf(node.split.program(yes.law, no.law), data_bits, total)])
-
-        return shortest(self.root)
+    def pruned(self, node: _Node | None = None) -> tuple[Leaf, Leaf]:
+        """The shortest trees within the grown one: with leaves that do not look back, and with any."""
+        node = node or self.root
+        plain, others = list(node.plain), list(node.looking_back)
+        if node.split and node.children:
+            for found, yes, no in zip((plain, others), *map(self.pruned, node.children), strict=True):
+                total = self.scout.penalty * node.split.bits + yes.total + no.total
+                tree = Leaf(node.split.program(yes.law, no.law), yes.data_bits + no.data_bits, total)
+                found.append(tree.plus(node.early_bits))
+        # Fixed laws are slow to find, so they come last, when the bound is tight.
+        fixed = self.leaves.fixed(node.counts, min((leaf.total for leaf in plain), default=math.inf))
+        return cheapest([fixed, *plain]), cheapest([fixed, *plain, *others])

@@ -106,7 +106,7 @@ class Grow(Errand):
     def work(self, scout: Scout) -> None:
         grower = Grower(Sample.of(scout.problem), scout, self.style, self.deepest, self.passed_over)
         scout.report.is_cut_short = grower.grow(self.allowance)
-        for tree in {tree.law: tree for tree in map(grower.pruned, (True, False))}.values():
+        for tree in dict.fromkeys(grower.pruned()):
             if all(entry.program != tree.law for entry in scout.frontier.ranked):
                 _offer(scout, tree)
             if (

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.data.limits import MAX_LABELS
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, MIX, SHIFT, literal, lookup
 from shortlaw.language.slots import PROBABILITY
@@ -76,9 +77,9 @@ class Leaves:
         if len(seen) > 1 and sample.size > 2 and has_room(_SHORTEST_MIX):
             best = cheapest([best, *self._spiked(counts, seen, min(best.total, bound))])
         span = sample.data.cells[seen[-1]] - sample.data.cells[seen[0]] + 1 if len(seen) > 2 else 0
-        if span and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
+        if 0 < span <= MAX_LABELS and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
             cells, amounts = (sample.data.cells[place] for place in seen), np.ceil(counts[seen]).astype(int)
-            self.scout.report.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * min(span, 10**4)
+            self.scout.report.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * span
             if table := shortest_table(
                 replace(sample.data, cells=tuple(cells), counts=tuple(amounts)), penalty
             ):

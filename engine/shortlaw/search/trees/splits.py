@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 from shortlaw.information.contexts import ranked
 from shortlaw.language.codec import length
@@ -21,16 +20,17 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.guided.options import options
-from shortlaw.search.scouts import Scout
-from shortlaw.search.trees.sample import Feature, Sample
+from shortlaw.search.trees.sample import Feature
+from shortlaw.search.trees.tallies import Tally
 
 _LESS, _EQUAL = IF["<"][Type.LAW], IF["=="][Type.LAW]
 _BINS, _LARGEST_TABLE = 48, 1 << 20
 _MOST_NAMED = 1000
 """A feature with more values is tested only by `<`."""
 _REFINED, _USUAL_THRESHOLD_BITS = 3, 12
+_SHORTEST_CUT = 20
 _PAIRED_ROWS, _PAIRED_FEATURES = 4096, 24
-_WORK_A_TABLE, _WORK_A_ROW, _WORK_AN_ENTRY, _WORK_OF_OPTIONS = 130.0, 0.012, 0.06, 500.0
+_WORK_A_ROW, _WORK_OF_OPTIONS = 0.012, 500.0
 
 
 class Split(NamedTuple):
@@ -69,59 +69,8 @@ def _value_bits(values: tuple[Fraction, ...] | range) -> Floats:
     return np.array([_operand_bits(literal(value)) for value in values], float)
 
 
-class Tally:
-    """Rates ways to divide some rows, by the bits of their outcomes given the last `order` of them."""
-
-    def __init__(self, sample: Sample, scout: Scout, rows: Integers, order: int = 0) -> None:
-        self.sample, self.scout, self.rows = sample, scout, rows
-        contexts, count = np.zeros(len(rows), np.int64), 1
-        for lag in range(1, order + 1):
-            keys = contexts * (sample.size + 1) + sample.padded[rows - lag]
-            distinct, contexts, _ = ranked(keys, count * (sample.size + 1))
-            count = len(distinct)
-        pairs, self.columns, _ = ranked(contexts * sample.size + sample.outcomes[rows], count * sample.size)
-        self.width, self.starts = len(pairs), np.flatnonzero(np.diff(pairs // sample.size, prepend=-1))
-        self.concentration = 1 / len(np.unique(pairs % sample.size))
-        self.whole = np.bincount(self.columns, sample.weights(rows)).astype(float)
-        self.whole_bits = float(self.bits(self.whole[None])[0])
-        scout.report.work += (order + 1) * (_WORK_A_TABLE + 2 * _WORK_A_ROW * len(rows))
-
-    def bits(self, tables: Floats) -> Floats:
-        """For each row of counts, under a Dirichlet mixture whose concentrations add up to 1."""
-        self.scout.report.work += _WORK_AN_ENTRY * tables.size
-        totals = np.add.reduceat(tables, self.starts, axis=1)
-        seen = gammaln(tables + self.concentration).sum(axis=1) - self.width * gammaln(self.concentration)
-        return np.asarray((gammaln(totals + 1).sum(axis=1) - seen) / math.log(2))
-
-    def table(self, bins: Integers, count: int) -> Floats:
-        """The counts in each bin. There are bins for the last so many rows."""
-        first = len(self.rows) - len(bins)
-        self.scout.report.work += _WORK_A_TABLE + _WORK_A_ROW * len(bins)
-        weights = self.sample.weights(self.rows[first:])
-        counts = np.bincount(bins * self.width + self.columns[first:], weights, count * self.width)
-        return counts.reshape(count, self.width).astype(float)
-
-    def gains(self, parts: Floats, whole: Floats) -> Floats:
-        """Of setting each part against the rest. It is -inf if either is empty."""
-        sizes, bits = parts.sum(axis=1), self.bits(np.concatenate([parts, whole - parts]))
-        gains = self.whole_bits - bits[: len(parts)] - bits[len(parts) :]
-        return np.where((sizes > 0) & (sizes < whole.sum()), gains, -math.inf)
-
-    def cut_gains(self, read: Integers, edges: Integers) -> Floats:
-        self.scout.report.work += _WORK_A_ROW * len(read)
-        below = self.table(edges.searchsorted(read, side="right"), len(edges) + 1).cumsum(axis=0)
-        return self.gains(below[:-1], below[-1])
-
-    def dependence(self, feature: Feature) -> float:
-        """The bits saved by telling all of a feature's values apart, less what that costs in learning."""
-        if len(feature.values) * self.width > _LARGEST_TABLE:
-            return -math.inf
-        rows, early_bits = self.sample.after(feature.lag, self.rows)
-        return (
-            self.whole_bits
-            - early_bits
-            - float(self.bits(self.table(feature.read(rows), len(feature.values))).sum())
-        )
+def _quantiles(read: Integers) -> Integers:
+    return np.unique(np.sort(read)[np.linspace(0, len(read) - 1, _BINS).astype(np.int64)])
 
 
 @dataclass
@@ -147,21 +96,23 @@ class Splitter:
             return
         is_small = len(values) <= _MOST_NAMED and len(values) * tally.width <= _LARGEST_TABLE
         if is_small and feature.term.primitive.name != "time":
-            table, prices = tally.table(read, len(values)), penalty * _value_bits(values)
+            seen, bins, _ = ranked(read, len(values))
+            table, prices = tally.table(bins, len(seen)), penalty * _value_bits(values)[seen]
             below = table.cumsum(axis=0)
             equal, less = np.split(
                 tally.gains(np.concatenate([table, below - table]), below[-1]) - early_bits, 2
             )
             for form, gains, back in (("==", equal, 0), ("<", less, 0), (">", less, 1)):
-                edge = int(np.argmax(gains - np.roll(prices, back) * (form == "==" or len(values) <= _BINS)))
-                if gains[edge] > -math.inf:
-                    yield Split(feature, literal(values[edge - back]), form, edge, float(gains[edge]))
+                best = int(np.argmax(gains - np.roll(prices, back) * (form == "==" or len(values) <= _BINS)))
+                if gains[best] > -math.inf:
+                    constant = literal(values[seen[best - back]])
+                    yield Split(feature, constant, form, int(seen[best]), float(gains[best]))
         elif (cut := self._cut(read, read))[1] > -math.inf:
             yield Split(feature, literal(values[cut[0]]), "<", cut[0], cut[1] - early_bits)
 
     def _cut(self, read: Integers, near: Integers) -> tuple[int, float]:
         """The best edge among some values, and its gain. Quantiles are tried, then those around the best."""
-        edges = np.unique(np.sort(near)[np.linspace(0, len(near) - 1, _BINS).astype(np.int64)])
+        edges = _quantiles(near)
         gains = self.tally.cut_gains(read, edges)
         best = int(gains.argmax())
         around = near[(near > edges[max(best - 1, 0)]) & (near < edges[min(best + 1, len(edges) - 1)])]
@@ -194,6 +145,23 @@ class Splitter:
         gains = dict(zip(edges.tolist(), (tally.cut_gains(read, edges) - early_bits).tolist(), strict=True))
         rivals = [split, *(Split(feature, *way, gains[way[2]]) for way in ways)]
         return min(rivals, key=lambda rival: tally.scout.penalty * rival.bits - rival.gain)
+
+    def best_of_band(self, features: list[Feature]) -> Split | None:
+        """Where no test gains alone: the lower edge of a band of values that stands out from both sides."""
+        tally, bands = self.tally, []
+        for feature in features:
+            if len(feature.values) > _BINS and not feature.lag and _BINS**2 * tally.width <= _LARGEST_TABLE:
+                edges = _quantiles(read := feature.read(tally.rows))
+                below = tally.table(edges.searchsorted(read, side="right"), len(edges) + 1).cumsum(axis=0)
+                lows, highs = np.triu_indices(len(edges), 1)
+                if len(gains := tally.gains(below[highs] - below[lows], below[-1])):
+                    bands.append((float(gains.max()), int(edges[highs[gains.argmax()]]), feature))
+        gain, top, feature = max(bands, key=lambda band: band[0], default=(0.0, 0, features[0]))
+        if gain < tally.scout.penalty * 2 * _SHORTEST_CUT:
+            return None
+        rows = tally.rows[feature.read(tally.rows) < top]
+        split = Splitter(Tally(tally.sample, tally.scout, rows)).best([feature])
+        return split and split._replace(gain=gain)
 
     def best_of_pair(self, features: list[Feature]) -> Split | None:
         """Where no test gains alone: one that gains much together with another, as in an exclusive or."""
