@@ -8,13 +8,15 @@ from typing import ClassVar
 from shortlaw.search.explorers import Expedition
 from shortlaw.search.formulas.forms import shape, variables
 from shortlaw.search.formulas.jobs import Finish, FormulaJob, FormulaReport, Grow, Seed, VaryNoise
-from shortlaw.search.formulas.targets import Candidate, levels_of, noises_for
+from shortlaw.search.formulas.targets import FINE_ROWS, Candidate, levels_of, noises_for
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
 
 _MOST_KEPT, _BITS_A_SIZE = 300, 16
 _FINISH_WITHIN, _FINISH_SHARE = 18.0, 0.45
+_NOISE_DOUBT = 0.3
+"""In bits a row."""
 _SETTLED_JOBS = 12
 """After so many jobs without a new best formula, the noise around it gets a closer look."""
 _USUAL_WORK = 0.06e6
@@ -81,6 +83,7 @@ class FormulaLane:
     name: ClassVar[str] = FormulaJob.lane
     is_complete: ClassVar[bool] = False
 
+    rows: int
     seeds: list[FormulaJob]
     pools: list[_Pool]
     finished: dict[str, float] = field(default_factory=dict)
@@ -93,21 +96,23 @@ class FormulaLane:
     def of(problem: Problem) -> "list[FormulaLane]":
         """None or one. Labels have no arithmetic, except that two of them can have odds."""
         data, cells = problem.data, problem.cells
-        fits_floats = cells.width > _SMALLEST_FLOAT and max(-cells.low[0], cells.high[-1]) < _LARGEST_FLOAT
-        has_numbers = data.labels is None or (len(data.labels) == 2)
-        if not (
-            data.has_context
-            and fits_floats
-            and has_numbers
-            and len(data.cells) > 1
-            and len(problem.sheet) > 2
+        if (
+            not data.has_context
+            or len(data.labels or ()) > 2
+            or len(data.cells) < 2
+            or len(problem.sheet) < 3
         ):
+            return []
+        largest = max(-cells.low[0], cells.high[-1], abs(problem.sheet.arrays[1]).max(initial=0))
+        if not (cells.width > _SMALLEST_FLOAT and largest < _LARGEST_FLOAT):
             return []
         levels, noises = range(len(levels_of(problem))), noises_for(problem)
         seeds: list[FormulaJob] = [Seed(0, noise, noise == noises[0]) for noise in noises]
         return [
             FormulaLane(
-                seeds + [Seed(level, noises[0], True) for level in levels[1:]], [_Pool() for _ in levels]
+                min(data.n, FINE_ROWS),
+                seeds + [Seed(level, noises[0], True) for level in levels[1:]],
+                [_Pool() for _ in levels],
             )
         ]
 
@@ -115,16 +120,15 @@ class FormulaLane:
         return 1.0 if self.seeds or any(pool.waiting() for pool in self.pools) or self._unfinished() else 0.0
 
     def _unfinished(self) -> tuple[str, Candidate] | None:
-        ranked = self.pools[-1].ranked()
-        close = (item for item in ranked if item[1].total < ranked[0][1].total + _FINISH_WITHIN)
-        return next(
-            (
-                item
-                for item in close
-                if item[1].total < self.finished.get(item[0], math.inf) - 3 and variables(item[1].form)
-            ),
-            None,
-        )
+        """The estimates for different noises compare less well, so the best under each gets a chance."""
+        bests: dict[str, float] = {}
+        for key, one in self.pools[-1].ranked():
+            best = bests.setdefault(one.noise, one.total)
+            reach = _FINISH_WITHIN + (_NOISE_DOUBT * self.rows if best == one.total else 0)
+            is_new = one.total < self.finished.get(key, math.inf) - 3
+            if one.total < min(bests.values()) + reach and is_new and variables(one.form):
+                return key, one
+        return None
 
     def next_job(self) -> Expedition:
         if self.seeds:

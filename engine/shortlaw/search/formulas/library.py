@@ -6,7 +6,7 @@ Formulas without constants are enumerated completely by length, and those with e
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, islice, product
 
 import numpy as np
 
@@ -91,6 +91,9 @@ class _Builder:
         self._enumerate()
         enumerated, target = len(self.values), self.frame.target("additive")
         plain = [place for form, column in self._plain() for place in self._keep_plain(form, column)]
+        inputs = [one for one in self.frame.numeric if one.kind == "input"]
+        for pair in islice(combinations(inputs, 2), self.room // 3):
+            self._keep_plain(*self._monomial(list(pair), (1, 1)))
         for form in map(tidy, self._others()):
             table = target.table(form)
             free = sum(row[0] == PARAMETER for row in table.rows)

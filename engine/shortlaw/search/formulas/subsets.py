@@ -19,10 +19,11 @@ def best_subsets(columns: Floats, y: Floats, prices: Floats, core: int, first_th
     """The best pair; then good triples, each of two of the first `core` columns and one more.
 
     Columns and y have length 1. A set's score is the log of what it leaves of y, plus its prices. The
-    columns from `first_third` on may only come third, and the last triple has one. -1 stands for no column.
+    columns from `first_third` on may only come third, and the last two triples have one, with a weight of
+    either sign. -1 stands for no column.
     """
-    count, best = len(columns), np.full((4, 3), -1)
-    cosines, links, least = np.zeros((core, count)), np.zeros(count), np.full(4, math.inf)
+    count, best = len(columns), np.full((5, 3), -1)
+    cosines, links, least = np.zeros((core, count)), np.zeros(count), np.full(5, math.inf)
     for k in range(count):
         links[k] = dot(columns[k], y)
         for i in range(min(core, k)):
@@ -40,13 +41,9 @@ def best_subsets(columns: Floats, y: Floats, prices: Floats, core: int, first_th
             for k in range(j + 1, count if j < core else 0):
                 shared = cosines[j, k] - cosines[i, j] * cosines[i, k]
                 own = 1 - cosines[i, k] ** 2 - shared**2 / room
-                explained = (links[k] - cosines[i, k] * links[i] - shared * along) ** 2 / own
-                score, slot = (
-                    max(left - explained, 1e-15) * odds[i] * odds[j] * odds[k],
-                    1 + 2 * (k >= first_third),
-                )
-                if slot == 1 and least[1] <= score:
-                    slot = 2
+                link = links[k] - cosines[i, k] * links[i] - shared * along
+                score = max(left - link**2 / own, 1e-15) * odds[i] * odds[j] * odds[k]
+                slot = (3 if link > 0 else 4) if k >= first_third else 1 if score < least[1] else 2
                 if score < least[slot] and own > _DISTINCT:
                     least[slot], best[slot, 0], best[slot, 1], best[slot, 2] = score, i, j, k
     return best

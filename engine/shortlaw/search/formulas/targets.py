@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ from shortlaw.search.problem import Problem
 ROUGH_ROWS, FINE_ROWS = 150, 3000
 _WORK_A_FORM, _WORK_AN_INSTRUCTION, _WORK_A_STEP = 35.0, 8.0, 0.0011
 _LONGEST_TABLE = 140
+_FLATTERY = 1.5
+"""Weights made from y itself flatter a fit, by about so many nats a row times the relative variance."""
 _NORMAL_NATS = math.log(2 * math.pi * math.e) / 2
 _STUDENT_NATS = math.log(math.pi * math.sqrt(3) / 2)
 _LAW_BITS = {
@@ -176,7 +178,8 @@ class Target:
             case ["robust"]:
                 parts = regress.STUDENT, least, ones, ones, cell + _STUDENT_NATS
             case ["relative"]:
-                return Target.weighted(frame, 1 / np.hypot(y, max(np.quantile(np.abs(y), 0.03), 10 * width)))
+                floor = max(np.quantile(np.abs(y), 0.03), 10 * width)
+                return replace(Target.weighted(frame, 1 / np.hypot(y, floor)), noise=noise)
             case ["ratio"]:
                 y = np.where(frame.counts > 0, y, np.median(y[frame.counts > 0]))
                 least /= np.exp(2 * np.log(np.abs(y)).mean())
@@ -202,7 +205,7 @@ class Target:
         """For noise in inverse proportion to the weights."""
         least = frame.width**2 / (2 * math.pi * math.e) * math.exp(2 * np.log(weights).mean())
         nats = _NORMAL_NATS - np.log(weights * frame.width)
-        return Target(frame, "relative", regress.SQUARES, least, frame.y, weights, weights, nats)
+        return Target(frame, "additive", regress.SQUARES, least, frame.y, weights, weights, nats)
 
     @staticmethod
     def spread(frame: Frame, residuals: Floats) -> "Target":
@@ -249,6 +252,8 @@ class Target:
         arrays = self.arrays, self.frame.counts
         nats, errors, steps = regress.fit_all(code, starts, firsts, prices, bar / BITS_A_NAT, *arrays)
         meter.work += 150 + _WORK_A_STEP * steps
+        if self.noise == "relative":
+            nats += _FLATTERY * self.frame.n * np.exp(2 * nats / self.frame.n)
         own = np.zeros(len(code))
         own[is_free] = constant_bits(code[is_free, 1], errors[is_free])
         bits += np.add.reduceat(own, starts[:-1])

@@ -23,6 +23,8 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.summary.goodness import BAD_FIT, Goodness
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 100_000
+_SEED = 0x5B07_1A3F_92C4
+"""Not a small number, whose stream may be the very one that made simulated data."""
 _MOST_INPUTS, _LONGEST_LAG = 10, 24
 
 _Test = tuple[float, int, str]
@@ -55,7 +57,7 @@ def _ranks(program: Term, problem: Problem, rows: Integers) -> Floats:
     below["high"], below["low"], below["is_tail"] = below["low"], -math.inf, False
     sheets = replace(sheet, arrays=(below, *sheet.arrays[1:])), sheet
     shares = [np.exp(own.log_masses(code, NO_HOLES, rows, ESTIMATE)[0][0]) for own in sheets]
-    return np.asarray(shares[0] + np.random.default_rng(0).random(len(rows)) * shares[1])
+    return np.asarray(shares[0] + np.random.default_rng(_SEED).random(len(rows)) * shares[1])
 
 
 def _tests(ranks: Floats, z: Floats, frame: Frame) -> Iterator[_Test]:
