@@ -81,11 +81,9 @@ class Finisher:
         meter.work += _WORK_A_NODE * len(likelihood.code)
         best = likelihood.at(likelihood.start)
         digits = max(math.log2(problem.data.n) / 2 - 4, 0) * len(best.values)
-        return Trial(
-            float(problem.penalty) * (rough_length(with_names(model, False)) + digits) + best.bits,
-            likelihood,
-            best,
-        )
+        # A sample that stands for more rows overstates what a further constant gains, so that must pay more.
+        price = likelihood.stands_for * Frame.of(problem, len(likelihood.chosen)).penalty
+        return Trial(price * (rough_length(with_names(model, False)) + digits) + best.bits, likelihood, best)
 
     def fitted(self, trials: Iterable[Trial], least: float = math.inf) -> list[Trial]:
         """Best first. Starts are poorer for larger data, so more of them get a chance there."""
@@ -95,7 +93,11 @@ class Finisher:
             if total < least + within:
                 price, likelihood = total - start.bits, likelihood.calibrated(start.values)
                 best = likelihood.climb(
-                    start.values, likelihood.places(*SLOPED), 12, least - price + _SHORTEN_WITHIN, 0.1
+                    start.values,
+                    likelihood.places(*SLOPED),
+                    12,
+                    least - price + _SHORTEN_WITHIN,
+                    0.3 * likelihood.stands_for,
                 )
                 done.append(Trial(price + best.bits, likelihood, best))
                 least = min(least, done[-1].total)

@@ -13,7 +13,7 @@ from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Op
 from shortlaw.search.formulas.spelling import MULTIPLY
 from shortlaw.search.formulas.tables import BITS
-from shortlaw.search.formulas.targets import FINE_ROWS, Frame
+from shortlaw.search.formulas.targets import COUNTED_ROWS, FINE_ROWS, Frame
 from shortlaw.search.guided.jobs import view_of
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Axes, Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import Kind, Parameter, Start, hole, parameters, rewritten, with_terms
@@ -57,6 +57,7 @@ class RowLikelihood(Likelihood):
             np.arange(len(sheet)) if self.is_whole else Frame.of(problem, FINE_ROWS).chosen
         )
         self.weights = sheet.weights[self.chosen] * (sheet.weights.sum() / sheet.weights[self.chosen].sum())
+        self.stands_for = len(sheet) / len(self.chosen)
         self._correction: tuple[Floats, Floats, float] | None = None
         meter.work += 4 * WORK_A_CALL + 8 * len(self.code)
 
@@ -64,8 +65,7 @@ class RowLikelihood(Likelihood):
         masses, steps = self.problem.sheet.log_masses(
             self.code, np.ascontiguousarray(rows), self.chosen, ESTIMATE
         )
-        # On more rows than a sample, time grows with the data, as it does for certifying.
-        self.meter.charge(steps * min(FINE_ROWS, len(self.chosen)) // len(self.chosen) + 2000)
+        self.meter.charge(steps * min(COUNTED_ROWS, len(self.chosen)) // len(self.chosen) + 2000)
         return masses
 
     def log_masses(self, values: Floats) -> Floats:

@@ -18,7 +18,11 @@ from shortlaw.search.formulas.tables import Table, constant_bits
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Meter
 from shortlaw.search.problem import Problem
 
-ROUGH_ROWS, FINE_ROWS = 150, 3000
+ROUGH_ROWS, FINE_ROWS = 150, 2500
+COUNTED_ROWS = 1000
+"""Work on further rows is not counted, so that larger data gets as deep a search, and takes longer."""
+_LEAST_PRICE = 0.4
+"""Bits matter less to all the data than to a sample. But a sample would be overfitted at a lower price."""
 _WORK_A_FORM, _WORK_AN_INSTRUCTION, _WORK_A_STEP = 35.0, 8.0, 0.0011
 _LONGEST_TABLE = 140
 _FLATTERY = 1.5
@@ -84,6 +88,11 @@ class Frame:
             problem.notes[key] = Frame(problem, np.random.default_rng(size).integers(starts[:-1], starts[1:]))
         frame: Frame = problem.notes[key]
         return frame
+
+    @cached_property
+    def penalty(self) -> float:
+        share = len(self.y) / len(self.problem.sheet) if len(self.y) > ROUGH_ROWS else 1.0
+        return max(float(self.problem.penalty) * max(share, _LEAST_PRICE), 0.1)
 
     @cached_property
     def numeric(self) -> list[Variable]:
@@ -243,7 +252,7 @@ class Target:
         code = np.array([row for table in tables for row in table.rows], float)
         starts = np.cumsum([0, *(len(table.rows) for table in tables)])
         firsts = self.frame.chosen.searchsorted([table.lag for table in tables])
-        penalty, is_free = max(float(self.frame.problem.penalty), 0.1), code[:, 0] == regress.PARAMETER
+        penalty, is_free = self.frame.penalty, code[:, 0] == regress.PARAMETER
         bits = np.array([table.bits for table in tables], float)
         prices = (
             penalty * (bits + 9 * np.add.reduceat(is_free * 1.0, starts[:-1])) / BITS_A_NAT
@@ -251,7 +260,7 @@ class Target:
         )
         arrays = self.arrays, self.frame.counts
         nats, errors, steps = regress.fit_all(code, starts, firsts, prices, bar / BITS_A_NAT, *arrays)
-        meter.work += 150 + _WORK_A_STEP * steps
+        meter.work += 150 + _WORK_A_STEP * steps * min(COUNTED_ROWS / len(self.y), 1)
         if self.noise == "relative":
             nats += _FLATTERY * self.frame.n * np.exp(2 * nats / self.frame.n)
         own = np.zeros(len(code))

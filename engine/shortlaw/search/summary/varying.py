@@ -24,7 +24,7 @@ from shortlaw.search.structures import all_canonical
 from shortlaw.search.summary.estimates import Estimate, at_maximum, rounded_values
 
 _MOST_PARAMETERS = 60
-_MOST_EVALUATIONS = 3e6
+_MOST_EVALUATIONS, _WORK = 3e5, 0.5e6
 """Rows times parameters squared. Beyond it, the curvature comes from a sample of the rows."""
 
 
@@ -68,6 +68,7 @@ def refit_varying(model: Term, problem: Problem) -> tuple[Term, tuple[Estimate, 
         if not likelihood.is_whole:
             likelihood.match(RowLikelihood(likelihood.model, problem, Meter()), best.values, free)
         best = likelihood.climb(best.values, free, 30, tolerance=1e-3)
+    likelihood.meter.stop = likelihood.meter.work + _WORK
     found = at_maximum(likelihood, best)
     if found is None:
         return None
@@ -108,7 +109,11 @@ def _labels(
         if arg.primitive is not HOLE:
             yield from _labels(arg, side, numbers, inputs)
             continue
-        if not own and primitive.spelling in ("*", "/", "^"):
+        if not own and term.type is Type.LAW and primitive.spelling not in ("<", "=="):
+            own = {"*": "factor", "/": "divisor" if place else "numerator", "^": "power"}.get(
+                primitive.spelling, "shift"
+            )
+        elif not own and primitive.spelling in ("*", "/", "^"):
             role = {
                 "*": ("factor of",) * 2,
                 "/": ("numerator over", "divisor of"),
