@@ -1,6 +1,6 @@
-"""Sequences of symbols: what is found at default effort, and what a million of them take.
+"""Sequences of symbols: what is found, and what a million of them take.
 
-python scripts/sequences.py [certain] [planted] [million]
+python scripts/sequences.py [million] [certain] [planted]
 """
 
 import json
@@ -42,8 +42,8 @@ def certain():
     for base, number, value in cases:
         data = text([int(value(t)) % base for t in range(1, 1001 if base == 2 else 501)])
         result, obvious = (
-            shortlaw.discover(data, symbols=True, workers=1),
-            shortlaw.Program(f"digit({number})"),
+            shortlaw.discover(data, symbols=True, effort=0.4, workers=1),
+            shortlaw.Program.of(f"digit({number})"),
         )
         found = f"`{result.program}` | {result.total_bits} | {result.history[-1].effort:g}"
         print(f"| {base} | `{obvious}` | {obvious.bits} | {found} |", flush=True)
@@ -72,15 +72,19 @@ def planted():
     print(f"the order is right in {right} of {len(cases)}")
 
 
-def million():
-    rng, n, cases = np.random.default_rng(0), 10**6, {}
+def long_sequences(n):
+    rng = np.random.default_rng(0)
     for size, order in ((2, 8), (4, 4), (27, 2)):
-        cases[f"{size} | random"] = rng.integers(size, size=n)
-        cases[f"{size} | order {order}"] = markov(rng, n, size, order)
-        cases[f"{size} | period 40"] = np.resize(rng.permutation(np.arange(40) % size), n)
-    cases["2 | `digit(t * sqrt(2))`"] = [math.isqrt(2 * t * t) % 2 for t in range(1, n + 1)]
+        yield f"{size} | random", rng.integers(size, size=n)
+        yield f"{size} | order {order}", markov(rng, n, size, order)
+        yield f"{size} | period 40", np.resize(rng.permutation(np.arange(40) % size), n)
+    yield "2 | `digit(t * sqrt(2))`", [math.isqrt(2 * t * t) % 2 for t in range(1, n + 1)]
+
+
+def million():
+    """This goes first, since a child's peak memory is never reported below its parent's."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, symbols in cases.items():
+        for name, symbols in long_sequences(10**6):
             (path := Path(folder) / "symbols.txt").write_text(text(symbols))
             command = [
                 sys.executable,
@@ -99,6 +103,6 @@ def million():
 
 
 if __name__ == "__main__":
-    for part in (certain, planted, million):
+    for part in (million, certain, planted):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

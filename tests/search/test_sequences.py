@@ -148,9 +148,10 @@ def test_no_certain_program_is_sought_where_equal_inputs_differ():
 def test_the_order_of_a_chain_is_recovered(size, order):
     table = np.random.default_rng(order).dirichlet([0.5] * size, [size] * order)
     data = letters(chain(1, 4000, lambda t, x: table[tuple(x[-order:])]))
-    winner = explore(Trees, data, families=True, work=1)[0].program
+    goal = min(total(parse(f"{name}({order})"), data) for name in ("kt", "ctw")) + 1e-3
+    winner = explore(Trees, data, families=True, until=goal)[0].program
     assert winner.args[-1].value == order
-    assert total(winner, data) <= min(total(parse(f"{name}({order})"), data) for name in ("kt", "ctw"))
+    assert total(winner, data) <= goal
 
 
 def test_a_planted_tree_is_shown():

@@ -63,6 +63,8 @@ class _Account:
     tasks: int = 0
     turns: float = 0.0
     """The work, each part divided by the lane's share at the time."""
+    last_share: float = 1.0
+    """An explorer's, when it gave its last job. That job may have left it with none."""
 
     @property
     def usual_work(self) -> float:
@@ -178,6 +180,7 @@ class State:
             if work < usual / 2 and len(jobs) >= fewest:
                 break
             jobs += [one.next_job() for one in self.explorers if one.name == name] or self.lane.next_jobs(1)
+            self.accounts[name].last_share = 1.0 if name == _GUIDED else shares[name]
             turns[name], work = turns[name] + usual / shares[name], work - usual
         return jobs
 
@@ -216,7 +219,7 @@ class State:
             name, work = _lane_of(task), report.work + self.frontier.add(report.entries, self.problem)
             account = self.accounts[name]
             account.work, account.tasks = account.work + work, account.tasks + 1
-            account.turns += work / shares.get(name, 1.0)
+            account.turns += work / shares.get(name, account.last_share)
             self.programs += report.programs
             self.pending += report.pending
             if isinstance(task, GuidedTask) and isinstance(report, GuidedReport):

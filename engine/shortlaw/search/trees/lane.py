@@ -23,7 +23,7 @@ from shortlaw.search.trees.sample import LONGEST_LAG, Sample, has_few_values
 
 _LANE = "trees"
 _ALLOWANCE, _ALLOWANCE_A_ROW, _MORE = 0.12e6, 1.2, 4
-_FIRST_SHARE, _LATER_SHARE = 8.0, 0.5
+_FIRST_SHARE, _LATER_SHARE = 16.0, 0.5
 _ECHOES_OFFERED, _DEPTHS_OFFERED, _CLOSE_BITS, _LONG = 4, 4, 8.0, 100_000
 _ESTIMATE_ERROR, _RELATIVE_ERROR = 12.0, 1e-6
 _DEEPEST_LEAF, _OTHER_ROOTS = 64, 4
@@ -134,7 +134,7 @@ class Trees:
         data, jobs = problem.data, list[Errand]()
         allowance = _ALLOWANCE + _ALLOWANCE_A_ROW * len(problem.sheet)
         if data.has_context and has_few_values(problem):
-            jobs += [Chains(allowance), Echoes()]
+            jobs += [Echoes(), Chains(allowance)]
         return Trees(jobs + [Families()] * problem.families, allowance, data.ordered, problem.families)
 
     def share(self, frontier: Frontier) -> float:

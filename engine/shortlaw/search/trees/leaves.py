@@ -130,7 +130,10 @@ class Leaves:
         if feature.values is not sample.values:
             places = {value: place for place, value in enumerate(sample.values)}
             guesses = np.array([places.get(Fraction(value), -1) for value in feature.values])[guesses]
-        found = self.echo(EXACTLY(feature.term), guesses, rows, bound - early_bits)
+        is_coin = len(feature.values) == 2 and tuple(feature.values) == (0, 1)
+        found = self.echo(
+            (_BERNOULLI if is_coin else EXACTLY)(feature.term), guesses, rows, bound - early_bits
+        )
         return [leaf.plus(early_bits) for leaf in found]
 
     def echo(self, atom: Term, guesses: Integers, rows: Integers, bound: float) -> list[Leaf]:
