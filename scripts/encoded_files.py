@@ -18,13 +18,13 @@ import shortlaw
 from shortlaw.data.writing import csv_lines
 
 
-def xz_bytes(data, cells):
-    """The better of the text and the narrowest integers, as a raw stream with no container."""
+def xz_bytes(data, cells, form):
+    """The better of the text and the narrowest integers."""
     text = "\n".join(list(csv_lines(data))[1:]).encode()
     shifted = cells - cells.min()
     filters = [{"id": lzma.FILTER_LZMA2, "preset": 9 | lzma.PRESET_EXTREME, "dict_size": 1 << 20}]
     forms = text, shifted.astype(np.min_scalar_type(shifted.max())).tobytes()
-    return min(len(lzma.compress(form, lzma.FORMAT_RAW, filters=filters)) for form in forms)
+    return min(len(lzma.compress(content, form, filters=filters)) for content in forms)
 
 
 def pcodec_bytes(values, cells):
@@ -43,7 +43,9 @@ def pcodec_bytes(values, cells):
 def sizes(effort):
     from real_columns import STANDARD
 
-    print("| column | rows | total_bits / 8 | shortlaw | xz | pcodec |\n" + "| --- " * 6 + "|")
+    print(
+        "| column | rows | total_bits / 8 | shortlaw | xz | bare xz stream | pcodec |\n" + "| --- " * 7 + "|"
+    )
     for name, column in STANDARD.items():
         data = shortlaw.observe(np.concatenate(column.halves()), resolution=column.resolution)
         result = shortlaw.discover(data, effort=effort, workers=1)
@@ -51,7 +53,8 @@ def sizes(effort):
         decoded = shortlaw.decode(content)
         assert np.array_equal(decoded.data.rows.places, data.rows.places) and decoded.data == data
         cells, values = np.array(data.cells)[data.rows.places], np.array(decoded.values, float)
-        figures = len(content), xz_bytes(data, cells), pcodec_bytes(values, cells)
+        xz = (xz_bytes(data, cells, form) for form in (lzma.FORMAT_XZ, lzma.FORMAT_RAW))
+        figures = len(content), *xz, pcodec_bytes(values, cells)
         print(
             f"| {name} | {data.n:,} | {result.total_bits / 8:,.1f} |",
             *(f"{x:,} |" for x in figures),

@@ -35,6 +35,16 @@ def test_a_regression_needs_its_inputs(run):
         assert Path("y.csv").read_text() == "y\n2.50\n4.25\n7.75\n"
 
 
+def test_counts_beside_inputs_are_read_again_and_not_stored(run):
+    rows = [f"{x},{x % 2},{x % 7}" for x in range(1, 40)]
+    Path("counted.csv").write_text("\n".join(["x,y,k", "50,NA,3", "51,,", *rows]))
+    options = ["counted.csv", "--column", "y", "--given", "x", "--count", "k"]
+    run("encode", *options, "--program", "exactly(x % 2)", "-o", "y.slaw")
+    assert os.path.getsize("y.slaw") <= 4 + 32 + 3 + 2 * 6  # Six rows hold no observation.
+    values = [str(x % 2) for x in range(1, 40) for _ in range(x % 7)]
+    assert run("decode", "y.slaw", "--inputs", "counted.csv").split() == ["y", *values]
+
+
 def test_digits_are_dropped_only_on_request(run):
     raw = "0.1234567890123456\n1.7182818284590451\n-0.3333333333333333\n"
     assert "--resolution" in run("encode", "-", "--program", "anything", "-o", "raw.slaw", given=raw, code=2)

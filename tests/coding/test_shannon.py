@@ -6,7 +6,7 @@ import pytest
 
 import shortlaw
 from shortlaw.coding.bits import CodeError
-from shortlaw.coding.shannon import ShannonCode, rank_in_type, sequence_in_type, type_size
+from shortlaw.coding.shannon import ShannonCode, rank_in_type, sequence_in_type
 
 
 def test_codewords_are_the_running_sums_of_two_to_the_minus_length():
@@ -24,7 +24,7 @@ def test_codewords_are_the_running_sums_of_two_to_the_minus_length():
 
 def test_a_type_is_ranked_in_dictionary_order():
     listed = sorted(set(permutations([0, 0, 2, 2, 2, 3])))
-    assert type_size([2, 0, 3, 1]) == len(listed) == 60
+    assert len(listed) == 60
     for rank, sequence in enumerate(listed):
         assert rank_in_type(sequence, [2, 0, 3, 1]) == rank
         assert sequence_in_type(rank, [2, 0, 3, 1]) == list(sequence)

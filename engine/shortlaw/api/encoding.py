@@ -101,7 +101,8 @@ def decode(content: bytes, inputs: Any = None, *, steps: int = DEFAULT_STEPS, **
         raise InputError("`decode` takes the bytes of an encoded file, as from Path(name).read_bytes().")
     header, message = unpacked(bytes(content))
     names = header.inputs.names if header.inputs else ()
-    given = _inputs(inputs, names, file_options) if names else ()
+    counts = (header.inputs.counted_by,) if header.inputs and header.inputs.counted_by else ()
+    given = _inputs(inputs, (*names, *counts), file_options) if names else ()
     return Decoded(
         Program(header.program, names), decoded(header, message, given, whole_from(1, "steps", steps))
     )
@@ -109,7 +110,7 @@ def decode(content: bytes, inputs: Any = None, *, steps: int = DEFAULT_STEPS, **
 
 def _inputs(source: Any, names: tuple[str, ...], file_options: dict[str, Any]) -> tuple[Input, ...]:
     if source is None:
-        raise DataError(f"The data was encoded beside the inputs {listed(names)}. Give them with --inputs.")
+        raise DataError(f"The data was encoded beside the columns {listed(names)}. Give them with --inputs.")
     if isinstance(source, str | os.PathLike):
         from shortlaw.data.files import read_inputs
 

@@ -12,12 +12,13 @@ from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.api.scoring import score
 from shortlaw.coding.bits import BitReader, CodeError
-from shortlaw.coding.shannon import ShannonCode, rank_in_type, sequence_in_type, type_size, types
+from shortlaw.coding.shannon import ShannonCode, rank_in_type, sequence_in_type
 from shortlaw.data.decimals import Resolution
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Rows
 from shortlaw.data.values import observe
 from shortlaw.errors import DataError, InputError, ProgramError
+from shortlaw.information.types import all_types, type_class_size
 from shortlaw.language import codec
 from shortlaw.language.needs import varies
 from shortlaw.machine.exact.run import Status
@@ -88,7 +89,8 @@ class TwoStageCode:
                 f"The code would have to score over {_MOST_KINDS:,} sequences. `encode` does not."
             )
         if not varies(program.term):
-            return ((counts, self._data(counts, None), type_size(counts)) for counts in types(n, k))
+            types = map(tuple, all_types(n, k).tolist())
+            return ((counts, self._data(counts, None), type_class_size(counts)) for counts in types)
         return (
             (
                 one,

@@ -1,11 +1,10 @@
 """The Shannon code of Barron, section 3.3: list the messages by length, and sum 2^-length as you go."""
 
-import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import accumulate, combinations, pairwise
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from shortlaw.coding.bits import BitReader, CodeError, fixed_width
+from shortlaw.information.types import type_class_size
 
 Kind = TypeVar("Kind", bound=Hashable)
 
@@ -40,20 +39,9 @@ class ShannonCode(Generic[Kind]):
         raise CodeError("no message has this codeword")
 
 
-def types(n: int, symbols: int) -> Iterator[tuple[int, ...]]:
-    """Each way to count n observations of so many symbols, with the most of the first symbol first."""
-    for bars in reversed(list(combinations(range(n + symbols - 1), symbols - 1))):
-        yield tuple(high - low - 1 for low, high in pairwise((-1, *bars, n + symbols - 1)))
-
-
-def type_size(counts: Sequence[int]) -> int:
-    """How many sequences have these counts."""
-    return math.prod(map(math.comb, accumulate(counts), counts))
-
-
 def rank_in_type(sequence: Sequence[int], counts: Sequence[int]) -> int:
     """How many sequences with the same counts come before it in dictionary order."""
-    left, size, rank = list(counts), type_size(counts), 0
+    left, size, rank = list(counts), type_class_size(counts), 0
     for length, symbol in zip(range(len(sequence), 0, -1), sequence, strict=True):
         rank += size * sum(left[:symbol]) // length
         size = size * left[symbol] // length
@@ -62,7 +50,7 @@ def rank_in_type(sequence: Sequence[int], counts: Sequence[int]) -> int:
 
 
 def sequence_in_type(rank: int, counts: Sequence[int]) -> list[int]:
-    left, size, sequence = list(counts), type_size(counts), []
+    left, size, sequence = list(counts), type_class_size(counts), []
     for length in range(sum(counts), 0, -1):
         symbol = 0
         while rank >= (starting := size * left[symbol] // length):

@@ -62,7 +62,7 @@ def assemble(
     if censored is not None:
         bounds = tuple(totals(places[censored], len(cells), None if repeats is None else repeats[censored]))
     given = tuple(_input(each, meant, kept) for each, meant in zip(inputs, meanings[1:], strict=True))
-    skipped = np.flatnonzero(~kept[_rows_with_inputs(inputs, meanings[1:])]) if inputs else None
+    skipped = np.flatnonzero(~kept[_rows_with_inputs(inputs, meanings[1:], counts)]) if inputs else None
     return Observations(
         tuple(cells),
         tuple(totals(places, len(cells), repeats)),
@@ -73,7 +73,7 @@ def assemble(
         moved,
         bounds,
         ordered,
-        Rows(places, repeats, censored, given, skipped),
+        Rows(places, repeats, censored, given, skipped, counts.name if counts else None),
     )
 
 
@@ -99,7 +99,9 @@ def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]
     return complete
 
 
-def _rows_with_inputs(inputs: Sequence[Coded], meanings: Sequence[Sequence[object]]) -> Marks:
+def _rows_with_inputs(
+    inputs: Sequence[Coded], meanings: Sequence[Sequence[object]], counts: Coded | None
+) -> Marks:
     """A text that occurs only with a count of 0 has been given no meaning, but is not missing."""
     texts = [
         [
@@ -108,7 +110,8 @@ def _rows_with_inputs(inputs: Sequence[Coded], meanings: Sequence[Sequence[objec
         ]
         for column, meant in zip(inputs, meanings, strict=True)
     ]
-    return _complete_rows(inputs, texts, ordered=False)
+    complete = _complete_rows(inputs, texts, ordered=False)
+    return complete & ~counts.rows_with(map(is_missing, counts.items)) if counts and counts.name else complete
 
 
 def _repeats(counts: Coded, column: Coded) -> Places:

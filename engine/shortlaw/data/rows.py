@@ -32,4 +32,6 @@ class Rows:
     censored: NDArray[np.bool_] | None = None
     inputs: tuple[Input, ...] = ()
     skipped: Places | None = None
-    """Of the file's rows that have every input, the places of those that were left out."""
+    """Of the file's rows that have every input and any named count, the places of those left out."""
+    counted_by: str | None = None
+    """The name of the column of counts."""

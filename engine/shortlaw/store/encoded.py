@@ -69,11 +69,13 @@ def _repeated(places: Places, rows: Rows) -> Places:
 
 
 def _about_inputs(rows: Rows, inputs: Sequence[Input]) -> Inputs:
-    repeats = np.ones(len(rows.places), np.int64) if rows.repeats is None else rows.repeats
+    repeats = np.ones(len(rows.places), np.int64) if rows.repeats is None or rows.counted_by else rows.repeats
     if rows.skipped is not None:
         repeats = np.insert(repeats, rows.skipped - np.arange(len(rows.skipped)), 0)
     unusual = tuple((row, int(repeats[row])) for row in np.flatnonzero(repeats != 1).tolist())
-    return Inputs(tuple(column.name for column in inputs), inputs_digest(inputs)[:CHECK_BYTES], unusual)
+    return Inputs(
+        tuple(column.name for column in inputs), inputs_digest(inputs)[:CHECK_BYTES], unusual, rows.counted_by
+    )
 
 
 def _flatnesses(header: Header, questions: int) -> list[int]:
@@ -107,7 +109,7 @@ def _in_order(cells: Sequence[int], places: Places) -> Iterator[int]:
 
 
 def decoded(header: Header, message: bytes, given: Sequence[Input], steps: int) -> Observations:
-    """`given` has all the rows of the inputs' file in which no input is missing."""
+    """`given` has all the rows of the inputs' file in which no input is missing. Any counts come last."""
     inputs = _lined_up(given, header.inputs, header.n) if header.inputs else ()
     blank = Observations((), (), ordered=header.ordered, rows=Rows(np.zeros(0, np.int64), inputs=inputs))
     try:
@@ -136,18 +138,9 @@ def decoded(header: Header, message: bytes, given: Sequence[Input], steps: int) 
 
 def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ...]:
     """With one row for each observation."""
-    rows = n + sum(1 - count for _, count in wanted.repeats)
-    if wanted.repeats and wanted.repeats[-1][0] >= rows:
-        raise damaged("its counts do not add up")
-    if len(given[0].places) != rows:
-        raise DataError(
-            f"The inputs have {len(given[0].places):,} rows, but the data was encoded beside {rows:,}."
-        )
-    repeats = np.ones(rows, np.int64)
-    for row, count in wanted.repeats:
-        repeats[row] = count
+    repeats = _repeats(given[-1], wanted, n)
     inputs = []
-    for column, name in zip(given, wanted.names, strict=True):
+    for column, name in zip(given, wanted.names, strict=False):
         # Labels are numbered among the rows that hold an observation.
         used, places = np.unique(np.repeat(column.places, repeats), return_inverse=True)
         labels = column.labels and tuple(column.labels[place] for place in used.tolist())
@@ -158,3 +151,14 @@ def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ..
             "These are not the inputs that the data was encoded beside: their values or their order differ."
         )
     return tuple(inputs)
+
+
+def _repeats(last: Input, wanted: Inputs, n: int) -> Places:
+    """How many observations each row of the inputs holds."""
+    counts = [min(max(int(value), 0), n + 1) if wanted.counted_by else 1 for value in last.values]
+    repeats = np.array(counts, np.int64)[last.places]
+    for row, count in wanted.repeats:
+        repeats[row : row + 1] = count
+    if (total := int(repeats.sum())) != n or any(row >= len(repeats) for row, _ in wanted.repeats):
+        raise DataError(f"The inputs' rows have changed: they stand for {total:,} observations of {n:,}.")
+    return repeats

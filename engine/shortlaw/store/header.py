@@ -31,6 +31,8 @@ class Inputs:
     check: bytes
     repeats: tuple[tuple[int, int], ...] = ()
     """Of the rows that have every input, those that do not hold one observation: the row, and how many."""
+    counted_by: str | None = None
+    """A column beside the inputs that says how many. Then `repeats` has only the rows that hold none."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ def packed(header: Header, message: bytes) -> bytes:
         parts += [fields.natural(mantissa), fields.integer(exponent)]
         parts += map(fields.natural, (header.depth, header.flatness))
     if inputs := header.inputs:
+        parts += [fields.natural(0), fields.text(inputs.counted_by)] if inputs.counted_by else []
         parts += [fields.natural(len(inputs.names)), *map(fields.text, inputs.names), inputs.check]
         parts.append(fields.natural(len(inputs.repeats)))
         after = 0
@@ -177,9 +180,12 @@ def _header(reader: FieldReader) -> Header:
 
 
 def _inputs(reader: FieldReader) -> Inputs:
-    names = tuple(reader.text() for _ in range(_within(reader.natural(), 1, MAX_COLUMNS, "number of inputs")))
+    counted_by = None
+    if not (size := reader.natural()):
+        counted_by, size = reader.text() or None, reader.natural()
+    names = tuple(reader.text() for _ in range(_within(size, 1, MAX_COLUMNS, "number of inputs")))
     check, repeats, row = reader.take(CHECK_BYTES), [], -1
     for _ in range(reader.natural()):
         row += 1 + reader.natural()
         repeats.append((row, _within(reader.natural(), 0, _MOST_ROWS, "count")))
-    return Inputs(names, check, tuple(repeats))
+    return Inputs(names, check, tuple(repeats), counted_by)
