@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from shortlaw.data.files import read_observations as read
     from shortlaw.data.observations import Observations
     from shortlaw.data.values import observe
+    from shortlaw.report.page import write_report
 
 __all__ = [
     "ClusterError",
@@ -47,6 +48,7 @@ __all__ = [
     "score",
     "table",
     "trace",
+    "write_report",
 ]
 
 # Each name is imported on first use, so that the command line starts quickly.
@@ -69,6 +71,7 @@ _HOMES = {
     "read": "data.files",
     "Observations": "data.observations",
     "observe": "data.values",
+    "write_report": "report.page",
 }
 
 

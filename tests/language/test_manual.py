@@ -1,18 +1,17 @@
 """docs/language.md says what the code does: its tables are read back and its examples are run."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
+from language_reference import TABLES, regenerated
 
 from law_files import verdict_on
 from shortlaw.errors import ProgramError
 from shortlaw.language.formula import formula
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import ARITHMETIC, CONTEXTUAL, CONTROL, LAWS, MAPS, PRIMITIVES
+from shortlaw.language.primitives import CONTROL, PRIMITIVES
 from shortlaw.language.printer import source
-from shortlaw.language.terms import Primitive
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "language.md").read_text(encoding="utf-8")
@@ -33,31 +32,9 @@ def blocks(kind: str) -> list[str]:
     return re.findall(rf"```{kind}\n(.*?)\n```", MANUAL, re.DOTALL)
 
 
-def entry(row: Primitive) -> list[str]:
-    """A primitive's line in the manual: its form, its meaning and the ranges of its arguments."""
-    names = [argument.name for argument in row.arguments] + ["..."] * row.repeats
-    if row.spelling[0].isalpha():
-        form = f"{row.spelling}({', '.join(names)})" if names else row.spelling
-    elif len(names) == 2:
-        form = f" {row.spelling} ".join(names)
-    else:
-        form = row.spelling + " " * (len(row.spelling) > 1) + names[0]
-    ranges = [f"{a.name} {a.requirement()}" for a in row.arguments if a.requirement()]
-    return [f"`{form}`", row.summary + (f": `{row.means}`" if row.means else ""), "; ".join(ranges)]
-
-
-TABLES = {
-    "Number": ARITHMETIC,
-    "Law": [row for row in LAWS if row not in MAPS],
-    "Map": MAPS,
-    "Context": CONTEXTUAL,
-}
-
-
-@pytest.mark.parametrize(("header", "rows"), TABLES.items(), ids=list(TABLES))
-def test_the_tables_are_the_table_of_primitives(header: str, rows: Sequence[Primitive]) -> None:
-    listed = [[*cells, ""][:3] for cells in table(header)]
-    assert listed == [entry(row) for row in rows]
+def test_the_tables_are_those_that_the_script_generates() -> None:
+    assert regenerated(MANUAL) == MANUAL, "Run python scripts/language_reference.py"
+    assert regenerated(MANUAL.replace("| the bell curve |", "| a bell |")) == MANUAL
 
 
 def test_no_primitive_is_left_out() -> None:

@@ -40,6 +40,7 @@ def conduct(
 ) -> Result:
     problem, faults = crew.problem, list[InputError]()
     standing: Standing | None = None
+    evidence: list[dict[str, object]] = []
 
     def after_round(latest: Standing) -> None:
         nonlocal standing
@@ -60,6 +61,8 @@ def conduct(
                 faults.append(fault)
                 stop, ending = Stop.INTERRUPTED, end_in_full(standing, Workers(problem, 1))
             result = result_of(ending, stop)
+            if keeper:  # The file holds no data to work this out from later.
+                evidence = [one._asdict() for one in result.evidence]
     except (KeyboardInterrupt, SystemError) as error:
         if not is_interruption(error):
             raise
@@ -70,7 +73,7 @@ def conduct(
         result = result_of(ending, stop)
     try:
         if keeper:
-            keeper.save(stop, result.to_json(), ending.standing)
+            keeper.save(stop, result.to_json() | {"evidence": evidence}, ending.standing)
     except StoreError as fault:
         faults.append(fault)
     if faults:

@@ -12,10 +12,8 @@ from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.errors import InputError, ProgramError
+from shortlaw.language.labels import over_labels
 from shortlaw.language.needs import varies
-from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import ANYTHING, DIGIT, digit_meaning
-from shortlaw.language.terms import Term
 from shortlaw.machine.frozen.law import Frozen
 from shortlaw.machine.frozen.logs import Floats
 from shortlaw.machine.sampling import draw
@@ -46,7 +44,7 @@ class Law:
         if self.labels is not None:
             if not 0 < len(self.labels) == len(set(self.labels)):
                 raise InputError("labels must hold at least one label, and none twice.")
-            self._term = _over_labels(self._term, len(self.labels))
+            self._term = over_labels(self._term, len(self.labels))
         self._frozen = Frozen(self._term)
 
     def pdf(self, x: ArrayLike) -> Values:
@@ -207,14 +205,6 @@ class Law:
         if unknown := [item for item in items if isinstance(item, str) and item not in numbers]:
             raise InputError(f"{unknown[0]!r} is not one of this law's labels.")
         return _floats([numbers.get(item, item) for item in items]).reshape(values.shape)
-
-
-def _over_labels(term: Term, count: int) -> Term:
-    if term.primitive is ANYTHING:
-        return meaning(ANYTHING, count)
-    if term.primitive is DIGIT:
-        return digit_meaning(term, count)
-    return term._replace(args=tuple(_over_labels(arg, count) for arg in term.args))
 
 
 def _floats(x: ArrayLike) -> Floats:

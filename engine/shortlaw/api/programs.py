@@ -18,6 +18,7 @@ from shortlaw.language.needs import check_needs, input_count, needs_context
 from shortlaw.language.parser import parse, parse_open
 from shortlaw.language.primitives import children
 from shortlaw.language.printer import node_label, source
+from shortlaw.language.sentences import sentence
 from shortlaw.language.slots import LAW, Slot
 from shortlaw.language.syntax import MAX_CHARACTERS
 from shortlaw.language.terms import Scope, Term
@@ -86,17 +87,22 @@ class Program:
         return [Part(label, part.depth, len(part.bits), part.bits) for label, part in labelled]
 
     @property
+    def sentence(self) -> str:
+        """What the program says, in plain words."""
+        return sentence(self.term, self.inputs)
+
+    @property
     def formula(self) -> str | None:
         """The density or the masses, where they have a closed form."""
         from shortlaw.language.formula import formula
 
-        return formula(self.term)
+        return formula(self.term, self.inputs)
 
     @property
     def latex(self) -> str | None:
         from shortlaw.language.formula import latex
 
-        return latex(self.term)
+        return latex(self.term, self.inputs)
 
     @property
     def law(self) -> "Law":
@@ -121,6 +127,7 @@ class Program:
             "inputs": list(self.inputs),
             "parts": [part._asdict() for part in self.parts],
             "formula": self.formula,
+            "sentence": self.sentence,
         }
 
     def __str__(self) -> str:

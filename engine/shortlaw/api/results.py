@@ -10,12 +10,16 @@ from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score
 from shortlaw.data.decimals import decimal_text
 from shortlaw.language.needs import needs_context
+from shortlaw.machine.fast.cells import nearest
 from shortlaw.search.summary.estimates import Estimate
+from shortlaw.search.summary.evidence import Saving, evidence
 from shortlaw.search.summary.goodness import Goodness
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
 if TYPE_CHECKING:
     from shortlaw.api.law import Law
+    from shortlaw.plots.canvas import Picture
+    from shortlaw.store.files import PathLike
 
 
 class Searched(NamedTuple):
@@ -140,6 +144,26 @@ class Result(Score):
         """For a winner `ctw(d)`: the leaves of its likeliest tree, each with its latest symbol last."""
         found, labels = likeliest_contexts(self.program.term, self.data), self.data.labels or "01"
         return None if found is None else tuple(tuple(labels[symbol] for symbol in one) for one in found)
+
+    @property
+    def ranked(self) -> tuple[Step, ...]:
+        """The winner and the runners-up, as a `Run` has them."""
+        return tuple(Step(one.program, one.data_bits or 0.0) for one in (self, *self.runners_up))
+
+    @cached_property
+    def evidence(self) -> tuple[Saving, ...]:
+        """The data bits that the winner saves on the runner-up, by the values or rows that they come from."""
+        if not self.runners_up or self.omitted:
+            return ()
+        rival = self.runners_up[0]
+        saved = (rival.exact_data_bits or 0) - (self.exact_data_bits or 0)
+        return evidence(self.program.term, rival.program.term, self.data, nearest(Fraction(saved)))
+
+    def plot_search(self, path: "PathLike | None" = None) -> "Picture":
+        """The frontier, the history and the evidence, as a matplotlib figure. `path` saves it too."""
+        from shortlaw.api.pictures import search_picture
+
+        return search_picture(self.ranked, self.records, self.history, self.searched, self.evidence, path)
 
     @property
     def _predictor(self) -> Program:

@@ -1,12 +1,17 @@
 """A run file, as users read it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shortlaw.api.programs import Program
 from shortlaw.api.results import Searched, Step
-from shortlaw.store.files import PathLike
+from shortlaw.errors import StoreError
+from shortlaw.search.summary.evidence import Saving
+from shortlaw.store.files import PathLike, named
 from shortlaw.store.runs import Stored, read_run
+
+if TYPE_CHECKING:
+    from shortlaw.plots.canvas import Picture
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +31,8 @@ class Run:
     """What `discover --json` printed. None while the run is unfinished."""
     earlier: tuple[dict[str, Any], ...]
     """What other versions of shortlaw had searched, before this one took the run over."""
+    evidence: tuple[Saving, ...]
+    """As `Result.evidence`. Empty while the run is unfinished."""
 
     @staticmethod
     def read(path: PathLike) -> "Run":
@@ -37,6 +44,12 @@ class Run:
             return tuple(Step(Program(one.term, names), one.data_bits, one.effort) for one in programs)
 
         searched = content["searched"] | {"stopped": content["searched"]["stopped"] or "unfinished"}
+        result = content["result"] and dict(content["result"])
+        savings = result.pop("evidence", ()) if result else ()
+        try:
+            evidence = [Saving(str(x["where"]), int(x["observations"]), float(x["bits"])) for x in savings]
+        except (TypeError, KeyError, ValueError, OverflowError):
+            raise StoreError(f"{named(path)} is a damaged or altered run file: see its evidence.") from None
         return Run(
             content["options"],
             content["data"],
@@ -44,8 +57,9 @@ class Run:
             steps(file.ranked),
             steps(file.records),
             steps(file.history),
-            content["result"],
+            result,
             tuple(content["earlier"]),
+            tuple(evidence) if file.ranked[1:] else (),
         )
 
     @property
@@ -56,6 +70,12 @@ class Run:
     def total_bits(self) -> int:
         return self.ranked[0].total_bits
 
+    def plot_search(self, path: PathLike | None = None) -> "Picture":
+        """As `Result.plot_search`."""
+        from shortlaw.api.pictures import search_picture
+
+        return search_picture(self.ranked, self.records, self.history, self.searched, self.evidence, path)
+
     def to_json(self) -> dict[str, Any]:
         """The fields of `inspect PROGRAM` for the leader, and those of `discover` that are known."""
         lists = {"runners_up": self.ranked[1:], "history": self.history, "records": self.records}
@@ -65,6 +85,7 @@ class Run:
         so_far |= {name: self.data.get(name) for name in ("n", "column", "resolution", "labels")}
         so_far |= {"searched": self.searched._asdict(), "omitted": ["certificate", "summary"]}
         about = {"options": self.options, "data": self.data, "earlier": list(self.earlier)}
+        about |= {"evidence": [one._asdict() for one in self.evidence]}
         return self.program.to_json() | (self.result or so_far) | about
 
     def __repr__(self) -> str:

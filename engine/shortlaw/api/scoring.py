@@ -15,6 +15,8 @@ from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 
 if TYPE_CHECKING:
     from shortlaw.api.law import Law
+    from shortlaw.plots.canvas import Picture
+    from shortlaw.store.files import PathLike
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +79,15 @@ class Score:
         from shortlaw.api.prediction import simulate
 
         return simulate(self._predictor, self.data, whole_from(0, "size", size), seed)
+
+    def plot(self, path: "PathLike | None" = None, *, program: ProgramLike | None = None) -> "Picture":
+        """The data beside the law, with residuals, as a matplotlib figure. `path` saves it too.
+
+        `program` draws another law, such as `result.fitted`.
+        """
+        from shortlaw.api.pictures import fit_picture
+
+        return fit_picture(self if program is None else score(program, self.data), path)
 
     def to_json(self) -> dict[str, Any]:
         is_vast = self.data_bits == math.inf

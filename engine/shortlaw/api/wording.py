@@ -89,7 +89,7 @@ def result_text(result: "Result") -> str:
     room = max(WIDTH - table(_HEADER, rows).index("law"), 20)
     ranking = table(_HEADER, ([*row[:-1], _cut(row[-1], room)] for row in rows)) + f"\n  {_FOOTNOTE}"
     head = paragraph(_cut(str(result.program), 12 * WIDTH), "    ") + "\n" + bits_text(result)
-    notes = "\n".join(paragraph(note, "  ") for note in _notes(result))
+    notes = "\n".join(paragraph(note, "  ") for note in result_notes(result))
     return "\n\n".join([head, ranking, notes] if result.runners_up else [head, notes])
 
 
@@ -104,7 +104,7 @@ def result_html(result: "Result") -> str:
     head = (
         f"<p><b><code>{html.escape(str(result.program))}</code></b><br>{html.escape(bits_text(result))}</p>"
     )
-    notes = "".join(f"<li>{html.escape(note)}</li>" for note in _notes(result))
+    notes = "".join(f"<li>{html.escape(note)}</li>" for note in result_notes(result))
     return f"<div>{head}<table>{rows}</table><p><small>{_FOOTNOTE}</small></p><ul>{notes}</ul></div>"
 
 
@@ -125,7 +125,7 @@ def _ranking(result: "Result") -> list[list[str]]:
     ]
 
 
-def _notes(result: "Result") -> list[str]:
+def result_notes(result: "Result") -> list[str]:
     baseline = result.baseline
     notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
     notes += [_contexts_text(result.contexts)] if result.contexts else []

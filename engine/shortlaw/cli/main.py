@@ -14,6 +14,7 @@ import typer
 import shortlaw
 from shortlaw.cli import analyses, encoding, options
 from shortlaw.cli.logs import logging_to
+from shortlaw.cli.outputs import Pictures
 from shortlaw.errors import InputError
 from shortlaw.store.files import check_output, read_bytes
 
@@ -49,6 +50,7 @@ def _names_a_run(argument: str) -> bool:
 def discover(
     data: options.Data,
     search: options.Search,
+    pictures: Pictures,
     as_json: options.Json = False,
     out: options.Out = None,
     resume: options.Resume = False,
@@ -60,6 +62,7 @@ def discover(
 
     if out is not None:
         check_output(out, [data.file, log, *(search.tries or ())])
+    pictures.check([data.file, out, log, *(search.tries or ())])
     observations, ending = data.read(), None
     try:
         with logging_to(log, data.file), live_progress() as progress:
@@ -71,43 +74,55 @@ def discover(
     _print_json(result.to_json()) if as_json else print(result)
     if ending:
         raise ending if isinstance(ending, Fault) else typer.Exit(INTERRUPTED)
+    pictures.write(result)
 
 
 @app.command(context_settings=_TAKES_PROGRAM)
 @options.with_groups
 def score(
-    program: options.Source, data: options.Data, steps: options.Steps = None, as_json: options.Json = False
+    program: options.Source,
+    data: options.Data,
+    pictures: Pictures,
+    steps: options.Steps = None,
+    as_json: options.Json = False,
 ) -> None:
     """Count the bits that one program needs for the data."""
     from shortlaw.machine.exact.run import DEFAULT_STEPS
     from shortlaw.report.terminal import score_text
 
+    pictures.check([program, data.file])
     scored = shortlaw.score(program, data.read(), steps=steps or DEFAULT_STEPS)
     _print_json(scored.to_json()) if as_json else print(score_text(scored))
+    pictures.write(scored)
 
 
 @app.command(context_settings=_TAKES_PROGRAM)
+@options.with_groups
 def inspect(
     program: Annotated[
         str, typer.Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")
     ],
+    pictures: Pictures,
     given: Annotated[
         str | None, typer.Option(metavar="A,B", help="The inputs. Default: in order of first use.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show a program's codeword, the bits of each node, and its formula; or a saved run."""
+    """Show a program in words, bit by bit, and as a formula; or a saved run."""
     from shortlaw.report.terminal import inspection_text
 
+    pictures.check([program])
     if _names_a_run(program):
         from shortlaw.report.runs import run_text
 
         run = shortlaw.Run.read(program)
         _print_json(run.to_json()) if as_json else print(run_text(run))
+        pictures.write(run)
         return
     names = given and [name.strip() for name in given.split(",")]
     parsed = shortlaw.Program.of(program, names) if names else shortlaw.Program.with_any_inputs(program)
     _print_json(parsed.to_json()) if as_json else print(inspection_text(parsed))
+    pictures.write(parsed)
 
 
 @app.command(context_settings=_TAKES_PROGRAM)

@@ -1,13 +1,17 @@
 """A program's density and masses in closed form, on one line. Importing this module imports sympy."""
 
+from collections.abc import Sequence
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
 from sympy import Rational
 
 from shortlaw.language.families import Family
+from shortlaw.language.names import writable
+from shortlaw.language.needs import input_count, needs_context
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import CONTEXTUAL, HOLE, LITERAL, MIX, mentions
+from shortlaw.language.primitives import HOLE, LITERAL, MIX, mentions
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import Expr, NoFormula, bounded, compare, size
@@ -15,6 +19,7 @@ from shortlaw.language.symbolic.notation import Latex, Plain
 from shortlaw.language.symbolic.numbers import calculate
 from shortlaw.language.symbolic.pieces import MOST_PIECES, Atom, Pieces
 from shortlaw.language.symbolic.statements import statements
+from shortlaw.language.symbolic.varying import varying_statement
 from shortlaw.language.terms import Argument, Primitive, Term
 
 _MOST_STEPS = 5000
@@ -23,26 +28,29 @@ _MOST_LEVELS = 60
 _MOST_CHARACTERS = 2000
 
 
-def formula(program: Term) -> str | None:
+def formula(program: Term, inputs: Sequence[str] = ()) -> str | None:
     """Such as `f(x) = exp(-x/3)/3 for x > 0`. docs/language.md explains the notation.
 
     None if the law has no closed form, if that would be too long to read, or if it is plainly invalid.
     """
-    return _written(program, Plain)
+    return _written(program, inputs, Plain)
 
 
-def latex(program: Term) -> str | None:
+def latex(program: Term, inputs: Sequence[str] = ()) -> str | None:
     """The same formula, for LaTeX's maths mode. It is None exactly when `formula` is."""
-    return _written(program, Latex)
+    return _written(program, inputs, Latex)
 
 
-def _written(program: Term, notation: type[Plain]) -> str | None:
+def _written(program: Term, inputs: Sequence[str], notation: type[Plain]) -> str | None:
     try:
-        law = _Evaluator().value(program, (), 0)
-        plain = statements(law, Plain)
+        if needs_context(program):
+            write = partial(varying_statement, program, writable(inputs, input_count(program)))
+        else:
+            write = partial(statements, _Evaluator().value(program, (), 0))
+        plain = write(Plain)
         if not 0 < len(plain) <= _MOST_CHARACTERS:
             return None
-        return plain if notation is Plain else statements(law, notation)
+        return plain if notation is Plain else write(notation)
     except NoFormula:
         return None
 
@@ -62,7 +70,7 @@ class _Evaluator:
     def value(self, term: Term, names: tuple[Any, ...], level: int) -> Any:
         self.steps += 1
         primitive, args, level = term.primitive, term.args, level + 1
-        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive in (HOLE, *CONTEXTUAL):
+        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive is HOLE:
             raise NoFormula
         if primitive is LITERAL:
             return bounded(Rational(term.value.numerator, term.value.denominator))

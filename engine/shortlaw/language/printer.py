@@ -31,6 +31,20 @@ def source(term: Term, inputs: Sequence[str] = ()) -> str:
     return _Printer(inputs, marks=True).text(term, LAW, (), _CONTROL)
 
 
+def source_within(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> str:
+    """A part of a program, as it reads where it stands. The inputs' names must be writable."""
+    return _Printer(inputs, marks=False).text(term, slot, scope, _SUM)
+
+
+def heading(term: Term, scope: Scope, inputs: Sequence[str]) -> str:
+    """What a `let` defines, as in `x` or `f(x, A)`."""
+    (_, _, inner), (_, _, outer) = children(term, scope)
+    is_function = term.primitive.spelling == "define"
+    return _name(outer, inputs) + (
+        _Printer(inputs, marks=False).signature(term, inner) if is_function else ""
+    )
+
+
 def node_label(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> str:
     """How one node reads without its arguments. The inputs' names must be writable."""
     spelling = term.primitive.spelling

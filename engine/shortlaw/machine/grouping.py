@@ -30,7 +30,7 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
     columns = [rows.places[chosen]] if by_outcome else []
     if by_outcome and rows.censored is not None:
         columns.append(rows.censored[chosen].astype(np.int64))
-    for node in dict.fromkeys(_readings(term)):
+    for node in dict.fromkeys(readings(term)):
         if node.primitive is _MODULO:
             columns.append(chosen % min(int(node.args[1].value), len(rows.places)))
         elif node.primitive is INPUT:
@@ -50,14 +50,14 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
     return Groups(members, places)
 
 
-def _readings(term: Term) -> Iterator[Term]:
+def readings(term: Term) -> Iterator[Term]:
     """Each `t`, `past` and input. Of `t % 7` only the remainder is read."""
     period = term.args[1].value if term.primitive is _MODULO and term.args[1].primitive is LITERAL else 0
     if term.primitive in READERS or (period >= 1 and period % 1 == 0 and term.args[0].primitive is TIME):
         yield term
     else:
         for arg in term.args:
-            yield from _readings(arg)
+            yield from readings(arg)
 
 
 def weights_of(groups: Groups, rows: Rows, chosen: Places) -> Places:

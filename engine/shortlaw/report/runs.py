@@ -1,48 +1,90 @@
-"""A run file as plain text for a terminal."""
+"""A search as tables and notes, and a run file as plain text for a terminal."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from shortlaw.api.results import Step
+from shortlaw.api.results import Result, Step
 from shortlaw.api.runs import Run
 from shortlaw.api.wording import WIDTH, paragraph, searched_text, table
 from shortlaw.data.messages import listed, quoted
+from shortlaw.report.terminal import anatomy_text
+
+_BITS = ["total", "program", "data"]
+
+
+class Table(NamedTuple):
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
 
 
 def run_text(run: Run) -> str:
-    leader, data, result = run.ranked[0], run.data, run.result or {}
-    bits = f"{leader.program.bits:,} for the program + {leader.data_bits:,.2f} for the data"
-    efforts = [[f"{step.effort:g}", *row] for step, row in zip(run.history, _rows(run.history), strict=True)]
-    about = f"Data: {data['n']:,} observations" + (f" of {quoted(data['column'])}" if data["column"] else "")
-    about += f", given {listed(data['inputs'])}" if data["inputs"] else ""
-    options = {name: value for name, value in run.options.items() if value not in (None, False, [])}
-    notes = [
-        *(f"{view.capitalize()}: {result[view]}" for view in ("fitted", "predictive") if view in result),
-        f"{about}, with fingerprint {data['fingerprint'][:12]}.",
-        f"Options: {', '.join(f'{name} {value}' for name, value in options.items())}.",
-        searched_text(run.searched),
-    ]
-    if run.earlier:
-        notes.append("It went on from the best programs of a run by another version of shortlaw.")
+    def shown(caption: str, header: list[str], rows: list[list[str]]) -> str:
+        room = max(WIDTH - table(header, rows).index(header[-1]), 20)
+        lines = ([*row[:-1], _printable(row[-1], room)] for row in rows)
+        return f"{paragraph(_printable(caption, 3 * WIDTH), '    ')}:\n{table(header, lines)}"
+
+    ranking, *others = step_tables(run)
     return "\n\n".join(
         [
-            f"{paragraph(str(leader.program), '    ')}\n{leader.total_bits:,} bits = {bits}",
-            table(["total", "program", "data", "law"], _rows(run.ranked)),
-            table(["effort", "total", "program", "data", "each new leader"], efforts),
-            "\n".join(paragraph(_printable(note), "  ") for note in notes),
+            f"{paragraph(str(run.program), '    ')}\n{run_bits_text(run)}",
+            anatomy_text(run.program),
+            *(shown(*one) for one in (ranking, evidence_table(run), *others) if one),
+            "\n".join(paragraph(_printable(note, 12 * WIDTH), "  ") for note in run_notes(run)),
         ]
     )
 
 
-def _rows(steps: Iterable[Step]) -> list[list[str]]:
-    def cut(text: str) -> str:
-        return text if len(text) <= WIDTH - 40 else text[: WIDTH - 43] + "..."
+def run_bits_text(run: Run) -> str:
+    leader = run.ranked[0]
+    parts = f"{leader.program.bits:,} for the program + {leader.data_bits:,.2f} for the data"
+    return f"{leader.total_bits:,} bits = {parts}"
 
+
+def run_notes(run: Run) -> list[str]:
+    data, result = run.data, run.result or {}
+    about = f"Data: {data['n']:,} observations" + (f" of {quoted(data['column'])}" if data["column"] else "")
+    about += f", given {listed(data['inputs'])}" if data["inputs"] else ""
+    options = {name: value for name, value in run.options.items() if value not in (None, False, [])}
     return [
-        [f"{s.total_bits:,}", f"{s.program.bits:,}", f"{s.data_bits:,.2f}", cut(str(s.program))]
-        for s in steps
+        *(f"{view.capitalize()}: {result[view]}" for view in ("fitted", "predictive") if view in result),
+        f"{about}, with fingerprint {data['fingerprint'][:12]}.",
+        f"Options: {', '.join(f'{name} {value}' for name, value in options.items())}.",
+        searched_text(run.searched),
+        *["It went on from the best programs of a run by another version of shortlaw."] * bool(run.earlier),
     ]
 
 
-def _printable(text: str) -> str:
+def step_tables(search: Result | Run) -> list[Table]:
+    leaders = [
+        [f"{step.effort:g}", *row] for step, row in zip(search.history, _rows(search.history), strict=True)
+    ]
+    frontier = "The frontier: each spends fewer bits on the data than all shorter programs found"
+    return [
+        Table("The winner, and the best of other structures", [*_BITS, "law"], _rows(search.ranked)),
+        Table(frontier, [*_BITS, "law"], _rows(search.records)),
+        Table("The history", ["effort", *_BITS, "each new leader"], leaders),
+    ]
+
+
+def evidence_table(search: Result | Run) -> Table | None:
+    if not search.evidence:
+        return None
+    winner, rival = search.ranked[:2]
+    own = rival.program.bits - winner.program.bits
+    rows = [[f"{one.bits:+,.2f}", f"{one.observations:,}", one.where] for one in search.evidence]
+    rows.append([f"{own:+,.2f}", "", "the program's own length"])
+    rows.append([f"{own + rival.data_bits - winner.data_bits:+,.2f}", "", "in all"])
+    return Table(f"Why it beats {rival.program}", ["bits saved", "observations", "where"], rows)
+
+
+def _rows(steps: Iterable[Step]) -> list[list[str]]:
+    return [
+        [f"{s.total_bits:,}", f"{s.program.bits:,}", f"{s.data_bits:,.2f}", str(s.program)] for s in steps
+    ]
+
+
+def _printable(text: str, room: int) -> str:
     """The file may come from anywhere, and must not be able to steer the terminal."""
+    text = text if len(text) <= room else text[: room - 3] + "..."
     return "".join(character if character.isprintable() else "?" for character in text)

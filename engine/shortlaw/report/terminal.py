@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from shortlaw.api.programs import Program
+from shortlaw.api.programs import Part, Program
 from shortlaw.api.scoring import Score, TraceRow
 from shortlaw.api.wording import bits_text, data_text, paragraph, table
 from shortlaw.data.observations import Observations
@@ -20,17 +20,34 @@ def score_text(score: Score) -> str:
 
 
 def inspection_text(program: Program) -> str:
-    rows = [[str(part.bits), part.codeword, "  " * part.depth + part.node] for part in program.parts]
-    rows = [[bits, word if len(word) <= 40 else word[:37] + "...", node] for bits, word, node in rows]
-    formula, inputs = program.formula, ", ".join(map(quoted, program.inputs))
+    return f"{paragraph(str(program), '    ')}\n\n{anatomy_text(program)}"
+
+
+def anatomy_text(program: Program) -> str:
+    """Its meaning in words, its codeword cut at the nodes, its tree and its formula."""
+    parts, formula, inputs = program.parts, program.formula, ", ".join(map(quoted, program.inputs))
+    words = [part.codeword if part.bits <= 40 else part.codeword[:37] + "..." for part in parts]
+    rows = zip((str(part.bits) for part in parts), words, _branches(parts), strict=True)
+    cut = paragraph(f"{program.bits:,} bits: {' '.join(part.codeword for part in parts)}", "    ")
     return "\n\n".join(
         [
-            f"{paragraph(str(program), '    ')}\n{program.bits:,} bits: {program.codeword}"
-            + (f"\nInputs, in this order: {inputs}" if inputs else ""),
+            paragraph(program.sentence),
+            cut + (f"\nInputs, in this order: {inputs}" if inputs else ""),
             table(["bits", "codeword", "node"], rows),
             paragraph(formula, "    ") if formula else "No closed formula.",
         ]
     )
+
+
+def _branches(parts: list[Part]) -> list[str]:
+    """Each node behind the lines that join it to its parent."""
+    lines, continuing = [], set[int]()
+    for part in reversed(parts):
+        stems = "".join("|  " if depth in continuing else "   " for depth in range(1, part.depth))
+        fork = "" if not part.depth else "|- " if part.depth in continuing else "`- "
+        lines.append(stems + fork + part.node)
+        continuing = {depth for depth in continuing if depth < part.depth} | {part.depth}
+    return lines[::-1]
 
 
 def encoding_text(header: "Header", message: bytes, size: int, data: Observations) -> str:

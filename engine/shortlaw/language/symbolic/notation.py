@@ -1,5 +1,6 @@
 """Expressions as plain text and as LaTeX. Unlike sympy's printers, these write 0.37 for 37/100."""
 
+import re
 from fractions import Fraction
 from typing import ClassVar
 
@@ -24,6 +25,9 @@ class Plain:
 
     def word(self, word: str) -> str:
         return self.words.get(word, word)
+
+    def name(self, name: str) -> str:
+        return name
 
     def brackets(self, text: str) -> str:
         return f"({text})"
@@ -78,7 +82,16 @@ class Plain:
             return "e", _ATOM
         if name == "Gamma" and is_whole(args[0]):
             return self.text(args[0] - 1, _ATOM) + "!", _POWER
+        if name == "variable":
+            return self.name(args[0].name), _ATOM
         texts = [self.text(arg) for arg in args]
+        if name == "named":
+            return f"{self.name(args[0].name)} = {texts[1]}", _SUM
+        if name == "reading":
+            return self.function(args[0].name, texts[1:-1]) if args[2:] else self.name(args[0].name), _ATOM
+        if name in ("if_less", "if_equal"):
+            test = f"{texts[0]} {'<' if name == 'if_less' else '='} {texts[1]}"
+            return self.brackets(f"{texts[2]}{self.word(' if ')}{test}{self.word(' else ')}{texts[3]}"), _ATOM
         if name == "pick":
             return f"[{', '.join(texts[1:])}][{texts[0]}]", _POWER
         return self.function(name, texts), _ATOM
@@ -89,10 +102,20 @@ class Latex(Plain):
         "*": r" \cdot ",
         "; ": r";\quad ",
         "...": r"\ldots",
+        ", ": r",\ ",
+        " ~ ": r" \sim ",
+        ", where ": r", \text{ where } ",
         " at other x": r" \text{ at other } x",
-        **{f" {word} ": rf" \text{{ {word} }} " for word in ("if", "for", "for all", "for all whole")},
+        **{
+            f" {word} ": rf" \text{{ {word} }} " for word in ("if", "else", "for", "for all", "for all whole")
+        },
         **{name: "\\" + name for name in ("pi", "exp", "log", "sin", "cos", "Gamma", "Phi", "zeta")},
     }
+
+    def name(self, name: str) -> str:
+        """A column's name may hold anything, and must not become a command."""
+        safe = re.sub(r"[^\w .,()/+-]|_", " ", name).strip()
+        return safe if len(safe) == 1 else rf"\text{{{safe}}}"
 
     def brackets(self, text: str) -> str:
         return rf"\left({text}\right)"

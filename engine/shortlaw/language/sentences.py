@@ -1,0 +1,159 @@
+"""A program in plain words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from shortlaw.language.names import writable, written
+from shortlaw.language.needs import input_count
+from shortlaw.language.primitives import (
+    CATEGORICAL,
+    CTW,
+    DIGIT,
+    DIRICHLET,
+    EXACTLY,
+    IF,
+    INPUT,
+    KT,
+    MIX,
+    PAST,
+    TIME,
+    children,
+    mentions,
+)
+from shortlaw.language.printer import heading, source_within
+from shortlaw.language.slots import LAW, Slot, Type
+from shortlaw.language.terms import Scope, Term
+
+PHRASES = {
+    "exactly": "the single value {0}",
+    "bernoulli": "a coin that gives 1 with probability {0}, and otherwise 0",
+    "binomial": "the number of successes in {0} trials that each succeed with probability {1}",
+    "poisson": "a count of independent events (Poisson) with mean {0}",
+    "geometric": "the number of failures before the first success, which has probability {0}",
+    "negbinomial": "a spread-out count (negative binomial) with shape {0} and success probability {1}",
+    "betabinomial": "the number of successes in {0} trials that share a chance drawn from beta({1}, {2})",
+    "zipf": "a power law on 1, 2, 3, ... with exponent {0}",
+    "normal": "a bell curve with mean {0} and standard deviation {1}",
+    "exponential": "an exponential waiting time with mean {0}",
+    "uniform": "an even spread from {0} to {1}",
+    "gamma": "a positive, skewed gamma law with shape {0} and scale {1}",
+    "beta": "a proportion whose beta law has shapes {0} and {1}",
+    "student": "a heavy-tailed bell (Student's t) with {0} degrees of freedom, centre {1} and scale {2}",
+    "cauchy": "a very heavy-tailed Cauchy law with centre {0} and scale {1}",
+    "laplace": "a sharp peak (Laplace) with centre {0} and scale {1}",
+    "logistic": "a logistic bell with centre {0} and scale {1}",
+    "gumbel": "a law of maxima (Gumbel) with its peak at {0} and scale {1}",
+    "weibull": "a Weibull lifetime with shape {0} and scale {1}",
+    "pareto": "a power-law tail (Pareto) with exponent {0} that starts at {1}",
+    "categorical": "a choice among 0, 1, 2, ... with the weights {rest}",
+    "truncate": "{0}, kept only if it lies from {1} to {2}",
+    "clip": "{0}, raised to {1} if below that and lowered to {2} if above",
+    "round": "{0}, rounded to a multiple of {1}",
+    "largest": "the largest of {0} draws from {1}",
+    "smallest": "the smallest of {0} draws from {1}",
+    "tilt": "{0}, with its equally likely slices reweighted as {rest}",
+    "anything": "the last resort, which assumes almost nothing and allows every value",
+    "shift": "{0} plus {1}",
+    "stretch": "{0} times {1}",
+    "exp_of": "e to the power of {0}",
+    "log_of": "the logarithm of {0}",
+    "power_of": "{0}, raised to the power {1}",
+    "mirror": "the negative of {0}",
+    "mirror_at": "{0} minus {1}",
+    "shift_down": "{0}, less {1}",
+    "invert": "{0} divided by {1}",
+    "shrink": "{0}, divided by {1}",
+    "sqrt_of": "the square root of {0}",
+    "power_by": "{0} to the power of {1}",
+    "abs_of": "the size of {0}",
+    "sin_of": "the sine of {0}",
+    "cos_of": "the cosine of {0}",
+    "floor_of": "the whole part of {0}",
+    "modulo_of": "the remainder of {0}, on division by {1}",
+    "digit": "the symbol whose number is the whole part of {0}, modulo the size of the alphabet",
+    "kt": "the shares of the symbols seen so far{context}, with 1/2 added to each count",
+    "dirichlet": "the shares of the symbols seen so far{context}, with {0} added to each count",
+    "ctw": "a blend of all context trees up to depth {0}, learned from the symbols seen so far",
+    "some(normal)": "a bell curve whose mean and spread are learned from the earlier observations",
+    "some(poisson)": "a Poisson count whose mean is learned from the earlier observations",
+    "some(exponential)": "an exponential waiting time whose mean is learned from the earlier observations",
+}
+"""By primitive. The numbers stand for its arguments, and `rest` for those that repeat."""
+
+_MOST_CHARACTERS, _MOST_NODES, _MOST_WEIGHTS = 900, 150, 12
+
+
+def sentence(program: Term, inputs: Sequence[str] = ()) -> str:
+    """It says what the text means, and not whether the arguments are in range."""
+    names, nodes = writable(inputs, input_count(program)), list(program.walk())
+    is_wordy = sum(node.type is Type.LAW for node in nodes) > _MOST_NODES
+    words = "" if is_wordy else _Teller(names).law(program, LAW, ())
+    if not 0 < len(words) <= _MOST_CHARACTERS:
+        words = _inventory(nodes)
+    verb = "is" if program.primitive in (EXACTLY, DIGIT) else "is drawn from"
+    kinds = {node.primitive for node in nodes}
+    read = [written(names[place]) for place in sorted({n.value for n in nodes if n.primitive is INPUT})]
+    glosses = ["t is its position, from 1"] * (TIME in kinds)
+    glosses += ["past(k) is the observation k places earlier"] * (PAST in kinds)
+    glosses += [f"{_joined(read)} {'come' if read[1:] else 'comes'} from the same row"] if read else []
+    return f"Each observation {verb} {words}." + (f" Here {_joined(glosses)}." if glosses else "")
+
+
+def _joined(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _inventory(nodes: list[Term]) -> str:
+    """For a program too long to tell in full."""
+    laws = Counter(node.primitive.name for node in nodes if node.primitive.name in (*PHRASES, "mix"))
+    parts = [f"`{name}`" + f" ({count} times)" * (count > 1) for name, count in laws.most_common()]
+    tests = sum(node.primitive.spelling in IF for node in nodes)
+    functions = sum(node.primitive.spelling == "define" for node in nodes)
+    parts += [f"{n} {noun}{'s' * (n > 1)}" for n, noun in ((tests, "test"), (functions, "function")) if n]
+    return f"a long program that is built from {_joined(parts)}"
+
+
+class _Teller:
+    def __init__(self, inputs: Sequence[str]) -> None:
+        self.inputs = inputs
+
+    def law(self, term: Term, slot: Slot, scope: Scope) -> str:
+        primitive, args = term.primitive, list(children(term, scope))
+        if primitive.spelling == "name":
+            return source_within(term, slot, scope, self.inputs)
+        if primitive.spelling in ("let", "define"):
+            value = self.law(*args[0]) if term.args[0].type is Type.LAW else self.part(*args[0])
+            own = range(len(term.value or ()), len(term.value or ()) + 1)
+            again = ", which calls itself," * (
+                primitive.spelling == "define" and mentions(term.args[0], own) > 0
+            )
+            return f"{self.law(*args[1])}, where {heading(term, scope, self.inputs)}{again} is {value}"
+        if primitive.spelling in IF:
+            left, right, yes = (self.part(*arg) for arg in args[:3])
+            relation = "is below" if primitive.spelling == "<" else "equals"
+            return f"{yes} if {left} {relation} {right}, and otherwise {self.law(*args[3])}"
+        if primitive is MIX:
+            return self._blend(term, scope)
+        parts = [self.part(*arg) for arg in args]
+        rest = parts[primitive is not CATEGORICAL :]
+        more = f" and {len(rest) - _MOST_WEIGHTS:,} more" * (len(rest) > _MOST_WEIGHTS)
+        order = parts[-1] if primitive in (KT, DIRICHLET, CTW) else "0"
+        context = {"0": "", "1": " after the same symbol"}.get(order, f" after the same {order} symbols")
+        return PHRASES[primitive.name].format(
+            *parts, rest=" : ".join(rest[:_MOST_WEIGHTS]) + more, context=context
+        )
+
+    def part(self, term: Term, slot: Slot, scope: Scope) -> str:
+        """A number as source text. A law in words, with brackets if it holds another law."""
+        if term.type is Type.NUMBER:
+            return source_within(term, slot, scope, self.inputs)
+        is_compound = any(arg.type is Type.LAW for arg in term.args) and term.primitive.spelling != "name"
+        return f"[{self.law(term, slot, scope)}]" if is_compound else self.law(term, slot, scope)
+
+    def _blend(self, term: Term, scope: Scope) -> str:
+        options = []
+        while term.primitive is MIX:
+            weight, first, _ = children(term, scope)
+            options.append(f"with probability {self.part(*weight)}, {self.part(*first)}")
+            term = term.args[2]
+        return f"a blend: {'; failing that, '.join(options)}; otherwise {self.part(term, LAW, scope)}"

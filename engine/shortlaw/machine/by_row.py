@@ -1,0 +1,114 @@
+"""What a program expects of each row of the data, in floats. It serves pictures, and never a score."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shortlaw.data.observations import Observations
+from shortlaw.errors import ProgramError
+from shortlaw.language.needs import learns
+from shortlaw.language.primitives import LITERAL, MIX, input_at, literal, lookup
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.context import Context, numbered
+from shortlaw.machine.exact.freezing import Freezer
+from shortlaw.machine.exact.reals import rational
+from shortlaw.machine.fast.cells import Cells, nearest
+from shortlaw.machine.fast.compiler import compile_term, runs_by_row
+from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
+from shortlaw.machine.fast.run import NO_HOLES
+from shortlaw.machine.fast.sheets import Sheet
+
+_MOST_LEARNED_ROWS, _MOST_EXACT_ROWS = 30_000, 3000
+_MOST_NUMBERS = 10**6
+"""In all the laws that the exact machine writes out."""
+_TRACE = literal(Fraction(1, 10**30)), lookup("cauchy")(literal(0), literal(1))
+"""The compiled loop leaves a program at the first row without mass. With this mixed in, there is none."""
+
+
+class RowLaws:
+    """The laws of the first `size` rows: all of them, unless the exact machine must work out each.
+
+    With `in_floats`, the caller vouches that floats can follow the program. A learned family is followed
+    through `most` observations.
+    """
+
+    def __init__(
+        self, program: Term, data: Observations, in_floats: bool = False, most: int = _MOST_LEARNED_ROWS
+    ) -> None:
+        self.sheet = Sheet.of(data, Cells.of(data))
+        if runs_by_row(program) and (in_floats or self._floats_suffice(program)):
+            self._shapes, self._shape_of = [program], np.zeros(len(self.sheet), np.int64)
+        else:
+            self._write_out(program, most if learns(program) else _MOST_EXACT_ROWS)
+        self.size = len(self._shape_of)
+
+    def bits(self) -> Floats:
+        """What one occurrence of each row costs."""
+        return -self._log_masses(self.sheet, np.arange(self.size), self._shapes) / math.log(2)
+
+    def between(self, rows: Integers, low: ArrayLike, high: ArrayLike) -> Floats:
+        """The mass that the law of each of these rows has in [low, high)."""
+        records = self.sheet.arrays[0].copy()
+        records["low"][rows], records["high"][rows], records["is_tail"] = low, high, False
+        sheet = replace(self.sheet, arrays=(records, *self.sheet.arrays[1:]))
+        return np.exp(self._log_masses(sheet, rows, [MIX(*_TRACE, shape) for shape in self._shapes]))
+
+    def quantile(self, rows: Integers, share: float) -> Floats:
+        """The middle of the cell that holds it, or the end of a wide range around the data."""
+        width, values = float(self.sheet.data.resolution), self.sheet.arrays[0]["value"]
+        reach = 4 * np.ptp(values) + 64 * width
+        low, high = (np.full(len(rows), end // width) for end in (values.min() - reach, values.max() + reach))
+        for _ in range(min(math.ceil(math.log2(high[0] - low[0] + 1)), 60)):
+            middle = np.floor((low + high) / 2)
+            is_enough = self.between(rows, -math.inf, (middle + 0.5) * width) >= share
+            low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
+        return np.asarray(high * width)
+
+    def _log_masses(self, sheet: Sheet, rows: Integers, shapes: list[Term]) -> Floats:
+        masses, places = np.empty(len(rows)), self._shape_of[rows]
+        for place in np.unique(places):
+            code, own = compile_term(shapes[place], sheet.symbols), places == place
+            masses[own] = sheet.log_masses(code, NO_HOLES, rows[own], ESTIMATE)[0][0]
+        return masses
+
+    def _floats_suffice(self, program: Term) -> bool:
+        low, high, _ = self.sheet.enclose(program)
+        return high - low < 0.01 + 1e-4 * low
+
+    def _write_out(self, program: Term, most: int) -> None:
+        """Laws of one shape differ only in their numbers, which the fast machine then reads as inputs."""
+        data, repeats = self.sheet.data, self.sheet.weights
+        size = int(np.searchsorted(repeats.cumsum(), most)) + 1 if learns(program) else most
+        context = Context.of(data)
+        context.recall([rational(data.cells[p] * data.resolution) for p in self.sheet.rows.places[:size]])
+        freezer, shapes, shape_of = Freezer(numbered(program), context), dict[Term, int](), []
+        numbers: list[list[float]] = []
+        for context.row in range(min(size, len(repeats))):
+            try:
+                law = freezer.law()
+            except ProgramError:
+                if not numbers:
+                    raise
+                break
+            numbers.append([])
+            shape_of.append(shapes.setdefault(_shape(law, numbers[-1]), len(shapes)))
+            is_lesson = not self.sheet.arrays[0]["is_tail"][context.row]
+            context.teach(freezer.reached * (min(int(repeats[context.row]), most) * is_lesson))
+            if len(numbers) * len(numbers[-1]) > _MOST_NUMBERS:
+                break
+        inputs = np.zeros((len(numbers), max(map(len, numbers))))
+        for row, own in zip(inputs, numbers, strict=True):
+            row[: len(own)] = own
+        records, _, _, last_resort = self.sheet.arrays
+        self.sheet = replace(self.sheet, arrays=(records, inputs, np.zeros(inputs.shape), last_resort))
+        self._shapes, self._shape_of = list(shapes), np.array(shape_of)
+
+
+def _shape(term: Term, numbers: list[float]) -> Term:
+    if term.primitive is LITERAL:
+        numbers.append(nearest(term.value))
+        return input_at(len(numbers) - 1)
+    return term.primitive(*(_shape(arg, numbers) for arg in term.args))

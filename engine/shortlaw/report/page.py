@@ -1,0 +1,72 @@
+"""One HTML page that needs no other file, no script and no network."""
+
+from base64 import b64encode
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from shortlaw.api.programs import Program
+from shortlaw.api.results import Result
+from shortlaw.api.runs import Run
+from shortlaw.api.scoring import Score
+from shortlaw.api.wording import bits_text, data_text, result_notes
+from shortlaw.errors import InputError
+from shortlaw.plots.canvas import Picture
+from shortlaw.plots.files import check_page
+from shortlaw.report.runs import Table, evidence_table, run_bits_text, run_notes, step_tables
+from shortlaw.store.files import PathLike, write_whole
+
+Subject = Program | Score | Run
+
+
+def write_report(subject: Subject, path: PathLike) -> None:
+    """Writes the page of a `Result`, a `Score`, a `Run` or a `Program`."""
+    if not isinstance(subject, Subject):
+        raise InputError(
+            f"A report needs a Result, a Score, a Run or a Program, not {type(subject).__name__}."
+        )
+    check_page(path)
+    write_whole(path, [page(subject).encode("utf-8", "xmlcharrefreplace")])
+
+
+def page(subject: Subject) -> str:
+    program = subject if isinstance(subject, Program) else subject.program
+    fields: dict[str, Any] = {"column": None, "bits": f"{program.bits:,} bits", "notes": []}
+    fields |= {"fit": None, "search": None, "tables": [], "views": {}}
+    if isinstance(subject, Score):
+        fields |= {
+            "column": subject.data.column,
+            "bits": bits_text(subject),
+            "notes": [data_text(subject.data)],
+        }
+        try:
+            fields["fit"] = _address(subject.plot())
+        except InputError as error:
+            fields["notes"].append(str(error))
+    if isinstance(subject, Result):
+        fields["notes"][:1] = result_notes(subject)
+        fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
+        fields["views"] = {"fitted": subject.fitted, "predictive": subject.predictive}
+    if isinstance(subject, Run):
+        fields |= {
+            "column": subject.data["column"],
+            "bits": run_bits_text(subject),
+            "notes": run_notes(subject),
+        }
+        fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
+    template = files("shortlaw.report").joinpath("page.html").read_text("utf-8")
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(template).render(fields, program=program)
+
+
+def _tables(search: Result | Run) -> list[Table]:
+    ranking, *others = step_tables(search)
+    return [ranking, *filter(None, [evidence_table(search)]), *others]
+
+
+def _address(picture: Picture) -> str:
+    """As an image, an SVG can neither run a script nor fetch anything."""
+    return "data:image/svg+xml;base64," + b64encode(picture.content("svg")).decode()

@@ -1,0 +1,43 @@
+"""Writes the tables of primitives in docs/language.md, from the table in the code."""
+
+import re
+from pathlib import Path
+
+from shortlaw.language.primitives import ARITHMETIC, CONTEXTUAL, LAWS, MAPS
+
+PAGE = Path(__file__).parents[1] / "docs" / "language.md"
+
+
+def entry(row):
+    """A primitive's line in the manual: its form, its meaning and the ranges of its arguments."""
+    names = [argument.name for argument in row.arguments] + ["..."] * row.repeats
+    if row.spelling[0].isalpha():
+        form = f"{row.spelling}({', '.join(names)})" if names else row.spelling
+    elif len(names) == 2:
+        form = f" {row.spelling} ".join(names)
+    else:
+        form = row.spelling + " " * (len(row.spelling) > 1) + names[0]
+    ranges = [f"{a.name} {a.requirement()}" for a in row.arguments if a.requirement()]
+    return [f"`{form}`", row.summary + (f": `{row.means}`" if row.means else ""), "; ".join(ranges)]
+
+
+# By the first word of the header.
+TABLES = {
+    "Number": ARITHMETIC,
+    "Law": [row for row in LAWS if row not in MAPS],
+    "Map": MAPS,
+    "Context": CONTEXTUAL,
+}
+
+
+def regenerated(page):
+    for header, rows in TABLES.items():
+        found = re.search(rf"^(\| {header} \|.*\n.*\n)(\|.*\n)+", page, re.MULTILINE)
+        columns = found[1].count("---")
+        lines = ("| " + " | ".join(entry(row)[:columns]) + " |\n" for row in rows)
+        page = page[: found.end(1)] + "".join(lines).replace("|  |", "| |") + page[found.end() :]
+    return page
+
+
+if __name__ == "__main__":
+    PAGE.write_text(regenerated(PAGE.read_text("utf-8")), "utf-8")
