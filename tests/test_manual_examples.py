@@ -1,20 +1,42 @@
-"""The Python in the README and the manual runs as it stands."""
+"""The examples in the README and the manual run."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[ep]*/README.md"))]
 
 
 def test_the_python_examples_run(tmp_path):
-    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     blocks = [
-        block for page in pages for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
+        block for page in PAGES for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
     ]
     script = tmp_path / "examples.py"
     script.write_text("\n".join(blocks), "utf-8")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=ROOT)
     assert len(blocks) >= 3
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_commands_run(run, tmp_path, monkeypatch):
+    """Each search gets the least effort. Synopses and the line that needs a cluster are not commands."""
+    monkeypatch.chdir(tmp_path)
+    for folder in ("examples", "programs"):
+        Path(folder).symlink_to(ROOT / folder)
+    Path("data.csv").write_text("1.5\n2.5\n4.0\n")
+    Path("lives.csv").write_text("days,alive\n306,0\n455,0\n1010,1\n")
+    count = 0
+    for page in PAGES:
+        for line in re.findall(r"^    (?:\$ |\./run )?(shortlaw .*)", page.read_text("utf-8"), re.MULTILINE):
+            if re.search(r"FILE|PROGRAM|ENCODED|SCHEDULER| L$", line):
+                continue
+            printed, count = "", count + 1
+            for command in line.split(" | "):
+                arguments = shlex.split(command, comments=True)[1:]
+                arguments += ["--effort", "0", "--workers", "1"] * (arguments[0] in ("discover", "encode"))
+                printed = run(*arguments, given=printed)
+        Path("run.json").unlink(missing_ok=True)
+    assert count >= 20

@@ -1,0 +1,68 @@
+"""Theorems 3.2, 3.3 and 4.4: simple parameters cost O(1) bits, and k random ones (k/2) log n."""
+
+import numpy as np
+
+import shortlaw
+
+from .common import N, band, cell_masses, column, figure, finish, means, predict, sample, where
+
+# By the number of random parameters: a pattern with holes, and the range from which each is drawn.
+FAMILIES = {
+    1: ("bernoulli(?)", [(0.2, 0.8)]),
+    2: ("negbinomial(?, ?)", [(3, 6), (0.4, 0.7)]),
+    3: ("mix(?, poisson(?), poisson(?))", [(0.3, 0.7), (1, 3), (8, 12)]),
+}
+SIMPLE, MIXTURE = "bernoulli(4/7)", "kt(0)"
+QUICK = {"powers": (4, 7, 10), "runs": 3}
+
+
+def measure(powers=range(4, 14), runs=10, parameters=range(4)):
+    rng = np.random.default_rng(4)
+    for k in parameters:
+        pattern, ranges = FAMILIES[max(k, 1)]
+        for run in range(runs):
+            law = pattern.replace("?", "{:.15f}").format(*(rng.uniform(*ends) for ends in ranges))
+            law = law if k else SIMPLE
+            cells = cell_masses(law, 1)
+            for n in (10**power for power in powers):
+                data = sample(cells, n, rng)
+                # The family is offered as a candidate, so that a small effort is enough.
+                result = shortlaw.discover(data, tries=pattern, effort=0.004, workers=1)
+                codes = {"search": result} | ({"mixture": shortlaw.score(MIXTURE, data)} if k == 1 else {})
+                truth = shortlaw.score(law, data).exact_data_bits
+                for code, scored in codes.items():
+                    row = {"code": code, "k": k, "run": run, "n": n, "program": str(scored.program)}
+                    yield row | {"redundancy": float(scored.total_bits - truth)}
+
+
+def slope(rows):
+    """Bits for each doubling of n, by least squares."""
+    return np.polyfit(np.log2(column(rows, "n")), column(rows, "redundancy"), 1)[0]
+
+
+def draw(rows):
+    page, (total, each) = figure(
+        "Simple parameters cost a fixed number of bits, and random ones grow with log n", 2
+    )
+    for code, k in dict.fromkeys((row["code"], int(row["k"])) for row in rows):
+        own = where(rows, code=code, k=k)
+        name = f"the mixture {MIXTURE}" if code == "mixture" else FAMILIES[k][0] if k else SIMPLE
+        color = band(total, own, "n", "redundancy", f"k = {k}, {name}: slope {round(slope(own), 2) + 0:.2f}")
+        sizes, bits = means(own, "n", "redundancy")
+        # A literal also says how many digits it has, and a mixture has no literal.
+        growth = k / 2 * np.log2(sizes) + 2 * k * np.log2(np.log2(sizes)) * (code == "search")
+        predict(total, sizes, growth + np.mean(bits - growth), None, color)
+        rates = [row | {"rate": row["redundancy"] / row["n"]} for row in own]
+        band(each, rates, "n", "rate", f"k = {k}, {name}")
+    predict(total, [], [], "(k/2) log n, + 2 log log n a literal, + a fitted constant")
+    finish(total, "In all (Theorem 4.4)", N, "redundancy: bits beyond the true law's", xscale="log")
+    predict(each, sizes, np.log2(sizes) / sizes / 2, "(log n) / 2n, which tends to 0")
+    finish(
+        each,
+        "For each observation (Theorems 3.2, 3.3)",
+        N,
+        "redundancy / n, in bits",
+        xscale="log",
+        yscale="log",
+    )
+    return page
