@@ -30,6 +30,12 @@ class Family(Primitive):
 
     In a family with a location, the other arguments move them away from it (+) or towards it (-) instead.
     """
+    widens: str = ""
+    """For each argument, whether the law spreads as it grows (+) or falls (-), or neither (?). It is optional.
+
+    As the argument moves that way, the log density must nowhere fall faster than the log constant moves. In a
+    family with a shape above 1 and no location, it may fall that many times as fast.
+    """
     log_concave: bool = False
     """Whether it has a density whose log is concave, once every shape is at least 1."""
     support: Formula
@@ -193,6 +199,7 @@ FAMILIES = (
         scale("sd"),
         log_concave=True,
         drifts="++",
+        widens="?+",
         support=lambda m, mean, sd: (-m.inf, m.inf),
         log_kernel=lambda m, x, mean, sd: -(((x - mean) / sd) ** 2) / 2,
         log_constant=lambda m, mean, sd: m.log(sd * m.sqrt(2 * m.pi)),
@@ -208,6 +215,7 @@ FAMILIES = (
         scale("mean"),
         log_concave=True,
         drifts="+",
+        widens="+",
         support=lambda m, mean: (0.0, m.inf),
         log_kernel=lambda m, x, mean: -x / mean,
         log_constant=lambda m, mean: m.log(mean),
@@ -224,6 +232,7 @@ FAMILIES = (
         location("hi"),
         log_concave=True,
         drifts="??",
+        widens="-+",
         support=lambda m, lo, hi: (lo, hi),
         log_kernel=lambda m, x, lo, hi: 0 * x,
         log_constant=lambda m, lo, hi: m.log(hi - lo),
@@ -240,6 +249,7 @@ FAMILIES = (
         scale("scale"),
         log_concave=True,
         drifts="++",
+        widens="?+",
         support=lambda m, shape, scale: (0.0, m.inf),
         log_kernel=lambda m, x, shape, scale: m.xlogy(shape - 1, x / scale) - x / scale,
         log_constant=lambda m, shape, scale: m.lgamma(shape) + m.log(scale),
@@ -272,6 +282,7 @@ FAMILIES = (
         location("loc"),
         scale("scale"),
         drifts="-++",
+        widens="??+",
         support=lambda m, df, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, df, loc, scale: -(df + 1) / 2 * m.log1p(((x - loc) / scale) ** 2 / df),
         log_constant=lambda m, df, loc, scale: m.lbeta(df / 2, 1 / 2) + m.log(scale * m.sqrt(df)),
@@ -287,6 +298,7 @@ FAMILIES = (
         location("loc"),
         scale("scale"),
         drifts="++",
+        widens="?+",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -m.log1p(((x - loc) / scale) ** 2),
         log_constant=lambda m, loc, scale: m.log(m.pi * scale),
@@ -303,6 +315,7 @@ FAMILIES = (
         scale("scale"),
         log_concave=True,
         drifts="++",
+        widens="?+",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -abs(x - loc) / scale,
         log_constant=lambda m, loc, scale: m.log(2 * scale),
@@ -319,6 +332,7 @@ FAMILIES = (
         scale("scale"),
         log_concave=True,
         drifts="++",
+        widens="?+",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: -abs(x - loc) / scale - 2 * m.log1p(m.exp(-abs(x - loc) / scale)),
         log_constant=lambda m, loc, scale: m.log(scale),
@@ -335,6 +349,7 @@ FAMILIES = (
         scale("scale"),
         log_concave=True,
         drifts="++",
+        widens="?+",
         support=lambda m, loc, scale: (-m.inf, m.inf),
         log_kernel=lambda m, x, loc, scale: (loc - x) / scale - m.exp((loc - x) / scale),
         log_constant=lambda m, loc, scale: m.log(scale),
@@ -351,6 +366,7 @@ FAMILIES = (
         scale("scale"),
         log_concave=True,
         drifts="?+",
+        widens="?+",
         support=lambda m, shape, scale: (0.0, m.inf),
         log_kernel=lambda m, x, shape, scale: m.xlogy(shape - 1, x / scale) - (x / scale) ** shape,
         log_constant=lambda m, shape, scale: m.log(scale / shape),
@@ -366,6 +382,7 @@ FAMILIES = (
         shape("shape"),
         scale("min"),
         drifts="-+",
+        widens="?-",
         support=lambda m, shape, least: (least, m.inf),
         log_kernel=lambda m, x, shape, least: -(shape + 1) * m.log(x / least),
         log_constant=lambda m, shape, least: m.log(least / shape),

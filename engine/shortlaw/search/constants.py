@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from shortlaw.coding.bits import BitReader, fixed_width
 from shortlaw.language.codec import literal_forms, read
+from shortlaw.language.literals import Choice, Form, Negative
 from shortlaw.language.primitives import ARITHMETIC, DIVIDE
 from shortlaw.language.slots import OPERAND, Slot
 from shortlaw.language.terms import Primitive, Term
@@ -29,6 +30,8 @@ LONGEST_TABLE = 24
 """Equal values are merged up to this length. A test confirms each merge with 300-bit balls."""
 _SAME_WITHIN = 3e-13
 _PLAIN_SIZES = 1e-4, 1e4
+_ARRAYS: dict[tuple[int, int], tuple[Integers, Floats]] = {}
+"""Forms hold dicts, so they are known by identity. They live as long as the process."""
 
 
 class Constants(NamedTuple):
@@ -150,11 +153,10 @@ def _is_plain(values: Floats, errors: Floats) -> NDArray[np.bool_]:
 
 
 def literal_source(slot: Slot, length: int) -> Source | None:
-    rows = list(progressions(literal_forms(slot), length))
-    if not rows:
+    wholes, scalings = _progression_arrays(literal_forms(slot), length)
+    if not len(wholes):
         return None
-    sizes, codes, code_steps, firsts, steps = np.array([row[:5] for row in rows], dtype=np.int64).T
-    ups, downs, odd_parts = np.array([_scaling(row.up, row.down) for row in rows]).T
+    (sizes, codes, code_steps, firsts, steps), (ups, downs, odd_parts) = wholes.T.copy(), scalings.T.copy()
     starts = np.cumsum(sizes) - sizes
 
     def take(places: Integers) -> Constants:
@@ -169,6 +171,28 @@ def literal_source(slot: Slot, length: int) -> Source | None:
         return Constants(values, errors, codes[row] + j * code_steps[row], _is_plain(values, errors))
 
     return Source(int(sizes.sum()), take)
+
+
+def _progression_arrays(form: Form, length: int) -> tuple[Integers, Floats]:
+    """By progression: its first five fields, and its scaling. Slots share their forms, and so this work."""
+    if (id(form), length) in _ARRAYS:
+        return _ARRAYS[id(form), length]
+    if isinstance(form, Choice):
+        parts = [(np.zeros((0, 5), np.int64), np.zeros((0, 3)))]
+        for key, inner in form.forms.items():
+            if (left := length - len(key)) >= 0:
+                wholes, scalings = _progression_arrays(inner, left)
+                parts.append((wholes + np.array([0, int(key, 2) << left, 0, 0, 0]), scalings))
+        found = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    elif isinstance(form, Negative):
+        wholes, scalings = _progression_arrays(form.size, length)
+        found = wholes * np.array([1, 1, 1, -1, -1]), scalings
+    else:
+        rows = list(progressions(form, length))
+        wholes = np.array([row[:5] for row in rows], np.int64).reshape(-1, 5)
+        found = wholes, np.array([_scaling(row.up, row.down) for row in rows]).reshape(-1, 3)
+    _ARRAYS[id(form), length] = found
+    return found
 
 
 @cache

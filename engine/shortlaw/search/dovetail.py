@@ -2,33 +2,29 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import product
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 
 from shortlaw.language.codec import encode
 from shortlaw.language.needs import varies
-from shortlaw.language.slots import Slot
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.compiler import compile_terms, is_straight_line, runs_by_row
 from shortlaw.machine.fast.kernels import screen
-from shortlaw.machine.fast.layout import Floats, Integers, Records
-from shortlaw.search import grammar
-from shortlaw.search.constants import Source, constant_term, sources
+from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search import blocks
+from shortlaw.search.blocks import Block, Machine
+from shortlaw.search.constants import LONGEST_TABLE, constant_term
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Pending, Report
-from shortlaw.search.problem import SCREENED_ROWS, WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, Vocabulary
+from shortlaw.search.problem import SCREENED_ROWS, WORK_A_KERNEL_STEP, Problem
+from shortlaw.search.sieve import Boxes, Shelf, Sieve
 from shortlaw.search.structures import fill, hole_slots, structure
 from shortlaw.search.trees.floors import high_order_floor
 
-_CHUNK, _VARYING_CHUNK = 4096, 128
-_LONGEST_UNSPLIT = 23
-_WORK_A_ROW, _WORK_A_SURVIVOR, _WORK_A_SHAPE = 0.15, 400.0, 90.0
+_LONGEST_UNSPLIT = 25
+_WORK_A_SHAPE, _WORK_A_BLOCK, _WORK_A_LONG_CONSTANT, _WORK_A_SURVIVOR = 70.0, 8.0, 0.17, 400.0
 
 
 def parts_of(length: int, problem: Problem) -> int:
@@ -39,90 +35,8 @@ def parts_of(length: int, problem: Problem) -> int:
 def longest_unsplit(problem: Problem) -> int:
     """Context brings more shapes, and a program that varies takes time for each row."""
     if not problem.data.has_context:
-        return _LONGEST_UNSPLIT
-    return _LONGEST_UNSPLIT - 1 - min(len(problem.sheet), SCREENED_ROWS).bit_length() // 3
-
-
-@dataclass(frozen=True)
-class _Group:
-    """Shapes that have the same length and the same slots, so that the same constants fill them."""
-
-    slots: tuple[Slot, ...]
-    shapes: list[Term]
-    structures: list[str]
-    code: tuple[Records, Integers] | None
-    """None for shapes that only the exact machine runs."""
-    varies: bool
-
-    @property
-    def chunk(self) -> int:
-        return _VARYING_CHUNK if self.varies else _CHUNK
-
-
-class _Block(NamedTuple):
-    """Every shape of a group with every choice of constants from one source for each hole."""
-
-    group: _Group
-    lengths: tuple[int, ...]
-    sources: tuple[Source, ...]
-
-    @property
-    def size(self) -> int:
-        return len(self.group.shapes) * math.prod(source.size for source in self.sources)
-
-
-@lru_cache(maxsize=64)
-def _groups(length: int, words: Vocabulary) -> list[_Group]:
-    by_kind: dict[tuple[tuple[Slot, ...], bool, bool], list[Term]] = defaultdict(list)
-    for shape in grammar.shapes(length, words):
-        is_fast = runs_by_row(shape) if varies(shape) else is_straight_line(shape)
-        by_kind[tuple(hole_slots(shape)), is_fast, varies(shape)].append(shape)
-    return [
-        _Group(
-            slots,
-            shapes,
-            list(map(structure, shapes)),
-            compile_terms(shapes, words.symbols) if is_fast else None,
-            is_varying,
-        )
-        for (slots, is_fast, is_varying), shapes in by_kind.items()
-    ]
-
-
-def _hole_lengths(slots: tuple[Slot, ...], spare: int) -> Iterator[tuple[int, ...]]:
-    """Each way to share spare bits among the holes."""
-    if not slots:
-        yield from [()] * (spare == 0)
-        return
-    for extra in range(0 if slots[1:] else spare, spare + 1):
-        length = grammar.least_length(slots[0]) + extra
-        if sources(slots[0], length):
-            yield from ((length, *rest) for rest in _hole_lengths(slots[1:], spare - extra))
-
-
-@lru_cache(maxsize=2)
-def _blocks(length: int, words: Vocabulary) -> tuple[list[_Block], Integers]:
-    """The blocks, and the number of each one's first chunk, with the number of chunks last."""
-    blocks = [
-        _Block(group, lengths, chosen)
-        for own in range(length + 1)
-        for group in _groups(own, words)
-        for lengths in _hole_lengths(group.slots, length - own)
-        for chosen in product(*map(sources, group.slots, lengths))
-    ]
-    return blocks, np.cumsum([0, *(-(-block.size // block.group.chunk) for block in blocks)])
-
-
-class _Rows(NamedTuple):
-    """Programs of one block."""
-
-    block: _Block
-    shapes: Integers
-    codes: Integers
-
-    def program(self, row: int) -> Term:
-        constants = map(constant_term, self.block.group.slots, self.block.lengths, self.codes[row].tolist())
-        return fill(self.block.group.shapes[self.shapes[row]], constants)
+        return _LONGEST_UNSPLIT - (len(problem.data.cells) <= 2)
+    return _LONGEST_UNSPLIT - 2 - min(len(problem.sheet), SCREENED_ROWS).bit_length() // 3
 
 
 @dataclass(frozen=True)
@@ -136,56 +50,77 @@ class Batch:
         return f"programs of {self.length} bits, part {self.part + 1}"
 
     def run(self, problem: Problem, frontier: Frontier) -> Report:
-        sweep = _Sweep(problem, frontier.copy(), self.length)
-        blocks, firsts = _blocks(self.length, problem.vocabulary)
-        for chunk in range(self.part, firsts[-1], parts_of(self.length, problem)):
-            place = int(np.searchsorted(firsts, chunk, side="right")) - 1
-            block = blocks[place]
-            start = int(chunk - firsts[place]) * block.group.chunk
-            sweep.score(block, np.arange(start, min(start + block.group.chunk, block.size)))
-        if not self.part:
-            groups = _groups(self.length, problem.vocabulary)
-            sweep.report.work += _WORK_A_SHAPE * sum(len(group.shapes) for group in groups if group.varies)
-        return sweep.report
+        report, frontier, count = Report(), frontier.copy(), parts_of(self.length, problem)
+        alike: dict[tuple[Machine, int], list[Block]] = defaultdict(list)
+        for block in blocks.parts(self.length, problem.vocabulary, count)[self.part]:
+            alike[block.group.machine, len(block.runs)].append(block)
+        for (machine, _), own in alike.items():
+            _Sweep(problem, frontier, self.length, machine, report).score(own)
+        new_shapes = sum(len(group.shapes) for group in blocks.groups(self.length, problem.vocabulary))
+        report.work += _WORK_A_SHAPE * new_shapes / count
+        return report
 
 
 @dataclass
 class _Sweep:
+    """Scores blocks that have the same machine and the same number of holes."""
+
     problem: Problem
     frontier: Frontier
     """A private copy, which tightens the bound as the batch goes."""
     length: int
-    report: Report = field(default_factory=Report)
+    machine: Machine
+    report: Report
+    shapes: list[Term] = field(default_factory=list)
+    structures: dict[int, str] = field(default_factory=dict)
+    """Of the shapes that have had a survivor. A structure that already ranks has a tighter limit."""
 
-    def score(self, block: _Block, places: Integers) -> None:
-        values, errors = np.empty((2, len(places), len(block.sources)))
-        codes = np.empty(values.shape, np.int64)
-        for hole, source in reversed(list(enumerate(block.sources))):
-            places, place = np.divmod(places, source.size)
-            values[:, hole], errors[:, hole], codes[:, hole], _ = source.take(place)
-        rows = _Rows(block, places, codes)
-        limits = np.empty(len(block.group.shapes))
-        for shape in range(places[0], places[-1] + 1):
-            limits[shape] = self.frontier.limit(self.length, block.group.structures[shape])
-        bounds = self._bounds(rows, values, errors, limits[places])
-        self.report.programs += len(bounds)
-        survivors = np.flatnonzero((bounds <= limits[places]) & (bounds < math.inf))
-        for row in survivors[np.argsort(bounds[survivors], kind="stable")]:
-            self._judge(rows, row, float(bounds[row]))
+    def score(self, own: list[Block]) -> None:
+        groups = list(dict.fromkeys(block.group for block in own))
+        runs = list(dict.fromkeys(run for block in own for run in block.runs))
+        firsts = dict(
+            zip(groups, accumulate((len(group.shapes) for group in groups), initial=0), strict=False)
+        )
+        places = dict(zip(runs, accumulate((run.size for run in runs), initial=0), strict=False))
+        self.shapes = [shape for group in groups for shape in group.shapes]
+        ends = np.concatenate([np.diff(group.code[1]) for group in groups]).cumsum()
+        self.code = np.concatenate([group.code[0] for group in groups]), np.append(0, ends)
+        repeats = [len(block.shapes) for block in own]
+        boxes = Boxes(
+            np.array([firsts[block.group] + shape for block in own for shape in block.shapes]),
+            np.array([[places[run] for run in block.runs] for block in own], np.int64).repeat(
+                repeats, axis=0
+            ),
+            np.array([[run.size for run in block.runs] for block in own], np.int64).repeat(repeats, axis=0),
+        )
+        shelf, lengths = Shelf.joined([run.shelf() for run in runs]), [run.length for run in runs]
+        rigid = np.concatenate([group.rigid for group in groups]) if self.machine is Machine.CELLS else None
+        sieve, starts = Sieve(self._bounds, self._limits, shelf, rigid), np.array(list(places.values()))
+        for shape, chosen, bound in sieve.survivors(boxes):
+            if shape not in self.structures:
+                self.structures[shape] = structure(self.shapes[shape])
+            if bound <= (limit := self.frontier.limit(self.length, self.structures[shape])):
+                bits = [lengths[run] for run in starts.searchsorted(chosen, side="right") - 1]
+                constants = map(
+                    constant_term, hole_slots(self.shapes[shape]), bits, shelf.codes[chosen].tolist()
+                )
+                self._judge(fill(self.shapes[shape], constants), bound, limit)
+        made = sum(run.size for run in runs if run.length > LONGEST_TABLE)
+        self.report.work += sieve.work + _WORK_A_BLOCK * len(own) + _WORK_A_LONG_CONSTANT * made
+        self.report.programs += sieve.programs
 
-    def _bounds(self, rows: _Rows, values: Floats, errors: Floats, limits: Floats) -> Floats:
-        problem, group = self.problem, rows.block.group
-        cells = problem.cells
-        if group.code is None:
-            return np.full(len(limits), (problem if group.varies else cells).floor_bits * (1 - 1e-15))
-        if group.varies:
-            bounds, steps = problem.sheet.bound_bits(
-                group.code, rows.shapes, (values, errors), limits, SCREENED_ROWS
-            )
-        else:
-            bounds, steps = screen(
-                *group.code,
-                rows.shapes,
+    def _limits(self) -> Floats:
+        limits = np.full(len(self.shapes), self.frontier.limit(self.length))
+        for shape, name in self.structures.items():
+            limits[shape] = self.frontier.limit(self.length, name)
+        return limits
+
+    def _bounds(self, shapes: Integers, values: Floats, errors: Floats, limits: Floats) -> tuple[Floats, int]:
+        problem, cells = self.problem, self.problem.cells
+        if self.machine is Machine.CELLS:
+            return screen(
+                *self.code,
+                shapes,
                 values,
                 errors,
                 limits,
@@ -194,19 +129,16 @@ class _Sweep:
                 cells.width,
                 cells.floor_bits,
             )
-        self.report.work += WORK_A_CALL + _WORK_A_ROW * len(bounds) + WORK_A_KERNEL_STEP * steps
-        self.report.programs -= int(np.isnan(bounds).sum())
-        return bounds
+        if self.machine is Machine.ROWS:
+            return problem.sheet.bound_bits(self.code, shapes, (values, errors), limits, SCREENED_ROWS)
+        floors = [(problem if varies(self.shapes[shape]) else cells).floor_bits for shape in shapes]
+        return np.array(floors) * (1 - 1e-15), 100 * len(shapes)
 
-    def _judge(self, rows: _Rows, row: int, bound: float) -> None:
-        limit = self.frontier.limit(self.length, rows.block.group.structures[rows.shapes[row]])
-        if bound > limit:
-            return
-        program = rows.program(row)
-        must_wait = rows.block.group.varies and len(self.problem.sheet) > SCREENED_ROWS
+    def _judge(self, program: Term, bound: float, limit: float) -> None:
+        must_wait = varies(program) and len(self.problem.sheet) > SCREENED_ROWS
         if (floor := high_order_floor(program, self.problem)) is not None:
             bound, must_wait = max(bound, floor), True  # It would take time for each symbol of its contexts.
-        low, high, steps = (bound, math.inf, 0) if must_wait else self.problem.enclose(program)
+        low, high, steps = (bound, math.inf, 0) if must_wait else self.problem.enclose(program, is_hasty=True)
         self.report.work += _WORK_A_SURVIVOR + WORK_A_KERNEL_STEP * steps
         if low > limit or low == math.inf:
             return

@@ -66,10 +66,10 @@ class Problem:
             return 0.0
         return self.sheet.floor_bits() if self.data.inputs else self.cells.floor_bits
 
-    def enclose(self, program: Term) -> tuple[float, float, int]:
+    def enclose(self, program: Term, is_hasty: bool = False) -> tuple[float, float, int]:
         """Bounds on the data bits from the fast machine, and its steps."""
         if not varies(program):
-            return enclose(program, self.cells)
+            return enclose(program, self.cells, is_hasty)
         return enclose_conjugate(program, self.sheet) or self.sheet.enclose(program)
 
     @cached_property

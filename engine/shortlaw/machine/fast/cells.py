@@ -146,6 +146,10 @@ def _level(low: Floats, high: Floats, counts: Floats, starts: Integers) -> Recor
         is_sound = np.isfinite(mean_low + mean_high + doubt) & (sizes > 1)
         bins["mean_low"] = np.where(is_sound, mean_low - doubt, bins["low"])
         bins["mean_high"] = np.where(is_sound, mean_high + doubt, bins["high"])
+        if len(starts) < len(counts):
+            # A bin that is wider than a cell is capped by its density, which is far quicker than two tails.
+            hair = np.nan_to_num((high - low)[starts] * (sizes == 1) / 500, posinf=0)
+            bins["low"], bins["mean_low"] = bins["low"] - hair, bins["mean_low"] - hair
     weight = bins["count"].copy()
     weight[[0, -1]] = math.inf
     order = np.argsort(-weight, kind="stable")

@@ -69,7 +69,8 @@ def screen(
     """A lower bound on the data bits of each row's program, or NaN if it is invalid; and the work done.
 
     Row i is shape number shapes[i] with values[i] in its holes. Its bound is refined only while it stays
-    within limits[i].
+    within limits[i]. A negative error marks a range of constants. The bound then holds for all of them, and
+    is -1 unless all are valid.
     """
     longest = 1
     for shape in shapes:
@@ -80,11 +81,20 @@ def screen(
         n += 0.0 if bins[i].is_tail else bins[i].count
     for row in range(len(shapes)):
         program = code[starts[shapes[row]] : starts[shapes[row] + 1]]
-        if prepare(nodes, program, values[row], errors[row], UPPER) == INVALID:
-            bounds[row] = math.nan
+        state, depth, is_range = (
+            prepare(nodes, program, values[row], errors[row], UPPER),
+            len(levels) - 1,
+            False,
+        )
+        for error in errors[row]:
+            is_range |= error < 0
+        if state == INVALID or (is_range and state != VALID):
+            bounds[row] = math.nan if state == INVALID else -1.0
         else:
+            # A range that outlasts the coarse bins is better cut up.
+            depth = 1 + (depth > 2) if is_range else depth
             floor, limit = floor_bits * _LOG_TWO, (limits[row] + 2 * MARGIN) * _LOG_TWO / _SHRINK**2
-            nats = _least_nats(nodes, len(program) - 1, bins, levels, width, n, floor, limit)
+            nats = _least_nats(nodes, len(program) - 1, bins, levels, depth, width, n, floor, limit)
             bounds[row] = max(nats / _LOG_TWO * _SHRINK - MARGIN, 0.0)
         work += _work(nodes, len(program))
     return bounds, work
@@ -114,6 +124,7 @@ def _least_nats(
     root: int,
     bins: Records,
     levels: Integers,
+    depth: int,
     width: float,
     n: float,
     floor: float,
@@ -129,7 +140,7 @@ def _least_nats(
     if nodes[root].state == UNKNOWN:
         return floor
     spent, is_concave = 0.0, _is_log_concave(nodes, root)
-    for level in range(len(levels) - 1):
+    for level in range(depth):
         spent, divergence = 0.0, 0.0
         for i in range(levels[level], levels[level + 1]):
             group = bins[i]

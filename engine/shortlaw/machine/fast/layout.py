@@ -51,12 +51,13 @@ _NODE_FLOATS = (
     *("low", "low_error", "high", "high_error"),  # A law's range.
     "sign",  # Which side of 0 a piecewise map works on, or 0 for both.
     *("p", "q", "r", "log_constant", "mode"),  # A family's arguments, and what follows from them.
+    "cover",  # The log of the factor by which this member of a family stands for ranges of arguments.
     *("least", "most"),  # Bounds on the log_constant of a law made from laws.
     *("centre", "reach", "blur", "relative", "slop"),  # How far a family's formulas can be trusted.
     *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
 )
 NODE = np.dtype(
-    [(name, "i8") for name in ("op", "a", "b", "c", "state", "atoms", "loose", "work")]
+    [(name, "i8") for name in ("op", "a", "b", "c", "state", "atoms", "loose", "work", "is_range")]
     + [(name, "f8") for name in _NODE_FLOATS],
     align=True,
 )

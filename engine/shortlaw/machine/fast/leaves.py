@@ -75,7 +75,7 @@ def prepare_family(nodes: Records, node: Any) -> None:
     family = node.op - _FIRST
     node.state, node.atoms, node.loose, node.last_x = VALID, _DISCRETE[family], TIGHT, math.nan
     node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, _REACH, 0.0, 8 * ROUNDING, 0.0
-    least_shape = 1.0
+    node.cover, least_shape = 0.0, 1.0
     for place in range(_ARITY[family]):
         argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
         x, error, rule = argument.value, argument.error, _ARGUMENTS[family, place]
@@ -261,14 +261,16 @@ def _log_discrete(node: Any, first: float, last: float, width: float, lean: floa
 def log_family_mass(node: Any, low: float, high: float, width: float, lean: float) -> float:
     """For a discrete family, `low` and `high` are the first and last integers."""
     slop = node.slop
+    if node.cover and lean <= 0:
+        return -math.inf
     if node.loose != TIGHT:
         if lean <= 0:
             return -math.inf
         (low, high), width = _grown(node, low, high), math.inf
     if node.atoms:
         low, high = max(low, node.low), min(high, node.high)
-        if low > high:
-            return -math.inf
+        if low > high or node.cover == math.inf:
+            return -math.inf if low > high else 0.0
         slop += (high if high < HUGE else low) * (node.relative + 128 * ROUNDING)
         mass = _log_discrete(node, low, high, width, lean, slop)
     else:
@@ -278,8 +280,8 @@ def log_family_mass(node: Any, low: float, high: float, width: float, lean: floa
             low -= lean * (_blur_at(node, low) + ROUNDING * min(abs(low), HUGE))
             high += lean * (_blur_at(node, high) + ROUNDING * min(abs(high), HUGE))
         low, high = max(low, node.low), min(high, node.high)
-        if not low < high:
-            return -math.inf
+        if not low < high or node.cover == math.inf:
+            return 0.0 if low < high else -math.inf
         if not (node.reach * _NEAREST < abs(low) and abs(low - node.centre) + (high - low) < node.reach / 2):
             low, high = _within_reach(node, low, high, lean)
             if not low < high:
@@ -292,7 +294,7 @@ def log_family_mass(node: Any, low: float, high: float, width: float, lean: floa
         return -HUGE if lean > 0 else mass  # Its log has overflowed.
     # Where the tail is a double exponential, an error in a shape grows a little faster than the log.
     growth = 8 if mass > -2000 else math.log(-mass)
-    return outwards(mass, BASE_SLOP + slop + node.relative * (1 + abs(mass)) * growth, lean)
+    return outwards(mass, node.cover + BASE_SLOP + slop + node.relative * (1 + abs(mass)) * growth, lean)
 
 
 @compiled

@@ -7,6 +7,7 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, Ball
+from shortlaw.machine.fast.covers import cover
 from shortlaw.machine.fast.extremes import loosen
 from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import (
@@ -43,15 +44,19 @@ def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean:
 def step(nodes: Records, node: Any, instruction: Any, values: Floats, errors: Floats, lean: float) -> bool:
     """Runs one plain instruction, and says whether it is surely free of faults."""
     node.op, node.a, node.b, node.c = instruction.op, instruction.a, instruction.b, instruction.c
-    node.work = 2
+    node.work, node.is_range = 2, False
     if node.op == Op.HOLE:
-        node.value, node.error = values[node.a], errors[node.a]
+        node.value, node.error, node.is_range = values[node.a], abs(errors[node.a]), errors[node.a] < 0
     elif node.op == Op.CONSTANT:
         node.value, node.error = instruction.value, instruction.error
     elif node.op < FIRST_LAW:
         node.value, node.error = _number(nodes, node)
     else:
-        if node.op >= Op.FAMILY:
+        if node.op >= Op.FAMILY and (
+            nodes[node.a].is_range or nodes[node.b].is_range or nodes[node.c].is_range
+        ):
+            cover(nodes, node)
+        elif node.op >= Op.FAMILY:
             prepare_family(nodes, node)
             if (node.state == UNKNOWN or node.slop > MOST_SLOP) and node.state != INVALID and lean > 0:
                 loosen(nodes, node)

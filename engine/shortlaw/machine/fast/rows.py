@@ -105,7 +105,7 @@ def _run(
 @inlined
 def _read(nodes: Records, node: Any, instruction: Any, sheet: Arrays, row: int, lean: float) -> int:
     """For `t`, `past`, an input or a test, whose value is 1 if it holds."""
-    node.error = 0.0
+    node.error, node.is_range = 0.0, False
     if instruction.op == Op.TIME:
         node.value = row + 1.0
     elif instruction.op == Op.INPUT:
