@@ -31,10 +31,10 @@ class Family(Primitive):
     In a family with a location, the other arguments move them away from it (+) or towards it (-) instead.
     """
     widens: str = ""
-    """For each argument, whether the law spreads as it grows (+) or falls (-), or neither (?). It is optional.
+    """For each argument, whether the law spreads as it grows (+) or falls (-), or neither (?). Optional.
 
-    As the argument moves that way, the log density must nowhere fall faster than the log constant moves. In a
-    family with a shape above 1 and no location, it may fall that many times as fast.
+    As the argument moves that way, the log density must nowhere fall faster than the log constant moves.
+    In a family with a shape above 1 and no location, it may fall that many times as fast.
     """
     log_concave: bool = False
     """Whether it has a density whose log is concave, once every shape is at least 1."""

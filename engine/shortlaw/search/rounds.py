@@ -9,13 +9,11 @@ from enum import StrEnum
 
 from shortlaw.search.crew import Crew, OutOfTime
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
-from shortlaw.search.state import Standing, State
+from shortlaw.search.state import PROVABLE_CELLS, Standing, State
 
 _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
-_PROVABLE_CELLS = 16
-"""Data with more occupied cells than this is hardly ever proved at once."""
 _log = logging.getLogger(__name__)
 
 
@@ -36,7 +34,7 @@ class Budget:
 def looks_long(problem: Problem, budget: Budget) -> bool:
     """Whether it can be told, before the first round, that other processes are worth starting."""
     has_room = budget.effort > _QUICK_EFFORT and budget.seconds > _QUICK_SECONDS
-    is_rich = problem.data.has_context or len(problem.data.cells) > _PROVABLE_CELLS
+    is_rich = problem.data.has_context or len(problem.data.cells) > PROVABLE_CELLS
     return has_room and is_rich and problem.allows(_QUICK_BITS + 1)
 
 

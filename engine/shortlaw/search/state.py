@@ -25,7 +25,11 @@ from shortlaw.search.problem import WORK_AN_EFFORT, Problem
 _SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.4e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _DOVETAIL_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.7, 0.04
-_PROVABLE_BITS = 29
+_PROVABLE_BITS, _FIRST_BITS = 30, 15
+_MANY_CELLS = 20_000
+"""With more, each survivor is so dear that a round takes one length at a time."""
+PROVABLE_CELLS = 16
+"""Data with more occupied cells than this is hardly ever proved at once."""
 _BEHIND_LAST_RESORT = 40.0
 _EXACT_BATCH = 0.1e6
 _OUTCLASSED_BITS, _OUTCLASSED_SHARE = 25.0, 0.02
@@ -147,6 +151,8 @@ class State:
             ]
         if self._is_covered:
             return self._exact_batches(self._threats(), size, math.inf)
+        if len(self.problem.data.cells) <= PROVABLE_CELLS and self.covered_bits < _FIRST_BITS:
+            return self._batches(size)  # A proof may come before any fit is needed.
         if not self.problem.exhaustive and self.lane.is_new:
             return list(self.lane.next_jobs(1))
         exact_work = _EXACT_SHARE * total - self.accounts[_EXACT].work
@@ -188,9 +194,10 @@ class State:
         batches: list[Task] = []
         # The bound is frozen within a round, and a loose one makes the longer lengths slow.
         unsplit = longest_unsplit(self.problem)
-        longest = min(
-            self.needed_bits, max(self.covered_bits + 3, unsplit - (11 if self.problem.exhaustive else 5))
-        )
+        first = unsplit - 13 if self.problem.exhaustive else _FIRST_BITS if self.lane.is_new else unsplit - 6
+        longest = min(self.needed_bits, max(self.covered_bits + 3, first))
+        if len(self.problem.data.cells) > _MANY_CELLS:
+            longest = min(longest, max(self.covered_bits + 1, 11))
         while work > 0 and self.next_batch.length <= longest:
             length, part = self.next_batch.length, self.next_batch.part
             batches.append(self.next_batch)

@@ -26,6 +26,7 @@ from multiprocessing_logging import MultiProcessingHandler
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Rows
 from shortlaw.language.parser import parse
+from shortlaw.language.primitives import lookup
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.rows import row_nats
 from shortlaw.search.certain.expressions import load_chains
@@ -33,7 +34,9 @@ from shortlaw.search.crew import Crew, check_time
 from shortlaw.search.dovetail import Batch
 from shortlaw.search.formulas.jobs import load_formulas
 from shortlaw.search.frontier import Frontier
-from shortlaw.search.guided.jobs import SEEDS
+from shortlaw.search.guided.jobs import view_of
+from shortlaw.search.guided.likelihood import Likelihood, Meter
+from shortlaw.search.guided.models import node
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
 from shortlaw.search.serving import hold, run_logged, serve
@@ -184,8 +187,9 @@ def _is_on_disk(kernel: Any) -> bool:
 def load_kernels(has_context: bool) -> None:
     """Compiles them, or reads them from the disk, by calling each on two observations."""
     problem = Problem(Observations((0, 1), (1, 1)))
-    for task in (Batch(8, 0), SEEDS[0]):
-        task.run(problem, State.start(problem).frontier)
+    Batch(8, 0).run(problem, State.start(problem).frontier)
+    likelihood = Likelihood(node(lookup("poisson"), 1.0), view_of(problem).rough, Meter())
+    likelihood.climb(likelihood.at(likelihood.start).values, [0], 1)
     if has_context:
         ordered = replace(problem.data, ordered=True, rows=Rows(np.arange(2)))
         Problem(ordered).enclose(parse("poisson(t)"))

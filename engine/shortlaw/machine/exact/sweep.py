@@ -1,7 +1,7 @@
 """One pass of a program over the data, at one precision. Rows that must get the same law share one run."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 
@@ -40,6 +40,7 @@ from shortlaw.machine.exact.measure import Mass, Measure
 from shortlaw.machine.exact.mixtures import dirichlet_nats, poisson_nats, weighted_nats
 from shortlaw.machine.exact.reals import HALF, Number, ball, rational
 from shortlaw.machine.exact.steps import BeforeStart, Meter, OutOfSteps, Undecided, finish
+from shortlaw.machine.exact.stretches import Stretches, has_stretches
 from shortlaw.machine.exact.tally import Impossible, Tally, TooDear
 from shortlaw.machine.grouping import Groups, context_levels, grouped, rows_of, weights_of
 
@@ -81,7 +82,7 @@ class Sweep:
                 self.context.recall(self._values(self.rows.places[: chosen[-1] + 1]))
                 self._split(numbered(self.program), chosen)
             else:
-                self._measure(self.program, self.data.events(), len(self.data.cells))
+                self._measure(self.program, None, len(self.data.cells))
         except Undecided:
             self.tally.undecided = True
         except (OutOfSteps, _Abandoned):
@@ -252,8 +253,8 @@ class Sweep:
                 raise _Abandoned
             context.teach([] if event[2] else reached)
 
-    def _measure(self, term: Term, events: Iterable[_Event], cells: int) -> Branch:
-        """Runs the term at the context's row, and tallies these observations under its law."""
+    def _measure(self, term: Term, events: Iterable[_Event] | None, cells: int) -> Branch:
+        """Runs the term at the context's row, and tallies these observations, or all, under its law."""
         self._afford(0)
         meter, evaluator = self.meter, Evaluator(self.meter, self.context)
         measure, meter.left, meter.spent = Measure(meter), self.steps, meter.spent + _STEPS_A_RUN
@@ -268,7 +269,7 @@ class Sweep:
             if root.law is None:
                 raise _Abandoned
             fallback = evaluator.run(ANYTHING()) if self._may_yet_read_early(term, root) else None
-            for place, count, is_censored in events:
+            for place, count, is_censored in self._unsmooth(root, measure) if events is None else events:
                 low = fmpq(2 * self.data.cells[place] - 1) * self.half
                 span = Interval(low, math.inf if is_censored else low + 2 * self.half, True, False)
                 mass = measure.mass(root, span)
@@ -284,6 +285,16 @@ class Sweep:
         finally:
             self.tally.undecided |= evaluator.undecided or measure.undecided
         return root
+
+    def _unsmooth(self, root: Branch, measure: Measure) -> Iterator[_Event]:
+        """All the observations, but for those in smooth stretches, which are tallied here."""
+        if not (has_stretches(self.data) and is_unfolded(root)):
+            yield from self.data.events()
+            return
+        stretches = Stretches(root, measure, self.data)
+        yield from ((place, self.data.counts[place], False) for place in stretches.rest())
+        if not self.tally.add_nats(stretches.nats):
+            raise _Abandoned
 
     def _may_yet_read_early(self, term: Term, root: Branch) -> bool:
         """Whether a branch that has not ended could still hand this observation to `anything`."""

@@ -23,6 +23,8 @@ from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import prepare
 
 _LOG_TWO = math.log(2)
+_MOST_BINS = 1 << 13
+"""With more, it is quicker to hand the survivors back, best first, so that the limit can tighten."""
 _SHRINK = 1 - 1e-12
 """Covers the rounding in a long sum."""
 
@@ -91,8 +93,10 @@ def screen(
         if state == INVALID or (is_range and state != VALID):
             bounds[row] = math.nan if state == INVALID else -1.0
         else:
-            # A range that outlasts the coarse bins is better cut up.
-            depth = 1 + (depth > 2) if is_range else depth
+            # A range that outlasts the coarse bins is better cut up, and finer bins do not mend a stand-in.
+            depth = 1 + (depth > 2) if is_range else depth if state == VALID else min(depth, 3)
+            while depth > 1 and levels[depth] - levels[depth - 1] > _MOST_BINS:
+                depth -= 1
             floor, limit = floor_bits * _LOG_TWO, (limits[row] + 2 * MARGIN) * _LOG_TWO / _SHRINK**2
             nats = _least_nats(nodes, len(program) - 1, bins, levels, depth, width, n, floor, limit)
             bounds[row] = max(nats / _LOG_TWO * _SHRINK - MARGIN, 0.0)

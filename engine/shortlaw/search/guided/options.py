@@ -14,8 +14,8 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers, Records
 from shortlaw.search.constants import constant_term, table
 
-_LONGEST_EXPRESSION = 22
-_LENGTHS = np.arange(_LONGEST_EXPRESSION + 1)
+_LONGEST_EXPRESSIONS = 16, 22
+"""The long tables take time to build, and are needed only where the short ones do not come close enough."""
 _MOST_DIGITS = 16
 WORK_A_LOOKUP = 30.0
 """On average, since most are remembered."""
@@ -46,16 +46,17 @@ class _Index(NamedTuple):
 
 
 @cache
-def _index(slot: Slot) -> _Index:
-    tables = [table(slot, int(bits)) for bits in _LENGTHS]
+def _index(slot: Slot, longest: int) -> _Index:
+    every = np.arange(longest + 1)
+    tables = [table(slot, int(bits)) for bits in every]
     tables = [rows.take(rows.errors <= 1e-13 * np.abs(rows.values)) for rows in tables]
     tables = [rows.take(np.isfinite(rows.values)) for rows in tables]
     values = np.concatenate([rows.values for rows in tables])
     ascending = np.sort(values)
-    lengths = np.repeat(_LENGTHS, [len(rows.values) for rows in tables])
+    lengths = np.repeat(every, [len(rows.values) for rows in tables])
     keys = lengths * len(values) + np.searchsorted(ascending, values)
     rows = np.rec.fromarrays([lengths, values, np.concatenate([rows.codes for rows in tables])])
-    return _Index(ascending, keys, _LENGTHS * len(values), np.asarray(rows))
+    return _Index(ascending, keys, every * len(values), np.asarray(rows))
 
 
 def coarsened(target: float, fine: float) -> tuple[float, float]:
@@ -77,7 +78,16 @@ def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option
         return []
     if whole:
         return undominated(_decimals(slot, target, 1.0, math.inf, whole), target, fine)
-    index = _index(slot)
+    for longest in _LONGEST_EXPRESSIONS:
+        found, coarse = _nearest(_index(slot, longest), target, fine)
+        if coarse <= fine:
+            break
+    # The tables hold the short literals, so only decimals with more digits can add anything.
+    return undominated(found + _decimals(slot, target, fine, coarse, whole), target, fine)
+
+
+def _nearest(index: _Index, target: float, fine: float) -> tuple[list[Option], float]:
+    """On each side, the constants nearer than any shorter one; and the larger of the two gaps left."""
     after = index.keys.searchsorted(index.offsets + index.ascending.searchsorted(target))
     found, coarse = [], 0.0
     for side, places in ((-1, after - 1), (1, after)):
@@ -87,8 +97,7 @@ def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option
                 nearest = (value - target) * side
                 found.append(Option(bits, value, code))
         coarse = max(coarse, nearest)
-    # The tables hold the short literals, so only decimals with more digits can add anything.
-    return undominated(found + _decimals(slot, target, fine, coarse, whole), target, fine)
+    return found, coarse
 
 
 def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 
 from shortlaw.information.contexts import Level, context_bits, levels, weighted_from
 from shortlaw.language.codec import length
@@ -38,6 +37,8 @@ class _Spectrum(NamedTuple):
 
     def bits(self, concentrations: Floats, size: int) -> Floats:
         def log_rising(bases: Floats, lengths: Integers, times: Integers) -> Floats:
+            from scipy.special import gammaln
+
             return np.asarray((gammaln(bases[:, None] + lengths) - gammaln(bases)[:, None]) @ times)
 
         nats = log_rising(size * concentrations, *self.totals) - log_rising(concentrations, *self.counts)

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import gammaln
 
 from shortlaw.information.contexts import ranked
 from shortlaw.machine.fast.layout import Floats, Integers
@@ -15,6 +14,8 @@ _WORK_A_TABLE, _WORK_A_ROW, _WORK_AN_ENTRY = 150.0, 0.012, 0.02
 
 def _log_rising(base: float, counts: Integers) -> Floats:
     most = int(counts.max(initial=0))
+    from scipy.special import gammaln
+
     logs = gammaln(base + np.arange(most + 1))[counts] if most < counts.size else gammaln(base + counts)
     return np.asarray(logs - gammaln(base))
 
