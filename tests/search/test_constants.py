@@ -89,7 +89,7 @@ def test_every_short_constant_in_range_is_there_or_has_a_twin_no_longer(slot):
     values = np.zeros(0)
     for length in range(16):
         values = np.append(values, constants.table(slot, length).values)
-        for term in grammar._terms(slot, (), length, False):
+        for term in grammar._terms(slot, (), length, None):
             true = ball(term)
             if true.is_finite() and 1e-300 < abs(true) < 1e300 and slot.low <= true <= slot.high:
                 assert np.isclose(values, float(true), rtol=1e-12, atol=0).any(), term
