@@ -86,6 +86,18 @@ def test_holes_anywhere_fit_at_least_as_well_as_the_truth(truth, pattern):
     assert shortlaw.score(fitted, data).data_bits <= shortlaw.score(truth, data).data_bits + 0.1
 
 
+@pytest.mark.parametrize(
+    ("truth", "pattern", "resolution"),
+    [
+        ("3e-12 / gamma(4, 1)", "? / gamma(?, 1)", "1e-14"),
+        ("categorical(1, 2.5, 0.3)", "categorical(1, ?, ?)", "1"),
+    ],
+)
+def test_holes_beside_given_constants_cost_no_more_than_the_truth(truth, pattern, resolution):
+    data = shortlaw.observe(shortlaw.Program.of(truth).sample(2000, seed=1), resolution=resolution)
+    assert tried(data, pattern).score.total_bits <= shortlaw.score(truth, data).total_bits
+
+
 def test_a_candidate_without_holes_competes_as_it_is():
     source = "let f(k) = mix(1/2, exactly(3 ^ k), f(k + 1)) in f(0)"
     result = shortlaw.discover(

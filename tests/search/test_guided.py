@@ -1,19 +1,31 @@
 """The parts of the guided lane, and what it finds."""
 
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import shortlaw
 from shortlaw.language.codec import length
 from shortlaw.language.parser import parse
 from shortlaw.language.printer import source
 from shortlaw.language.slots import PROBABILITY, REAL, SCALE
-from shortlaw.search.guided.models import stretched
+from shortlaw.search.guided import edges, edits
+from shortlaw.search.guided.jobs import Job, view_of
+from shortlaw.search.guided.lifting import Lifter
+from shortlaw.search.guided.likelihood import Likelihood, Meter, log_masses_of
+from shortlaw.search.guided.models import components, parameters, stretched
+from shortlaw.search.guided.nesting import nestings
 from shortlaw.search.guided.options import options, weight_options
+from shortlaw.search.guided.pursuit import Pursuit
+from shortlaw.search.guided.samples import Sample
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
+from shortlaw.search.problem import Problem
+from shortlaw.search.state import State
+from shortlaw.search.structures import structure
 
 
 def drawn(text, rows=1500, resolution="0.1"):
@@ -60,6 +72,24 @@ def test_options_have_their_true_lengths_and_come_as_close_as_asked(slot, target
     assert min(abs(option.value - target) for option in found) <= fine
 
 
+@pytest.mark.parametrize(
+    ("text", "law"),
+    [
+        ("student(3, 12, 3)", stats.t(3, 12, 3)),
+        ("gamma(10, 1.3)", stats.gamma(10, scale=1.3)),
+        ("gamma(3e7, 1)", stats.gamma(3e7)),
+        ("beta(1/2, 3)", stats.beta(0.5, 3)),
+        ("laplace(2, 3)", stats.laplace(2, 3)),
+        ("gumbel(2, 3)", stats.gumbel_r(2, 3)),
+    ],
+)
+@pytest.mark.parametrize("cells", [7, 60, 900])
+def test_estimated_masses_are_close_to_those_of_scipy(text, law, cells):
+    ends = np.linspace(*law.ppf([1e-3, 1 - 1e-3]), cells + 1)
+    masses = log_masses_of(parse(text), None, ends[:-1].copy(), ends[1:].copy(), Meter())[0]
+    assert masses == pytest.approx(np.log(np.diff(law.cdf(ends))), abs=1e-4)
+
+
 def test_a_weight_near_one_is_given_for_the_other_side():
     nearest = min(weight_options(PROBABILITY, 0.997, 1e-4), key=lambda option: abs(option.value - 0.997))
     assert (nearest.is_complement, source(nearest.term(PROBABILITY))) == (True, "0.003")
@@ -70,6 +100,67 @@ def test_heaping_is_told_from_smooth_measurements():
     with np.errstate(all="ignore"):
         assert source(View.of(heaped).heaps[0].term) == "1/60"
         assert View.of(drawn("normal(4, 1)", resolution="0.001")).heaps == []
+
+
+@pytest.mark.parametrize(
+    ("text", "lattices"),
+    [
+        ("2.5 + round(gamma(4, 9), 5)", [(5, 2.5)]),
+        (
+            "let A = normal(67, 4) in mix(0.8, round(A, 1/2), mix(0.8, 0.2 + round(A, 1/2), A))",
+            [(0.5, 0), (0.5, 0.2)],
+        ),
+        ("let A = normal(200, 40) in mix(1/2, round(A, 5), round(A, 10))", [(5, 0), (10, 0)]),
+    ],
+)
+def test_heaps_are_the_lattices_that_were_planted(text, lattices):
+    with np.errstate(all="ignore"):
+        assert sorted((heap.step, float(heap.offset)) for heap in View.of(drawn(text)).heaps) == lattices
+
+
+def test_strays_are_trimmed_only_where_another_law_can_take_them():
+    x = np.r_[-30.0, np.arange(20.0), 50.0]
+    sample = Sample(x, x - 0.5, x + 0.5, np.r_[1, np.full(20, 30.0), 1])
+    with np.errstate(all="ignore"):
+        assert sample.owned(np.r_[0.5, np.ones(21)]).x.tolist() == x[1:].tolist()
+
+
+def lifted(text, view):
+    return Lifter(view, frees_constants=True, rng=Random(0)).model(parse(text))
+
+
+def test_a_mixture_is_nested_so_that_its_weights_are_short():
+    # The shares are 1/6, 1/3 and 1/2, which 1/2 and then 1/3 say more briefly than 1/6 and then 2/5.
+    text = "mix(1/6, normal(0, 1), mix(2/5, normal(10, 1), normal(20, 1)))"
+    with np.errstate(all="ignore"):
+        view = View.of(drawn(text, 5000))
+        (best,) = nestings(Likelihood(lifted(text, view), view.rough, Meter()), 1.0, 0.0)
+    assert sorted(
+        min(p.value, 1 - p.value) for p in parameters(best) if p.argument.high == 1
+    ) == pytest.approx([1 / 3, 1 / 2])
+    means = [[round(one.args[0].value.value) for one in components(side)] for side in best.args[1:]]
+    assert [20] in means
+
+
+@pytest.mark.parametrize(
+    ("edit", "truth", "start"),
+    [
+        (
+            edges.cap,
+            "mix(0.4, clip(normal(12, 1/2), 11, 13), logistic(5, 2))",
+            "mix(0.4, normal(12, 1/2), logistic(5, 2))",
+        ),
+        (edges.jump, "mix(1/2, 10 + exponential(2), normal(8, 5))", "mix(1/2, normal(11, 1), normal(8, 5))"),
+        (edits.swap, "mix(1/2, uniform(10, 15), cauchy(0, 3))", "mix(1/2, normal(12, 2), cauchy(0, 3))"),
+    ],
+)
+def test_one_edit_finds_a_sharp_end(edit, truth, start):
+    problem = Problem(drawn(truth, 4000))
+    view, frontier = view_of(problem), State.start(problem).frontier
+    with np.errstate(all="ignore"):
+        parent, _ = Pursuit(problem, view, frontier).best_of([lifted(start, view)])
+    fits = Job(edit, parent.model, 1 if edit is edits.swap else 0, parent.total).run(problem, frontier).fits
+    assert fits[0].key[0] == structure(parse(truth))
 
 
 @pytest.mark.parametrize(

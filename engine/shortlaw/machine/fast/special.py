@@ -112,8 +112,25 @@ def normal_cdf(z: float) -> Tails:
 
 
 @compiled
+def _vast_gamma_cdf(shape: float, excess: float) -> Tails:
+    """At shape (1 + excess), by the first term of Temme's uniform expansion. The next is below 1e-10."""
+    series = 0.0
+    for k in range(11, 1, -1):
+        series = 2 / k - excess * series
+    eta = excess * sqrt(series)
+    z = abs(eta) * sqrt(shape)
+    log_tail = normal_cdf(z)[1]
+    hazard = exp(-z * z / 2 - log_tail) / sqrt(2 * pi) if z < 1e3 else z + 1 / z
+    skew = (-1 / 3 + eta * (1 / 12 + eta * (-2 / 135 + eta / 864))) / sqrt(shape)
+    tails = upper_cdf(log_tail + log1p(hazard * (skew if eta > 0 else -skew)))
+    return tails if eta > 0 else swapped_cdf(tails)
+
+
+@compiled
 def gamma_cdf(shape: float, x: float) -> Tails:
     """The power series below the bulk, and Legendre's continued fraction above it."""
+    if shape > 1e6 and abs(x - shape) < 0.01 * shape:
+        return _vast_gamma_cdf(shape, (x - shape) / shape)
     front = shape * log(x) - x - lgamma(shape)
     if x < shape + (4 if shape > 2 else 1.5):
         term = total = 1.0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.language.families import Family
-from shortlaw.language.primitives import CLIP, EXACTLY, MIX, ROUND, SHIFT, TRUNCATE, lookup
+from shortlaw.language.primitives import CLIP, EXACTLY, MIX, SHIFT, TRUNCATE, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.edits import Site
@@ -18,6 +18,7 @@ from shortlaw.search.guided.models import (
     components,
     has_atoms,
     node,
+    rounded_law,
     substitute,
     without,
 )
@@ -111,7 +112,7 @@ def _walled(owner: Term, sample: Sample, edge: float, sign: int) -> Iterator[Ter
 
 def cap(site: Site, _: int) -> Iterator[Term]:
     """One clipped law in place of two spikes and what lies between them, or of one and its neighbour."""
-    caps = [(x, sign) for x, sign in _caps(site.view.fine) if site.sketch.stands_alone(np.array(x))]
+    caps = _caps(site)
     site.meter.work += _WORK_A_CELL * len(site.view.fine.x) / 2
     clear = [(x, sign) for x, sign in caps if sign]
     # A cap that another component overlaps has as much on both sides.
@@ -127,9 +128,13 @@ def cap(site: Site, _: int) -> Iterator[Term]:
         yield from _clipped(site, low, high)
 
 
-def _caps(sketch: Sketch) -> list[tuple[float, int]]:
+def _caps(site: Site) -> list[tuple[float, int]]:
     """From left to right, the main spikes, with 1 if far more lies beside one on its right, -1, or 0."""
-    is_spike = _spikes(sketch) & ~sketch.is_tail
+    sketch = site.view.fine
+    # A small atom at the foot of a steep slope shows only against the model.
+    expected = sketch.n * np.exp(site.log_masses_of(site.model, sketch))
+    is_spike = _spikes(sketch) | (sketch.counts > 1.1 * expected + 3 * np.sqrt(expected) + 2)
+    is_spike &= site.sketch.stands_alone(sketch.x) & ~sketch.is_tail
     totals: Floats = np.cumsum(sketch.counts * ~is_spike)
     found = []
     for place in np.flatnonzero(is_spike):
@@ -144,7 +149,7 @@ def _caps(sketch: Sketch) -> list[tuple[float, int]]:
 
 def _clipped(site: Site, low: float, high: float) -> Iterator[Term]:
     blended = components(site.model)
-    plain = [one for one in blended if one.primitive is not ROUND]
+    plain = [one for one in blended if rounded_law(one) is None]
     samples = {one: site.sample_of(one) for one in plain}
     is_lone = high - low == np.inf
     if is_lone:

@@ -12,7 +12,7 @@ from shortlaw.language.slots import REAL
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided import seeds
-from shortlaw.search.guided.heaps import on_lattice
+from shortlaw.search.guided.heaps import Heap
 from shortlaw.search.guided.lifting import value_of
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Likelihood, Meter, log_masses_of
 from shortlaw.search.guided.models import (
@@ -29,6 +29,7 @@ from shortlaw.search.guided.models import (
     node,
     parameters,
     parts,
+    rounded_law,
     substitute,
     with_terms,
     without,
@@ -63,6 +64,11 @@ class Site:
         low, high, extra = sketch.cells
         masses = log_masses_of(law, rows, low, high, self.meter) + extra
         return np.asarray(masses[0] if rows is None else masses)
+
+    @cached_property
+    def unused_heaps(self) -> list[Heap]:
+        bases = dict.fromkeys(filter(None, map(rounded_law, self.layers)))
+        return [one for one in self.view.heaps if all(one.rounded(base) not in self.layers for base in bases)]
 
     @cached_property
     def _shares(self) -> Floats:
@@ -143,8 +149,8 @@ def merge(site: Site, rank: int) -> Iterator[Term]:
 def gather(site: Site, _: int) -> Iterator[Term]:
     """One law in place of all the components that live on a lattice."""
     blended = components(site.model)
-    for step, _term in site.view.heaps[:2]:
-        group = [one for one in blended if has_atoms(one) and site.sample_of(one).share_on(step) > 0.9]
+    for lattice in site.view.heaps[:2]:
+        group = [one for one in blended if has_atoms(one) and site.sample_of(one).share_in(lattice) > 0.9]
         if 1 < len(group) < len(blended):
             return _in_place_of(site, group)
     return iter(())
@@ -229,9 +235,7 @@ def spike(site: Site, _: int) -> Iterator[Term]:
     best = [int(place) for place in np.argsort(-gains, kind="stable")[:4]]
     best = [place for place in best if gains[place] * sketch.n * BITS_A_NAT > _price(site, sketch.x[place])]
 
-    used = [layer.args[1] for layer in site.layers if layer.primitive is ROUND]
-    fresh = (step for step, term in site.view.heaps if term not in used)
-    if any(on_lattice(sketch.x[best], sketch.width, step).sum() > 2 for step in fresh):
+    if any(lattice.holds(sketch.x[best], sketch.width).sum() > 2 for lattice in site.unused_heaps):
         best = best[:1]  # Rounding may explain them all.
 
     def with_atom(law: Term, place: int) -> Term:
@@ -271,28 +275,27 @@ def heap(site: Site, _: int) -> Iterator[Term]:
         model = base
         for atom in atoms:
             model = node(MIX, site.sample_of(atom).weights.sum() / site.sketch.n, atom, model)
-    start, used = model, [layer.args[1] for layer in site.layers if layer.primitive is ROUND]
-    for size, step in (one for one in site.view.heaps if one.term not in used):
-        (gain,), (weight,) = site.gains(site.log_masses_of(ROUND(base, step), site.sketch)[None])
+    start = model
+    for lattice in site.unused_heaps:
+        copy = lattice.rounded(base)
+        (gain,), (weight,) = site.gains(site.log_masses_of(copy, site.sketch)[None])
         if gain > _LEAST_HEAP_GAIN:
-            yield node(MIX, weight, ROUND(base, step), start)
+            yield node(MIX, weight, copy, start)
             if model != start:
-                yield node(MIX, min(weight, 0.25), ROUND(base, step), model)
-            model = node(MIX, min(weight, 0.7), ROUND(base, step), model)
+                yield node(MIX, min(weight, 0.25), copy, model)
+            model = node(MIX, min(weight, 0.7), copy, model)
             for layer in dict.fromkeys([base, *components(base)]) if not bases else ():
-                if site.sample_of(layer).share_on(size) > 0.7:
-                    yield substitute(start, layer, ROUND(layer, step))
+                if site.sample_of(layer).share_in(lattice) > 0.7 and rounded_law(layer) is None:
+                    yield substitute(start, layer, lattice.rounded(layer))
             if weight > 0.2:
-                yield from _only_rounded(start, base, step)
+                yield from _only_rounded(start, base, copy)
 
 
-def _only_rounded(model: Term, base: Term, step: Term) -> Iterator[Term]:
+def _only_rounded(model: Term, base: Term, copy: Term) -> Iterator[Term]:
     """Rounds the copy of the base that was left as it is."""
     for layer in layers(model):
         if layer.primitive is MIX and base in layer.args:
-            yield substitute(
-                model, layer, MIX(*(ROUND(base, step) if arg == base else arg for arg in layer.args))
-            )
+            yield substitute(model, layer, MIX(*(copy if arg == base else arg for arg in layer.args)))
 
 
 def wrap(site: Site, place: int) -> Iterator[Term]:

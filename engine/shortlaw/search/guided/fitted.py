@@ -1,18 +1,19 @@
 """A model at maximum likelihood, and what the lane asks about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from shortlaw.language.primitives import MIX, TILT, TRUNCATE
+from shortlaw.language.primitives import HOLE, MIX, TILT, TRUNCATE
 from shortlaw.language.terms import Role, Term
 from shortlaw.search.guided.lifting import value_of
-from shortlaw.search.guided.models import LARGEST, SMALLEST, Kind, layers, parameters
+from shortlaw.search.guided.models import LARGEST, SMALLEST, Kind, Parameter, layers, parameters, with_terms
 from shortlaw.search.guided.territories import Territory
 from shortlaw.search.structures import structure
 
 _USUAL_SHAPES = 0.05, 1e4
 _MOST_PLAIN_SLICES = 4
+_NEARLY = 0.04
 
 Key = tuple[str, int]
 
@@ -40,13 +41,15 @@ class Fitted:
     """Roughly, the data bits that a better law could still save."""
     territories: tuple[Territory, ...]
     """One for each layer."""
+    bias: float
+    """What the total allows for the errors that estimates share, such as the sketch's own."""
     shortest: float | None = None
     """The score itself, if the constants have been shortened."""
 
     @cached_property
     def size(self) -> int:
         """Its components, where a cut, an extreme, and every two weights of a table count as another."""
-        weights = sum(parameter.kind is Kind.WEIGHT for parameter in parameters(self.model))
+        weights = sum(parameter.kind is Kind.WEIGHT for parameter in self.parameters)
         joints = sum(term.primitive in (MIX, TRUNCATE, LARGEST, SMALLEST) for term in layers(self.model))
         return 1 + joints + (weights + 1) // 2
 
@@ -63,9 +66,7 @@ class Fitted:
     def is_patch(self) -> bool:
         """Whether it bends one law to look like several: by many slices, or by a shape at its limit."""
         low, high = _USUAL_SHAPES
-        shapes = (
-            p for p in parameters(self.model) if p.argument.role is Role.SHAPE and p.kind is Kind.SMOOTH
-        )
+        shapes = (p for p in self.parameters if p.argument.role is Role.SHAPE and p.kind is Kind.SMOOTH)
         tilts = [layer for layer in layers(self.model) if layer.primitive is TILT]
         return any(not low < shape.value < high for shape in shapes) or any(
             len(tilt.args) - 1 > _MOST_PLAIN_SLICES or tilt.args[0].primitive is MIX for tilt in tilts
@@ -74,10 +75,9 @@ class Fitted:
     @cached_property
     def doubt(self) -> float:
         """By how many bits lucky constants may well undercut the total."""
-        found = parameters(self.model)
-        if self.shortest is not None:
-            return 4.0 * any(parameter.kind is Kind.WHOLE for parameter in found)
-        return min(1 + 2.5 * sum(not p.luck and p.kind is not Kind.WEIGHT for p in found), 11.0)
+        wholes = 4.0 * any(parameter.kind is Kind.WHOLE for parameter in self.parameters)
+        fresh = sum(not p.luck and p.kind is not Kind.WEIGHT for p in self.parameters)
+        return wholes + (min(1 + 2.5 * fresh, 11.0) if self.shortest is None else 0.0)
 
     @cached_property
     def holdings(self) -> list[Holding]:
@@ -87,6 +87,28 @@ class Fitted:
             for layer, territory in zip(layers(self.model), self.territories, strict=True)
             if all(term.primitive is not MIX for term in layer.walk())
         ]
+
+    def with_luck_of(self, other: "Fitted") -> "Fitted":
+        """A better estimate: a parameter that is nearly one of the other's may well get the same constant."""
+        if self.shortest is not None:
+            return self
+        lucky = {
+            own: replace(own, luck=theirs.luck)
+            for own in self.parameters
+            for theirs in other.parameters
+            if not own.luck
+            and own.argument is theirs.argument
+            and abs(own.value - theirs.value) < _NEARLY * (own.unit or abs(own.value))
+        }
+        luck = sum(one.luck for one in lucky.values()) + other.bias - self.bias
+        if not luck:
+            return self
+        model = with_terms(self.model, {old: Term(HOLE, (), new) for old, new in lucky.items()})
+        return replace(self, model=model, total=self.total - luck, bias=other.bias)
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        return parameters(self.model)
 
     @cached_property
     def key(self) -> Key:

@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlaw.language.primitives import literal
+from shortlaw.language.primitives import ROUND, SHIFT, literal
 from shortlaw.language.slots import SCALE
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.layout import Floats
+from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.constants import constant_term, table
 
 _LONGEST_STEP, _MOST_HEAPS, _MOST_CELLS, _SHORTLIST = 15, 6, 1500, 60
+_OFFSET_BITS, _MOST_OFFSETS, _MOST = 25, 1001, 0.7
+_SHARES = np.array([0.005, 0.03, 0.1, 0.3, 0.6, 0.95])
+_REFITTED, _EM_STEPS = 6, 25
 _PRICE = 0.7
 """A step must save this share of its own bits to be worth a look."""
 _MULTIPLES = [m * 10**k for k in range(13) for m in (2, 5, 10, 25)]
@@ -21,6 +24,14 @@ _MULTIPLES = [m * 10**k for k in range(13) for m in (2, 5, 10, 25)]
 class Heap(NamedTuple):
     step: float
     term: Term
+    offset: Fraction = Fraction(0)
+    """The lattice may miss 0, as the middles of classes do."""
+
+    def holds(self, x: Floats, width: float) -> NDArray[np.bool_]:
+        return on_lattice(x - float(self.offset), width, self.step)
+
+    def rounded(self, law: Term) -> Term:
+        return SHIFT(literal(self.offset), ROUND(law, self.term)) if self.offset else ROUND(law, self.term)
 
 
 def on_lattice(x: Floats, width: float, step: float | Floats) -> NDArray[np.bool_]:
@@ -30,7 +41,7 @@ def on_lattice(x: Floats, width: float, step: float | Floats) -> NDArray[np.bool
 
 
 def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -> list[Heap]:
-    """Greedily: each step must explain something within the classes that the earlier ones make."""
+    """Greedily: each step must add something to a mixture of the earlier ones."""
     width = float(resolution)
     if len(x) > _MOST_CELLS:
         # Drawn by count, so that crowded cells are not thinned out with the rest.
@@ -40,37 +51,57 @@ def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -
     # A single spike lies on many lattices, and is evidence for none.
     counts = np.minimum(counts, np.sort(counts)[-min(3, len(counts))])
     steps, makers = _candidates(resolution, min(2 * spread or np.inf, (x[-1] - x[0]) / 2))
-    observed = on_lattice(x, width, steps[:, None])
+    places, offsets = _offsets(x, counts, steps, width)
+    steps, makers = steps[places], [makers[place] for place in places]
+    prices = _PRICE * (np.array([bits for bits, _ in makers]) + _OFFSET_BITS * (offsets > 0))
+    moved = x - width * offsets[:, None]
+    observed = on_lattice(moved, width, steps[:, None])
     share = np.einsum("ij,j->i", observed, counts) / counts.sum()
     # A lattice that happens to meet a peak is just as full one cell to either side.
     beside = (
-        np.einsum("ij,j->i", on_lattice(x + side, width, steps[:, None]), counts) for side in (-width, width)
+        np.einsum("ij,j->i", on_lattice(moved + side, width, steps[:, None]), counts)
+        for side in (-width, width)
     )
     rates = np.maximum(width / steps, sum(beside) / 2 / counts.sum())
-    first_gain = counts.sum() * _excess(share, rates) - _PRICE * np.array([bits for bits, _ in makers])
+    first_gain = counts.sum() * _excess(share, rates) - prices
+    # Some offset always meets a peak. So one counts only if it holds most of the data, or beside a heap.
+    first_gain[(offsets > 0) & (share < _MOST)] = 0.0
     shortlist = [
-        place for place in np.argsort(-first_gain, kind="stable")[:_SHORTLIST] if first_gain[place] > 0
+        int(place) for place in np.argsort(-first_gain, kind="stable")[:_SHORTLIST] if first_gain[place] > 0
     ]
-    # Cells with no regard to roundness, which show how the lattices overlap by chance.
-    anywhere = x[len(x) // 2] + width * np.random.default_rng(0).integers(10**7, size=8192)
-    lattices = {place: (observed[place], on_lattice(anywhere, width, steps[place])) for place in shortlist}
-    classes = np.zeros(len(x), int), np.zeros(len(anywhere), int)
+    # For the smooth law and each rounded copy so far: by what factor it raises each cell's mass.
+    factors, weights = np.ones((1, len(x))), np.ones(1)
     heaps: list[Heap] = []
-    while lattices and len(heaps) < _MOST_HEAPS:
-        gains = {
-            place: _gain(counts, classes, lattice, rates[place]) - _PRICE * makers[place][0]
-            for place, lattice in lattices.items()
-        }
-        best = max(gains, key=gains.__getitem__)
-        if gains[best] < 0:
+    while shortlist and len(heaps) < _MOST_HEAPS:
+        offers = observed[shortlist] / rates[shortlist, None]
+        pick, gain, weights = _best_addition(factors, weights, offers, counts, prices[shortlist])
+        if not gain > 0:
             break
-        seen, chance = lattices.pop(best)
-        classes = 2 * classes[0] + seen, 2 * classes[1] + chance
+        best, factors = shortlist.pop(pick), np.vstack([factors, offers[pick]])
+        shortlist += np.flatnonzero((places == places[best]) & (offsets > offsets[best])).tolist()
         bits, maker = makers[best]
-        heaps.append(
-            Heap(steps[best], constant_term(SCALE, bits, maker) if isinstance(maker, int) else maker)
-        )
+        term = constant_term(SCALE, bits, maker) if isinstance(maker, int) else maker
+        heaps.append(Heap(steps[best], term, int(offsets[best]) * resolution))
     return heaps
+
+
+def _best_addition(
+    factors: Floats, weights: Floats, offers: Floats, counts: Floats, prices: Floats
+) -> tuple[int, float, Floats]:
+    """Which offer saves most bits beyond its price, how many, and the mixture's weights with it."""
+    before = np.einsum("k,kc->c", weights, factors)
+    mixed = np.log2(1 + _SHARES[:, None, None] * (offers / before - 1))
+    gains, found = np.einsum("soc,c->so", mixed, counts) - prices, []
+    for pick in np.argsort(-gains.max(axis=0), kind="stable")[:_REFITTED].tolist():
+        share, rows = _SHARES[gains[:, pick].argmax()], np.vstack([factors, offers[pick]])
+        refitted = np.r_[(1 - share) * weights, share]
+        for _ in range(_EM_STEPS):
+            refitted *= (
+                np.einsum("kc,c->k", rows, counts / np.einsum("k,kc->c", refitted, rows)) / counts.sum()
+            )
+        gain = np.sum(counts * np.log2(np.einsum("k,kc->c", refitted, rows) / before)) - prices[pick]
+        found.append((pick, float(gain), refitted))
+    return max(found, key=lambda one: one[1])
 
 
 def _candidates(resolution: Fraction, largest: float) -> tuple[Floats, list[tuple[int, int | Term]]]:
@@ -89,18 +120,20 @@ def _candidates(resolution: Fraction, largest: float) -> tuple[Floats, list[tupl
     return np.array(list(found)), list(found.values())
 
 
+def _offsets(x: Floats, counts: Floats, steps: Floats, width: float) -> tuple[Integers, Integers]:
+    """Places of steps, and offsets in cells: 0, and for a whole number of cells the fullest other one."""
+    cells, sizes = np.rint(x / width), steps / width
+    found = [(place, 0) for place in range(len(steps))]
+    for place in np.flatnonzero((abs(sizes - np.rint(sizes)) < 1e-9) & (sizes < _MOST_OFFSETS)):
+        totals = np.bincount((cells % np.rint(sizes[place])).astype(int), counts, 2)
+        found.append((int(place), 1 + int(totals[1:].argmax())))
+    places, offsets = np.array(found, np.int64).reshape(-1, 2).T
+    return places, offsets
+
+
 def _excess(share: Floats, chance: Floats) -> Floats:
     """In bits an observation."""
     rest = np.maximum(1 - share, 1e-300)
     return np.where(
         share > chance, share * np.log2(share / chance) + rest * np.log2(rest / (1 - chance)), 0.0
     )
-
-
-def _gain(
-    counts: Floats, classes: tuple[NDArray[np.int_], ...], lattice: tuple[NDArray[np.bool_], ...], rate: float
-) -> float:
-    size = 1 << _MOST_HEAPS
-    total, on = np.bincount(classes[0], counts, size), np.bincount(classes[0], counts * lattice[0], size)
-    chance = (np.bincount(classes[1], lattice[1], size) + rate) / (np.bincount(classes[1], None, size) + 1)
-    return float(np.sum(total * _excess(on / np.maximum(total, 1), chance)))

@@ -67,6 +67,7 @@ class Job(GuidedTask):
     model: Term
     place: int
     parent_total: float = math.inf
+    parent_bias: float = 0.0
     grafts: tuple[Term, ...] = ()
     settled: dict[Key, float] = field(default_factory=dict)
     """The data bits of the fits whose constants are already short."""
@@ -75,6 +76,7 @@ class Job(GuidedTask):
         return f"{self.edit.__name__} {self.place} on {structure(self.model)}"
 
     def work(self, pursuit: Pursuit) -> None:
+        pursuit.bias = self.parent_bias
         pursuit.settled = {} if self.edit is polish else self.settled
         frozen = {p for p in parameters(self.model) if self.edit in LOCAL and p.argument not in MIX.arguments}
         proposals = self.edit(Site(self.model, pursuit.view, pursuit.meter, self.grafts), self.place)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from shortlaw.search.guided.models import (
     inner_law,
     layers,
     parts,
+    rounded_law,
     substitute,
 )
 from shortlaw.search.guided.territories import Territory, joined
@@ -66,7 +67,7 @@ def _plans(model: Term) -> Iterator[tuple[edits.Edit, int, float]]:
     for layer in dict.fromkeys([*rounded[:1], model]):
         yield edits.add, found.index(layer), 1.0
     for layer in dict.fromkeys(parts(model) + blended):
-        place, is_copy = found.index(layer), layer.primitive is ROUND and inner_law(layer) in blended
+        place, is_copy = found.index(layer), rounded_law(layer) in blended
         if is_copy:
             yield edits.swap_wrapped, place, 0.5
         elif layer.primitive is not EXACTLY:
@@ -108,6 +109,13 @@ def _burden(fitted: Fitted) -> float:
     )
 
 
+def _known(old: Fitted, new: Fitted) -> float:
+    """The score that a new fit must beat. An old estimate counts only against a worse fit."""
+    if old.shortest is not None:
+        return old.shortest
+    return old.total if new.data_bits > old.data_bits + 2 else math.inf
+
+
 def _is_like(model: Term, other: Term) -> bool:
     return [layer.primitive for layer in layers(model)] == [layer.primitive for layer in layers(other)]
 
@@ -142,7 +150,7 @@ class Lane:
             grafts = tuple(self._grafts(parent)) if edit is edits.graft else ()
             if grafts or edit is not edits.graft:
                 settled = {key: one.data_bits for key, one in self.fits.items() if one.shortest is not None}
-                jobs.append(Job(edit, parent.model, place, parent.total, grafts, settled))
+                jobs.append(Job(edit, parent.model, place, parent.total, parent.bias, grafts, settled))
         return jobs
 
     def _take(self) -> tuple[Fitted, edits.Edit, int] | None:
@@ -233,16 +241,24 @@ class Lane:
                 if has_choices and not is_polished:
                     delay = 2.0 if fitted.shortest is None else 3.5
                     self._polishes[fitted.key] = _burden(fitted) + delay - _SIZE_DELAY * fitted.size / 2
-            elif fitted.shortest is not None and fitted.shortest < (old.shortest or math.inf):
-                # The same fit, now with its constants or with luckier ones. Its edits stand.
-                model = fitted.model if is_polished and _is_like(old.model, fitted.model) else old.model
-                self.fits[fitted.key] = replace(
-                    old, model=model, total=fitted.total, shortest=fitted.shortest
-                )
+            elif fitted.shortest is not None and fitted.shortest < _known(old, fitted):
+                # The same fit, now with its constants or with luckier ones.
+                if not _is_like(old.model, fitted.model):
+                    self._queues.pop(fitted.key, None)
+                self.fits[fitted.key] = fitted
+        self._spread_luck([fitted.key for fitted in fits])
         if len(self.fits) > 1.5 * _MOST_MODELS:
             gaps = self._gaps(is_by_size=True)
             for key in sorted(gaps, key=gaps.__getitem__)[_MOST_MODELS:]:
                 self._forget(key)
+
+    def _spread_luck(self, news: list[Key]) -> None:
+        """Or a leader with lucky constants would keep its relatives from ever being shortened."""
+        shortened = [fitted for fitted in self.fits.values() if fitted.shortest is not None]
+        if news and shortened:
+            leader = min(shortened, key=lambda fitted: fitted.total)
+            for key in list(self.fits) if leader.key in news else news:
+                self.fits[key] = self.fits[key].with_luck_of(leader)
 
     def _forget(self, key: Key) -> None:
         for table in (self.fits, self._queues, self._polishes):

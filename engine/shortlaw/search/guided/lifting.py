@@ -28,6 +28,7 @@ from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
 from shortlaw.machine.fast.layout import Op
+from shortlaw.search.guided.likelihood import Meter, log_masses_of
 from shortlaw.search.guided.models import (
     Kind,
     Parameter,
@@ -38,6 +39,7 @@ from shortlaw.search.guided.models import (
     is_relative,
     rewritten,
     stretched,
+    with_terms,
 )
 from shortlaw.search.guided.samples import Sample
 from shortlaw.search.guided.sketch import View
@@ -58,6 +60,11 @@ _UNDO: dict[str, Callable[[Sample, float], Sample]] = {
     "log_of": lambda sample, _: sample.exponentials(),
 }
 """For each map, what its inner law would have drawn."""
+
+
+_FACTORS = {"stretch": 1, "shrink": -1, "invert": -1}
+"""What the inner law would have drawn falls as this power of the map's constant."""
+_MEDIAN_ROUNDS = 7
 
 
 def value_of(term: Term) -> float | None:
@@ -125,7 +132,9 @@ class Lifter:
         laws = [place for place in range(len(args)) if place not in numbers]
         for place, inner in zip(laws, samples, strict=False):
             args[place] = self._law(args[place], inner, names)
-        return _with_edges(primitive(*args), sample)
+        if primitive.name in _FACTORS and term.args[numbers[0]].primitive is HOLE:
+            args[numbers[0]] = _matched(primitive(*args), args[numbers[0]], samples[0])
+        return _with_edges(_with_scale(primitive(*args)), sample)
 
     def _number(
         self, term: Term, argument: Argument, start: Start | Term | None, names: tuple[_Name, ...]
@@ -201,6 +210,38 @@ class Lifter:
             return [pick(self.view.steps).term], []
         factors = [ends[1] + unit / 10, sample.sd] if primitive is STRETCH else [2.0, 0.5]
         return [Start(pick([1.0, *factors]), Kind.THRESHOLD)], []
+
+
+def _matched(law: Term, factor: Term, drawn: Sample) -> Term:
+    """A map's factor, moved so that the inner law's median is that of what it would have drawn.
+
+    An inner law that has no length to fit may otherwise start many decades off.
+    """
+    if factor.primitive is not HOLE or not drawn.median > 0:
+        return factor
+    low, high = -700.0, 700.0
+    for _ in range(_MEDIAN_ROUNDS):
+        logs = np.linspace(low, high, 33)
+        below = log_masses_of(inner_law(law), None, np.full(len(logs), -np.inf), np.exp(logs), Meter())[0]
+        place = int(np.argmax(below > -np.log(2)))
+        if not place:
+            return factor
+        low, high = logs[place - 1 : place + 1]
+    ratio = float(drawn.median / np.exp(low))
+    if 1 / 2 < ratio < 2 and abs(ratio - 1) * drawn.median < 2 * drawn.half_spread:
+        return factor
+    return Term(
+        HOLE, (), replace(factor.value, value=factor.value.value * ratio ** _FACTORS[law.primitive.name])
+    )
+
+
+def _with_scale(law: Term) -> Term:
+    """A weight that is given sets the scale of the others, so they are no longer free to be whole numbers."""
+    weights = law.args[len(law.primitive.arguments) - 1 :] if law.primitive.repeats else ()
+    if all(weight.primitive is HOLE or weight == literal(0) for weight in weights):
+        return law
+    holes = {one.value for one in weights if one.primitive is HOLE}
+    return with_terms(law, {p: Term(HOLE, (), replace(p, kind=Kind.SMOOTH)) for p in holes})
 
 
 def _with_edges(law: Term, sample: Sample) -> Term:

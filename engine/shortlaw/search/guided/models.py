@@ -183,10 +183,20 @@ def paths(model: Term) -> Iterator[tuple[tuple[tuple[Parameter, bool], ...], Ter
         yield (), model
 
 
+def rounded_law(term: Term) -> Term | None:
+    """The law that this one rounds, to a lattice that may be moved."""
+    inner = term.args[1] if term.primitive is SHIFT else term
+    return inner.args[0] if inner.primitive is ROUND else None
+
+
+def is_wrapper(term: Term) -> bool:
+    return term.primitive in WRAPPERS or rounded_law(term) is not None
+
+
 def layers(model: Term) -> list[Term]:
     """The distinct mixtures, wrappers and parts of a model, outermost first."""
     found = [model]
-    if model.primitive is MIX or model.primitive in WRAPPERS:
+    if model.primitive is MIX or is_wrapper(model):
         found += [layer for arg in model.args if arg.type is Type.LAW for layer in layers(arg)]
     return list(dict.fromkeys(found))
 
@@ -209,6 +219,4 @@ def without(model: Term, component: Term) -> Term:
 
 def parts(model: Term) -> list[Term]:
     """The families and atoms, each with its maps."""
-    return [
-        layer for layer in layers(model) if layer.primitive is not MIX and layer.primitive not in WRAPPERS
-    ]
+    return [layer for layer in layers(model) if layer.primitive is not MIX and not is_wrapper(layer)]

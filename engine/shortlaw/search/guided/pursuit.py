@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import HOLE, STRETCH, literal
+from shortlaw.language.primitives import HOLE, SHIFT, STRETCH, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.search.entries import Entry
@@ -18,7 +18,7 @@ from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
 from shortlaw.search.guided.models import (
     Kind,
     Parameter,
-    parameters,
+    is_relative,
     stretched,
     with_terms,
     with_values,
@@ -38,7 +38,7 @@ _WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best of its job."""
 _WORK_A_NODE = 20.0
 _WORK_A_FIT, _WORK_A_JOB = 0.05e6, 0.15e6
-_NESTING_SLACK, _MOST_SHARED_LUCK = 3.0, 2.0
+_NESTING_SLACK = 3.0
 
 
 @dataclass
@@ -59,6 +59,8 @@ class _Spelled(NamedTuple):
     program: Term
     data_bits: float
     """An estimate."""
+    rough_bits: float
+    """Those on the rough sketch."""
     total: float
     lengths: dict[Parameter, int]
     """Of the constants."""
@@ -77,11 +79,13 @@ class _Trial(NamedTuple):
     def total(self) -> float:
         return self.price + self.best.bits
 
-    def fitted(self) -> Fitted:
+    def fitted(self, bias: float) -> Fitted:
         likelihood, (values, bits) = self.likelihood, self.best
         model = with_values(likelihood.model, values)
         misfit = 0.0 if likelihood.sketch.is_tail.any() else max(bits - likelihood.sketch.ideal_bits, 0.0)
-        return Fitted(model, bits, self.total(), likelihood.cost, misfit, territories(likelihood, values))
+        return Fitted(
+            model, bits, self.total(), likelihood.cost, misfit, territories(likelihood, values), bias
+        )
 
 
 @dataclass
@@ -91,6 +95,8 @@ class Pursuit:
     frontier: Frontier
     meter: Meter = field(default_factory=Meter)
     report: GuidedReport = field(default_factory=GuidedReport)
+    bias: float = 0.0
+    """That of the model being edited."""
     settled: dict[Key, float] = field(default_factory=dict)
     """The data bits of fits that need not be shortened again."""
 
@@ -107,7 +113,7 @@ class Pursuit:
             key = tuple(term.primitive.name for term in likelihood.model.walk())
             if len(kept) == _KEPT or key in kept:
                 continue
-            fitted = trial.fitted()
+            fitted = trial.fitted(self.bias)
             if not fitted.is_dead_end and best.bits < self.settled.get(fitted.key, math.inf) - 0.5:
                 may_follow = len(kept) <= 3 if parent_total == math.inf else is_patient
                 is_promising = self._is_promising(fitted, must_lead=not may_follow)
@@ -121,7 +127,7 @@ class Pursuit:
         """The best fit and its shortest program, however poor they are."""
         for trial in self._fitted(self._trials(starts), math.inf, set())[:1]:
             found = self._shortest(trial.likelihood, trial.best, is_thorough=True)
-            return trial.fitted(), found and self.scored(found.program, math.inf)
+            return trial.fitted(self.bias), found and self.scored(found.program, math.inf)
         return None, None
 
     def _trials(self, proposals: Iterable[Term]) -> list[_Trial]:
@@ -129,7 +135,7 @@ class Pursuit:
         for model in proposals:
             likelihood = Likelihood(model, self.view.rough, self.meter)
             price = float(self.problem.penalty) * self._estimated_length(model)
-            price -= sum(parameter.luck for parameter in likelihood.parameters)
+            price -= self.bias + sum(parameter.luck for parameter in likelihood.parameters)
             trials.append(_Trial(likelihood, price, likelihood.at(likelihood.start)))
         return trials
 
@@ -147,13 +153,20 @@ class Pursuit:
         return sorted(done, key=_Trial.total)
 
     def _estimated_length(self, model: Term) -> float:
-        """Each distinct node once."""
-        nodes = dict.fromkeys(model.walk())
+        """Each distinct node once, but for those that its spelling will not need."""
+        nodes, bits = dict.fromkeys(model.walk()), 0.0
         self.meter.work += _WORK_A_NODE * len(nodes)
-        return sum(
-            self._usual_length(term.value) if term.primitive is HOLE else len(term.primitive.codeword)
-            for term in nodes
-        )
+        for term in nodes:
+            if term.primitive is HOLE:
+                bits += self._usual_length(term.value)
+            elif is_relative(term):
+                # The constant is the distance from the base, which is small wherever the edge is.
+                edge = term.args[0].value
+                bits -= math.log2(1 + abs(edge.value) / edge.unit) if edge.unit else 0.0
+            else:
+                is_mirror_at = term.primitive.name == "mirror" and term.args[0].primitive is SHIFT
+                bits += len(term.primitive.codeword) - len(SHIFT.codeword) * is_mirror_at
+        return bits
 
     def _usual_length(self, parameter: Parameter) -> float:
         """About half a logarithm of the sample size."""
@@ -192,17 +205,18 @@ class Pursuit:
             return replace(fitted, shortest=math.inf)
         entry = self.offer(found.program, found.data_bits)
         shortest = self.frontier.score(entry) if entry else found.total
-        # Each parameter keeps what its constant saved, and a part of whatever else the estimate missed.
         lucks = {
-            p: penalty * (self._usual_length(p) - found.lengths[p]) if p in found.lengths else 0.0
-            for p in parameters(fitted.model)
+            parameter: penalty * (self._usual_length(parameter) - found.lengths[parameter])
+            for parameter in fitted.parameters
+            if parameter in found.lengths
         }
-        rest = (
-            penalty * self._estimated_length(fitted.model) + fitted.data_bits - shortest - sum(lucks.values())
+        holes = {p: Term(HOLE, (), replace(p, luck=lucks.get(p, 0.0))) for p in fitted.parameters}
+        # If the fit had stopped short of its optimum, that is no error of the estimate.
+        estimate = penalty * self._estimated_length(fitted.model) + min(fitted.data_bits, found.rough_bits)
+        bias = estimate - sum(lucks.values()) - shortest
+        return replace(
+            fitted, model=with_terms(fitted.model, holes), total=shortest, bias=bias, shortest=shortest
         )
-        each = min(max(rest / max(len(lucks), 1), -_MOST_SHARED_LUCK), _MOST_SHARED_LUCK / 2)
-        holes = {p: Term(HOLE, (), replace(p, luck=luck + each)) for p, luck in lucks.items()}
-        return replace(fitted, model=with_terms(fitted.model, holes), total=shortest, shortest=shortest)
 
     def _shortest(self, likelihood: Likelihood, best: Optimum, is_thorough: bool) -> _Spelled | None:
         """In far units, one factor may serve all lengths."""
@@ -231,7 +245,10 @@ class Pursuit:
                 break
             penalty = max(4 * penalty, 0.25)
         lengths = {likelihood.parameters[place]: option.bits for place, option in shortener.chosen.items()}
-        return _Spelled(program, data_bits, float(self.problem.penalty) * bits + data_bits, lengths)
+        rough_bits = likelihood.at(shortener.best.values).bits
+        return _Spelled(
+            program, data_bits, rough_bits, float(self.problem.penalty) * bits + data_bits, lengths
+        )
 
     def offer(self, program: Term, estimate: float) -> Entry | None:
         """Scores a program on all the data, unless the estimate of its data bits is far too high."""

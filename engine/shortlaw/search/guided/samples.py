@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.search.guided.heaps import on_lattice
+from shortlaw.search.guided.heaps import Heap, on_lattice
 
 _MOST_TRIMMED = 0.15
 
@@ -76,14 +76,14 @@ class Sample:
         """Of one cell. From `lows` to `highs` may lie several, for which one stands."""
         return float(np.min(self.highs - self.lows))
 
-    def share_on(self, step: float) -> float:
-        """Of the weight, how much lies in cells that hold a multiple of the step."""
-        return self.average(on_lattice(self.x, self.width, step).astype(float))
+    def share_in(self, heap: Heap) -> float:
+        """Of the weight, how much lies in cells that hold a point of the lattice."""
+        return self.average(heap.holds(self.x, self.width).astype(float))
 
     @cached_property
     def is_whole(self) -> bool:
         """But for a few cells, which another component may explain."""
-        return bool(self.share_on(1.0) > 0.9)
+        return bool(self.average(on_lattice(self.x, self.width, 1.0).astype(float)) > 0.9)
 
     def average(self, values: Floats) -> float:
         """A NumPy float, so that a guess which divides by it gives infinity and raises nothing."""

@@ -12,7 +12,6 @@ from shortlaw.language.primitives import (
     CLIP,
     EXACTLY,
     HOLE,
-    ROUND,
     SHIFT,
     STRETCH,
     SUBTRACT,
@@ -83,13 +82,13 @@ def mapped_seeds(sample: Sample, steps: list[Heap]) -> Iterator[Term]:
         yield from map(lookup("log_of"), guesses(["gamma", "uniform", "exponential"], sample.exponentials()))
     if sample.is_whole:
         yield from _moved_counts(sample)
-    for step, term in steps:
-        if step != 1 and sample.share_on(step) > 0.9:
-            counts = sample.moved(0, 1 / step)
+    for heap in steps:
+        if heap.step != 1 and not heap.offset and sample.share_in(heap) > 0.9:
+            counts = sample.moved(0, 1 / heap.step)
             # Over very many plain cells, laws of counts are only slow stand-ins for continuous ones.
-            is_dense = step < 1.5 * sample.width and counts.high > _MANY_CELLS
+            is_dense = heap.step < 1.5 * sample.width and counts.high > _MANY_CELLS
             laws = guesses(["poisson", "geometric"], counts) if is_dense else _counts(counts)
-            yield from (STRETCH(term, law) for law in laws)
+            yield from (STRETCH(heap.term, law) for law in laws)
 
 
 def _skewed(sample: Sample) -> Iterator[Term]:
@@ -163,10 +162,10 @@ def wrapped_seeds(sample: Sample, steps: list[Heap], meter: Meter) -> Iterator[T
     for law in guesses(["uniform"], sample):
         yield from tilted(law, sample, meter)
     yield from _tilted_normals(sample, meter)
-    for step, term in steps:
-        if sample.share_on(step) > 0.7:
-            wide = replace(sample, lows=sample.x - step / 2, highs=sample.x + step / 2)
-            yield from (ROUND(law, term) for law in plain_seeds(wide))
+    for heap in steps:
+        if sample.share_in(heap) > 0.7:
+            wide = replace(sample, lows=sample.x - heap.step / 2, highs=sample.x + heap.step / 2)
+            yield from map(heap.rounded, plain_seeds(wide.moved(-float(heap.offset))))
 
 
 def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
@@ -189,7 +188,9 @@ def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
             (gains[best] - 4 * slices, node(TILT, law, *(counts[best] / counts[best].max()).tolist()))
         )
     meter.work += len(shifts)
-    return [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:3] if gain > 0]
+    kept = [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:3] if gain > 0]
+    # Two slices are the cheapest to try, and need the tails that a sample may have lost to its neighbours.
+    return list(dict.fromkeys([*kept, found[0][1]])) if kept else []
 
 
 def truncated(law: Term, sample: Sample) -> Term:

@@ -73,16 +73,23 @@ class Shortener:
             outcomes = self._refits(place)
         # A close second may leave luckier values for the rest.
         close = [one for one in outcomes if one.total <= outcomes[0].total + self._close_bits]
-        close = close[: _MOST_BRANCHES if self.is_thorough else _BRANCHES]
-        finished = [(found, self.chosen) for found in map(self._finish, close) if found]
+        close = close[: _MOST_BRANCHES if self._is_wide else _BRANCHES]
+        finished = [(found, self.best, self.chosen) for found in map(self._finish, close) if found]
         if not finished:
             return None
-        found, self.chosen = min(finished, key=lambda pair: self.penalty * length(pair[0][0]) + pair[0][1])
+        found, self.best, self.chosen = min(
+            finished, key=lambda pair: self.penalty * length(pair[0][0]) + pair[0][1]
+        )
         return found
 
     @property
     def _close_bits(self) -> float:
-        return _CLOSE_BITS * (1 + self.is_thorough)
+        return _CLOSE_BITS * (1 + self._is_wide)
+
+    @property
+    def _is_wide(self) -> bool:
+        """A thorough search is too slow where every parameter of a tilted law is a threshold."""
+        return self.is_thorough and len(self.likelihood.places(Kind.THRESHOLD)) < 2
 
     def _finish(self, outcome: _Outcome) -> tuple[Term, float] | None:
         self.best, self.chosen = outcome.best, dict(outcome.chosen)
@@ -196,7 +203,8 @@ class Shortener:
         return sorted(outcomes, key=lambda outcome: outcome.total)
 
     def _choose_weights(self, term: Term) -> None:
-        places = [self._place(arg) for arg in term.args if arg.primitive is HOLE]
+        holes = (arg for arg in term.args if arg.primitive is HOLE)
+        places = [self._place(hole) for hole in holes if hole.value.kind is Kind.WEIGHT]
         ladder = whole_weights(self.best.values[places]) if places else []
         ladder = [row for row in ladder if max(row) <= 30 * math.sqrt(self.likelihood.sketch.n)]
         self._take(

@@ -12,7 +12,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.language.primitives import literal
 from shortlaw.machine.fast.cells import centres
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.guided.heaps import Heap, find_heaps, on_lattice
+from shortlaw.search.guided.heaps import Heap, find_heaps
 from shortlaw.search.guided.samples import Sample
 
 _FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 1500
@@ -89,7 +89,7 @@ class Sketch:
         groups = (bins * (0.7 * ranks + 0.3 * (places - places[0]) / np.ptp(places))).astype(np.int64)
         groups = 2 * groups + self.is_tail
         for heap in heaps:
-            groups = 2 * groups + on_lattice(self.x, self.width, heap.step)
+            groups = 2 * groups + heap.holds(self.x, self.width)
         usual = np.convolve(self.counts, _BEFORE + _BEFORE[::-1], "same") / 10
         excess = (self.counts - usual) / np.sqrt(usual)
         spikes = np.argsort(-excess, kind="stable")[:_KEPT_SPIKES]

@@ -10,7 +10,7 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.likelihood import Likelihood
-from shortlaw.search.guided.models import WRAPPERS, layers, parts
+from shortlaw.search.guided.models import is_wrapper, layers, parts
 
 _BINS = 32
 _WORK_A_LAYER = 40.0
@@ -47,7 +47,7 @@ def territories(likelihood: Likelihood, values: Floats) -> tuple[Territory, ...]
 
 def _contexts(layer: Term, context: str) -> dict[Term, str]:
     found = {layer: context}
-    if layer.primitive is MIX or layer.primitive in WRAPPERS:
+    if layer.primitive is MIX or is_wrapper(layer):
         inner = context if layer.primitive is MIX else f"{context} {layer.primitive.name}"
         for arg in layer.args:
             found |= _contexts(arg, inner) if arg.type is Type.LAW else {}
