@@ -122,7 +122,8 @@ class Sample:
 
     @cached_property
     def half_spread(self) -> float:
-        spread = (self.quantile(0.75) - self.quantile(0.25)) / 2
+        # The logs of cells near 0 follow their spans, and so may be out of order.
+        spread = abs(self.quantile(0.75) - self.quantile(0.25)) / 2
         return spread or min(self.sd, self.width)
 
     @property
