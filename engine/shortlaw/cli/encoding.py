@@ -44,7 +44,7 @@ def encode(
     observations = data.read()
     how: dict[str, Any] = {"steps": steps or DEFAULT_STEPS, "may_round": data.resolution is not None}
     if program is None:
-        with live_progress() as progress:
+        with live_progress(observations) as progress:
             content = shortlaw.encode(observations, progress=progress, **how, **search.keywords())
     else:
         content = shortlaw.encode(observations, program, **how)

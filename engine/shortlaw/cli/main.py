@@ -65,7 +65,7 @@ def discover(
     pictures.check([data.file, out, log, *(search.tries or ())])
     observations, ending = data.read(), None
     try:
-        with logging_to(log, data.file), live_progress() as progress:
+        with logging_to(log, data.file), live_progress(observations) as progress:
             result = shortlaw.discover(
                 observations, progress=progress, out=out, resume=resume, **search.keywords()
             )

@@ -6,12 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from shortlaw.search.workers import must_compile
+
 if TYPE_CHECKING:
     from shortlaw.api.discovery import Progress
+    from shortlaw.data.observations import Observations
 
 
 @contextmanager
-def live_progress() -> Iterator[Callable[["Progress"], None] | None]:
+def live_progress(data: "Observations") -> Iterator[Callable[["Progress"], None] | None]:
+    if must_compile(data.has_context):
+        print("Compiling, which takes up to a minute. Later runs start at once.", file=sys.stderr)
     if not sys.stderr.isatty():
         yield None
         return
@@ -23,9 +28,7 @@ def live_progress() -> Iterator[Callable[["Progress"], None] | None]:
     words = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
     columns = SpinnerColumn(), TimeElapsedColumn(), words
     with Display(*columns, console=Console(stderr=True), transient=True, expand=True) as display:
-        line = display.add_task(
-            "Starting. The first run after installing compiles for half a minute.", total=None
-        )
+        line = display.add_task("Starting.", total=None)
 
         def show(progress: "Progress") -> None:
             leader, searched = progress

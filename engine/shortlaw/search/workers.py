@@ -62,7 +62,7 @@ class Workers(Crew):
     def prepare(self, is_long: bool) -> None:
         # Loading can go on side by side, but compiling should be done once.
         has_context = self.problem.data.has_context
-        if is_long and _is_on_disk(row_nats if has_context else screen):
+        if is_long and not must_compile(has_context):
             self.start()
         load_kernels(has_context)
 
@@ -178,9 +178,11 @@ def _serve(token: str, job: bytes, parcel: bytes | None) -> Report | None:
     return serve(token, job)
 
 
-def _is_on_disk(kernel: Any) -> bool:
+def must_compile(has_context: bool) -> bool:
+    """Whether the kernels are neither loaded nor on the disk."""
+    kernel: Any = row_nats if has_context else screen
     folder = kernel.stats.cache_path
-    return folder is not None and any(Path(folder).glob(f"*{kernel.__qualname__}*"))
+    return not (kernel.signatures or (folder and any(Path(folder).glob(f"*{kernel.__qualname__}*"))))
 
 
 @cache
