@@ -76,8 +76,13 @@ def dovetailer(options):
             rate = searched.programs / seconds
             ratio = f", {rate / baseline:,.0f} times scipy.stats at {baseline:,.0f}" if baseline else ""
             print(
-                f"  {name}, {limit:g} s: complete to {searched.complete_bits} bits, {rate:,.0f} programs a second{ratio}"
+                f"  {name}, {limit:g} s: complete to {searched.complete_bits} bits,",
+                f"{rate:,.0f} programs a second{ratio}",
             )
+
+
+def compared(one, two):
+    return f"{one:.1f} s and {two:.1f} s, {one / two:.2f} times"
 
 
 def workers(options):
@@ -87,18 +92,14 @@ def workers(options):
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
         2**20 if sys.platform == "darwin" else 2**10
     )
-    print(
-        f"  the whole command at default effort: {one:.1f} s and {two:.1f} s, {one / two:.2f} times; at most {peak:.0f} MB a process"
-    )
+    print(f"  the whole command at default effort: {compared(one, two)}; at most {peak:.0f} MB a process")
     shortlaw.discover(values, effort=0.3, workers=2)  # Starts the second worker.
     one, two = (searching(values, effort=options.effort, workers=count)[-1][0] for count in (1, 2))
-    print(
-        f"  the search at effort {options.effort:g}, once loaded: {one:.1f} s and {two:.1f} s, {one / two:.2f} times"
-    )
+    print(f"  the search at effort {options.effort:g}, once loaded: {compared(one, two)}")
 
 
 def peers(options):
-    """The time of the least effort on a ladder at which `predictive` is as good on held-out rows as the peer."""
+    """The time of the least effort on a ladder at which `predictive` matches the peer on held-out rows."""
     import peers as tools
     from real_columns import STANDARD
 
@@ -116,7 +117,8 @@ def peers(options):
                 figure = waiting.pop(peer)
                 shares[peer].append(seconds / figure["seconds"] if bits <= figure["bits"] else math.inf)
                 print(
-                    f"  {name}: {peer} {figure['bits']:.3f} bits in {figure['seconds']:.2f} s; we {bits:.3f} in {seconds:.2f} s",
+                    f"  {name}: {peer} {figure['bits']:.3f} bits in {figure['seconds']:.2f} s;",
+                    f"we {bits:.3f} in {seconds:.2f} s",
                     flush=True,
                 )
             if not waiting:
@@ -164,7 +166,7 @@ def formulas(options):
         ours = [rated / (building + time.perf_counter() - started)]
         children = [form for parent in parents for form in growth.grown(parent.form, target, meter, 40)]
         started = time.perf_counter()
-        target.fitted(children, meter, parents[0].total)
+        target.fitted(children, meter, parents[0].total, most=20)
         ours.append(len(children) / (time.perf_counter() - started))
     print("Formulas a second, on 1,000 rows and one core")
     for name, own, other in zip(("one linear constant", "all constants fitted"), ours, theirs, strict=True):
@@ -185,12 +187,8 @@ def start(options):
         environment = os.environ | {"NUMBA_CACHE_DIR": empty}
         (first, said), *later = (timed(*arguments, environment=environment) for _ in range(4))
     print("The horse kicks, as a whole command")
-    print(
-        f"  the first run: {first:.1f} s, and it {'says' if 'ompiling' in said else 'does not say'} that it compiles"
-    )
-    print(
-        f"  later runs: {median(seconds for seconds, _ in later):.2f} s, {'proved' if 'Proved' in later[0][1] else 'not proved'}"
-    )
+    print(f"  the first run: {first:.1f} s; says that it compiles: {'Compiling' in said}")
+    print(f"  later runs: {median(run[0] for run in later):.2f} s; proved: {'Proved' in later[0][1]}")
 
 
 def main():

@@ -72,7 +72,7 @@ def allocating(function: F) -> F:
 def kernel(function: F) -> F:
     """For a function that Python calls. Its machine code is kept on disk."""
     # numba checks only the function's own file for changes, so the cache's name must cover the others.
-    function.__qualname__ += f"_{_digest_of_sources()}"
+    function.__qualname__ += f"_{_digest_of_sources(Path(function.__code__.co_filename).parent)}"
     dispatcher = _numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, nogil=True)
     with suppress(RuntimeError):  # No folder is writable.
         dispatcher.enable_caching()
@@ -80,9 +80,11 @@ def kernel(function: F) -> F:
 
 
 @cache
-def _digest_of_sources() -> str:
+def _digest_of_sources(folder: Path) -> str:
+    """Of this package, the families, and the compiled code beside the kernel."""
     here = Path(__file__).parent
-    sources = [*sorted(here.glob("*.py")), here.parents[1] / "language" / "families.py"]
+    beside = [path for path in sorted(folder.glob("*.py")) if b"fast.jit import" in path.read_bytes()]
+    sources = [*sorted(here.glob("*.py")), here.parents[1] / "language" / "families.py", *beside]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 

@@ -4,13 +4,12 @@ A formula is a table of instructions (op, a, b, c), operands first. Nothing here
 """
 
 import math
-from typing import Any, cast
 
-import numba
 import numpy as np
 
-from shortlaw.machine.fast.jit import F, allocating, compiled, kernel
+from shortlaw.machine.fast.jit import allocating, compiled, kernel
 from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.formulas.elementary import exps, logs, sines, summing
 
 VARIABLE, CONSTANT, PARAMETER, ADD, MULTIPLY, POWER, EXP, LOG, SIN, COS, ABS, LESS, EQUAL, SELECT = range(14)
 """A constant's value is its a. So is a parameter's, whose b is 1 if the formula is linear in it."""
@@ -27,12 +26,7 @@ DEGREES = 3.0
 _MOST_STEPS, _TOLERANCE = 30, 0.03
 
 
-def _reordering(function: F) -> F:
-    """Lets the compiler add in any order, and so several terms at once."""
-    return cast(F, cast(Any, numba).njit(function, fastmath={"reassoc", "contract"}))
-
-
-@_reordering
+@summing
 def dot(x: Floats, y: Floats) -> float:
     total = 0.0
     for i in range(len(x)):
@@ -41,18 +35,25 @@ def dot(x: Floats, y: Floats) -> float:
 
 
 @compiled
-def _power(x: Floats, p: float, out: Floats) -> None:
-    if p == 2 or p == -2 or p == -1 or p == 3:
+def _power(x: Floats, y: Floats, p: float, out: Floats) -> None:
+    """x to the y. If y is a constant, p is its value."""
+    if p == 2 or p == 3:
         for i in range(len(x)):
-            out[i] = (
-                x[i] * x[i] if p == 2 else 1 / x[i] if p == -1 else x[i] ** 3 if p == 3 else 1 / x[i] ** 2
-            )
-    elif p == 0.5 or p == -0.5:
+            out[i] = x[i] * x[i] * (x[i] if p == 3 else 1.0)
+    elif p == -1 or p == -2:
+        for i in range(len(x)):
+            out[i] = 1 / (x[i] * (x[i] if p == -2 else 1.0))
+    elif abs(p) == 0.5:
         for i in range(len(x)):
             out[i] = math.sqrt(x[i]) if p > 0 else 1 / math.sqrt(x[i])
-    else:
+    elif p == np.rint(p):
         for i in range(len(x)):
             out[i] = math.pow(x[i], p)
+    else:
+        logs(x, out)
+        for i in range(len(x)):
+            out[i] *= y[i]
+        exps(out, out)
 
 
 @compiled
@@ -66,7 +67,7 @@ def _forward(code: Floats, columns: Floats, values: Floats, moves: Integers, is_
             moves[k] = op == PARAMETER or (op >= ADD and (moves[a] or moves[b] or moves[c]))
         elif not moves[k]:
             continue
-        x, y, work = values[a], values[b], work + (16 if POWER <= op <= COS else 1)
+        x, y, work = values[a], values[b], work + (5 if POWER <= op <= COS else 1)
         if op == VARIABLE:
             x = columns[int(code[k, 1])]
             for i in range(len(out)):
@@ -80,26 +81,27 @@ def _forward(code: Floats, columns: Floats, values: Floats, moves: Integers, is_
         elif op == MULTIPLY:
             for i in range(len(out)):
                 out[i] = x[i] * y[i]
-        elif op == POWER and code[b, 0] == CONSTANT:
-            _power(x, code[b, 1], out)
-            work -= 12
+        elif op == POWER:
+            _power(x, y, code[b, 1] if code[b, 0] == CONSTANT else math.nan, out)
+        elif op == EXP:
+            exps(x, out)
+        elif op == LOG:
+            logs(x, out)
+        elif op <= COS:
+            sines(x, 1.0 * (op == COS), out)
         else:
             for i in range(len(out)):
-                out[i] = _applied(op, x[i], y[i], values[c, i])
+                holds = x[i] < y[i] if op == LESS else x[i] == y[i]
+                out[i] = (
+                    abs(x[i])
+                    if op == ABS
+                    else 1.0 * holds
+                    if op != SELECT
+                    else y[i]
+                    if x[i]
+                    else values[c, i]
+                )
     return work
-
-
-@compiled
-def _applied(op: int, x: float, y: float, z: float) -> float:
-    if op == POWER:
-        return math.pow(x, y)
-    if op <= LOG:
-        return math.exp(x) if op == EXP else math.log(x)
-    if op <= COS:
-        return math.sin(x) if op == SIN else math.cos(x)
-    if LESS <= op <= EQUAL:
-        return 1.0 if (x < y if op == LESS else x == y) else 0.0
-    return abs(x) if op == ABS else y if x else z
 
 
 @compiled
@@ -122,23 +124,23 @@ def _backward(code: Floats, values: Floats, slopes: Floats, moves: Integers, wei
         elif op == POWER:
             for i in range(len(own)):
                 left[i] = own[i] * y[i] * values[k, i] / x[i] if x[i] else 0.0
-            for i in range(len(own) if code[b, 0] != CONSTANT else 0):
-                right[i] = own[i] * values[k, i] * math.log(x[i]) if x[i] > 0 else 0.0
+            if code[b, 0] != CONSTANT:
+                logs(x, right)
+                for i in range(len(own)):
+                    right[i] = own[i] * values[k, i] * right[i] if x[i] > 0 else 0.0
         elif op == SELECT:
             for i in range(len(own)):
                 left[i], right[i], slopes[c, i] = 0.0, own[i] * x[i], own[i] * (1 - x[i])
+        elif op <= LOG:
+            for i in range(len(own)):
+                left[i] = own[i] and (own[i] * values[k, i] if op == EXP else own[i] / x[i])
+        elif op <= COS:
+            sines(x, 1.0 + (op == COS), left)
+            for i in range(len(own)):
+                left[i] *= own[i]
         else:
             for i in range(len(own)):
-                right[i] = left[i] = own[i] and own[i] * _slope(op, x[i], values[k, i])
-
-
-@compiled
-def _slope(op: int, x: float, result: float) -> float:
-    if op <= LOG:
-        return result if op == EXP else 1 / x
-    if op <= COS:
-        return math.cos(x) if op == SIN else -math.sin(x)
-    return math.copysign(1.0, x) if op == ABS else 0.0
+                right[i] = left[i] = own[i] * math.copysign(1.0, x[i]) if op == ABS else 0.0
 
 
 @compiled
@@ -151,7 +153,8 @@ def _linearised(problem: Problem, counts: Floats, f: Floats, z: Floats, w: Float
         z[i], w[i] = (y[i] - f[i]) * aux[i], aux[i]
     if loss == RATIOS:
         for i in range(len(f)):
-            z[i], w[i] = math.log(y[i] / f[i]), 1 / f[i]
+            z[i], w[i] = y[i] / f[i], 1 / f[i]
+        logs(z, z)
     if loss <= STUDENT:
         for i in range(len(f)):
             nats += counts[i] * z[i] * z[i] if counts[i] else 0.0
@@ -167,8 +170,9 @@ def _linearised(problem: Problem, counts: Floats, f: Floats, z: Floats, w: Float
             # Counts that are too spread out for a Poisson law pay for a dispersion.
             variance = 2 * nats / n
             nats = n / 2 * (math.log(variance) + 1)
+    precision = 1 / variance
     for i in range(len(f)):
-        root = math.sqrt(counts[i] / variance)
+        root = math.sqrt(counts[i] * precision)
         z[i], w[i] = (z[i] * root, w[i] * root) if root else (0.0, 0.0)
     return nats if abs(nats) < math.inf else math.inf
 
@@ -242,7 +246,11 @@ def _fit(
     places = np.array([k for k in range(len(code)) if code[k, 0] == PARAMETER], np.int64)
     linear = np.array([k for k in places if code[k, 2]], np.int64)
     work = _forward(code, columns, values, moves, True)
-    nats, damping, each = _linearised(problem, counts, f, z, w), 1e-9, 4 + (16 if problem[0] else 0)
+    nats, damping, each = (
+        _linearised(problem, counts, f, z, w),
+        1e-9,
+        4 + (16 if problem[0] > RATIOS else 4 * problem[0]),
+    )
     gain, kept = math.inf, np.empty(len(code))
     for count in range(0 if len(linear) and problem[5][0] else 1, _MOST_STEPS if len(places) else 0):
         if count == 0:
@@ -274,7 +282,7 @@ def _fit(
             _linearised(problem, counts, f, z, w)
         elif count:
             gain, damping = before - nats, max(damping / 20, 1e-14)
-            if not gain > _TOLERANCE or (count > 3 and nats - 12 * gain > hopeless):
+            if not gain > _TOLERANCE or (count > 2 and nats - 12 * gain > hopeless):
                 break
     if len(places) and nats < math.inf:
         if gain == math.inf:

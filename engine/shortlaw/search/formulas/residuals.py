@@ -22,6 +22,8 @@ from shortlaw.search.guided.likelihood import BITS_A_NAT, Meter
 _LENGTH_CLASSES = 13, 20, 30, math.inf
 _WORK_A_PRODUCT = 0.00035
 _MOST_LEVELS, _LONGEST_CYCLE = 40, 31
+_LONG_SERIES = 1 << 16
+"""Shorter ones are padded, which gives finer frequencies."""
 _DECIMALS = 1, 2, 5
 
 
@@ -108,7 +110,7 @@ class Residuals:
     def best_waves(self, multiplier: Floats, count: int) -> Iterator[tuple[float, float]]:
         """The angular frequencies and phases of the strongest waves in t."""
         times = self.frame.chosen + 1
-        size = 1 << int(4 * times[-1]).bit_length()
+        size = 1 << int(times[-1] * (4 if times[-1] < _LONG_SERIES else 1)).bit_length()
         spectrum = np.fft.rfft(np.bincount(times, self.z * multiplier, size))
         self.meter.work += 100 + 0.02 * min(size, 1 << 18)
         power = np.abs(spectrum)

@@ -23,7 +23,7 @@ COUNTED_ROWS = 1000
 """Work on further rows is not counted, so that larger data gets as deep a search, and takes longer."""
 _LEAST_PRICE = 0.4
 """Bits matter less to all the data than to a sample. But a sample would be overfitted at a lower price."""
-_WORK_A_FORM, _WORK_AN_INSTRUCTION, _WORK_A_STEP = 35.0, 8.0, 0.0011
+_WORK_A_FORM, _WORK_AN_INSTRUCTION, _WORK_A_STEP = 35.0, 8.0, 0.0007
 _LONGEST_TABLE = 140
 _FLATTERY = 1.5
 """Weights made from y itself flatter a fit, by about so many nats a row times the relative variance."""
