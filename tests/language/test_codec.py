@@ -17,7 +17,9 @@ from shortlaw.language.terms import MAX_DEPTH
 @pytest.mark.parametrize("type_", Type)
 def test_the_table_with_its_reserved_codewords_is_prefix_free(type_: Type) -> None:
     rows = [row.codeword for row in (*PRIMITIVES, LITERAL) if row.result is type_]
-    codewords = [*rows, ESCAPES[type_]]
+    later = [row.removeprefix(ESCAPES[type_]) for row in rows if row.startswith(ESCAPES[type_])]
+    assert clashes(later) == [] and kraft_sum(later) < 1  # There is always room for one more.
+    codewords = [*(row for row in rows if not row.startswith(ESCAPES[type_])), ESCAPES[type_]]
     assert clashes(codewords) == []
     assert kraft_sum(codewords) <= 1
 

@@ -6,7 +6,8 @@ Codewords are part of every stored result: never change one. New primitives go b
 from collections.abc import Iterator
 from fractions import Fraction
 
-from shortlaw.language.families import FAMILIES, count, location, probability, scale, shape
+from shortlaw.language.families import FAMILIES
+from shortlaw.language.families.declaration import count, location, probability, scale, shape
 from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import Argument, Binding, Primitive, Scope, Term
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from shortlaw.language.families import FAMILIES
 from shortlaw.language.names import writable, written
 from shortlaw.language.needs import input_count
 from shortlaw.language.primitives import (
@@ -25,26 +26,8 @@ from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Scope, Term
 
 PHRASES = {
+    **{family.name: family.phrase for family in FAMILIES},
     "exactly": "the single value {0}",
-    "bernoulli": "a coin that gives 1 with probability {0}, and otherwise 0",
-    "binomial": "the number of successes in {0} trials that each succeed with probability {1}",
-    "poisson": "a count of independent events (Poisson) with mean {0}",
-    "geometric": "the number of failures before the first success, which has probability {0}",
-    "negbinomial": "a spread-out count (negative binomial) with shape {0} and success probability {1}",
-    "betabinomial": "the number of successes in {0} trials that share a chance drawn from beta({1}, {2})",
-    "zipf": "a power law on 1, 2, 3, ... with exponent {0}",
-    "normal": "a bell curve with mean {0} and standard deviation {1}",
-    "exponential": "an exponential waiting time with mean {0}",
-    "uniform": "an even spread from {0} to {1}",
-    "gamma": "a positive, skewed gamma law with shape {0} and scale {1}",
-    "beta": "a proportion whose beta law has shapes {0} and {1}",
-    "student": "a heavy-tailed bell (Student's t) with {0} degrees of freedom, centre {1} and scale {2}",
-    "cauchy": "a very heavy-tailed Cauchy law with centre {0} and scale {1}",
-    "laplace": "a sharp peak (Laplace) with centre {0} and scale {1}",
-    "logistic": "a logistic bell with centre {0} and scale {1}",
-    "gumbel": "a law of maxima (Gumbel) with its peak at {0} and scale {1}",
-    "weibull": "a Weibull lifetime with shape {0} and scale {1}",
-    "pareto": "a power-law tail (Pareto) with exponent {0} that starts at {1}",
     "categorical": "a choice among 0, 1, 2, ... with the weights {rest}",
     "truncate": "{0}, kept only if it lies from {1} to {2}",
     "clip": "{0}, raised to {1} if below that and lowered to {2} if above",

@@ -7,52 +7,42 @@ its mass further along in a known direction, so an interval is charged for all t
 import math
 from typing import Any
 
-import numpy as np
-
-from shortlaw.language.families import FAMILIES
-from shortlaw.language.terms import Role
-from shortlaw.machine.fast.jit import compiled
-from shortlaw.machine.fast.layout import DOUBTFUL, DOWNWARDS, INWARDS, OUTWARDS, UNKNOWN, UPWARDS, Op, Records
-from shortlaw.machine.fast.leaves import prepare_family
-
-_FIRST = int(Op.FAMILY)
-_LOCATION, _SCALE, _SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
-_ARITY = np.array([len(family.arguments) for family in FAMILIES])
-_HAS_LOCATION = np.array([any(a.role is Role.LOCATION for a in family.arguments) for family in FAMILIES])
-_ARGUMENTS = np.array(
-    [
-        [
-            (a.low, a.high, a.whole, a.role.value, "-?+".index(drift) - 1)
-            for a, drift in zip(family.arguments_for(3), family.drifts.ljust(3, "?"), strict=True)
-        ]
-        for family in FAMILIES
-    ],
-    dtype=float,
+from shortlaw.machine.fast.declared import (
+    ARITY,
+    FIRST_FAMILY,
+    HAS_LOCATION,
+    LOCATION,
+    RULES,
+    SCALE,
+    SHAPE,
 )
+from shortlaw.machine.fast.jit import compiled
+from shortlaw.machine.fast.layout import DOUBTFUL, DOWNWARDS, INWARDS, OUTWARDS, UNKNOWN, UPWARDS, Records
+from shortlaw.machine.fast.leaves import prepare_family
 
 
 @compiled
 def loosen(nodes: Records, node: Any) -> None:
     """Prepares the family again with a stand-in for its first extreme argument, if it has one."""
-    family = node.op - _FIRST
+    family = node.op - FIRST_FAMILY
     places = node.a, node.b, node.c
-    for place in range(_ARITY[family]):
-        argument, rule = nodes[places[place]], _ARGUMENTS[family, place]
+    for place in range(ARITY[family]):
+        argument, rule = nodes[places[place]], RULES[family, place]
         value, error = argument.value, argument.error
-        stand_in, side = _stand_in(value, error, rule[0], rule[1], rule[2] > 0, rule[3])
+        stand_in, side = _stand_in(value, error, rule.low, rule.high, rule.whole, rule.role)
         uses = 0
-        for other in range(_ARITY[family]):
+        for other in range(ARITY[family]):
             uses += places[other] == places[place]
-        if side * rule[4] == 0 or uses > 1:
+        if side * rule.drift == 0 or uses > 1:
             continue
         argument.value, argument.error = stand_in, 0.0
         prepare_family(nodes, node)
         argument.value, argument.error = value, error
         node.state = DOUBTFUL if node.state < UNKNOWN else UNKNOWN
-        if _HAS_LOCATION[family] and rule[3] != _LOCATION:
-            node.loose = INWARDS if side * rule[4] > 0 else OUTWARDS
+        if HAS_LOCATION[family] and rule.role != LOCATION:
+            node.loose = INWARDS if side * rule.drift > 0 else OUTWARDS
         else:
-            node.loose = DOWNWARDS if side * rule[4] > 0 else UPWARDS
+            node.loose = DOWNWARDS if side * rule.drift > 0 else UPWARDS
         # An end of the support that is the stand-in says nothing about the real one.
         if node.low == stand_in:
             node.low_error = math.inf
@@ -62,16 +52,14 @@ def loosen(nodes: Records, node: Any) -> None:
 
 
 @compiled
-def _stand_in(
-    x: float, error: float, low: float, high: float, whole: bool, role: float
-) -> tuple[float, float]:
+def _stand_in(x: float, error: float, low: float, high: float, whole: bool, role: int) -> tuple[float, float]:
     """A mild value, and on which side of it the real one surely lies: 1, -1, or 0 if it is not extreme."""
     least_size = abs(x) if math.isinf(x) else abs(x) - error
-    if role == _LOCATION:
+    if role == LOCATION:
         return math.copysign(1e100, x), math.copysign(1.0, x) if least_size > 1e101 else 0.0
-    if least_size > (1e14 if role == _SHAPE else 1e159):
-        return 1e9 if role == _SHAPE else 1e158, 1.0
-    nearest, is_tiny = (1e-100, x < 1e-139) if role == _SCALE else (1e-9, role == _SHAPE and x - low < 1e-10)
+    if least_size > (1e14 if role == SHAPE else 1e159):
+        return 1e9 if role == SHAPE else 1e158, 1.0
+    nearest, is_tiny = (1e-100, x < 1e-139) if role == SCALE else (1e-9, role == SHAPE and x - low < 1e-10)
     if not whole and x + error - low < 1e-3 and (is_tiny or x - low < 4000 * error):
         return low + max(2 * (x + error - low), nearest), -1.0
     if high - x + error < 1e-3 and high - x < 4000 * error:

@@ -13,6 +13,9 @@ import numba
 from numba.core import cgutils, codegen, compiler
 from numba.extending import intrinsic
 
+from shortlaw.language.terms import Role
+from shortlaw.machine.fast.layout import Op
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _numba: Any = numba
@@ -81,11 +84,12 @@ def kernel(function: F) -> F:
 
 @cache
 def _digest_of_sources(folder: Path) -> str:
-    """Of this package, the families, and the compiled code beside the kernel."""
+    """Of this package, the families, the compiled code beside the kernel, and the numbers of the ops."""
     here = Path(__file__).parent
     beside = [path for path in sorted(folder.glob("*.py")) if b"fast.jit import" in path.read_bytes()]
-    sources = [*sorted(here.glob("*.py")), here.parents[1] / "language" / "families.py", *beside]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+    sources = [*sorted(here.glob("*.py")), *sorted(here.parents[1].glob("language/families/*.py")), *beside]
+    numbering = repr([*Op, *Role]).encode()
+    return hashlib.sha256(numbering + b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 
 def switch(name: str, formulas: Sequence[Any], namespace: ModuleType, pair: bool = False) -> Any:

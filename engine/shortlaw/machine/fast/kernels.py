@@ -21,8 +21,8 @@ from shortlaw.machine.fast.layout import (
 from shortlaw.machine.fast.leaves import is_log_concave
 from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import prepare
+from shortlaw.machine.fast.special import LOG_TWO
 
-_LOG_TWO = math.log(2)
 _MOST_BINS = 1 << 13
 """With more, it is quicker to hand the survivors back, best first, so that the limit can tighten."""
 _SHRINK = 1 - 1e-12
@@ -97,9 +97,9 @@ def screen(
             depth = 1 + (depth > 2) if is_range else depth if state == VALID else min(depth, 3)
             while depth > 1 and levels[depth] - levels[depth - 1] > _MOST_BINS:
                 depth -= 1
-            floor, limit = floor_bits * _LOG_TWO, (limits[row] + 2 * MARGIN) * _LOG_TWO / _SHRINK**2
+            floor, limit = floor_bits * LOG_TWO, (limits[row] + 2 * MARGIN) * LOG_TWO / _SHRINK**2
             nats = _least_nats(nodes, len(program) - 1, bins, levels, depth, width, n, floor, limit)
-            bounds[row] = max(nats / _LOG_TWO * _SHRINK - MARGIN, 0.0)
+            bounds[row] = max(nats / LOG_TWO * _SHRINK - MARGIN, 0.0)
         work += _work(nodes, len(program))
     return bounds, work
 

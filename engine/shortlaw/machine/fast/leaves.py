@@ -6,9 +6,20 @@ from typing import Any
 import numpy as np
 
 from shortlaw.language.families import FAMILIES
-from shortlaw.language.terms import Role
 from shortlaw.machine.fast import special
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
+from shortlaw.machine.fast.declared import (
+    ARITY,
+    FIRST_FAMILY,
+    HAS_CDF,
+    IS_DISCRETE,
+    IS_LOG_CONCAVE,
+    LOCATION,
+    RULES,
+    SCALE,
+    SHAPE,
+    USES_COMPLEMENT,
+)
 from shortlaw.machine.fast.jit import compiled, inlined, switch
 from shortlaw.machine.fast.layout import (
     DOUBTFUL,
@@ -19,7 +30,6 @@ from shortlaw.machine.fast.layout import (
     UNKNOWN,
     UPWARDS,
     VALID,
-    Op,
     Records,
 )
 from shortlaw.machine.fast.special import log_rest, log_sum
@@ -33,21 +43,6 @@ _log_constant = switch("log_constant", [family.log_constant for family in FAMILI
 _cdf = switch("cdf", [family.cdf for family in FAMILIES], special, pair=True)
 _mode = switch("mode", [family.mode for family in FAMILIES], special)
 
-_DISCRETE = np.array([family.discrete for family in FAMILIES])
-_LOG_CONCAVE = np.array([family.log_concave for family in FAMILIES])
-_HAS_CDF = np.array([family.cdf is not None for family in FAMILIES])
-_INCOMPLETE = {"gamma_cdf", "beta_cdf", "student_cdf"}
-_USES_COMPLEMENT = np.array([bool(f.cdf and _INCOMPLETE & set(f.cdf.__code__.co_names)) for f in FAMILIES])
-_ARITY = np.array([len(family.arguments) for family in FAMILIES])
-_ARGUMENTS = np.array(
-    [
-        [(a.low, a.high, a.low_allowed, a.whole, a.role.value) for a in family.arguments_for(3)]
-        for family in FAMILIES
-    ],
-    dtype=float,
-)
-_LOCATION, _SCALE, _SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
-_FIRST = int(Op.FAMILY)
 _REACH = 1e140
 """Within this factor of a family's scale, no square or quotient in its formulas overflows or underflows."""
 _NEAREST = _REACH**-2
@@ -72,23 +67,23 @@ def range_state(x: float, error: float, low: float, high: float, low_allowed: bo
 @compiled
 def prepare_family(nodes: Records, node: Any) -> None:
     """Checks the arguments, and works out how their errors spread."""
-    family = node.op - _FIRST
-    node.state, node.atoms, node.loose, node.last_x = VALID, _DISCRETE[family], TIGHT, math.nan
+    family = node.op - FIRST_FAMILY
+    node.state, node.atoms, node.loose, node.last_x = VALID, IS_DISCRETE[family], TIGHT, math.nan
     node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, _REACH, 0.0, 8 * ROUNDING, 0.0
     node.cover, least_shape = 0.0, 1.0
-    for place in range(_ARITY[family]):
+    for place in range(ARITY[family]):
         argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
-        x, error, rule = argument.value, argument.error, _ARGUMENTS[family, place]
-        node.state = max(node.state, range_state(x, error, rule[0], rule[1], rule[2] > 0, rule[3] > 0))
-        if rule[3]:
+        x, error, rule = argument.value, argument.error, RULES[family, place]
+        node.state = max(node.state, range_state(x, error, rule.low, rule.high, rule.low_allowed, rule.whole))
+        if rule.whole:
             x, error = np.rint(x), 0.0
-        if rule[4] == _LOCATION:
+        if rule.role == LOCATION:
             node.centre, node.blur = x, max(node.blur, error)
         elif error:
-            node.relative += 2 * error / min(x - rule[0], rule[1] - x)
-        if rule[4] == _SCALE:
+            node.relative += 2 * error / min(x - rule.low, rule.high - x)
+        if rule.role == SCALE:
             node.reach *= x
-        elif rule[4] == _SHAPE and x > 0:
+        elif rule.role == SHAPE and x > 0:
             node.slop += (error + ROUNDING * (x + 1)) * (32 + abs(math.frexp(x)[1]) * 8)
             least_shape = min(least_shape, x)
         if place == 0:
@@ -98,7 +93,7 @@ def prepare_family(nodes: Records, node: Any) -> None:
         else:
             node.r = x
     # Large shapes cancel in lgamma, and tiny ones magnify that in the complement of a tail.
-    if _USES_COMPLEMENT[family]:
+    if USES_COMPLEMENT[family]:
         node.slop *= 1 + 8 * (1 / least_shape - 1)
     if node.state < UNKNOWN:
         _find_support(nodes, node, family)
@@ -110,7 +105,7 @@ def _find_support(nodes: Records, node: Any, family: int) -> None:
     node.low, node.high = _support(family, arguments)
     node.low_error = node.high_error = 0.0
     if not node.atoms:
-        for place in range(_ARITY[family]):
+        for place in range(ARITY[family]):
             argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
             if argument.value == node.low:
                 node.low_error = max(node.low_error, argument.error)
@@ -134,12 +129,12 @@ def _find_support(nodes: Records, node: Any, family: int) -> None:
 
 @inlined
 def is_log_concave(nodes: Records, node: Any) -> bool:
-    family = node.op - _FIRST
-    for place in range(_ARITY[family]):
+    family = node.op - FIRST_FAMILY
+    for place in range(ARITY[family]):
         argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
-        if _ARGUMENTS[family, place, 4] == _SHAPE and not argument.value - 2 * argument.error >= 1:
+        if RULES[family, place].role == SHAPE and not argument.value - 2 * argument.error >= 1:
             return False
-    return bool(_LOG_CONCAVE[family])
+    return bool(IS_LOG_CONCAVE[family])
 
 
 @inlined
@@ -151,7 +146,7 @@ def _blur_at(node: Any, x: float) -> float:
 @compiled
 def _log_density(node: Any, x: float) -> float:
     node.work += 1
-    return float(_log_kernel(node.op - _FIRST, (x, node.p, node.q, node.r)) - node.log_constant)
+    return float(_log_kernel(node.op - FIRST_FAMILY, (x, node.p, node.q, node.r)) - node.log_constant)
 
 
 @compiled
@@ -171,9 +166,9 @@ def _tails(node: Any, x: float, near: float) -> tuple[float, float]:
     if x >= node.high:
         return 0.0, -math.inf
     if not abs(x - node.last_x) <= near:
-        node.work += 14 if _USES_COMPLEMENT[node.op - _FIRST] else 4
+        node.work += 14 if USES_COMPLEMENT[node.op - FIRST_FAMILY] else 4
         node.last_x = x
-        node.last_lower, node.last_upper = _cdf(node.op - _FIRST, (x, node.p, node.q, node.r))
+        node.last_lower, node.last_upper = _cdf(node.op - FIRST_FAMILY, (x, node.p, node.q, node.r))
     return node.last_lower, node.last_upper
 
 
@@ -245,7 +240,7 @@ def _log_continuous(node: Any, low: float, high: float, width: float, lean: floa
 def _log_discrete(node: Any, first: float, last: float, width: float, lean: float, slop: float) -> float:
     if np.ceil(width) <= last - first < math.inf:
         return _log_peak(node, first, last) + math.log(np.ceil(width))
-    has_cdf = _HAS_CDF[node.op - _FIRST]
+    has_cdf = HAS_CDF[node.op - FIRST_FAMILY]
     if not last - first < (4 if has_cdf else 5000):
         return _log_between(node, first - 1, last, lean, slop) if has_cdf else math.nan
     total = -math.inf

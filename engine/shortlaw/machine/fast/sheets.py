@@ -16,9 +16,9 @@ from shortlaw.machine.fast.compiler import compile_term, float_ball, runs_by_row
 from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Integers, Records
 from shortlaw.machine.fast.rows import ROW, Arrays, row_nats
 from shortlaw.machine.fast.run import NO_HOLES
+from shortlaw.machine.fast.special import LOG_TWO
 from shortlaw.machine.grouping import context_levels, grouped, rows_of, weights_of
 
-_LOG_TWO = math.log(2)
 _NO_MASSES = np.zeros((0, 0))
 _COUNTING_ERROR = 1e-11
 """Covers the rounding in a sum of log gammas, as a share of that sum."""
@@ -63,7 +63,7 @@ class Sheet:
         groups, pairs = (grouped(reader, self.rows, chosen, by_outcome) for by_outcome in (False, True))
         totals = weights_of(groups, self.rows, chosen)[groups.places[np.searchsorted(chosen, pairs.members)]]
         counts = weights_of(pairs, self.rows, chosen)
-        return math.fsum((counts * np.log1p((totals - counts) / counts)).tolist()) / _LOG_TWO
+        return math.fsum((counts * np.log1p((totals - counts) / counts)).tolist()) / LOG_TWO
 
     def bound_bits(
         self,
@@ -75,7 +75,7 @@ class Sheet:
     ) -> tuple[Floats, int]:
         """Lower bounds from the first rows alone, or NaN for an invalid program; and the work done."""
         chosen, shrink = np.arange(min(first, len(self))), 1 - 2 * ROUNDING * (first + 8)
-        ceilings = (limits + 2 * MARGIN) * _LOG_TWO / shrink**2
+        ceilings = (limits + 2 * MARGIN) * LOG_TWO / shrink**2
         nats, work = row_nats(
             *code,
             shapes,
@@ -87,7 +87,7 @@ class Sheet:
             UPPER,
             _NO_MASSES,
         )
-        return np.maximum(nats / _LOG_TWO * shrink - MARGIN, 0.0), work
+        return np.maximum(nats / LOG_TWO * shrink - MARGIN, 0.0), work
 
     def log_masses(self, code: Records, values: Floats, chosen: Integers, lean: float) -> tuple[Floats, int]:
         """For each row of values for the holes, the log mass of each chosen row; and the work done."""
@@ -122,7 +122,7 @@ class Sheet:
         for lean in (UPPER, LOWER):
             masses, steps = self.log_masses(code, NO_HOLES, chosen, lean)
             with np.errstate(over="ignore"):
-                bits = -float(np.sum(masses[0] * weights)) / _LOG_TWO
+                bits = -float(np.sum(masses[0] * weights)) / LOG_TWO
             bounds.append(bits * (1 - lean * 1e-14) - lean * MARGIN)
             work += steps
             if bits == math.inf and lean == UPPER:

@@ -43,33 +43,12 @@ class Decay(NamedTuple):
 
 
 BOUNDED = Decay(math.inf, 1.0, 1.0)
+DOUBLE_EXPONENTIAL = Decay(1, 1.0, 1.0)
 
 
 def power_law(index: float) -> Decay:
-    return Decay(-1, 1.0, index)
+    return Decay(-1, 1.0, float(index))
 
 
-def at_end(family: str, shapes: tuple[float, ...], side: int) -> Decay:
-    """For the standard member of a family, at the lower (-1) or the upper (1) end of its range."""
-    match family, side:
-        case "normal", _:
-            return Decay(0, 2.0, 0.5)
-        case "gumbel", -1:
-            return Decay(1, 1.0, 1.0)
-        case ("cauchy" | "uniform", _) | ("exponential" | "pareto", -1):
-            return power_law(1.0)
-        case ("student", _) | ("pareto", 1) | ("gamma" | "weibull" | "beta", -1):
-            return power_law(shapes[0])
-        case "beta", 1:
-            return power_law(shapes[1])
-        case "weibull", 1:
-            return Decay(0, shapes[0], 1.0)
-        case ("laplace" | "logistic", _) | ("exponential" | "gamma" | "gumbel", 1):
-            return Decay(0, 1.0, 1.0)
-        case "poisson", 1:
-            return Decay(0, 1.0, math.inf)  # It grows like y log y.
-        case "geometric" | "negbinomial", 1:
-            return Decay(0, 1.0, float(-np.log1p(-shapes[-1])))
-        case "zipf", 1:
-            return power_law(shapes[0] - 1)
-    return BOUNDED
+def exponential(power: float = 1.0, rate: float = 1.0) -> Decay:
+    return Decay(0, float(power), float(rate))

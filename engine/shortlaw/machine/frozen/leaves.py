@@ -26,8 +26,8 @@ class Continuous(Node):
         self.base, self.chain = base, chain
         self.low, self.high = sorted(as_float(chain.exact(exact_end(z))) for z in (base.low, base.high))
         self.mirror: Continuous | None = None
-        """For a family on [0, 1], the same law in terms of 1 - z, which has the digits near 1."""
-        if base.high == 1 and not is_mirror:
+        """For a beta or a uniform law, the same law in terms of 1 - z, which has the digits near 1."""
+        if base.family.name in ("beta", "uniform") and not is_mirror:
             numbers = base.numbers[::-1] if base.family.name == "beta" else base.numbers
             other = Standard(base.family, numbers, base.arithmetic)
             self.mirror = Continuous(other, chain.after(Stage("affine", -ONE, ONE)), is_mirror=True)

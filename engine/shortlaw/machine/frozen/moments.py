@@ -1,6 +1,7 @@
 """Moments about 0, as long numbers, so that central moments survive any offset."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 from flint import arb, fmpz
@@ -15,6 +16,10 @@ from shortlaw.machine.frozen.quantiles import quantiles
 from shortlaw.machine.frozen.standard import Standard
 
 PRECISION = 2048
+
+
+class _NoClosedForm(Exception):
+    """The family's moments must be integrated."""
 
 
 def divergent(node: Node, order: int) -> float | None:
@@ -37,7 +42,8 @@ def raw_moments(node: Node, order: int) -> list[arb]:
         )
         offset, scale = _value(inner.offset), _value(inner.factor)
         if not stages:
-            return moved([_of_standard(base, n) for n in range(order + 1)], offset, scale)
+            with suppress(_NoClosedForm):
+                return moved([_of_standard(base, n) for n in range(order + 1)], offset, scale)
         if stages == [Stage("exp")] and base.family.name in ("normal", "exponential", "gamma"):
             moments = [(n * offset).exp() * _generating(base, n * scale) for n in range(order + 1)]
             return moved(moments, _value(outer.offset), _value(outer.factor))
@@ -133,5 +139,6 @@ def _falling(name: str, k: int, first: arb, *others: arb) -> arb:
             return first.rising(k) * (1 / others[0] - 1) ** k
         case "binomial":
             return (first - k + 1).rising(k) * others[0] ** k
-    assert name == "betabinomial"
-    return (first - k + 1).rising(k) * others[0].rising(k) / (others[0] + others[1]).rising(k)
+        case "betabinomial":
+            return (first - k + 1).rising(k) * others[0].rising(k) / (others[0] + others[1]).rising(k)
+    raise _NoClosedForm

@@ -12,9 +12,9 @@ from shortlaw.language.terms import Role
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, End, Number, ball
 from shortlaw.machine.exact.special import Balls
 from shortlaw.machine.exact.steps import Undecided
-from shortlaw.machine.frozen import arrays
+from shortlaw.machine.frozen import arrays, decay
 from shortlaw.machine.frozen.chains import Stage
-from shortlaw.machine.frozen.decay import BOUNDED, Decay, at_end, power_law
+from shortlaw.machine.frozen.decay import BOUNDED, Decay, power_law
 from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference, nothing
 from shortlaw.machine.frozen.nodes import Table
 from shortlaw.machine.sampling.batches import as_float
@@ -61,7 +61,7 @@ class Standard:
         self._log_constant = family.log_constant(self._balls, *map(ball, numbers))
         if self._is_delicate and not self._log_constant.rad() < 1e-20:
             raise Undecided
-        self._ends = {side: at_end(family.name, self.arguments, side) for side in (-1, 1)}
+        self._ends = dict[int, Decay](zip((-1, 1), family.decays(decay, *self.arguments), strict=True))
         has_power_tail = self.high == math.inf and self._ends[1].level == -1 and not family.discrete
         self._index = self._ends[1].rate if has_power_tail else None
 

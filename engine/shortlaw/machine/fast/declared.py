@@ -1,0 +1,39 @@
+"""What the families declare, as arrays that compiled code can read. Each is indexed by family."""
+
+import numpy as np
+
+from shortlaw.language.families import FAMILIES, Family
+from shortlaw.language.terms import Role
+from shortlaw.machine.fast.layout import Op
+
+FIRST_FAMILY = int(Op.FAMILY)
+LOCATION, SCALE, SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
+
+ARITY = np.array([len(family.arguments) for family in FAMILIES])
+IS_DISCRETE = np.array([family.discrete for family in FAMILIES])
+IS_LOG_CONCAVE = np.array([family.log_concave for family in FAMILIES])
+HAS_LOCATION = np.array([any(a.role is Role.LOCATION for a in family.arguments) for family in FAMILIES])
+HAS_CDF = np.array([family.cdf is not None for family in FAMILIES])
+_INCOMPLETE = {"gamma_cdf", "beta_cdf", "student_cdf"}
+USES_COMPLEMENT = np.array([bool(f.cdf and _INCOMPLETE & set(f.cdf.__code__.co_names)) for f in FAMILIES])
+
+_MOST_ARGUMENTS, _SIGNS = 3, {"-": -1, "?": 0, "+": 1}
+# Packed, since numba does not align a constant array of records.
+_RULE = np.dtype(
+    [(name, "f8") for name in ("low", "high", "drift", "widens")]
+    + [("role", "i2"), ("low_allowed", "?"), ("whole", "?")]
+)
+
+
+def _rules(family: Family) -> list[tuple[float, ...]]:
+    signs = (
+        map(_SIGNS.__getitem__, text.ljust(_MOST_ARGUMENTS, "?")) for text in (family.drifts, family.widens)
+    )
+    return [
+        (a.low, a.high, drift, widens, a.role.value, a.low_allowed, a.whole)
+        for a, drift, widens in zip(family.arguments_for(_MOST_ARGUMENTS), *signs, strict=True)
+    ]
+
+
+RULES = np.array([_rules(family) for family in FAMILIES], _RULE)
+"""By family and argument."""
