@@ -9,6 +9,7 @@ from shortlaw.language.needs import needs_context
 from shortlaw.language.parser import parse
 from shortlaw.language.printer import source
 from shortlaw.search import grammar
+from shortlaw.search.problem import Vocabulary
 
 
 def test_the_walk_finds_exactly_the_strings_that_decode():
@@ -35,3 +36,10 @@ def test_programs_have_the_length_asked_for_and_round_trip(length):
     for program in list(grammar.programs(length))[::23]:
         assert len(encode(program)) == length
         assert decode(encode(program)) == parse(source(program)) == program
+
+
+def test_an_unused_let_is_walked_only_if_it_looks_back():
+    """It is the shortest way to leave an odd first value to `anything`, and the rest to any one law."""
+    shapes = {shape for length in range(29) for shape in grammar.shapes(length, Vocabulary(ordered=True))}
+    assert parse("let x = past(?) in poisson(?)", holes=True) in shapes
+    assert parse("let x = t in poisson(?)", holes=True) not in shapes

@@ -25,9 +25,12 @@ from shortlaw.language.codec import (
 from shortlaw.language.primitives import (
     ARITHMETIC,
     CONTEXT_FREE,
+    CTW,
     DIGIT,
+    DIRICHLET,
     HOLE,
     INPUT,
+    KT,
     LEARNED,
     MIX,
     NAME,
@@ -177,6 +180,10 @@ def _walk_arguments(places: _Places, length: int, words: Vocabulary | None) -> I
                 yield first, *rest
 
 
+def _looks_back(term: Term) -> bool:
+    return any(node.primitive in (PAST, KT, CTW, DIRICHLET) for node in term.walk())
+
+
 def _is_needless(term: Term, words: Vocabulary) -> bool:
     """Whether a hole stands for the term already, a shorter shape says all that it can, or it is invalid."""
     primitive = term.primitive
@@ -187,6 +194,8 @@ def _is_needless(term: Term, words: Vocabulary) -> bool:
     is_wrapper = primitive is not MIX and primitive.spelling not in ("let", "define")
     if is_wrapper and any(arg.primitive in LEARNED for arg in term.args):
         return True
+    if primitive.spelling == "let" and words.ordered and _looks_back(term.args[0]):
+        return False  # Used or not, its value hands the first rows to `anything`.
     if primitive.spelling in ("let", "define"):
         is_law = primitive.spelling == "let" and term.args[0].type is Type.LAW
         return mentions(term.args[1], range(1)) < (2 if is_law else 1)
