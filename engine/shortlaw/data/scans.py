@@ -47,6 +47,7 @@ def _texts(database: Any, column: str) -> tuple[list[str], Codes]:
     pairs = database.execute(
         f"SELECT fields.rowid::INT AS row, texts.rowid::INT AS code FROM fields JOIN texts USING ({column})"
     ).fetchnumpy()
+    # duckdb promises that CSV, Parquet and plain SELECT keep the order of rows, and that `rowid` follows it.
     # A join returns its rows in any order.
     codes = np.empty_like(pairs["code"])
     codes[pairs["row"]] = pairs["code"]

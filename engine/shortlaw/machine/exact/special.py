@@ -1,5 +1,7 @@
 """The namespace in which the families' formulas mean balls. Tails are a pair of probabilities."""
 
+from collections.abc import Callable
+
 from flint import arb
 
 from shortlaw.machine.exact.quadrature import concave_tail
@@ -10,10 +12,15 @@ Tails = tuple[arb, arb]
 _LARGE_SHAPE = 20_000
 
 
+def _of_any_number(method: Callable[[arb], arb]) -> Callable[["Balls", arb | float], arb]:
+    """python-flint does not check the `self` of a method: `arb.log(2)` is NaN, and no error."""
+    return lambda _, x: method(arb(x))
+
+
 class Balls:
     inf = float("inf")
     log, exp, sqrt, log1p, lgamma, floor = map(
-        staticmethod, (arb.log, arb.exp, arb.sqrt, arb.log1p, arb.lgamma, arb.floor)
+        _of_any_number, (arb.log, arb.exp, arb.sqrt, arb.log1p, arb.lgamma, arb.floor)
     )
     atan2 = staticmethod(arb.atan2)
 

@@ -122,12 +122,10 @@ class Stretches:
             )
             # The next term of a cell's mean density is w^6 f^(6) / 322560, taken somewhere inside the cell.
             left_out = abs(whole[6] * 720 * arb(width) ** 6 / 322560 / self._mean_density(whole)[0])
-            error = (
-                2 * left_out + abs(self._mean_density(whole).log()[_ORDER]) * arb(reach) ** _ORDER
-            ).upper()
+            error = (2 * left_out + abs(self._log_mean(whole)[_ORDER]) * arb(reach) ** _ORDER).upper()
             if not error * self.data.n < _ALLOWED_NATS:
                 return False
-            series = self._mean_density(self._density(self.root, arb_series([arb(middle), 1]), span)).log()
+            series = self._log_mean(self._density(self.root, arb_series([arb(middle), 1]), span))
         except (_NotSmooth, Undecided):
             return False
         finally:
@@ -144,6 +142,13 @@ class Stretches:
             return False
         self.nats -= total
         return True
+
+    def _log_mean(self, density: Any) -> Any:
+        """Threads share `ctx.cap`. If another has cut the series short, its last terms read as 0."""
+        series = self._mean_density(density).log()
+        if series.prec <= _ORDER:
+            raise _NotSmooth
+        return series
 
     def _mean_density(self, density: Any) -> Any:
         square, second = arb(self.width) ** 2, density.derivative().derivative()
