@@ -242,3 +242,12 @@ def test_no_program_can_stall_the_decoder(program):
     content = packed(replace(header, n=10_000_000, program=shortlaw.Program.of(program).term), message)
     with pytest.raises(shortlaw.StoreError, match="damaged"):
         shortlaw.decode(content, steps=20_000)
+
+
+def test_padding_buys_a_slow_program_no_time():
+    header, message = unpacked(shortlaw.encode([0, 0], "exactly(0)", ordered=True))
+    slow = shortlaw.Program.of("let f(k) = if k < 200 then f(k + 1) else exactly(0) in f(0 * t)")
+    with pytest.raises(shortlaw.StoreError, match="stopped at its budget"):
+        shortlaw.decode(
+            packed(replace(header, n=400, program=slow.term), message + bytes(9000)), steps=20_000
+        )

@@ -66,6 +66,11 @@ class Decoder:
         self._position = _WINDOW_BITS // 8
         self._offset, self._width = int.from_bytes(self._message[: self._position]), _FULL
 
+    @property
+    def bits(self) -> int:
+        """What the encoder's `bits` was at this point."""
+        return 8 * self._position + 1 - self._width.bit_length()
+
     def peek(self) -> int:
         """A point in the share of the next symbol."""
         point = self._offset // (self._width >> SHARE_BITS)

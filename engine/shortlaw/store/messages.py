@@ -82,7 +82,7 @@ def _passed(header: Header, inputs: Sequence[Input], steps: int, one_pass: Calla
 def message_of(
     header: Header, inputs: Sequence[Input], cells: Callable[[], Iterable[int]], steps: int
 ) -> bytes:
-    """A decoder does the same work under a looser limit, so what is written here can be read."""
+    """A decoder does the same work under the same limit, so what is written here can be read."""
 
     def write(rows: _Rows, gauge: Gauge) -> bytes:
         encoder = Encoder()
@@ -100,7 +100,7 @@ def cells_of(header: Header, inputs: Sequence[Input], message: bytes, steps: int
 
     def read(rows: _Rows, gauge: Gauge) -> NDArray[Any]:
         decoder = Decoder(message)
-        gauge.progress = lambda: (len(rows.cells), 8 * len(message))
+        gauge.progress = lambda: (len(rows.cells), decoder.bits)
         for law in rows.laws():
             rows.cells.append(law.read(decoder))
         return np.asarray(rows.cells, np.int64 if header.depth < _INTEGER_BITS else object)
