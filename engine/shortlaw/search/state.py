@@ -143,18 +143,39 @@ class State:
     def plan(self) -> list[Task]:
         """The next round, longest tasks first. It is empty when nothing could change the winner."""
         size = max(min(self.work, _USUAL_ROUND), _ROUND_GROWTH * self.work, _SMALLEST_ROUND)
-        total = self.work + size
         if len(self.attempts) < len(self.problem.tries):
-            return [
-                (TryFormula if varies(pattern) and HOLE() in pattern.walk() else Try)(pattern)
-                for pattern in self.problem.tries
-            ]
+            return self._tries()
         if self._is_covered:
             return self._exact_batches(self._threats(), size, math.inf)
-        if len(self.problem.data.cells) <= PROVABLE_CELLS and self.covered_bits < _FIRST_BITS:
-            return self._batches(size)  # A proof may come before any fit is needed.
+        if self._may_prove_before_fitting:
+            return self._batches(size)
         if not self.problem.exhaustive and self.lane.is_new:
             return list(self.lane.next_jobs(1))
+        return self._shared_round(size)
+
+    def absorb(self, tasks: list[Task], reports: list[Report]) -> None:
+        """In the order of the plan, whichever finished first."""
+        before, shares = self.work, self._shares()
+        for task, report in zip(tasks, reports, strict=True):
+            self._charge(_lane_of(task), report.work + self._merge(report), shares)
+            self._teach(task, report)
+        self._drop_hopeless()
+        self.effort = _effort_between(before, self.work)
+        self._note_leader()
+
+    def _tries(self) -> list[Task]:
+        return [
+            (TryFormula if varies(pattern) and HOLE() in pattern.walk() else Try)(pattern)
+            for pattern in self.problem.tries
+        ]
+
+    @property
+    def _may_prove_before_fitting(self) -> bool:
+        return len(self.problem.data.cells) <= PROVABLE_CELLS and self.covered_bits < _FIRST_BITS
+
+    def _shared_round(self, size: float) -> list[Task]:
+        """The exact machine and the dovetailer catch up with their shares. The other lanes get the rest."""
+        total = self.work + size
         exact_work = _EXACT_SHARE * total - self.accounts[_EXACT].work
         tasks = self._exact_batches(self.pending, min(exact_work, size / 4), self.covered_bits)
         share = _PROVING_SHARE if self.needed_bits <= _PROVABLE_BITS else _DOVETAIL_SHARE
@@ -219,27 +240,33 @@ class State:
         count = min(math.ceil(work / _EXACT_BATCH), len(due))
         return [ExactBatch(tuple(due[first::count]), work / count) for first in range(count)]
 
-    def absorb(self, tasks: list[Task], reports: list[Report]) -> None:
-        """In the order of the plan, whichever finished first."""
-        before, shares = self.work, self._shares()
-        for task, report in zip(tasks, reports, strict=True):
-            name, work = _lane_of(task), report.work + self.frontier.add(report.entries, self.problem)
-            account = self.accounts[name]
-            account.work, account.tasks = account.work + work, account.tasks + 1
-            account.turns += work / shares.get(name, account.last_share)
-            self.programs += report.programs
-            self.pending += report.pending
-            if isinstance(task, GuidedTask) and isinstance(report, GuidedReport):
-                self.lane.learn(task, report.fits)
-                self.attempts += report.attempts
-            elif isinstance(task, Expedition):
-                next(one for one in self.explorers if one.name == name).learn(task, report)
-            elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
-                self.batch_work = (3 * self.batch_work + report.work) / 4
+    def _merge(self, report: Report) -> float:
+        """Returns the work that ranking its entries took."""
+        self.programs += report.programs
+        self.pending += report.pending
+        return self.frontier.add(report.entries, self.problem)
+
+    def _charge(self, name: str, work: float, shares: dict[str, float]) -> None:
+        account = self.accounts[name]
+        account.work, account.tasks = account.work + work, account.tasks + 1
+        account.turns += work / shares.get(name, account.last_share)
+
+    def _teach(self, task: Task, report: Report) -> None:
+        """Each lane plans its next tasks from what its own have found."""
+        if isinstance(task, GuidedTask) and isinstance(report, GuidedReport):
+            self.lane.learn(task, report.fits)
+            self.attempts += report.attempts
+        elif isinstance(task, Expedition):
+            next(one for one in self.explorers if one.name == task.lane).learn(task, report)
+        elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
+            self.batch_work = (3 * self.batch_work + report.work) / 4
+
+    def _drop_hopeless(self) -> None:
         still_open = [one for one in self.pending if one.can_matter(self.frontier)]
         self.programs += len(self.pending) - len(still_open)
         self.pending = still_open
-        self.effort = _effort_between(before, self.work)
+
+    def _note_leader(self) -> None:
         if self.frontier.ranked[0].codeword != self.history[-1].entry.codeword:
             self.history.append(Leader(self.frontier.ranked[0], self.effort))
 
