@@ -138,3 +138,27 @@ def test_the_limits():
         shortlaw.table({f"v{k}": [0, 1] for k in range(17)})
     with pytest.raises(DataError, match="1,030,301 cells"):
         shortlaw.table({name: range(101) for name in "abc"}, raw=True)
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_levels_are_shown_as_they_were_given(tmp_path, from_file):
+    columns = {
+        "wet": [True] * 6,
+        "kids": ["0", "1", "2+"] * 2,
+        "ill": [True, False] * 3,
+        "dose": [0, 1, 1] * 2,
+    }
+    path = tmp_path / "rows.csv"
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    assert shortlaw.table(path if from_file else columns, model="kids").variables == {
+        "wet": ("true",),
+        "kids": ("0", "1", "2+"),
+        "ill": ("false", "true"),
+        "dose": ("0", "1"),
+    }
+
+
+def test_a_slip_among_numbers_is_no_level():
+    with pytest.raises(shortlaw.DataError, match="not a number"):
+        shortlaw.table({"a": ["0", "1", "1", "l"], "b": list("xyxy")})

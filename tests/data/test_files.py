@@ -226,6 +226,10 @@ def test_western_words_pass(read: Reader) -> None:
     assert set(read("\n".join(["word", *sorted(words)]).encode("cp1252")).labels) == words
 
 
+def test_true_is_1_even_if_no_row_is_false(read: Reader) -> None:
+    assert read("ok\nTRUE\ntrue\n") == Observations((1,), (2,), labels=("false", "true"))
+
+
 def test_true_and_false_in_any_case(read: Reader) -> None:
     assert read("ok\nTRUE\nfalse\nTrue\n") == Observations((0, 1), (1, 2), labels=("false", "true"))
     assert read("ok\nYES\nno\nyes\n") == Observations((0, 1), (1, 2), labels=("no", "yes"))

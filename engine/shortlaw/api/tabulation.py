@@ -12,11 +12,11 @@ import numpy as np
 
 from shortlaw.data.columns import find_column, folded, split_names
 from shortlaw.data.decimals import decimal_text
-from shortlaw.data.files import column_names, read_observations
+from shortlaw.data.files import column_names, read_levels
 from shortlaw.data.messages import listed, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.sources import read_bytes
-from shortlaw.data.values import observe
+from shortlaw.data.values import observe_levels
 from shortlaw.errors import DataError, InputError
 from shortlaw.information.arguments import Floats
 from shortlaw.information.hierarchies import Model, generators
@@ -113,13 +113,15 @@ def _open(
             raise DataError(
                 "The first row may hold the names of the columns, or data. Say --header or --no-header."
             )
-        return names, partial(read_observations, content, **file_options)
+        return names, partial(read_levels, content, **file_options)
     if not (isinstance(data, Mapping) or hasattr(type(data), "columns")):
         raise DataError(
             "Give a file, a frame or a dict of columns. For an array of counts, use "
             "information.fit_loglinear."
         )
-    return [str(name) for name in getattr(data, "columns", data)], partial(observe, data, **file_options)
+    return [str(name) for name in getattr(data, "columns", data)], partial(
+        observe_levels, data, **file_options
+    )
 
 
 def _cross(read: Callable[..., Observations], names: list[str], count: str | None) -> tuple[Tabulated, int]:
@@ -131,7 +133,7 @@ def _cross(read: Callable[..., Observations], names: list[str], count: str | Non
         )
     if twice := [name for place, name in enumerate(names) if name in (*names[:place], count)]:
         raise DataError(f"The column {quoted(twice[0])} is there twice. Each may be used once.")
-    data = read(column=names[0], given=names[1:], count=count)
+    data = read(names, count)
     assert data.rows is not None
     places = [data.rows.places, *(column.places for column in data.inputs)]
     shape = (len(data.cells), *(len(column.values) for column in data.inputs))

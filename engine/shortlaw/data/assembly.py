@@ -51,7 +51,9 @@ def assemble(
         if flags is not None:
             raise DataError("Labels have no order, so they cannot be censored.")
         names, places = _ranked(values, codes)
-        labels, cells, resolution = tuple(names), list(range(len(names))), Fraction(1)
+        # True is 1 even where no row is false.
+        labels, first = (TRUTHS, 1) if names == ["true"] and not column.are_levels else (tuple(names), 0)
+        cells, resolution = list(range(first, len(labels))), Fraction(1)
     else:
         resolution, cell_of, off_centre = place_in_cells(values, resolution, column.precision)
         cells, places = _ranked(cell_of, codes)
@@ -136,7 +138,7 @@ def _censored(flags: Coded, kept: Marks) -> Marks | None:
 def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -> Input:
     values, codes = _in_use(meanings, column.codes[kept])
     name = column.name or ""
-    if all(value in TRUTHS for value in values):
+    if not column.are_levels and all(value in TRUTHS for value in values):
         values = [(TRUTHS.index(value), 0) for value in values]
     if isinstance(values[0], str):
         labels, places = _ranked(values, codes)

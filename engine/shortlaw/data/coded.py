@@ -31,6 +31,8 @@ class Coded:
     """Names the row at an index, as in "Row 7 of column 'x'"."""
     decimal: Mark = Mark.UNKNOWN
     precision: Precision = DOUBLE
+    are_levels: bool = False
+    """Whether the items only name categories, as in a contingency table."""
 
     @property
     def is_text(self) -> bool:

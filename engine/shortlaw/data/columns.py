@@ -20,6 +20,8 @@ class Wanted:
     """Each is one name, or several with commas between them."""
     is_inputs_only: bool = False
     """Then the first input also stands in for the column to explain."""
+    are_levels: bool = False
+    """Whether the column and the inputs are the variables of a contingency table."""
 
     @property
     def names(self) -> list[str]:

@@ -69,6 +69,11 @@ def read_inputs(source: str | os.PathLike[str], names: Sequence[str], **how: Any
     return _read(source, Wanted(given=names, is_inputs_only=True), **how).inputs
 
 
+def read_levels(content: bytes, names: Sequence[str], count: str | None, **how: Any) -> Observations:
+    """The variables of a contingency table: the first as the column, and the others as its inputs."""
+    return _read(content, Wanted(names[0], count, given=names[1:], are_levels=True), **how)
+
+
 def _read(
     source: str | os.PathLike[str] | bytes,
     wanted: Wanted,
@@ -92,7 +97,7 @@ def _read(
     if data.startswith(_PARQUET) and not symbols:
         with open_parquet(data) as table:
             chosen = choose_columns(table.names, wanted, table.is_numeric, "--column")
-            return _assemble({c: table.column(c) for c in chosen.all}, chosen, width, ordered)
+            return _assemble({c: table.column(c) for c in chosen.all}, chosen, wanted, width, ordered)
 
     text, is_guess = decoded(data, encoding)
     del data
@@ -150,15 +155,16 @@ def _observe_text(
         c: Coded(names[c] or None, texts, codes, partial(_where, table, c), decimal)
         for c, (texts, codes) in zip(chosen.all, scan_text(table, chosen.all), strict=True)
     }
-    observations = _assemble(columns, chosen, width, ordered)
+    observations = _assemble(columns, chosen, wanted, width, ordered)
     if chosen.counts is None and not wanted.is_inputs_only:
         check_unmarked_total(columns[chosen.values], observations)
     return observations
 
 
 def _assemble(
-    columns: Mapping[int, Coded], chosen: Chosen, width: Fraction | None, ordered: bool
+    columns: Mapping[int, Coded], chosen: Chosen, wanted: Wanted, width: Fraction | None, ordered: bool
 ) -> Observations:
+    columns = {c: replace(column, are_levels=wanted.are_levels) for c, column in columns.items()}
     counts, flags = (None if c is None else as_texts(columns[c]) for c in (chosen.counts, chosen.flags))
     inputs = [replace(columns[c], name=columns[c].name or f"x{c + 1}") for c in chosen.inputs]
     return assemble(columns[chosen.values], width, counts=counts, flags=flags, inputs=inputs, ordered=ordered)

@@ -21,6 +21,11 @@ _MEASURE = re.compile(
     r"|[-+]?\d*+\.\d++[dD][-+]\d++"  # Fortran's exponent
     r"|[-+]?\d[\d.,]*+(?:\s++[-+]?\d[\d.,]*+)++"  # a row of numbers that was not split
 )
+_CLASS = re.compile(
+    r"(?:[<>]=?|[≤≥]|under|over|up to|(?:less|more) than) ?\d[\d.,]*+"
+    r"|\d[\d.,]*+ ?(?:\+|(?:[-\u2013]|to) ?\d[\d.,]*+|(?:or|and) [a-z]++)",
+    re.IGNORECASE,
+)
 _BOUND = re.compile(r"\s*[<>≤≥]")
 
 
@@ -30,7 +35,15 @@ def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | Non
     for text, weight in zip(column.items, weights, strict=True):
         if weight:
             tally[text] += weight
+    if column.are_levels and _has_classes(tally):
+        return list(map(_labels(tally, column.locate).get, column.items))
     return list(map(_meanings(tally, column.locate, column.decimal).get, column.items))
+
+
+def _has_classes(texts: Iterable[str]) -> bool:
+    """Whether classes such as 2+ stand among numbers. Any other word among them is more likely a slip."""
+    words = [text.strip() for text in texts if not (is_number(text) or is_missing(text))]
+    return bool(words) and all(map(_CLASS.fullmatch, words))
 
 
 def _meanings(tally: Mapping[str, int], locate: Locate, decimal: Mark) -> Mapping[str, Number | str]:

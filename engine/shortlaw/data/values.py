@@ -16,6 +16,7 @@ from shortlaw.data.rows import Input
 from shortlaw.data.sequences import as_texts, coded, holds_numbers
 from shortlaw.data.spellings import Mark, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
+from shortlaw.data.texts import TRUTHS
 from shortlaw.errors import DataError
 
 Named = list[tuple[str, Any]]
@@ -101,6 +102,28 @@ def observe_inputs(given: Any, names: Sequence[str]) -> tuple[Input, ...]:
     if len(inputs) != len(names):
         raise DataError(f"There must be {len(names)} input columns, but there are {len(inputs)}.")
     return observe(np.zeros(len(inputs[0][1]), np.int64), given=dict(inputs)).inputs
+
+
+def observe_levels(
+    frame: Any, names: Sequence[str], count: str | None, decimal: str | None = None
+) -> Observations:
+    """The variables of a contingency table: the first as the column, and the others as its inputs."""
+    columns = dict(_columns(frame))
+    first = replace(coded(columns[names[0]], names[0]), decimal=parse_mark(decimal) or Mark.UNKNOWN)
+    others = [_beside(first, columns[name], f"rows of {quoted(name)}", name) for name in names[1:]]
+    first, *others = (
+        _as_levels(one, columns[name]) for name, one in zip(names, [first, *others], strict=True)
+    )
+    counts = None if count is None else as_texts(_beside(first, columns[count], "counts"))
+    return assemble(first, None, counts=counts, inputs=others)
+
+
+def _as_levels(column: Coded, values: Any) -> Coded:
+    is_boolean = (
+        not column.is_text and set(column.items) <= {None, (0, 0), (1, 0)} and not holds_numbers(values)
+    )
+    items = [TRUTHS[item[0]] if item else "" for item in column.items] if is_boolean else column.items
+    return replace(column, items=items, are_levels=True)
 
 
 def _name(values: Any) -> str | None:
