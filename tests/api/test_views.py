@@ -1,6 +1,7 @@
 """The fitted and predictive views, the fit check, censoring, and the user's own candidates."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import shortlaw
 from shortlaw.language.parser import parse
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
+from shortlaw.search import ending, entries
 from shortlaw.search.entries import least_bits
 
 WAITS = shortlaw.read(Path(__file__).parents[2] / "examples/faithful.csv", column="waiting")
@@ -197,3 +199,28 @@ def test_a_notebook_shows_names_as_text():
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<b>kind" not in page
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [([3] * 50, "for certain"), (["true"] * 50, "for certain"), ([0, 1] * 25, "too few")],
+)
+def test_an_unchecked_fit_says_why(values, reason):
+    result = shortlaw.discover(values, effort=0.05, workers=1)
+    assert result.fit.p_value is None and reason in result.fit.unchecked
+
+
+def test_a_learned_family_has_no_law_to_check():
+    result = shortlaw.discover("0001" * 100, symbols=True, tries="kt(3)", effort=1e-9, workers=1)
+    assert str(result.program) == "kt(3)" and "Fit: not checked; a learned family" in str(result)
+
+
+def test_a_leader_that_the_exact_machine_does_not_confirm_takes_its_proof_with_it(monkeypatch):
+    def certify(entry, problem, *allowance):
+        if entry.program.primitive.name == "anything":
+            return entries.certify(entry, problem)
+        return replace(entry, certified=None), 0.0
+
+    monkeypatch.setattr(ending, "certify", certify)
+    result = shortlaw.discover([0, 1] * 50, workers=1)
+    assert str(result.program) == "anything" and not result.searched.proved

@@ -103,6 +103,7 @@ def _fit_json(fitted: Program | None, parameters: tuple[Estimate, ...], fit: Goo
             "df": fit.df,
             "misfits": misfits,
             "remark": fit.remark or None,
+            "unchecked": fit.unchecked or None,
         },
     }
 

@@ -178,7 +178,7 @@ def _estimates_text(estimates: Sequence["Estimate"]) -> str:
 
 def _fit_text(fit: "Goodness") -> str:
     if fit.p_value is None:
-        return "Fit: not checked; this law has no check, or the data has too few rows or distinct values."
+        return f"Fit: not checked; {fit.unchecked}."
     if not (fit.misfits or fit.remark):
         return f"Fit: no clear misfit (p = {fit.p_value:.2g})."
     chance = f"= {fit.p_value:.1g}" if fit.p_value > 1e-15 else "< 1e-15"

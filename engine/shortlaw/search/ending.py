@@ -61,7 +61,13 @@ def _ranking(standing: Standing, entries: list[Entry]) -> Standing:
 
 def end_in_full(standing: Standing, crew: Crew) -> Ending:
     reports = crew.run([_Certify(entry) for entry in _shown(standing, crew.problem)], standing.frontier)
-    standing = _ranking(standing, [report.entries[0] for report in reports])
+    entries = [report.entries[0] for report in reports]
+    if entries[0].certified is None:
+        # The leader is dropped, and a proof about it goes too. There is always the last resort.
+        standing, last_resort = replace(standing, proved=False), standing.history[0].entry
+        if all(entry.certified is None for entry in entries):
+            entries.append(certify(last_resort, crew.problem)[0])
+    standing = _ranking(standing, entries)
     return Ending(standing, summarise(crew.problem, standing))
 
 
@@ -82,7 +88,8 @@ def end_in_haste(standing: Standing, problem: Problem) -> Ending:
     if not summaries:
         winner = ranking.frontier.ranked[0].program
         blend = blended([(1.0, winner)], problem.data.n, problem.data.labels is not None)
-        summaries.append(Summary(Fit(winner, (), Goodness()), blend, last_resort, "the last resort", ()))
+        unfitted = Fit(winner, (), Goodness(unchecked="there was no time"))
+        summaries.append(Summary(unfitted, blend, last_resort, "the last resort", ()))
     return Ending(ranking, summaries[0], omitted)
 
 

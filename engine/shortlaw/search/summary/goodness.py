@@ -13,7 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.information.hypotheses import chi_squared_test
+from shortlaw.language.needs import learns
+from shortlaw.language.primitives import CONTROL, DIGIT, EXACTLY, NAME
+from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
+from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.likelihood import Axes, Meter, log_masses_of
 from shortlaw.search.guided.models import parameters, with_values
@@ -36,27 +40,52 @@ class Misfit(NamedTuple):
 @dataclass(frozen=True)
 class Goodness:
     p_value: float | None = None
-    """None where there is too little data, or too few cells, to check the model."""
+    """None where the model was not checked."""
     statistic: float | None = None
     df: int = 0
     misfits: tuple[Misfit, ...] = ()
     """Where the fit is worst, if the p-value is below `BAD_FIT`."""
     remark: str = ""
     """In their place, for a law that changes from row to row: what is wrong, in words."""
+    unchecked: str = ""
+    """Why there is no p-value, in words."""
+
+
+TOO_LITTLE_DATA = Goodness(
+    unchecked="the data has too few rows or distinct values to leave a degree of freedom"
+)
+BEYOND_FLOATS = Goodness(unchecked="the check runs in floats, which cannot follow this law")
+FREE_TABLE = Goodness(unchecked="the law has a weight for each value, so it can match any counts")
+
+
+def exemption(program: Term) -> Goodness | None:
+    """Why no data could check this program, if that is so."""
+    laws = [node.primitive for node in program.walk() if node.type is Type.LAW]
+    if learns(program):
+        return Goodness(unchecked="a learned family follows the data, so there is no one law to test")
+    if all(law in (EXACTLY, DIGIT, NAME[Type.LAW], *CONTROL) for law in laws):
+        return Goodness(unchecked="the law predicts each value for certain, so it leaves no errors to test")
+    if not runs_by_row(program):
+        return Goodness(unchecked="the check cannot run a program that defines a function")
+    return None
 
 
 def check(fitted: Refit) -> Goodness:
+    if exempt := exemption(fitted.program):
+        return exempt
     bins = _Bins(fitted)
     found = parameters(fitted.model)
     axes, values = Axes(found), np.array([parameter.value for parameter in found])
     expected, directions = bins.expected(values), []
     for place in fitted.regular:
         directions.append(bins.expected(axes.nudged(values, [place], 1e-5)) - expected)
-    if not (len(expected) > 1 and np.isfinite([expected, *directions]).all() and expected.min() > 0):
-        return Goodness()
+    if len(expected) < 2:
+        return TOO_LITTLE_DATA
+    if not (np.isfinite([expected, *directions]).all() and expected.min() > 0):
+        return BEYOND_FLOATS
     test = chi_squared_test(bins.observed, expected, directions, fixed_total=not bins.is_censored)
     if test.df < 1:
-        return Goodness()
+        return TOO_LITTLE_DATA
     misfits = bins.misfits(expected) if test.p_value < BAD_FIT else ()
     return Goodness(test.p_value, test.statistic, test.df, misfits)
 

@@ -14,13 +14,13 @@ import numpy as np
 from shortlaw.language.needs import longest_lag
 from shortlaw.language.printer import source
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.compiler import compile_term, runs_by_row
+from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.formulas.forms import Variable
 from shortlaw.search.formulas.targets import Frame
 from shortlaw.search.problem import Problem
-from shortlaw.search.summary.goodness import BAD_FIT, Goodness
+from shortlaw.search.summary.goodness import BAD_FIT, BEYOND_FLOATS, Goodness, exemption
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 100_000
 _SEED = 0x5B07_1A3F_92C4
@@ -35,15 +35,19 @@ def check_varying(program: Term, problem: Problem) -> Goodness:
     from scipy.special import chdtrc, ndtri
 
     lag, sheet = longest_lag(program), problem.sheet
-    if lag is None or not runs_by_row(program):
-        return Goodness()
+    if exempt := exemption(program):
+        return exempt
+    if lag is None:
+        return Goodness(unchecked="the check needs each lag of `past` to be written as a number")
     # A row that occurs many times is drawn as often, up to a limit.
     repeats = sheet.weights[lag:] * (
         1.0 if sheet.rows.repeats is None else min(_MOST_ROWS / problem.data.n, 1.0)
     )
     rows = lag + np.repeat(np.arange(len(repeats)), repeats.astype(np.int64))[:_MOST_ROWS]
-    if len(rows) < _FEWEST_ROWS or not np.isfinite(ranks := _ranks(program, problem, rows)).all():
-        return Goodness()
+    if len(rows) < _FEWEST_ROWS:
+        return Goodness(unchecked=f"the check needs {_FEWEST_ROWS} rows that the law can predict")
+    if not np.isfinite(ranks := _ranks(program, problem, rows)).all():
+        return BEYOND_FLOATS
     tests = list(_tests(ranks, ndtri(ranks.clip(1e-6, 1 - 1e-6)), Frame(problem, rows)))
     chance, statistic, df, remark = min((float(chdtrc(df, x)), x, df, words) for x, df, words in tests)
     p_value = min(chance * len(tests), 1.0)

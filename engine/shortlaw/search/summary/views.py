@@ -22,7 +22,7 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.state import Standing, State
 from shortlaw.search.structures import structure
 from shortlaw.search.summary.estimates import Estimate, Refit, refit, table_estimates
-from shortlaw.search.summary.goodness import Goodness, check
+from shortlaw.search.summary.goodness import FREE_TABLE, Goodness, check, exemption
 from shortlaw.search.summary.predictive import blended, predictive
 from shortlaw.search.summary.ranks import check_varying
 from shortlaw.search.summary.varying import lifted, refit_varying
@@ -129,8 +129,8 @@ def _unfitted(program: Term, problem: Problem) -> Fit:
         weights = [round(count) for count in counts]
         table = table_program(problem.data, weights)
         if structure(table) == structure(program):
-            return Fit(table, table_estimates(weights), Goodness())
-    return Fit(program, (), Goodness())
+            return Fit(table, table_estimates(weights), FREE_TABLE)
+    return Fit(program, (), exemption(program) or Goodness(unchecked="the law could not be refitted"))
 
 
 def _baseline(problem: Problem, view: View, standing: Standing) -> tuple[Entry, str]:
