@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from shortlaw.api import wording
 from shortlaw.api.tabulation import model_of, model_text, named_terms, tabulate
+from shortlaw.data.messages import joined
 from shortlaw.information.arguments import Floats
 from shortlaw.information.hierarchies import axes_of, independences
 from shortlaw.information.loglinear import fit_loglinear, outlying_cells
@@ -32,11 +33,11 @@ class Statement(NamedTuple):
     def __str__(self) -> str:
         if len(self.groups) == 2:
             first, second = self.groups
-            claim = f"{_and(first)} {'is' if len(first) == 1 else 'are'} independent of {_and(second)}"
+            claim = f"{joined(first)} {'is' if len(first) == 1 else 'are'} independent of {joined(second)}"
         else:
             named = [group[0] if len(group) == 1 else f"({', '.join(group)})" for group in self.groups]
-            claim = f"{_and(named)} are mutually independent"
-        return claim + (f" given {_and(self.given)}." if self.given else ".")
+            claim = f"{joined(named)} are mutually independent"
+        return claim + (f" given {joined(self.given)}." if self.given else ".")
 
 
 class OutlyingCell(NamedTuple):
@@ -152,10 +153,6 @@ class TableResult:
         if self.searched:
             lines.append("Searched: " + _STOPS[self.searched.stopped].format(models=self.searched.models))
         return _paragraphs(lines)
-
-
-def _and(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _printable(text: str) -> str:

@@ -14,3 +14,8 @@ def quoted(text: str, width: int = 40) -> str:
 def listed(names: Sequence[str], most: int = 30) -> str:
     shown = ", ".join(map(quoted, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def joined(items: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

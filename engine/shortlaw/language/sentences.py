@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from shortlaw.data.messages import joined
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.names import writable, written
 from shortlaw.language.needs import input_count
@@ -78,12 +79,8 @@ def sentence(program: Term, inputs: Sequence[str] = ()) -> str:
     read = [written(names[place]) for place in sorted({n.value for n in nodes if n.primitive is INPUT})]
     glosses = ["t is its position, from 1"] * (TIME in kinds)
     glosses += ["past(k) is the observation k places earlier"] * (PAST in kinds)
-    glosses += [f"{_joined(read)} {'come' if read[1:] else 'comes'} from the same row"] if read else []
-    return f"Each observation {verb} {words}." + (f" Here {_joined(glosses)}." if glosses else "")
-
-
-def _joined(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    glosses += [f"{joined(read)} {'come' if read[1:] else 'comes'} from the same row"] if read else []
+    return f"Each observation {verb} {words}." + (f" Here {joined(glosses)}." if glosses else "")
 
 
 def _inventory(nodes: list[Term]) -> str:
@@ -93,7 +90,7 @@ def _inventory(nodes: list[Term]) -> str:
     tests = sum(node.primitive.spelling in IF for node in nodes)
     functions = sum(node.primitive.spelling == "define" for node in nodes)
     parts += [f"{n} {noun}{'s' * (n > 1)}" for n, noun in ((tests, "test"), (functions, "function")) if n]
-    return f"a long program that is built from {_joined(parts)}"
+    return f"a long program that is built from {joined(parts)}"
 
 
 class _Teller:

@@ -9,7 +9,7 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.formulas import regress
 from shortlaw.search.formulas.forms import Variable
 from shortlaw.search.formulas.spelling import ADD, MULTIPLY, POWER
-from shortlaw.search.formulas.tables import FUNCTIONS, Row
+from shortlaw.search.formulas.tables import FUNCTIONS, Instructions
 from shortlaw.search.formulas.targets import Frame
 from shortlaw.search.guided.lifting import value_of
 
@@ -54,18 +54,14 @@ class Unsupported(Exception):
     """The compiled loops have no instruction for this term."""
 
 
-class TermTable:
+class TermTable(Instructions):
     def __init__(self, term: Term, frame: Frame) -> None:
-        self.frame, self.lag = frame, 0
-        self.rows: list[Row] = []
+        super().__init__()
+        self.frame = frame
         self.holes: dict[int, Term] = {}
         """By their place among the rows."""
         self._place(term)
         self.code = np.array(self.rows, float)
-
-    def _emit(self, op: int, a: float, b: int | None = None, c: int | None = None) -> int:
-        self.rows.append((op, a, int(a) if b is None else b, int(a) if c is None else c))
-        return len(self.rows) - 1
 
     def _place(self, term: Term) -> int:
         primitive, args, name = term.primitive, term.args, term.primitive.name

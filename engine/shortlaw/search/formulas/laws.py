@@ -40,8 +40,8 @@ from shortlaw.search.formulas.spelling import loose, number, spelled
 from shortlaw.search.guided.models import rewritten
 from shortlaw.search.structures import all_canonical
 
-NORMAL, STUDENT, LAPLACE, LOGISTIC, CAUCHY, GUMBEL, EXP = map(
-    lookup, ("normal", "student", "laplace", "logistic", "cauchy", "gumbel", "exp_of")
+NORMAL, STUDENT, LAPLACE, LOGISTIC, CAUCHY, EXP = map(
+    lookup, ("normal", "student", "laplace", "logistic", "cauchy", "exp_of")
 )
 
 

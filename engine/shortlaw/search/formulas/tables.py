@@ -65,20 +65,26 @@ def constant_bits(values: Floats, errors: Floats) -> Floats:
     return np.asarray(np.where(bits < 200, bits, 200.0))
 
 
-class Table:
-    """`bits` leaves out the free constants themselves."""
-
-    def __init__(self, form: Sum, column_of: Callable[[Variable], int]) -> None:
-        self.column_of = column_of
+class Instructions:
+    def __init__(self) -> None:
         self.rows: list[Row] = []
-        self.bits, self.lag = 0, 0
-        self.places: list[list[range]] = []
-        """For each sum, in the order of `forms.sums`: the rows of each product, then those of the whole."""
-        self._sum(form, is_outermost=True)
+        self.lag = 0
+        """How far back they read."""
 
     def _emit(self, op: int, a: float, b: int | None = None, c: int | None = None) -> int:
         self.rows.append((op, a, int(a) if b is None else b, int(a) if c is None else c))
         return len(self.rows) - 1
+
+
+class Table(Instructions):
+    """`bits` leaves out the free constants themselves."""
+
+    def __init__(self, form: Sum, column_of: Callable[[Variable], int]) -> None:
+        super().__init__()
+        self.column_of, self.bits = column_of, 0
+        self.places: list[list[range]] = []
+        """For each sum, in the order of `forms.sums`: the rows of each product, then those of the whole."""
+        self._sum(form, is_outermost=True)
 
     def _constant(self, number: Constant, is_linear: bool = False) -> int:
         if isinstance(number, Free):
