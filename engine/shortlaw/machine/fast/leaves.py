@@ -242,7 +242,12 @@ def _log_discrete(node: Any, first: float, last: float, width: float, lean: floa
         return _log_peak(node, first, last) + math.log(np.ceil(width))
     has_cdf = HAS_CDF[node.op - FIRST_FAMILY]
     if not last - first < (4 if has_cdf else 5000):
-        return _log_between(node, first - 1, last, lean, slop) if has_cdf else math.nan
+        mass = _log_between(node, first - 1, last, lean, slop) if has_cdf else math.nan
+        if lean > 0 and slop > 1e-6 and last - first < math.inf:
+            # At vast counts the subtraction magnifies the slop, and the peak may give the closer bound.
+            cap = _log_peak(node, first, last) + math.log(last - first + 1)
+            return cap if cap < mass else mass
+        return mass
     total = -math.inf
     for step in range(int(last - first) + 1):
         mass = _log_density(node, first + step)
