@@ -97,8 +97,8 @@ def test_a_family_beats_a_random_die_and_loses_to_a_simple_one():
 
 def test_the_estimators_improve_and_histograms_narrow():
     rng = np.random.default_rng(0)
-    few, many = (column(list(densities.estimates(n, rng, 0.01)), "error") for n in (30, 10_000))
-    assert (many < few / 2).all()
+    few, many = (column(list(densities.estimates(n, rng, 0.01)), "error") for n in (30, 10**6))
+    assert (many < few / 10).all()
     (short, best), (shorter, _) = (column(list(densities.widths(n, rng)), "bins") for n in (3000, 100))
     assert shorter < short <= best
 

@@ -273,6 +273,6 @@ class Pursuit:
         return Entry.of(program, low, high).with_verdict(verdict) if verdict.status is Status.OK else None
 
     def tabulate(self) -> None:
-        if found := shortest_table(self.problem.data, float(self.problem.penalty)):
+        if found := shortest_table(self.problem.data, float(self.problem.penalty), self.problem.max_bits):
             self.meter.work += 8 * _WORK_A_NODE * len(self.problem.data.cells)
             self.offer(*found)

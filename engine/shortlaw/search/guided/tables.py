@@ -33,8 +33,10 @@ def table_program(data: Observations, weights: list[int]) -> Term:
     return times(data.resolution, min(ways, key=length))
 
 
-def shortest_table(data: Observations, penalty: float) -> tuple[Term, float] | None:
-    """A program and its data bits."""
+def shortest_table(
+    data: Observations, penalty: float, max_bits: int | None = None
+) -> tuple[Term, float] | None:
+    """A program and its data bits. Under a limit on length, the weights are as coarse as they must be."""
     counts, rated = counts_by_cell(data), []
     if counts is None:
         return None
@@ -42,6 +44,10 @@ def shortest_table(data: Observations, penalty: float) -> tuple[Term, float] | N
         values, repeats = np.unique(weights, return_counts=True)
         bits = sum(whole_option(int(value)).bits * int(n) for value, n in zip(values, repeats, strict=True))
         data_bits = float(-np.sum((counts * np.log2(np.array(weights) / sum(weights)))[counts > 0]))
-        rated.append((penalty * bits + data_bits, data_bits, weights))
-    _, data_bits, weights = min(rated)
-    return table_program(data, weights), data_bits
+        if max_bits is None or bits < max_bits:
+            rated.append((penalty * bits + data_bits, data_bits, weights))
+    for _, data_bits, weights in sorted(rated):
+        program = table_program(data, weights)
+        if max_bits is None or length(program) <= max_bits:
+            return program, data_bits
+    return None
