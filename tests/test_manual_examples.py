@@ -8,6 +8,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[ep]*/README.md"))]
+# These stand in for the reader's own data.
+OWN_FILES = {
+    "data.csv": "1.5\n2.5\n4.0\n",
+    "lives.csv": "days,alive\n306,0\n455,0\n1010,1\n",
+    "genome.fasta": ">one\nACGTTGCA\n",
+    "weather.csv": "day,sky\n1,sun\n2,rain\n3,sun\n",
+    "iris.csv": "a,b,c,species\n1.5,2,3,setosa\n2.5,1,4,virginica\n3.5,1,2,setosa\n",
+}
 
 
 def test_the_python_examples_run(tmp_path):
@@ -26,8 +34,8 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("examples", "programs"):
         Path(folder).symlink_to(ROOT / folder)
-    Path("data.csv").write_text("1.5\n2.5\n4.0\n")
-    Path("lives.csv").write_text("days,alive\n306,0\n455,0\n1010,1\n")
+    for name, text in OWN_FILES.items():
+        Path(name).write_text(text)
     count = 0
     for page in PAGES:
         for line in re.findall(r"^    (?:\$ |\./run )?(shortlaw .*)", page.read_text("utf-8"), re.MULTILINE):
@@ -40,3 +48,9 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
                 printed = run(*arguments, given=printed)
         Path("run.json").unlink(missing_ok=True)
     assert count >= 20
+
+
+def test_the_links_lead_to_files():
+    for page in PAGES:
+        for path in re.findall(r"\]\((?!http)([\w./-]+)", page.read_text("utf-8")):
+            assert (page.parent / path).exists(), (page.name, path)

@@ -72,12 +72,12 @@ def draw(rows):
         fisher = 1 / (theta * (1 - theta))
         for code in ("counting", "uniform mixture", "Beta(1/2, 1/2) mixture"):
             band(mixtures, where(own, code=code), against, "regret", code)
-        predict(mixtures, x, np.log2(n * fisher / (2 * math.pi)) / 2 + 0.5, "(2.2) + 1/2 for rounding", "C1")
-        predict(mixtures, x, np.log2(n * math.pi / 2) / 2 + 0.5, "(2.6) + 1/2 for rounding", "C2")
+        predict(mixtures, x, np.log2(n * fisher / (2 * math.pi)) / 2 + 0.5, "equation 2.2, rounded up", "C1")
+        predict(mixtures, x, np.log2(n * math.pi / 2) / 2 + 0.5, "equation 2.6, rounded up", "C2")
         for code in ("dyadic fraction", "Beta quantile", "shortlaw's search"):
             band(stages, where(own, code=code), against, "regret", code)
-        predict(stages, x, log_star(np.sqrt(n * fisher)), "(2.7), up to a constant", "C0")
-        predict(stages, x, log_star(np.sqrt(n)), "(2.8), up to a constant", "C1")
+        predict(stages, x, log_star(np.sqrt(n * fisher)), "equation 2.7, up to a constant", "C0")
+        predict(stages, x, log_star(np.sqrt(n)), "equation 2.8, up to a constant", "C1")
         if against == "theta":
             mixtures.axvline(0.114, color="0.4", linestyle=":", label="crossings: 0.114, 0.886")
             mixtures.axvline(0.886, color="0.4", linestyle=":")

@@ -83,7 +83,7 @@ def draw(rows):
     sizes, _ = means(own, "n", "error")
     masses = true_masses().reshape(CELLS, -1).sum(axis=1)
     counted = np.sqrt(2 / np.pi / sizes) * np.sqrt(masses * (1 - masses)).sum()
-    predict(errors, sizes, counted, f"the plain shares of the {CELLS} cells")
+    predict(errors, sizes, counted, f"expected of the plain shares of {CELLS} cells")
     finish(errors, "Three estimators, each predicted to tend to 0", N, f"L1 error over {CELLS} cells", **logs)
     for rule, rate, name in (
         ("the shortest description", sizes / np.log(sizes), "$(n / \\log n)^{1/3}$"),

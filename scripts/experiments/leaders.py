@@ -43,7 +43,7 @@ def draw(rows):
 
     band(right, rows, "n", "redundancy", "the leader")
     bits = shortlaw.Program.of(LAW).bits
-    predict(right, sizes, bits + 0.5, f"Theorem 4.1: the true program's {bits} bits, rounded up")
+    predict(right, sizes, bits + 0.5, f"Theorem 4.1: {bits} bits, and rounding")
     title = f"{len(distinct(rows, 'run'))} sequences: the cost stops growing"
     finish(right, title, N, "total bits beyond the true law's data bits", xscale="log")
     return page

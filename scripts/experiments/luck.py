@@ -43,7 +43,7 @@ def measure(n=100, batches=20):
 
 def draw(rows):
     note = f"Lines are exact. Bands hold the middle 80% of simulated batches of {BATCH:,} samples."
-    page, (axes,) = figure("No code is often much shorter than the true law's", 1, note=note)
+    page, (axes,) = figure("A code can beat the true law only by luck", 1, note=note)
     for code in distinct(rows, "code"):
         exact = where(rows, code=code, batch=0)
         (line,) = axes.plot(column(exact, "c"), column(exact, "chance"), ".-", label=code)

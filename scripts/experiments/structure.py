@@ -46,6 +46,6 @@ def draw(rows):
     xlabel = "bits allowed for the program"
     finish(whole, "Data bits stop falling at the elbow", xlabel, "data bits beyond the true law's")
     predict(elbow, lengths[lengths >= bits], lengths[lengths >= bits], "past the elbow: nothing left to save")
-    ylabel = "bits allowed + data bits beyond the true law's"
+    ylabel = "bits allowed + excess data bits"
     finish(elbow, "So the total is least there", xlabel, ylabel, yscale="log")
     return page

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language.needs import learns
-from shortlaw.language.primitives import LITERAL, MIX, input_at, literal, lookup
+from shortlaw.language.primitives import LITERAL, input_at
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import Context, numbered
 from shortlaw.machine.exact.freezing import Freezer
@@ -24,8 +23,6 @@ from shortlaw.machine.fast.sheets import Sheet
 _MOST_LEARNED_ROWS, _MOST_EXACT_ROWS = 30_000, 3000
 _MOST_NUMBERS = 10**6
 """In all the laws that the exact machine writes out."""
-_TRACE = literal(Fraction(1, 10**30)), lookup("cauchy")(literal(0), literal(1))
-"""The compiled loop leaves a program at the first row without mass. With this mixed in, there is none."""
 
 
 class RowLaws:
@@ -47,14 +44,14 @@ class RowLaws:
 
     def bits(self) -> Floats:
         """What one occurrence of each row costs."""
-        return -self._log_masses(self.sheet, np.arange(self.size), self._shapes) / math.log(2)
+        return -self._log_masses(self.sheet, np.arange(self.size)) / math.log(2)
 
     def between(self, rows: Integers, low: ArrayLike, high: ArrayLike) -> Floats:
         """The mass that the law of each of these rows has in [low, high)."""
         records = self.sheet.arrays[0].copy()
         records["low"][rows], records["high"][rows], records["is_tail"] = low, high, False
         sheet = replace(self.sheet, arrays=(records, *self.sheet.arrays[1:]))
-        return np.exp(self._log_masses(sheet, rows, [MIX(*_TRACE, shape) for shape in self._shapes]))
+        return np.exp(self._log_masses(sheet, rows))
 
     def quantile(self, rows: Integers, share: float) -> Floats:
         """The middle of the cell that holds it, or the end of a wide range around the data."""
@@ -67,10 +64,10 @@ class RowLaws:
             low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
         return np.asarray(high * width)
 
-    def _log_masses(self, sheet: Sheet, rows: Integers, shapes: list[Term]) -> Floats:
+    def _log_masses(self, sheet: Sheet, rows: Integers) -> Floats:
         masses, places = np.empty(len(rows)), self._shape_of[rows]
         for place in np.unique(places):
-            code, own = compile_term(shapes[place], sheet.symbols), places == place
+            code, own = compile_term(self._shapes[place], sheet.symbols), places == place
             masses[own] = sheet.log_masses(code, NO_HOLES, rows[own], ESTIMATE)[0][0]
         return masses
 
