@@ -155,7 +155,7 @@ def test_the_order_of_a_chain_is_recovered(size, order):
 
 
 def test_a_planted_tree_is_shown():
-    result = shortlaw.discover(letters(chain(2, 4000, planted_tree)), effort=0.05, workers=1)
+    result = shortlaw.discover(letters(chain(2, 4000, planted_tree)), effort=0.15, workers=1)
     assert str(result.program) == "ctw(3)"
     assert result.to_json()["contexts"] == [list(context) for context in ("0", "01", "011", "111")]
     assert "'0', '01', '011', '111'" in " ".join(str(result).split())

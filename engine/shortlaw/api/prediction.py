@@ -96,6 +96,6 @@ def exact_number(item: Any, labels: tuple[str, ...] | None, what: str) -> Fracti
             raise InputError(f"{what} has no label {quoted(str(item))}. Its labels are {listed(labels)}.")
         return Fraction(labels.index(str(item)))
     try:
-        return Fraction(int(item) if isinstance(item, bool | np.bool_) else str(item))
+        return Fraction({"true": "1", "false": "0"}.get(str(item).lower(), str(item)))
     except (ValueError, ZeroDivisionError):
         raise InputError(f"{what} must be a finite number, but is {quoted(str(item))}.") from None

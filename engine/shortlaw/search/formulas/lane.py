@@ -17,6 +17,8 @@ _MOST_KEPT, _BITS_A_SIZE = 300, 16
 _FINISH_WITHIN, _FINISH_SHARE = 18.0, 0.45
 _NOISE_DOUBT = 0.3
 """In bits a row."""
+_FIRST_SHARE = 3.0
+"""The seeds find most formulas, so they go ahead of the other lanes."""
 _SETTLED_JOBS = 12
 """After so many jobs without a new best formula, the noise around it gets a closer look."""
 _USUAL_WORK = 0.06e6
@@ -117,7 +119,9 @@ class FormulaLane:
         ]
 
     def share(self, frontier: Frontier) -> float:
-        return 1.0 if self.seeds or any(pool.waiting() for pool in self.pools) or self._unfinished() else 0.0
+        if self.seeds or (self.pools[0].candidates and not self.pools[0].grown):
+            return _FIRST_SHARE
+        return 1.0 if any(pool.waiting() for pool in self.pools) or self._unfinished() else 0.0
 
     def _unfinished(self) -> tuple[str, Candidate] | None:
         """The estimates for different noises compare less well, so the best under each gets a chance."""
