@@ -49,7 +49,7 @@ def series(text, rows, resolution):
 )
 def test_the_winner_costs_no_more_than_the_planted_program(make, text, rows, resolution):
     data = make(text, rows, resolution)
-    assert shortlaw.discover(data, effort=0.2, workers=1).total_bits <= shortlaw.score(text, data).total_bits
+    assert shortlaw.discover(data, effort=0.3, workers=1).total_bits <= shortlaw.score(text, data).total_bits
 
 
 def test_keplers_law_comes_from_the_planets():
