@@ -29,12 +29,16 @@ def logging_to(path: str | None, data_path: str) -> Iterator[None]:
     # The handler's queue comes from the global start method, and workers are never forked.
     multiprocessing.set_start_method("spawn", force=True)
     handler, logger = MultiProcessingHandler("shortlaw-log", file), logging.getLogger("shortlaw")
+    # A worker that is killed may take the queue's lock with it, so this process writes for itself.
+    handler.addFilter(lambda _: False)
     logger.addHandler(handler)
+    logger.addHandler(file)
     logger.setLevel(logging.DEBUG)
     try:
         yield
     finally:
         logger.removeHandler(handler)
+        logger.removeHandler(file)
         # A killed worker can leave half a record in the queue, for which closing would wait 5 s.
         handler.queue.cancel_join_thread()
         closing = threading.Thread(target=handler.close, daemon=True)

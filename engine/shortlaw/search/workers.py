@@ -234,6 +234,7 @@ def _start_worker(parent: int, log_queues: list[Any], level: int) -> None:
     logger = logging.getLogger("shortlaw")
     logger.setLevel(level)
     for queue in log_queues:
+        queue.cancel_join_thread()  # Or a lock that a killed worker held would keep this one from ending.
         logger.addHandler(logging.handlers.QueueHandler(queue))
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
