@@ -30,7 +30,7 @@ def logging_to(path: str | None, data_path: str) -> Iterator[None]:
     multiprocessing.set_start_method("spawn", force=True)
     handler, logger = MultiProcessingHandler("shortlaw-log", file), logging.getLogger("shortlaw")
     # A worker that is killed may take the queue's lock with it, so this process writes for itself.
-    handler.addFilter(lambda _: False)
+    handler.filters = [lambda _: False]  # A new list, since it shares its first one with the file.
     logger.addHandler(handler)
     logger.addHandler(file)
     logger.setLevel(logging.DEBUG)
