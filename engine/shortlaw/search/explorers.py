@@ -1,5 +1,6 @@
 """The lanes that look for programs whose law changes from row to row."""
 
+from abc import ABC, abstractmethod
 from typing import ClassVar, Protocol
 
 from shortlaw.search.frontier import Frontier
@@ -7,13 +8,13 @@ from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
 
 
-class Expedition:
+class Expedition(ABC):
     """A task of one of these lanes."""
 
     lane: ClassVar[str]
 
-    def run(self, problem: Problem, frontier: Frontier) -> Report:
-        raise NotImplementedError
+    @abstractmethod
+    def run(self, problem: Problem, frontier: Frontier) -> Report: ...
 
 
 class Explorer(Protocol):

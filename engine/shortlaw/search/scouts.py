@@ -1,6 +1,7 @@
 """How the jobs for sequences and labels put their proposals to the frontier."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -115,5 +116,5 @@ class Errand(Expedition):
             self.work(scout)
         return scout.report
 
-    def work(self, scout: Scout) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def work(self, scout: Scout) -> None: ...

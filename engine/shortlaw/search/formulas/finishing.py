@@ -11,7 +11,6 @@ import numpy as np
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import CLIP, DIVIDE, EXACTLY, HOLE, MIX, ROUND, literal
 from shortlaw.language.terms import Term
-from shortlaw.search.entries import Entry
 from shortlaw.search.formulas.centres import term_values
 from shortlaw.search.formulas.forms import Free, Sum, inner_sums
 from shortlaw.search.formulas.laws import Laws, branched, rough_length
@@ -55,7 +54,7 @@ class Finisher:
                 models += Laws(form, y, f, frame.width, with_bases).of(candidate.noise)
         self.offer_best(dict.fromkeys([*models, *filter(None, map(branched, models[:1]))]))
 
-    def offer_best(self, models: Iterable[Term]) -> list[Entry]:
+    def offer_best(self, models: Iterable[Term]) -> None:
         """The models have a start in each hole."""
         problem = self.pursuit.problem
         if (spike := spike_of(problem)) is not None:
@@ -72,8 +71,9 @@ class Finisher:
             else 1
         )
         close = [one for one in trials[:most] if one.total < trials[0].total + _SHORTEN_WITHIN]
-        found = filter(None, (self.shortened(one)[1] for one in close))
-        return list(filter(None, (self.pursuit.offer(*pair) for pair in found)))
+        for trial in close:
+            if found := self.shortened(trial)[1]:
+                self.pursuit.offer(*found)
 
     def trial(self, model: Term) -> Trial:
         problem, meter = self.pursuit.problem, self.pursuit.meter

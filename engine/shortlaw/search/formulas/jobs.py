@@ -1,6 +1,6 @@
 """The formula lane's tasks."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -36,7 +36,7 @@ class FormulaReport(GuidedReport):
 
 
 @dataclass(frozen=True)
-class FormulaJob(Expedition, ABC):
+class FormulaJob(Expedition):
     lane = "formulas"
     level: int
 
