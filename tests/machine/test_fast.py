@@ -97,6 +97,8 @@ def test_arguments_move_the_draws_as_declared(family):
         "weibull(1e-20, 3)",
         "sqrt(exactly(0))",
         "floor(poisson(2))",
+        "sin(bernoulli(1/3))",
+        "bernoulli(1/3) % 2",
     ],
 )
 def test_hopeless_extremes_do_not_wait_for_the_exact_machine(text):
@@ -119,8 +121,9 @@ def test_screen_fills_holes_and_stops_early():
     code, starts = compile_terms([parse("poisson(1)"), normal(Term(HOLE), Term(HOLE))])
 
     def run(limit):
-        arrays = cells.bins, cells.levels, cells.width, cells.floor_bits
-        return screen(code, starts, np.ones(2, np.int64), values, errors, np.full(2, limit), *arrays)
+        return screen(
+            code, starts, np.ones(2, np.int64), values, errors, np.full(2, limit), *cells.for_screen
+        )
 
     (full, all_work), (early, work) = run(math.inf), run(exact[0] + 1)
     assert np.all((full < exact) & (full > np.array(exact) - 3 * MARGIN))

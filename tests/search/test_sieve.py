@@ -8,11 +8,13 @@ import pytest
 
 import shortlaw
 from shortlaw.language.families import FAMILIES
+from shortlaw.language.parser import parse
 from shortlaw.language.primitives import HOLE
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import LOWER, UPPER
 from shortlaw.search import sieve
+from shortlaw.search.boxes import as_balls
 from shortlaw.search.dovetail import Batch
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
@@ -27,25 +29,39 @@ SAMPLES = {
 }
 
 
+def bounds_its_members(shape, middles, radii):
+    """Asserts that the range has at least the mass of each member, and says whether the bound is of use."""
+    code, low, is_useful = compile_term(shape), np.r_[-9.0, np.arange(-1, 12, 0.37), 60], False
+    sides = product((-1, -0.9, 0.3, 1), repeat=len(radii))
+    members = np.array([middles + radii * np.array(side) for side in sides])
+    for width in (0.01, 1.0):
+        (most,), _ = log_masses(code, middles[None], -radii[None], low, low + width, math.inf, UPPER)
+        least, _ = log_masses(code, members, 0 * members, low, low + width, math.inf, LOWER)
+        assert (least <= most).all()
+        is_useful |= bool(radii.any() and ((most < 0) & (most > -math.inf)).any())
+    return is_useful
+
+
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 def test_a_range_has_at_least_the_mass_of_each_member(family):
-    code, rng = compile_term(family(*[HOLE()] * len(family.arguments))), np.random.default_rng(1)
-    low, bounded = np.r_[-9.0, np.arange(-1, 12, 0.37), 60], 0
-    for _ in range(60):
-        middles = np.array(
-            [3.0 if a.whole else rng.uniform(0.2, min(a.high - 0.2, 4)) for a in family.arguments]
-        )
+    shape, rng, useful = family(*[HOLE()] * len(family.arguments)), np.random.default_rng(1), 0
+    for _ in range(200):
+        sizes = [
+            rng.uniform(0.02, 0.98) if a.high == 1 else math.exp(rng.uniform(-3, 4)) for a in family.arguments
+        ]
+        middles = np.array([3.0 if a.whole else x for a, x in zip(family.arguments, sizes, strict=True)])
         middles += [8 * (a.name == "hi") for a in family.arguments]
-        radii = middles * rng.choice([0, 0.01, 0.2], len(middles)) * [not a.whole for a in family.arguments]
-        members = np.array(
-            [middles + radii * np.array(sides) for sides in product((-1, 0.3, 1), repeat=len(radii))]
-        )
-        for width in (0.01, 1.0):
-            (most,), _ = log_masses(code, middles[None], -radii[None], low, low + width, math.inf, UPPER)
-            least, _ = log_masses(code, members, 0 * members, low, low + width, math.inf, LOWER)
-            assert (least <= most).all()
-            bounded += bool(radii.any() and ((most < 0) & (most > -math.inf)).any())
-    assert bounded or not family.widens
+        shares = rng.choice([0, 0.01, 0.2, 0.9], len(middles)) * [not a.whole for a in family.arguments]
+        useful += bounds_its_members(shape, middles, middles * shares)
+    assert useful or not family.widens
+
+
+@pytest.mark.parametrize("inner", ["normal(1, ?)", "poisson(?)", "exp(exponential(?))"])
+@pytest.mark.parametrize("outer", ["? * {}", "{} / ?", "? - {}", "round({}, ?)", "largest(2, -? * {})"])
+def test_so_has_a_range_in_a_map(outer, inner):
+    shape, rng = parse(outer.format(inner), holes=True), np.random.default_rng(2)
+    cases = [(np.exp(rng.uniform(-2, 2, 2)), rng.choice([0, 0.01, 0.3, 0.95], 2)) for _ in range(60)]
+    assert sum(bounds_its_members(shape, middles, middles * shares) for middles, shares in cases)
 
 
 @pytest.mark.parametrize("data", SAMPLES.values(), ids=SAMPLES)
@@ -60,5 +76,5 @@ def test_ranges_change_neither_the_finds_nor_the_count(data, monkeypatch):
         return [(entry.structure, entry.length, round(entry.high, 4)) for entry in frontier.ranked], programs
 
     with_ranges = swept()
-    monkeypatch.setattr(sieve, "_SMALLEST_BOX", 1 << 40)
+    monkeypatch.setattr(sieve, "as_balls", lambda boxes, shelf, _: as_balls(boxes, shelf, False))
     assert swept() == with_ranges

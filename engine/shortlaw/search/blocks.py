@@ -96,7 +96,7 @@ def groups(length: int, words: Vocabulary) -> list[Group]:
             shapes,
             machine,
             compile_terms(shapes * (machine is not Machine.NEITHER), words.symbols),
-            np.array([list(rigid_holes(shape)) for shape in shapes * (machine is Machine.CELLS)], bool),
+            np.array([list(rigid_holes(shape)) for shape in shapes], bool),
         )
         for (slots, machine), shapes in by_kind.items()
     ]

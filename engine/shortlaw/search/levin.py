@@ -40,9 +40,6 @@ class Pending(NamedTuple):
     def budget(self) -> int:
         return 1 << (FIRST_BUDGET_BITS + self.phase - len(self.codeword))
 
-    def can_matter(self, frontier: Frontier) -> bool:
-        return self.low <= frontier.limit(len(self.codeword))
-
 
 @dataclass
 class Report:

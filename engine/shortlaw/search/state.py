@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from shortlaw.language.needs import varies
@@ -262,7 +263,8 @@ class State:
             self.batch_work = (3 * self.batch_work + report.work) / 4
 
     def _drop_hopeless(self) -> None:
-        still_open = [one for one in self.pending if one.can_matter(self.frontier)]
+        limit = cache(self.frontier.limit)
+        still_open = [one for one in self.pending if one.low <= limit(len(one.codeword))]
         self.programs += len(self.pending) - len(still_open)
         self.pending = still_open
 

@@ -35,8 +35,10 @@ class Family(Primitive):
     widens: str = ""
     """For each argument, whether the law spreads as it grows (+) or falls (-), or neither (?). Optional.
 
-    As the argument moves that way, the log density must nowhere fall faster than the log constant moves.
-    In a family with a shape above 1 and no location, it may fall that many times as fast.
+    It lets the dovetailer rule out a range of constants at once. As the argument moves that way, the log
+    density must nowhere fall faster than the log constant moves, and all such arguments must move it the
+    same way. A continuous family with a shape has more room: twice as fast if it has a location too, and
+    otherwise as many times as fast as a shape above 1.
     """
     log_concave: bool = False
     """Whether it has a density whose log is concave, once every shape is at least 1."""

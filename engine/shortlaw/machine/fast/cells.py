@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
 from shortlaw.data.observations import Observations
 from shortlaw.information.types import type_bits
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY
-from shortlaw.machine.fast.layout import UPPER, Floats, Integers, Records
+from shortlaw.machine.fast.layout import ESTIMATE, LOWER, UPPER, Floats, Integers, Records
 
 BIN = np.dtype(
     [(name, "f8") for name in ("low", "high", "mean_low", "mean_high", "count", "floor_after", "is_tail")],
@@ -71,9 +72,17 @@ class Cells:
     """Levels of ever finer bins, end to end. The last level is the cells themselves."""
     levels: Integers
 
+    @property
+    def for_screen(self) -> tuple[Records, Integers, float, float]:
+        return self.bins, self.levels, self.width, self.floor_bits
+
     def edges(self, lean: float) -> tuple[Floats, Floats]:
         """Widened by their errors if `lean` is UPPER, and narrowed if it is LOWER."""
-        return _edges(self.low, self.high, self.blur, lean)
+        return self._leaning_edges[lean]
+
+    @cached_property
+    def _leaning_edges(self) -> dict[float, tuple[Floats, Floats]]:
+        return {lean: _edges(self.low, self.high, self.blur, lean) for lean in (UPPER, ESTIMATE, LOWER)}
 
     @staticmethod
     def of(data: Observations) -> "Cells":

@@ -11,6 +11,7 @@ from shortlaw.machine.fast.declared import (
     ARITY,
     FIRST_FAMILY,
     HAS_LOCATION,
+    IS_DISCRETE,
     LOCATION,
     RULES,
     SHAPE,
@@ -33,17 +34,19 @@ def cover(nodes: Records, node: Any) -> None:
             reach = max(reach, 2 * argument.error)
         if argument.is_range and not rule.widens and rule.role != LOCATION:
             power = math.inf
-        elif rule.role == SHAPE and not HAS_LOCATION[family]:
+        elif rule.role == SHAPE and HAS_LOCATION[family]:
+            power = max(power, 1.0 + argument.is_range)
+        elif rule.role == SHAPE and not IS_DISCRETE[family]:
             power = max(power, argument.value + argument.error)
     if state != VALID or (ARITY[family] > 2 and node.a == node.c):
         node.state = INVALID if state == INVALID else UNKNOWN
         return
     _prepare_member(nodes, node, -1.0)
-    state, narrowest, ends = node.state, node.log_constant, (node.low, node.high)
+    state, narrowest, slop, ends = node.state, node.log_constant, node.slop, (node.low, node.high)
     _prepare_member(nodes, node, 1.0)
     if node.state != INVALID and (state != VALID or node.state != VALID):
         node.state = UNKNOWN
-    node.cover = power * (abs(node.log_constant - narrowest) * (1 + 1e-9) + 1e-9)
+    node.cover = power * (abs(node.log_constant - narrowest) * (1 + 1e-9) + 1e-9 + slop + node.slop)
     node.low_error += reach if node.low != ends[0] else 0.0
     node.high_error += reach if node.high != ends[1] else 0.0
 

@@ -47,6 +47,8 @@ def log_mass_between(
         if node.op == Op.CATEGORICAL:
             low, high = wholes(low, high, ends, lean)
             return _log_categorical(nodes, node, low, high, lean)
+        if node.op == Op.SIN_OF or node.op == Op.MODULO_OF:
+            return 0.0 if lean > 0 and not max(low, -high) > 1.001 * node.p else -math.inf
         if node.op == Op.MIX:
             first = log_mass_between(nodes, node.a, low, high, ends, width, lean)
             second = log_mass_between(nodes, node.b, low, high, ends, width, lean)

@@ -88,6 +88,10 @@ def _times(x: float, by: float, error: float, direction: float) -> float:
 
 @compiled
 def _over(x: float, by: float, error: float, direction: float) -> float:
+    """For a positive divisor."""
+    if error > 1e-3 * by:  # A wide range, for which a ball around the quotient would be loose.
+        by -= np.sign(x) * direction * error
+        error = ROUNDING * by
     return x / by if math.isinf(x) else leaning(balls.divide(x, 0.0, by, error), direction)
 
 

@@ -51,6 +51,7 @@ def step(nodes: Records, node: Any, instruction: Any, values: Floats, errors: Fl
         node.value, node.error = instruction.value, instruction.error
     elif node.op < FIRST_LAW:
         node.value, node.error = _number(nodes, node)
+        node.is_range = nodes[node.a].is_range or nodes[node.b].is_range
     else:
         if node.op >= Op.FAMILY and (
             nodes[node.a].is_range or nodes[node.b].is_range or nodes[node.c].is_range
@@ -91,9 +92,10 @@ def _finite_state(number: Any) -> int:
 
 
 @compiled
-def _nonzero_state(number: Any) -> int:
+def _nonzero_state(number: Any, takes_range: bool) -> int:
     state = range_state(abs(number.value), number.error, 0.0, _INF, False, False)
-    return UNKNOWN if state == VALID and number.error > 1e-3 * abs(number.value) else state
+    is_vague = number.error > 1e-3 * abs(number.value) and not (takes_range and number.is_range)
+    return UNKNOWN if state == VALID and is_vague else state
 
 
 @compiled
@@ -193,22 +195,24 @@ def _prepare_wrapper(nodes: Records, node: Any, lean: float) -> int:
         return _finite_state(number)
     if op == Op.STRETCH:
         _stretch(node, number.value, number.error)
-        return _nonzero_state(number)
+        return _nonzero_state(number, True)
     if op == Op.ROUND:
         _carry(node, Op.DIVIDE, number.value, number.error, True, -_INF, _INF)
         _carry(node, Op.ADD, 0.5, 0.0, True, -_INF, _INF)
         _carry(node, Op.FLOOR, 0.0, 0.0, True, -_INF, _INF)
         _stretch(node, number.value, number.error)
         node.atoms = True
-        return max(_state(number, 0.0, _INF, False, False), _nonzero_state(number))
+        return max(_state(number, 0.0, _INF, False, False), _nonzero_state(number, True))
     if op == Op.FLOOR_OF:
         node.sign = 1.0  # Where it is valid, it changes nothing.
         return DOUBTFUL if node.atoms else INVALID
     if op == Op.SIN_OF or op == Op.MODULO_OF:
-        # These are rare enough to leave to the exact machine, unless they clearly fail.
+        # These are left to the exact machine, unless they clearly fail or miss the data: no size passes p.
         period = math.pi if op == Op.SIN_OF else abs(number.value) + number.error
         span = node.high - node.low - node.high_error - node.low_error
-        return INVALID if span > 1.001 * period else UNKNOWN
+        _set_range(node, (-_INF, _INF), (_INF, _INF))
+        node.p = 1.0 if op == Op.SIN_OF else period
+        return INVALID if span > 1.001 * period else DOUBTFUL
     return _prepare_one_sided(nodes, node, number)
 
 
@@ -266,7 +270,7 @@ def _log_kept(nodes: Records, node: Any, lean: float) -> float:
 def _prepare_one_sided(nodes: Records, node: Any, number: Any) -> int:
     """For `log`, `abs` and powers, most of which need a law that keeps to one side of 0."""
     exponent, error = (number.value, number.error) if node.op == Op.POWER_OF else (1.0, 0.0)
-    state = _nonzero_state(number) if node.op == Op.POWER_OF else VALID
+    state = _nonzero_state(number, False) if node.op == Op.POWER_OF else VALID
     if state != VALID:
         return state
     node.p, node.q = balls.divide(1.0, 0.0, exponent, error)

@@ -35,23 +35,28 @@ def leaning_bits(
     return bits * (1 - lean * _SUM_ERROR) - lean * MARGIN, work
 
 
-def _has_mass(code: Records, cells: Cells) -> bool:
-    """Whether floats can vouch for some mass in the first cell, or above it if that is censored."""
-    low, high = (edges[:1] for edges in cells.edges(LOWER))
-    high = high if cells.counts[0] else np.full(1, math.inf)
-    return bool(log_masses(code, NO_HOLES, NO_HOLES, low, high, math.inf, LOWER)[0][0, 0] > -math.inf)
+def _is_judgeable(code: Records, cells: Cells) -> bool:
+    """Whether floats pin down the mass of the first cell, or above it if that is censored."""
+
+    def log_mass(lean: float) -> float:
+        low, high = (edges[:1] for edges in cells.edges(lean))
+        high = high if cells.counts[0] else np.full(1, math.inf)
+        return float(log_masses(code, NO_HOLES, NO_HOLES, low, high, math.inf, lean)[0][0, 0])
+
+    least = log_mass(LOWER)
+    return least > -math.inf and log_mass(UPPER) - least < 1
 
 
 def enclose(program: Term, cells: Cells, is_hasty: bool = False) -> tuple[float, float, int]:
     """Bounds on the data bits, and the work done. They are far apart where floats cannot judge.
 
-    In haste, the lower bound is not worked out once it is clear that there is no upper one.
+    In haste, neither is worked out once it is clear that they would be far apart.
     """
     floor = cells.floor_bits * (1 - _SUM_ERROR) - MARGIN
     if not is_straight_line(program):
         return floor, math.inf, 0
     code = compile_term(program, cells.symbols)
-    if is_hasty and not _has_mass(code, cells):
+    if is_hasty and not _is_judgeable(code, cells):
         return floor, math.inf, 20
     least, work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, UPPER)
     most, more_work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, LOWER)
