@@ -33,7 +33,7 @@ def screened(programs, cells, limit=math.inf):
     code, starts = compile_terms(programs, cells.symbols)
     rows = np.arange(len(programs))
     holes, limits = np.zeros((len(rows), 0)), np.full(len(rows), limit)
-    return screen(code, starts, rows, holes, holes, limits, *cells.for_screen)[0]
+    return screen(code, starts, rows, holes, holes, limits, cells.binned)[0]
 
 
 def checked(program, data, steps=1 << 15, label=""):

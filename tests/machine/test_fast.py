@@ -121,9 +121,7 @@ def test_screen_fills_holes_and_stops_early():
     code, starts = compile_terms([parse("poisson(1)"), normal(Term(HOLE), Term(HOLE))])
 
     def run(limit):
-        return screen(
-            code, starts, np.ones(2, np.int64), values, errors, np.full(2, limit), *cells.for_screen
-        )
+        return screen(code, starts, np.ones(2, np.int64), values, errors, np.full(2, limit), cells.binned)
 
     (full, all_work), (early, work) = run(math.inf), run(exact[0] + 1)
     assert np.all((full < exact) & (full > np.array(exact) - 3 * MARGIN))

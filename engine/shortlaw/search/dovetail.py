@@ -92,7 +92,7 @@ class _Sweep:
     def _bounds(self, shapes: Integers, values: Floats, errors: Floats, limits: Floats) -> tuple[Floats, int]:
         problem, cells, stock = self.problem, self.problem.cells, self.stock
         if stock.machine is Machine.CELLS:
-            return screen(*stock.code, shapes, values, errors, limits, *cells.for_screen)
+            return screen(*stock.code, shapes, values, errors, limits, cells.binned)
         if stock.machine is Machine.ROWS:
             return problem.sheet.bound_bits(stock.code, shapes, (values, errors), limits, SCREENED_ROWS)
         floors = [(problem if varies(stock.shapes[shape]) else cells).floor_bits for shape in shapes]

@@ -66,7 +66,7 @@ def least_bits(programs: list[Term], limit: float, cells: Cells) -> tuple[Floats
     """Lower bounds on the data bits, refined only while they stay within the limit."""
     rows, none = np.arange(len(programs)), np.zeros((len(programs), 0))
     code, limits = compile_terms(programs, cells.symbols), np.full(len(programs), limit)
-    return screen(*code, rows, none, none, limits, *cells.for_screen)
+    return screen(*code, rows, none, none, limits, cells.binned)
 
 
 def certify(entry: Entry, problem: Problem, allowance: float = math.inf) -> tuple[Entry, float]:

@@ -1,9 +1,10 @@
 """What a search is asked, and the units in which its work is counted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from shortlaw.data.observations import Observations
 from shortlaw.language.needs import learns, varies
@@ -13,6 +14,8 @@ from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
 from shortlaw.machine.fast.sheets import Sheet
+
+T = TypeVar("T")
 
 # Work is counted, never timed, so that results repeat. One unit is about a microsecond on one core.
 WORK_AN_EFFORT = 9e6
@@ -46,6 +49,11 @@ class Problem:
     """Whether learned families compete."""
     notes: dict[str, Any] = field(default_factory=dict, compare=False)
     """What a lane works out from the data once in each process."""
+
+    def noted(self, key: str, make: Callable[[], T]) -> T:
+        if key not in self.notes:
+            self.notes[key] = make()
+        return cast(T, self.notes[key])
 
     @cached_property
     def cells(self) -> Cells:

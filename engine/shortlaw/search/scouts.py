@@ -34,14 +34,15 @@ def longest_winner(frontier: Frontier) -> float:
 
 def telling_rows(problem: Problem) -> Integers:
     """The first rows, and the first where a value is new or changes."""
-    if "telling rows" not in problem.notes:
+
+    def find() -> Integers:
         places = problem.sheet.rows.places
         news = np.sort(np.unique(places, return_index=True)[1])[:_CHANGES]
         changes = np.flatnonzero(np.diff(places))[: _CHANGES // 2]
         first = np.arange(min(_FIRST_ROWS, len(places)))
-        problem.notes["telling rows"] = np.unique(np.concatenate([first, news, changes, changes + 1]))
-    rows: Integers = problem.notes["telling rows"]
-    return rows
+        return np.unique(np.concatenate([first, news, changes, changes + 1]))
+
+    return problem.noted("telling rows", find)
 
 
 @dataclass

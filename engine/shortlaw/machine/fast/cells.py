@@ -21,6 +21,9 @@ BIN = np.dtype(
 `mean_low` and `mean_high` enclose the mean of its observations' cells. A tail holds censored observations.
 """
 
+Binned = tuple[Records, Integers, float, float]
+"""What the screen needs of the cells: `bins`, `levels`, `width` and `floor_bits`."""
+
 _FEWEST_BINS, _LEVEL_GROWTH = 3, 4
 
 
@@ -73,7 +76,7 @@ class Cells:
     levels: Integers
 
     @property
-    def for_screen(self) -> tuple[Records, Integers, float, float]:
+    def binned(self) -> Binned:
         return self.bins, self.levels, self.width, self.floor_bits
 
     def edges(self, lean: float) -> tuple[Floats, Floats]:

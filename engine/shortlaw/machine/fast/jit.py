@@ -72,6 +72,16 @@ def allocating(function: F) -> F:
     return compiled(function, allocates=True)
 
 
+def vectorised(function: F, *flags: str) -> F:
+    """For a loop of plain arithmetic over arrays, whose products and sums the compiler may fuse."""
+    return cast(F, _numba.njit(function, fastmath={"contract", *flags}, **_INNER))
+
+
+def summing(function: F) -> F:
+    """Like `vectorised`, but the compiler may also add in any order, and so several terms at once."""
+    return vectorised(function, "reassoc")
+
+
 def kernel(function: F) -> F:
     """For a function that Python calls. Its machine code is kept on disk."""
     # numba checks only the function's own file for changes, so the cache's name must cover the others.

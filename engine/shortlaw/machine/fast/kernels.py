@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from shortlaw.machine.fast import balls
+from shortlaw.machine.fast.cells import Binned
 from shortlaw.machine.fast.jit import inlined, kernel
 from shortlaw.machine.fast.layout import (
     INVALID,
@@ -63,10 +64,7 @@ def screen(
     values: Floats,
     errors: Floats,
     limits: Floats,
-    bins: Records,
-    levels: Integers,
-    width: float,
-    floor_bits: float,
+    binned: Binned,
 ) -> tuple[Floats, int]:
     """A lower bound on the data bits of each row's program, or NaN if it is invalid; and the work done.
 
@@ -74,7 +72,7 @@ def screen(
     within limits[i]. A negative error marks a range of constants. The bound then holds for all of them, and
     is -1 unless all are valid.
     """
-    longest = 1
+    (bins, levels, width, floor_bits), longest = binned, 1
     for shape in shapes:
         longest = max(longest, starts[shape + 1] - starts[shape])
     nodes, bounds, work = np.zeros(longest, NODE), np.empty(len(shapes)), 0

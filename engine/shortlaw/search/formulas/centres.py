@@ -6,7 +6,7 @@ from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, MIX, PAST, TI
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.search.formulas import regress
+from shortlaw.search.formulas import passes, regress
 from shortlaw.search.formulas.forms import Variable
 from shortlaw.search.formulas.spelling import ADD, MULTIPLY, POWER
 from shortlaw.search.formulas.tables import FUNCTIONS, Instructions
@@ -27,7 +27,7 @@ _OF_MAPS = {
     "power_of": "power",
     "power_by": "power",
 }
-_OPS = FUNCTIONS | {"add": regress.ADD, "multiply": regress.MULTIPLY, "power": regress.POWER}
+_OPS = FUNCTIONS | {"add": passes.ADD, "multiply": passes.MULTIPLY, "power": passes.POWER}
 
 
 def centre(law: Term) -> Term | None:
@@ -67,19 +67,19 @@ class TermTable(Instructions):
         primitive, args, name = term.primitive, term.args, term.primitive.name
         if primitive is HOLE:
             self.holes[len(self.rows)] = term
-            return self._emit(regress.PARAMETER, value_of(term) or 0.0, 0, 0)
+            return self._emit(passes.PARAMETER, value_of(term) or 0.0, 0, 0)
         if HOLE not in (node.primitive for node in term.walk()) and (number := value_of(term)) is not None:
-            return self._emit(regress.CONSTANT, number, 0, 0)
+            return self._emit(passes.CONSTANT, number, 0, 0)
         if variable := _variable(term):
             self.lag = max(self.lag, variable.number * (primitive is PAST))
-            return self._emit(regress.VARIABLE, self.frame.column_of(variable), 0, 0)
+            return self._emit(passes.VARIABLE, self.frame.column_of(variable), 0, 0)
         if name in _OPS:
             return self._emit(_OPS[name], *map(self._place, args))
         if primitive.spelling in IF:
             holds = self._emit(
-                regress.LESS if primitive.spelling == "<" else regress.EQUAL, *map(self._place, args[:2])
+                passes.LESS if primitive.spelling == "<" else passes.EQUAL, *map(self._place, args[:2])
             )
-            return self._emit(regress.SELECT, holds, *map(self._place, args[2:]))
+            return self._emit(passes.SELECT, holds, *map(self._place, args[2:]))
         minus = literal(-1)
         match name:
             case "subtract":

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-from shortlaw.machine.fast.jit import F
+from shortlaw.machine.fast.jit import vectorised
 from shortlaw.machine.fast.layout import Floats
 
 _numba: Any = numba
@@ -20,17 +20,6 @@ _PI, _PI_REST = 3.1415926534682512, 1.2154201013012384e-10
 _EXP_TERMS = tuple(1 / math.factorial(k) for k in reversed(range(13)))
 _LOG_TERMS = tuple(2 / k for k in range(21, 0, -2))
 _SIN_TERMS = tuple((-1) ** (k // 2) / math.factorial(k) for k in range(21, 0, -2))
-
-
-def _vectorised(function: F, *flags: str) -> F:
-    return cast(
-        F, _numba.njit(function, fastmath={"contract", *flags}, error_model="numpy", no_cpython_wrapper=True)
-    )
-
-
-def summing(function: F) -> F:
-    """Lets the compiler add in any order, and so several terms at once."""
-    return _vectorised(function, "reassoc")
 
 
 def _reinterpreting(source: Any, target: Any) -> Any:
@@ -46,7 +35,7 @@ _bits_of, _float_of = (
 )
 
 
-@_vectorised
+@vectorised
 def exps(x: Floats, out: Floats) -> None:
     for i in range(len(x)):
         near = min(max(x[i], -708.0), 709.0)
@@ -58,7 +47,7 @@ def exps(x: Floats, out: Floats) -> None:
         out[i] = total if x[i] == near else 0.0 if x[i] < near else x[i] * math.inf
 
 
-@_vectorised
+@vectorised
 def logs(x: Floats, out: Floats) -> None:
     for i in range(len(x)):
         # The exponent is taken so that what is left lies between the roots of 1/2 and of 2.
@@ -71,7 +60,7 @@ def logs(x: Floats, out: Floats) -> None:
         out[i] = total if 1e-300 < x[i] < 1e300 else -math.inf if 0 <= x[i] < 1 else math.nan
 
 
-@_vectorised
+@vectorised
 def sines(x: Floats, quarter_turns: float, out: Floats) -> None:
     """sin(x + quarter_turns pi / 2)."""
     for i in range(len(x)):

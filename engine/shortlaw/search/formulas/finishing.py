@@ -23,6 +23,7 @@ from shortlaw.search.guided.likelihood import Optimum
 from shortlaw.search.guided.models import Kind, rewritten, with_terms, with_values
 from shortlaw.search.guided.options import options
 from shortlaw.search.guided.pursuit import Pursuit
+from shortlaw.search.guided.shorten import rising_penalties
 from shortlaw.search.guided.spelling import with_names
 
 _MOST_FITTED, _MOST_SHORTENED = 4, 3
@@ -63,13 +64,8 @@ class Finisher:
         for _ in range(2):
             if trials and (heaped := self.fitted(map(self.trial, self._heaped(trials[0])), trials[0].total)):
                 trials = sorted(trials + heaped, key=lambda trial: trial.total)
-        most = (
-            _MOST_SHORTENED
-            if len(problem.sheet) <= _FEW_ROWS
-            else 2
-            if trials and trials[0].likelihood.is_whole
-            else 1
-        )
+        is_sampled = bool(trials) and not trials[0].likelihood.is_whole
+        most = _MOST_SHORTENED if len(problem.sheet) <= _FEW_ROWS else 1 if is_sampled else 2
         close = [one for one in trials[:most] if one.total < trials[0].total + _SHORTEN_WITHIN]
         for trial in close:
             if found := self.shortened(trial)[1]:
@@ -138,13 +134,11 @@ class Finisher:
                 best = likelihood.climb(best.values, free, 6)
         elif likelihood.places(Kind.WHOLE, Kind.EDGE):
             best = fit(likelihood, best)
-        penalty, found = float(problem.penalty), None
-        for _ in range(4):
+        for penalty in rising_penalties(float(problem.penalty)):
             found = FormulaShortener(likelihood, whole, penalty, best).run()
             found = found and (respelled(found[0]), found[1])
             if found is None or problem.allows(length(found[0])):
                 break
-            penalty = max(4 * penalty, 0.25)
         return with_values(likelihood.model, best.values), found if found and found[1] < math.inf else None
 
     def _offer_certain(self, candidate: Candidate) -> bool:

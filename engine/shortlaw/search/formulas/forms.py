@@ -37,7 +37,12 @@ class Variable(NamedTuple):
 class Test(NamedTuple):
     variable: Variable
     sign: str
-    threshold: Fraction
+    threshold: float
+    """It stands for its shortest decimal form. A Fraction would be far slower to hash."""
+
+    @property
+    def literal(self) -> Term:
+        return literal(Fraction(repr(self.threshold)))
 
 
 class Call(NamedTuple):

@@ -155,7 +155,7 @@ def _loosened(part: Sum, target: Target) -> Iterator[Sum]:
 def _moved(test: Test, target: Target) -> Iterator[Test]:
     """A threshold that was right for an earlier formula may be a few values off for this one."""
     distinct = np.unique(target.frame.column(test.variable))
-    here = int(distinct.searchsorted(float(test.threshold)))
+    here = int(distinct.searchsorted(test.threshold))
     for place in (here + step for step in (-8, -3, -1, 1, 3, 8) if test.sign == "<"):
         if 0 < place < len(distinct):
             yield test._replace(threshold=between(*distinct[place - 1 : place + 1]))

@@ -12,7 +12,7 @@ import numpy as np
 
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.formulas.forms import ONE, Free, Sum, Variable, call, constant, of, scaled, tidy, times
-from shortlaw.search.formulas.regress import PARAMETER
+from shortlaw.search.formulas.passes import PARAMETER
 from shortlaw.search.formulas.tables import BITS, variable_bits
 from shortlaw.search.formulas.targets import Frame
 
@@ -71,10 +71,7 @@ class Library:
 
     @staticmethod
     def of(frame: Frame) -> "Library":
-        if (key := f"library of {len(frame.y)}") not in frame.problem.notes:
-            frame.problem.notes[key] = _Builder(frame).library()
-        library: Library = frame.problem.notes[key]
-        return library
+        return frame.problem.noted(f"library of {len(frame.y)}", lambda: _Builder(frame).library())
 
 
 class _Builder:

@@ -14,6 +14,7 @@ from shortlaw.search.formulas.forms import (
     Sum,
     call,
     constant,
+    of,
     scaled,
     sums,
     times,
@@ -86,24 +87,9 @@ def _lighter(product: Product, doubt: Product, siblings: int) -> Iterator[Sum]:
     sign = math.copysign(1, value(weight))
     if _is_near(weight, doubt.weight, sign):
         yield (Product(sign, factors),)
-    if (
-        len(factors) == 1
-        and isinstance(choice := factors[0].base, Choice)
-        and factors[0].power == 1
-        and weight != 1
-    ):
-        yield (
-            Product(
-                1.0,
-                (
-                    Factor(
-                        Choice(
-                            choice.test, scaled(choice.yes, value(weight)), scaled(choice.no, value(weight))
-                        )
-                    ),
-                ),
-            ),
-        )
+    lone = factors[0].base if len(factors) == 1 and factors[0].power == 1 else None
+    if isinstance(lone, Choice) and weight != 1:
+        yield of(Choice(lone.test, scaled(lone.yes, value(weight)), scaled(lone.no, value(weight))))
 
 
 def _plainer(lone: Sum, index: int, doubt: Constant) -> Iterator[Sum]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.formulas import regress
+from shortlaw.search.formulas import passes, regress
 from shortlaw.search.formulas.forms import Free, Sum, Test, Variable
 from shortlaw.search.formulas.library import Library
 from shortlaw.search.formulas.tables import variable_bits
@@ -89,7 +89,8 @@ class Residuals:
         """For a change of `multiplier` on only the rows that pass a test. The best for each variable."""
         multiplier = multiplier / (np.abs(multiplier).max() + 1e-300)
         columns, found = np.vstack([multiplier, self.z, self.basis]) * multiplier, []
-        for variable, (distinct, order, starts) in _orders(self.frame).items():
+        orders = self.frame.problem.noted(f"orders of {len(self.z)}", lambda: _orders(self.frame))
+        for variable, (distinct, order, starts) in orders.items():
             self.meter.work += 70 + 0.004 * columns.size
             own = np.add.reduceat(columns[:, order], starts, axis=1)
             labels = variable.kind == "input" and self.frame.problem.data.inputs[variable.number].labels
@@ -99,9 +100,7 @@ class Residuals:
                 left = totals[0] - np.sum(totals[2:] ** 2, axis=0)
                 gains = self.gains(np.where(left > 1e-9 * totals[0], totals[1] ** 2 / left, 0.0))
                 k = int(gains.argmax())
-                threshold = (
-                    between(*distinct[k : k + 2]) if sign == "<" else Fraction(repr(float(distinct[k])))
-                )
+                threshold = between(*distinct[k : k + 2]) if sign == "<" else float(distinct[k])
                 found.append(
                     (float(gains[k]) - variable_bits(variable) - 16, Test(variable, sign, threshold))
                 )
@@ -136,7 +135,7 @@ class Examination:
             code, target.arrays, frame.counts * (frame.chosen >= table.lag), True
         )
         values, self._slopes = np.nan_to_num([values, slopes], posinf=0, neginf=0)
-        self._free = np.flatnonzero(code[:, 0] == regress.PARAMETER).tolist()
+        self._free = np.flatnonzero(code[:, 0] == passes.PARAMETER).tolist()
         self.sites = [
             [Site(values[rows[-1]], self._slopes[rows[-1]], rows) for rows in own] for own in table.places
         ]
@@ -149,33 +148,30 @@ class Examination:
         return Residuals(whole.frame, self._z + site.values * site.slopes, directions, whole.meter, whole.lag)
 
 
-def between(low: float, high: float) -> Fraction:
+def between(low: float, high: float) -> float:
     """A round number above `low`, and not above `high`."""
     top = math.floor(math.log10(max(abs(low), abs(high)))) + 1
     for exponent in range(top, top - 18, -1):
         for stride in reversed(_DECIMALS):
             step = stride * Fraction(10) ** exponent
             if (number := math.floor(Fraction(repr(float(high))) / step) * step) > Fraction(repr(float(low))):
-                return number
-    return Fraction(high)
+                return float(number)
+    return float(high)
 
 
 def _orders(frame: Frame) -> dict[Variable, tuple[Floats, Integers, Integers]]:
     """For each variable that a test may read: its values, the rows sorted by it, and where each starts."""
-    if (key := f"orders of {len(frame.y)}") not in frame.problem.notes:
-        data = frame.problem.data
-        tested = [Variable("input", k) for k in range(len(data.inputs))]
-        if data.ordered:
-            tested += [Variable("t"), Variable("past", 1), *(Variable("cycle", p) for p in cycles(frame))]
-        orders = frame.problem.notes[key] = {}
-        for variable in tested:
-            column = frame.column(variable)
-            order = np.argsort(column, kind="stable")
-            distinct, starts = np.unique(column[order], return_index=True)
-            if len(distinct) > 1 and np.isfinite(distinct).all():
-                orders[variable] = distinct, order, starts
-    found: dict[Variable, tuple[Floats, Integers, Integers]] = frame.problem.notes[key]
-    return found
+    data, orders = frame.problem.data, {}
+    tested = [Variable("input", k) for k in range(len(data.inputs))]
+    if data.ordered:
+        tested += [Variable("t"), Variable("past", 1), *(Variable("cycle", p) for p in cycles(frame))]
+    for variable in tested:
+        column = frame.column(variable)
+        order = np.argsort(column, kind="stable")
+        distinct, starts = np.unique(column[order], return_index=True)
+        if len(distinct) > 1 and np.isfinite(distinct).all():
+            orders[variable] = distinct, order, starts
+    return orders
 
 
 def cycles(frame: Frame) -> list[int]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.formulas import regress
+from shortlaw.search.formulas import losses
 from shortlaw.search.formulas.forms import (
     ONE,
     TIME,
@@ -39,15 +39,15 @@ _Term = tuple[Sum, Floats]
 def seeds(target: Target, meter: Meter, is_thorough: bool = True) -> Iterator[Sum]:
     """A constant comes first. Each transform keeps the weights that the noise in y calls for."""
     frame, y = target.frame, target.y
-    if target.loss == regress.LOGIT:
+    if target.loss == losses.LOGIT:
         y = 4 * (y / np.maximum(target.aux, 1) - 0.5)
     weights = np.sqrt(frame.counts) * (target.linear_weights if target.linear_weights[0] else 1.0)
-    if target.loss == regress.STUDENT:
+    if target.loss == losses.STUDENT:
         distances = np.abs(y - np.median(y))
         weights = weights / np.hypot(1, distances / (4 * np.median(distances) + frame.width))
     yield constant(Free(float(np.mean(y))))
     yield from _Linear(target, y, weights, meter, lambda form: form, is_thorough).models(is_plain=True)
-    if target.loss == regress.LOGIT:
+    if target.loss == losses.LOGIT:
         return
     sign, sizes = math.copysign(1, y.sum()), np.maximum(np.abs(y), frame.width / 2)
     # Noise may take a few small values across 0.

@@ -85,7 +85,7 @@ class _Speller:
                 return power
             return lookup(base.function)(self.sum(base.inner)) if base.function else self.sum(base.inner)
         variable, sign, threshold = base.test
-        compared = loose(float(threshold)) if sign == "<" else literal(threshold)
+        compared = loose(threshold) if sign == "<" else base.test.literal
         return IF[sign][Type.NUMBER](variable.term, compared, self.sum(base.yes), self.sum(base.no))
 
     def _power(self, exponent: Product) -> Term | None:

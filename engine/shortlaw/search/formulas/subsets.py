@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
+from shortlaw.machine.fast.algebra import dot
 from shortlaw.machine.fast.jit import kernel
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.formulas.regress import dot
 
 _DISTINCT = 1e-10
 

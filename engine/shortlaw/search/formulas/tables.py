@@ -10,21 +10,20 @@ from shortlaw.language.codec import length
 from shortlaw.language.primitives import IF, literal, lookup
 from shortlaw.language.slots import OPERAND, Type
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.search.formulas import regress
-from shortlaw.search.formulas.forms import Base, Call, Constant, Free, Product, Sum, Variable, value
+from shortlaw.search.formulas import passes
+from shortlaw.search.formulas.forms import Base, Call, Constant, Free, Product, Sum, Test, Variable, value
 
 Row = tuple[int, float, int, int]
 
 FUNCTIONS = {
-    "exp": regress.EXP,
-    "log": regress.LOG,
-    "sin": regress.SIN,
-    "cos": regress.COS,
-    "abs": regress.ABS,
+    "exp": passes.EXP,
+    "log": passes.LOG,
+    "sin": passes.SIN,
+    "cos": passes.COS,
+    "abs": passes.ABS,
 }
 _NAMES = (*FUNCTIONS, "add", "subtract", "multiply", "divide", "reciprocal", "power", "sqrt", "negate")
 BITS = {name: len(OPERAND.escape + lookup(name).codeword) for name in _NAMES} | {"": 0}
-_TEST_BITS = {sign: len(OPERAND.escape + rows[Type.NUMBER].codeword) for sign, rows in IF.items()}
 
 
 def fraction(fixed: float) -> Fraction:
@@ -32,8 +31,13 @@ def fraction(fixed: float) -> Fraction:
 
 
 @lru_cache(maxsize=4096)
-def _literal_bits(number: float | Fraction) -> int:
-    return length(literal(fraction(number) if isinstance(number, float) else number), OPERAND)
+def _literal_bits(number: float) -> int:
+    return length(literal(fraction(number)), OPERAND)
+
+
+@lru_cache(maxsize=4096)
+def _test_bits(test: Test) -> int:
+    return len(OPERAND.escape + IF[test.sign][Type.NUMBER].codeword) + length(test.literal, OPERAND)
 
 
 @lru_cache(maxsize=4096)
@@ -41,7 +45,7 @@ def variable_bits(variable: Variable) -> int:
     return length(variable.term, OPERAND)
 
 
-_WHOLES = {number: _literal_bits(Fraction(number)) for number in (*range(1, 11), 12)}
+_WHOLES = {number: _literal_bits(number) for number in (*range(1, 11), 12)}
 _LUCKY, _LUCKY_BITS = np.array(
     [
         *_WHOLES.items(),
@@ -88,8 +92,8 @@ class Table(Instructions):
 
     def _constant(self, number: Constant, is_linear: bool = False) -> int:
         if isinstance(number, Free):
-            return self._emit(regress.PARAMETER, number.value, is_linear, 0)
-        return self._emit(regress.CONSTANT, number, 0, 0)
+            return self._emit(passes.PARAMETER, number.value, is_linear, 0)
+        return self._emit(passes.CONSTANT, number, 0, 0)
 
     def _sum(self, form: Sum, is_outermost: bool = False) -> int:
         places: list[range] = []
@@ -97,7 +101,7 @@ class Table(Instructions):
         total = None
         for product in form or (Product(0.0),):
             places.append(range(len(self.rows), self._product(product, is_outermost) + 1))
-            total = places[-1][-1] if total is None else self._emit(regress.ADD, total, places[-1][-1])
+            total = places[-1][-1] if total is None else self._emit(passes.ADD, total, places[-1][-1])
         negatives = sum(value(product.weight) < 0 for product in form)
         self.bits += (
             BITS["add"] * (len(places) - 1) + negatives + (BITS["negate"] - 1) * (0 < negatives == len(form))
@@ -118,8 +122,8 @@ class Table(Instructions):
             if isinstance(base, Call) and base.function == "exp" and (has_weight or factors[1:]):
                 # It is spelled as a divisor, with no minus sign.
                 self.bits -= BITS["negate"] * all(value(inner.weight) < 0 for inner in base.inner)
-            own = own if power == 1 else self._emit(regress.POWER, own, self._constant(power))
-            place = own if place is None else self._emit(regress.MULTIPLY, place, own)
+            own = own if power == 1 else self._emit(passes.POWER, own, self._constant(power))
+            place = own if place is None else self._emit(passes.MULTIPLY, place, own)
             if isinstance(power, Free):
                 self.bits += BITS["power"]
             else:
@@ -134,13 +138,13 @@ class Table(Instructions):
         if isinstance(base, Variable):
             self.bits += variable_bits(base)
             self.lag = max(self.lag, base.number) if base.kind == "past" else self.lag
-            return self._emit(regress.VARIABLE, self.column_of(base), 0, 0)
+            return self._emit(passes.VARIABLE, self.column_of(base), 0, 0)
         if isinstance(base, Call):
             inner = self._sum(base.inner)
             self.bits += BITS[base.function]
             return self._emit(FUNCTIONS[base.function], inner) if base.function else inner
         variable, sign, threshold = base.test
-        self.bits += _TEST_BITS[sign] + _literal_bits(threshold)
-        compared = self._base(variable), self._constant(float(threshold))
-        holds = self._emit(regress.LESS if sign == "<" else regress.EQUAL, *compared)
-        return self._emit(regress.SELECT, holds, self._sum(base.yes), self._sum(base.no))
+        self.bits += _test_bits(base.test)
+        compared = self._base(variable), self._constant(threshold)
+        holds = self._emit(passes.LESS if sign == "<" else passes.EQUAL, *compared)
+        return self._emit(passes.SELECT, holds, self._sum(base.yes), self._sum(base.no))

@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.data.observations import Observations
 from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.run import NO_HOLES
-from shortlaw.search.formulas import regress
+from shortlaw.search.formulas import losses, passes, regress
 from shortlaw.search.formulas.forms import Sum, Variable, shape, tidy, with_values
 from shortlaw.search.formulas.tables import Table, constant_bits
 from shortlaw.search.guided.likelihood import BITS_A_NAT, Meter
@@ -23,7 +25,7 @@ COUNTED_ROWS = 1000
 """Work on further rows is not counted, so that larger data gets as deep a search, and takes longer."""
 _LEAST_PRICE = 0.4
 """Bits matter less to all the data than to a sample. But a sample would be overfitted at a lower price."""
-_WORK_A_FORM, _WORK_AN_INSTRUCTION, _WORK_A_STEP = 35.0, 8.0, 0.0007
+_WORK_A_FORM, _WORK_AN_INSTRUCTION, _WORK_A_STEP = 35.0, 8.0, 0.0005
 _LONGEST_TABLE = 140
 _FLATTERY = 1.5
 """Weights made from y itself flatter a fit, by about so many nats a row times the relative variance."""
@@ -50,7 +52,10 @@ def levels_of(problem: Problem) -> tuple[int, ...]:
 
 def spike_of(problem: Problem) -> int | None:
     """The place of a cell so crowded beside its neighbours that no formula explains it, such as -999."""
-    data = problem.data
+    return problem.noted("spike", lambda: _spike_of(problem.data))
+
+
+def _spike_of(data: Observations) -> int | None:
     place = data.counts.index(max(data.counts))
     first, last = max(place - 5, 0), min(place + 5, len(data.cells) - 1)
     if len(data.cells) < 12 or not max(3, data.n / 200) < data.counts[place] < 0.9 * data.n:
@@ -81,13 +86,12 @@ class Frame:
 
     @staticmethod
     def of(problem: Problem, size: int) -> "Frame":
-        if (key := f"frame of {size}") not in problem.notes:
-            rows = len(problem.sheet)
-            # One row from each stretch, at random, so that no season is missed.
-            starts = np.arange(size + 1) * rows // size
-            problem.notes[key] = Frame(problem, np.random.default_rng(size).integers(starts[:-1], starts[1:]))
-        frame: Frame = problem.notes[key]
-        return frame
+        def sampled() -> Frame:
+            """One row from each stretch, at random, so that no season is missed."""
+            starts = np.arange(size + 1) * len(problem.sheet) // size
+            return Frame(problem, np.random.default_rng(size).integers(starts[:-1], starts[1:]))
+
+        return problem.noted(f"frame of {size}", sampled)
 
     @cached_property
     def penalty(self) -> float:
@@ -183,30 +187,30 @@ class Target:
         least, cell = width**2 / (2 * math.pi * math.e), -math.log(width) * ones
         match noise.split():
             case ["additive"]:
-                parts = regress.SQUARES, least, ones, ones, cell + _NORMAL_NATS
+                parts = losses.SQUARES, least, ones, ones, cell + _NORMAL_NATS
             case ["robust"]:
-                parts = regress.STUDENT, least, ones, ones, cell + _STUDENT_NATS
+                parts = losses.STUDENT, least, ones, ones, cell + _STUDENT_NATS
             case ["relative"]:
                 floor = max(np.quantile(np.abs(y), 0.03), 10 * width)
                 return replace(Target.weighted(frame, 1 / np.hypot(y, floor)), noise=noise)
             case ["ratio"]:
                 y = np.where(frame.counts > 0, y, np.median(y[frame.counts > 0]))
                 least /= np.exp(2 * np.log(np.abs(y)).mean())
-                parts = regress.RATIOS, least, ones, 1 / np.abs(y), cell + _NORMAL_NATS + np.log(np.abs(y))
+                parts = losses.RATIOS, least, ones, 1 / np.abs(y), cell + _NORMAL_NATS + np.log(np.abs(y))
             case ["counts"]:
                 saturated = np.where(y < 1e6, y - xlogy(y, y) + gammaln(y + 1), np.log(2 * np.pi * y + 1) / 2)
-                parts = regress.POISSON, 0.0, ones, 1 / np.sqrt(y + 0.5), saturated
+                parts = losses.POISSON, 0.0, ones, 1 / np.sqrt(y + 0.5), saturated
             case ["odds", *place]:
                 trials = frame.column(Variable("input", int(place[0]))) if place else ones
                 parts = (
-                    regress.LOGIT,
+                    losses.LOGIT,
                     0.0,
                     trials,
                     0 * ones,
                     gammaln(y + 1) + gammaln(trials - y + 1) - gammaln(trials + 1),
                 )
             case _:
-                parts = regress.SCALE, 1.0, frame.is_seen, ones, cell * frame.is_seen
+                parts = losses.SCALE, 1.0, frame.is_seen, ones, cell * frame.is_seen
         return Target(frame, noise, parts[0], float(parts[1]), y, *parts[2:])
 
     @staticmethod
@@ -214,17 +218,17 @@ class Target:
         """For noise in inverse proportion to the weights."""
         least = frame.width**2 / (2 * math.pi * math.e) * math.exp(2 * np.log(weights).mean())
         nats = _NORMAL_NATS - np.log(weights * frame.width)
-        return Target(frame, "additive", regress.SQUARES, least, frame.y, weights, weights, nats)
+        return Target(frame, "additive", losses.SQUARES, least, frame.y, weights, weights, nats)
 
     @staticmethod
     def spread(frame: Frame, residuals: Floats) -> "Target":
         """For a formula for the standard deviation of the residuals."""
         ones, sizes = np.ones(len(residuals)), np.hypot(residuals, frame.width / 4)
         nats = ones * (_NORMAL_NATS - 0.5 - math.log(frame.width))
-        return Target(frame, "spread", regress.SCALE, 2.0, sizes, ones, ones, nats)
+        return Target(frame, "spread", losses.SCALE, 2.0, sizes, ones, ones, nats)
 
     @property
-    def arrays(self) -> regress.Problem:
+    def arrays(self) -> losses.Goal:
         return self.loss, self.setting, self.frame.matrix, self.y, self.aux, self.linear_weights
 
     @cached_property
@@ -249,10 +253,11 @@ class Target:
         meter.work += sum(_WORK_A_FORM + _WORK_AN_INSTRUCTION * len(table.rows) for table in tables)
         if not tables:
             return []
-        code = np.array([row for table in tables for row in table.rows], float)
+        numbers = chain.from_iterable(row for table in tables for row in table.rows)
+        code = np.fromiter(numbers, float).reshape(-1, 4)
         starts = np.cumsum([0, *(len(table.rows) for table in tables)])
         firsts = self.frame.chosen.searchsorted([table.lag for table in tables])
-        penalty, is_free = self.frame.penalty, code[:, 0] == regress.PARAMETER
+        penalty, is_free = self.frame.penalty, code[:, 0] == passes.PARAMETER
         bits = np.array([table.bits for table in tables], float)
         prices = (
             penalty * (bits + 9 * np.add.reduceat(is_free * 1.0, starts[:-1])) / BITS_A_NAT

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.machine.fast.algebra import dot, substitute_back
 from shortlaw.machine.fast.jit import allocating, compiled, kernel
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Records
@@ -141,24 +142,14 @@ def _information(
                     slope = (nudged[i] - masses[path, i]) / step
                 if shares[path, i] > 0 and abs(slope) < 1e100:
                     scores[j, i] += shares[path, i] * slope
-    gradient, curvature = np.zeros(len(free)), np.zeros((len(free), len(free)))
+    gradient, curvature, weighted = np.zeros(len(free)), np.zeros((len(free), len(free))), nudged
     for j in range(len(free)):
         for i in range(len(counts)):
-            gradient[j] += counts[i] * scores[j, i]
+            weighted[i] = counts[i] * scores[j, i]
+        gradient[j] = dot(counts, scores[j])
         for other in range(j + 1):
-            total = 0.0
-            for i in range(len(counts)):
-                total += counts[i] * scores[j, i] * scores[other, i]
-            curvature[j, other] = curvature[other, j] = total
+            curvature[j, other] = curvature[other, j] = dot(weighted, scores[other])
     return gradient, curvature, work + scores.size * len(free) // 30
-
-
-@compiled
-def _dot(x: Floats, y: Floats) -> float:
-    total = 0.0
-    for i in range(len(x)):
-        total += x[i] * y[i]
-    return total
 
 
 @allocating
@@ -168,14 +159,11 @@ def _solved(curvature: Floats, damping: float, gradient: Floats) -> Floats:
     root, step = np.zeros((size, size)), np.zeros(size)
     for i in range(size):
         for j in range(i):
-            root[i, j] = (curvature[i, j] - _dot(root[i], root[j])) / root[j, j]
+            root[i, j] = (curvature[i, j] - dot(root[i], root[j])) / root[j, j]
         floor = damping * abs(curvature[i, i]) + 1e-3
-        root[i, i] = math.sqrt(max(curvature[i, i] - _dot(root[i], root[i]), 0.0) + floor)
-        step[i] = (gradient[i] - _dot(root[i], step)) / root[i, i]
-    for i in range(size - 1, -1, -1):
-        for j in range(i + 1, size):
-            step[i] -= root[j, i] * step[j]
-        step[i] /= root[i, i]
+        root[i, i] = math.sqrt(max(curvature[i, i] - dot(root[i], root[i]), 0.0) + floor)
+        step[i] = (gradient[i] - dot(root[i], step)) / root[i, i]
+    substitute_back(root, step)
     return step
 
 
@@ -184,8 +172,8 @@ def _correct(curvature: Floats, step: Floats, before: Floats, after: Floats) -> 
     """The update of Broyden, Fletcher, Goldfarb and Shanno, damped so that the result stays positive."""
     image, change = np.empty(len(step)), np.empty(len(step))
     for i in range(len(step)):
-        image[i] = _dot(curvature[i], step)
-    assumed, seen = _dot(image, step), _dot(before, step) - _dot(after, step)
+        image[i] = dot(curvature[i], step)
+    assumed, seen = dot(image, step), dot(before, step) - dot(after, step)
     blend = 0.9 * assumed / (assumed - seen) if seen < 0.1 * assumed else 1.0
     for i in range(len(step)):
         change[i] = blend * (before[i] - after[i]) + (1 - blend) * image[i]
@@ -233,7 +221,7 @@ def ascend(
         for _ in range(8):
             if nats == start_nats:
                 step = _solved(curvature, damping, gradient)
-                expected, longest = _dot(step, gradient) / 2, 0.0
+                expected, longest = dot(step, gradient) / 2, 0.0
                 if not expected > tolerance / 4:
                     break
                 for j in range(len(free)):

@@ -109,12 +109,8 @@ class Try(GuidedTask):
 
 
 def view_of(problem: Problem, is_framed: bool = True) -> View:
-    key = "framed view" if is_framed else "view"
-    if key not in problem.notes:
-        with np.errstate(all="ignore"):
-            problem.notes[key] = View.of(problem.data, is_framed)
-    view: View = problem.notes[key]
-    return view
+    with np.errstate(all="ignore"):
+        return problem.noted("framed view" if is_framed else "view", lambda: View.of(problem.data, is_framed))
 
 
 def framed(term: Term, problem: Problem) -> tuple[Term, View]:

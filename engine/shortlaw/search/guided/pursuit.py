@@ -24,7 +24,7 @@ from shortlaw.search.guided.models import (
     with_values,
 )
 from shortlaw.search.guided.nesting import nestings
-from shortlaw.search.guided.shorten import Shortener
+from shortlaw.search.guided.shorten import Shortener, rising_penalties
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import shortest_spelling
 from shortlaw.search.guided.tables import shortest_table
@@ -230,11 +230,10 @@ class Pursuit:
         return _least(ways)
 
     def _spelled(self, likelihood: Likelihood, best: Optimum, is_thorough: bool) -> _Spelled | None:
-        """While the program is too long, its bits are made dearer."""
-        fine, penalty = likelihood, float(self.problem.penalty)
+        fine = likelihood
         if self._is_jagged(likelihood):
             fine = Likelihood(likelihood.model, self.view.fine, self.meter)
-        for _ in range(4):
+        for penalty in rising_penalties(float(self.problem.penalty)):
             shortener = Shortener(likelihood, fine, penalty, best, is_thorough=is_thorough)
             found = shortener.run()
             if found is None or found[1] == math.inf:
@@ -243,7 +242,6 @@ class Pursuit:
             self.meter.work += 8 * _WORK_A_NODE * sum(1 for _ in program.walk())
             if self.problem.allows(bits := length(program)):
                 break
-            penalty = max(4 * penalty, 0.25)
         lengths = {likelihood.parameters[place]: option.bits for place, option in shortener.chosen.items()}
         rough_bits = likelihood.at(shortener.best.values).bits
         return _Spelled(

@@ -1,6 +1,7 @@
 """From a fitted model to the constants that make program bits plus data bits least."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -20,6 +21,13 @@ from shortlaw.search.guided.options import WORK_A_LOOKUP, Option, coarsened, opt
 _BEAM, _BRANCHES, _MOST_BRANCHES, _CLOSE_BITS = 16, 2, 10, 3.0
 _LEAST_PENALTY = 1 / 64
 """Without some price on length, there would be no reason to stop adding digits."""
+
+
+def rising_penalties(penalty: float) -> Iterator[float]:
+    """While a program comes out longer than is allowed, its bits are made dearer."""
+    for _ in range(4):
+        yield penalty
+        penalty = max(4 * penalty, 0.25)
 
 
 def whole_weights(weights: Floats) -> list[list[int]]:
