@@ -97,7 +97,7 @@ class Fitted:
             for own in self.parameters
             for theirs in other.parameters
             if not own.luck
-            and own.argument is theirs.argument
+            and own.argument == theirs.argument
             and abs(own.value - theirs.value) < _NEARLY * (own.unit or abs(own.value))
         }
         luck = sum(one.luck for one in lucky.values()) + other.bias - self.bias
