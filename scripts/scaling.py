@@ -12,42 +12,55 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import shortlaw
+from shortlaw.search.loading import load_kernels
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, search
 from shortlaw.search.serving import hold, serve
-from shortlaw.search.workers import Workers, load_kernels
+from shortlaw.search.workers import Workers
 from shortlaw.store.keeper import Keeper
 
-CORES = 2, 8, 64, 1000
+CORES = 4, 8, 64, 1000
 
 
 @dataclass
-class Round:
+class Timing:
+    """Of one round."""
+
+    is_early: bool
+    """Whether it was handed out before the one before it had ended."""
     tasks: list[float] = field(default_factory=list)
     sent: int = 0
     received: int = 0
     serial: float = 0.0
     effort: float = 0.0
 
-    def seconds(self, cores):
-        """Each task in turn goes to the core that is free first."""
-        ends = [0.0] * cores
-        for task in self.tasks:
-            heapq.heapreplace(ends, ends[0] + task)
-        return self.serial + max(ends)
+
+def seconds(rounds, cores):
+    """Each task in turn goes to the core that is free first. The planner has a core of its own."""
+    free, absorbed = [0.0] * cores, [0.0, 0.0]
+    for one in rounds:
+        planned, ended = absorbed[-1 - one.is_early], absorbed[-1]
+        for task in one.tasks:
+            end = max(free[0], planned) + task
+            heapq.heapreplace(free, end)
+            ended = max(ended, end)
+        absorbed.append(ended + one.serial)
+    return absorbed[-1]
 
 
 class Stopwatch(Workers):
     """Runs every task here, as a worker would. Pickling on the planner's side counts as serial."""
 
-    def run(self, tasks, frontier, deadline):
-        self.round, reports = Round(), []
-        for task in tasks:
-            job, started = pickle.dumps((task, frontier)), time.process_time()
+    upcoming = ()
+
+    def run(self, rounds, deadline):
+        self.timing, self.upcoming, reports = Timing(rounds[0] in self.upcoming), rounds[1:], []
+        for task in rounds[0].tasks:
+            job, started = pickle.dumps((task, rounds[0].frontier)), time.process_time()
             answer = pickle.dumps(serve(self.token, job))
-            self.round.tasks.append(time.process_time() - started)
-            self.round.sent += len(job)
-            self.round.received += len(answer)
+            self.timing.tasks.append(time.process_time() - started)
+            self.timing.sent += len(job)
+            self.timing.received += len(answer)
             reports.append(pickle.loads(answer))
         return reports
 
@@ -61,15 +74,16 @@ def measure(problem, effort, path):
     def on_round(standing):
         keeper.note(state)
         marks.append(time.process_time())
-        crew.round.serial, crew.round.effort = marks[-1] - marks[-2] - sum(crew.round.tasks), standing.effort
-        rounds.append(crew.round)
+        timing = crew.timing
+        timing.serial, timing.effort = marks[-1] - marks[-2] - sum(timing.tasks), standing.effort
+        rounds.append(timing)
 
     search(state, keeper.budget, crew, on_round)
     return rounds, len(crew.parcel)
 
 
 def row(name, rounds):
-    tasks, alone = sum(len(one.tasks) for one in rounds), sum(one.seconds(1) for one in rounds)
+    tasks, alone = sum(len(one.tasks) for one in rounds), sum(sum(one.tasks) + one.serial for one in rounds)
     sent, received = (
         sum(getattr(one, way) for one in rounds) / len(rounds) / 1000 for way in ("sent", "received")
     )
@@ -80,7 +94,7 @@ def row(name, rounds):
         f"{sum(one.serial for one in rounds) / alone:.1%}",
     ]
     cells += [f"{sent:.0f} kB", f"{received:.0f} kB"]
-    cells += [f"{alone / sum(one.seconds(cores) for one in rounds):.1f}" for cores in CORES]
+    cells += [f"{alone / seconds(rounds, cores):.1f}" for cores in CORES]
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -105,6 +119,6 @@ if __name__ == "__main__":
     print(f"| {' | '.join(heads)} |\n" + "| --- " * len(heads) + "|")
     print(row("up to 1", [one for one in rounds if one.effort <= 1]))
     print(row(f"up to {effort:g}", rounds))
-    print(row("the last five rounds", rounds[-5:]))
+    print(row("the last ten rounds", rounds[-10:]))
     tasks = [task for one in rounds for task in one.tasks]
     print(f"\nA task takes {sum(tasks) / len(tasks):.2f} s on average, and {max(tasks):.2f} s at most.")

@@ -14,7 +14,9 @@ from shortlaw.machine.fast.run import enclose
 from shortlaw.search.entries import least_bits
 from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending
 from shortlaw.search.problem import Problem
+from shortlaw.search.rounds import Budget, Stop, search
 from shortlaw.search.state import State
+from shortlaw.search.workers import Workers
 
 RNG = np.random.default_rng(0)
 SAMPLES = {
@@ -81,8 +83,7 @@ def test_an_unresolved_program_blocks_the_proof_but_not_the_end_of_a_bounded_sea
     state = State.start(problem)
     loop = encode(parse("let f(x) = f(x) in f(0)"))
     state.pending.append(Pending(len(loop) + 8, loop, 0.0))
-    while tasks := state.plan():
-        state.absorb(tasks, [task.run(problem, state.frontier) for task in tasks])
+    assert search(state, Budget(), Workers(problem, 1), lambda _: None) is Stop.EXHAUSTED
     standing = state.standing()
     assert (standing.proved, standing.unresolved) == (False, 1)
     assert [one.budget for one in state.pending if one.codeword == loop] == [2 * EXHAUSTIVE_STEPS]

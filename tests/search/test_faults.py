@@ -21,6 +21,7 @@ from shortlaw.api.conduct import Fault, Interrupted
 from shortlaw.search import ending, workers
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
+from shortlaw.search.state import Round
 
 FILE = Path(__file__).parents[2] / "examples/faithful.csv"
 WAITS = shortlaw.read(FILE, column="waiting")
@@ -51,7 +52,7 @@ def test_the_task_of_a_killed_worker_is_run_again(tmp_path, caplog):
     crew = workers.Workers(Problem(WAITS), 2)
     crew.start()
     wait_for(lambda: all(greeting.done() for greeting in crew._greetings))
-    reports = crew.run([Fatal(number, tmp_path / "killed") for number in range(4)], None)
+    reports = crew.run([Round([Fatal(number, tmp_path / "killed") for number in range(4)], None)])
     assert [report.programs for report in reports] == [0, 1, 2, 3]
     assert "worker process was lost" in caplog.text
 
@@ -63,6 +64,7 @@ def test_a_search_outlives_a_killed_worker_and_then_a_killed_parent(tmp_path):
         wait_for(lambda: logged(log, r"LokyProcess.* units of work"))
         os.kill(int(logged(log, r"worker (\d+) starts")[0]), signal.SIGKILL)
         wait_for(lambda: logged(log, r"(?s)was lost.*complete through.*wrote \d+ bytes"))
+        wait_for(lambda: logged(log, r"(?s)was lost.*worker \d+ starts"))
         children = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
     assert children

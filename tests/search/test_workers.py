@@ -10,15 +10,16 @@ import pytest
 
 import shortlaw
 from shortlaw.api.conduct import Interrupted
+from shortlaw.search import workers
 
 RNG = np.random.default_rng(0)
 VALUES = np.round(np.r_[RNG.normal(0, 1, 120), RNG.normal(6, 2, 80)], 1)
 
 
 def test_one_worker_and_two_give_identical_results(caplog):
-    def run(workers):
+    def run(count):
         caplog.clear()
-        result = shortlaw.discover(VALUES, effort=0.25, workers=workers)
+        result = shortlaw.discover(VALUES, effort=0.25, workers=count)
         return result, sum("units of work" in message for message in caplog.messages)
 
     caplog.set_level(logging.DEBUG, logger="shortlaw")
@@ -27,6 +28,29 @@ def test_one_worker_and_two_give_identical_results(caplog):
     two = next(result for result, own_tasks in map(run, [2] * 20) if own_tasks < 0.8 * all_tasks)
     assert one.to_json() == two.to_json()
     assert pickle.loads(pickle.dumps(two)).to_json() == one.to_json()
+
+
+KINDS = {
+    "measurements": (VALUES, {}),
+    "counts": (RNG.negative_binomial(3, 0.3, 300) * (RNG.random(300) < 0.8), {}),
+    "series": (np.round(np.cumsum(RNG.normal(0, 1, 120)), 1), {"ordered": True}),
+    "symbols": (np.cumsum(RNG.random(400) < 0.3) % 3, {"symbols": True}),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_nothing_depends_on_the_identity_of_what_workers_copy(kind, monkeypatch):
+    def copied(value):
+        return pickle.loads(pickle.dumps(value))
+
+    def as_a_worker_would(task, problem, frontier):
+        task, frontier = copied((task, frontier))
+        return copied(task.run(problem, frontier))
+
+    values, options = KINDS[kind]
+    shared = shortlaw.discover(values, effort=0.25, workers=1, **options).to_json()
+    monkeypatch.setattr(workers, "run_logged", as_a_worker_would)
+    assert shortlaw.discover(values, effort=0.25, workers=1, **options).to_json() == shared
 
 
 def test_a_timed_search_reports_the_effort_that_repeats_it():

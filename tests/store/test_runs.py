@@ -38,7 +38,7 @@ def rewrite(path, **changes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_resumed_run_ends_as_an_unbroken_one(kind, path, tmp_path):
     values, options = KINDS[kind]
-    halfway = discover(values, effort=0.04, out=path, **options)
+    halfway = discover(values, effort=0.07, out=path, **options)
     options = options | {"effort": halfway.searched.effort + 0.02}  # A round may go far past its effort.
     unbroken = discover(values, out=tmp_path / "unbroken.json", **options)
     assert halfway.searched.effort < unbroken.searched.effort
@@ -50,11 +50,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one(kind, path, tmp_path):
 def test_ctrl_c_inside_a_round_saves_the_round_before(path, monkeypatch):
     unbroken, add, calls = discover(effort=0.05), shortlaw.search.state.State.absorb, []
 
-    def absorb(state, tasks, reports):
-        calls.append(tasks)
-        add(state, tasks[:1], reports[:1]) if len(calls) == 2 else add(state, tasks, reports)
-        if len(calls) == 2:
-            raise KeyboardInterrupt
+    def broken_off(reports):
+        yield reports[0]
+        raise KeyboardInterrupt
+
+    def absorb(state, reports):
+        calls.append(reports)
+        add(state, broken_off(reports) if len(calls) == 2 else reports)
 
     monkeypatch.setattr("shortlaw.search.state.State.absorb", absorb)
     with pytest.raises(Interrupted) as caught:

@@ -6,10 +6,40 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from shortlaw.errors import InputError
+from shortlaw.search.serving import Relay
 
 _CLOSING_SECONDS = 0.3
+
+
+class _FileRelay(Relay):
+    def __init__(self, file: logging.FileHandler) -> None:
+        super().__init__()
+        self._file, self._receivers = file, list[Any]()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._file.handle(record)
+
+    def new_queue(self) -> Any:
+        from multiprocessing_logging import MultiProcessingHandler
+
+        # The receiver's queue comes from the global start method, and workers are never forked.
+        multiprocessing.set_start_method("spawn", force=True)
+        self._receivers.append(MultiProcessingHandler(f"shortlaw-log-{len(self._receivers)}", self._file))
+        return self._receivers[-1].queue
+
+    def close(self) -> None:
+        # A killed worker can leave half a record in a queue, for which closing would wait 5 s.
+        while self._receivers:
+            receiver = self._receivers.pop()
+            receiver.queue.cancel_join_thread()
+            closing = threading.Thread(target=receiver.close, daemon=True)
+            closing.start()
+            closing.join(_CLOSING_SECONDS)
+        self._file.close()
+        super().close()
 
 
 @contextmanager
@@ -17,8 +47,6 @@ def logging_to(path: str | None, data_path: str) -> Iterator[None]:
     if path is None:
         yield
         return
-    from multiprocessing_logging import MultiProcessingHandler
-
     if os.path.exists(path) and os.path.exists(data_path) and os.path.samefile(path, data_path):
         raise InputError("The log would be written into the data file. Give --log another name.")
     try:
@@ -26,21 +54,11 @@ def logging_to(path: str | None, data_path: str) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot write the log {path!r}: {error.strerror}.") from None
     file.setFormatter(logging.Formatter("%(asctime)s %(processName)s %(levelname)s %(message)s"))
-    # The handler's queue comes from the global start method, and workers are never forked.
-    multiprocessing.set_start_method("spawn", force=True)
-    handler, logger = MultiProcessingHandler("shortlaw-log", file), logging.getLogger("shortlaw")
-    # A worker that is killed may take the queue's lock with it, so this process writes for itself.
-    handler.filters = [lambda _: False]  # A new list, since it shares its first one with the file.
-    logger.addHandler(handler)
-    logger.addHandler(file)
+    relay, logger = _FileRelay(file), logging.getLogger("shortlaw")
+    logger.addHandler(relay)
     logger.setLevel(logging.DEBUG)
     try:
         yield
     finally:
-        logger.removeHandler(handler)
-        logger.removeHandler(file)
-        # A killed worker can leave half a record in the queue, for which closing would wait 5 s.
-        handler.queue.cancel_join_thread()
-        closing = threading.Thread(target=handler.close, daemon=True)
-        closing.start()
-        closing.join(_CLOSING_SECONDS)
+        logger.removeHandler(relay)
+        relay.close()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from shortlaw.search.workers import must_compile
+from shortlaw.search.loading import must_compile
 
 if TYPE_CHECKING:
     from shortlaw.api.discovery import Progress

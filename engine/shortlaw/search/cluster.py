@@ -2,26 +2,22 @@
 
 import logging
 import math
-import pickle
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 from shortlaw.data.messages import quoted
 from shortlaw.errors import ClusterError
 from shortlaw.search import serving
-from shortlaw.search.crew import Crew, check_time
+from shortlaw.search.crew import Crew, Order, check_time
 from shortlaw.search.edition import engine_digest
-from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report
+from shortlaw.search.loading import load_kernels
 from shortlaw.search.problem import Problem
-from shortlaw.search.state import Task
-from shortlaw.search.workers import load_kernels
 
 _CONNECTING_SECONDS, _WAITING_SECONDS, _CLOSING_SECONDS = 10, 30, 0.25
 _SEARCHES_A_WORKER = 16
@@ -38,6 +34,8 @@ class Cluster(Crew):
         super().__init__(problem)
         self._address = address
         self._client: Any = None
+        self._running: dict[Future[Any], Order] = {}
+        self._deaths = Counter[Order]()
 
     def prepare(self, is_long: bool) -> None:
         try:
@@ -85,26 +83,32 @@ class Cluster(Crew):
             self._client.run(serving.hold, *arguments, workers=addresses, on_error="ignore")
             _log.info("sent %d bytes of data to %s", len(self.parcel), ", ".join(addresses))
 
-    def run(self, tasks: Sequence[Task], frontier: Frontier, deadline: float = math.inf) -> list[Report]:
-        jobs = [pickle.dumps((task, frontier)) for task in tasks]
-        reports, deaths = dict[int, Report](), Counter[int]()
+    def _place(self, orders: list[Order]) -> None:
         with self._faults_explained():
-            submit = partial(self._client.get_executor(pure=False).submit, serving.serve_on_dask, self.token)
-            running = {submit(job): place for place, job in enumerate(jobs)}
-            while running:
-                for future in self._finished(running, deadline):
-                    place, answer = running.pop(future), self._answer(future)
-                    if isinstance(answer, Report):
-                        reports[place] = answer
-                        continue
-                    deaths[place] += answer is None
-                    if deaths[place] >= _MOST_DEATHS:
-                        raise ClusterError("The cluster's workers keep dying. They may need more memory.")
-                    # A newcomer may have turned several tasks down before it got the data.
-                    if answer is not None and self._checked([answer]) and not self._holds_data(answer):
-                        self._send_data([answer])
-                    running[submit(jobs[place])] = place
-        return [reports[place] for place in range(len(tasks))]
+            submit = self._client.get_executor(pure=False).submit
+            self._running |= {submit(serving.serve_on_dask, self.token, one.pickled()): one for one in orders}
+
+    def _finish(self, orders: list[Order], deadline: float) -> None:
+        with self._faults_explained():
+            for future in [future for future, order in self._running.items() if not order.is_wanted]:
+                del self._running[future]
+                future.cancel()
+            for order in orders:
+                while order.report is None:
+                    for future in self._finished(self._running, deadline):
+                        self._receive(self._running.pop(future), self._answer(future))
+
+    def _receive(self, order: Order, answer: Report | str | None) -> None:
+        if isinstance(answer, Report):
+            order.report = answer
+            return
+        self._deaths[order] += answer is None
+        if self._deaths[order] >= _MOST_DEATHS:
+            raise ClusterError("The cluster's workers keep dying. They may need more memory.")
+        # A newcomer may have turned several tasks down before it got the data.
+        if answer is not None and self._checked([answer]) and not self._holds_data(answer):
+            self._send_data([answer])
+        self._place([order])
 
     def _holds_data(self, address: str) -> bool:
         return any(self._client.run(serving.holds, self.token, workers=[address], on_error="ignore").values())

@@ -48,6 +48,10 @@ class Batch:
     def __str__(self) -> str:
         return f"programs of {self.length} bits, part {self.part + 1}"
 
+    def following(self, problem: Problem) -> "Batch":
+        is_last = self.part + 1 == parts_of(self.length, problem)
+        return Batch(self.length + 1, 0) if is_last else Batch(self.length, self.part + 1)
+
     def run(self, problem: Problem, frontier: Frontier) -> Report:
         report, frontier, count = Report(), frontier.copy(), parts_of(self.length, problem)
         alike: dict[tuple[Machine, int], list[Block]] = defaultdict(list)

@@ -16,7 +16,7 @@ from shortlaw.search.entries import Entry, certify
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
-from shortlaw.search.state import Standing
+from shortlaw.search.state import Round, Standing
 from shortlaw.search.summary.goodness import Goodness
 from shortlaw.search.summary.predictive import blended
 from shortlaw.search.summary.views import Fit, Summary, summarise
@@ -60,7 +60,7 @@ def _ranking(standing: Standing, entries: list[Entry]) -> Standing:
 
 
 def end_in_full(standing: Standing, crew: Crew) -> Ending:
-    reports = crew.run([_Certify(entry) for entry in _shown(standing, crew.problem)], standing.frontier)
+    reports = crew.run([Round([_Certify(one) for one in _shown(standing, crew.problem)], standing.frontier)])
     entries = [report.entries[0] for report in reports]
     if entries[0].certified is None:
         # The leader is dropped, and a proof about it goes too. There is always the last resort.

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from shortlaw.search.crew import Crew, OutOfTime
+from shortlaw.search.planning import PROVABLE_CELLS, expected_work, plan
 from shortlaw.search.problem import WORK_AN_EFFORT, Problem
-from shortlaw.search.state import PROVABLE_CELLS, Standing, State
+from shortlaw.search.state import Round, Standing, State
 
 _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
@@ -30,6 +31,9 @@ class Budget:
     effort: float = math.inf
     seconds: float = math.inf
 
+    def is_spent(self, work: float) -> bool:
+        return work / WORK_AN_EFFORT >= self.effort
+
 
 def looks_long(problem: Problem, budget: Budget) -> bool:
     """Whether it can be told, before the first round, that other processes are worth starting."""
@@ -42,17 +46,25 @@ def search(state: State, budget: Budget, crew: Crew, on_round: Callable[[Standin
     """Only while `on_round` runs does the state stand between two rounds."""
     deadline = time.monotonic() + budget.seconds
     while not state.is_proved:
-        if not (tasks := state.plan()):
+        plan(state)
+        if not state.rounds:
             return Stop.EXHAUSTED
-        if state.work / WORK_AN_EFFORT >= budget.effort:
+        if budget.is_spent(state.work):
             return Stop.EFFORT
         if state.work and state.needed_bits > _QUICK_BITS:
             crew.start()
         try:
-            state.absorb(tasks, crew.run(tasks, state.frontier, deadline))
+            reports = crew.run(_worth_starting(state, budget), deadline)
         except OutOfTime:
             return Stop.SECONDS
+        state.absorb(reports)
         standing = state.standing()
         _log.info("effort %g: complete through %d bits", standing.effort, standing.complete_bits)
         on_round(standing)
     return Stop.PROVED
+
+
+def _worth_starting(state: State, budget: Budget) -> list[Round]:
+    """The open rounds, or only the first if that is likely to be the last."""
+    work = state.work + sum(expected_work(task, state) for task in state.rounds[0].tasks)
+    return state.rounds[:1] if budget.is_spent(work) else state.rounds

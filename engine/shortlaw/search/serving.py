@@ -4,7 +4,8 @@ import logging
 import pickle
 import threading
 import time
-from typing import TYPE_CHECKING
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shortlaw.search.frontier import Frontier
@@ -17,6 +18,14 @@ _held: dict[str, "bytes | Problem"] = {}
 """The problems of the searches that this worker serves, oldest first, each under its search's token."""
 _one_at_a_time = threading.Lock()
 """The precision of balls is global to a process, so threads must take turns."""
+
+
+class Relay(logging.Handler):
+    """A handler that also takes the records of local workers."""
+
+    @abstractmethod
+    def new_queue(self) -> Any:
+        """Each pool gets its own, since a worker that is killed may take a queue's lock with it."""
 
 
 def run_logged(task: "Task", problem: "Problem", frontier: "Frontier") -> "Report":
@@ -41,8 +50,10 @@ def release(token: str) -> None:
     _held.pop(token, None)
 
 
-def serve(token: str, job: bytes) -> "Report | None":
-    """Runs a pickled task and frontier. None says that this worker does not hold their problem."""
+def serve(token: str, job: bytes, parcel: bytes | None = None) -> "Report | None":
+    """Runs a pickled task and frontier. None says that this worker needs the parcel with their problem."""
+    if parcel is not None:
+        hold(token, parcel)
     with _one_at_a_time:
         if (problem := _held.get(token)) is None:
             return None

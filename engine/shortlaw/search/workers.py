@@ -1,49 +1,22 @@
-"""Runs a round's tasks, in this process and on local worker processes."""
+"""Runs tasks in this process and on local worker processes."""
 
 import logging
-import logging.handlers
-import math
-import os
-import pickle
-import signal
-import threading
-import time
 from collections import deque
-from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import cache, partial
-from pathlib import Path
+from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import loky
-import numpy as np
 from loky.process_executor import ShutdownExecutorError
-from multiprocessing_logging import MultiProcessingHandler
 
-from shortlaw.data.observations import Observations
-from shortlaw.data.rows import Rows
-from shortlaw.language.parser import parse
-from shortlaw.language.primitives import lookup
-from shortlaw.machine.fast.kernels import screen
-from shortlaw.machine.fast.rows import row_nats
-from shortlaw.search.certain.expressions import load_chains
-from shortlaw.search.crew import Crew, check_time
-from shortlaw.search.dovetail import Batch
-from shortlaw.search.formulas.jobs import load_formulas
-from shortlaw.search.frontier import Frontier
-from shortlaw.search.guided.jobs import view_of
-from shortlaw.search.guided.likelihood import Likelihood, Meter
-from shortlaw.search.guided.models import node
-from shortlaw.search.levin import Report
+from shortlaw.search.crew import Crew, Order, check_time
+from shortlaw.search.loading import load_kernels, must_compile
+from shortlaw.search.pools import greet, local_pool
 from shortlaw.search.problem import Problem
-from shortlaw.search.serving import hold, run_logged, serve
-from shortlaw.search.state import State, Task
+from shortlaw.search.serving import run_logged, serve
 
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-_IDLE_SECONDS = 30
 _MOST_LOSSES = 3
 """After so many pools in a row are lost without an answer, this process goes on alone."""
 _log = logging.getLogger(__name__)
@@ -55,8 +28,9 @@ class Workers(Crew):
     def __init__(self, problem: Problem, count: int | None) -> None:
         super().__init__(problem)
         self.others = (count or loky.cpu_count()) - 1
+        self._backlog = _Backlog(self)
         self._pool: Any = None
-        self._greetings: list[Future[Any]] = []
+        self._greetings: list[Future[None]] = []
         self._losses = 0
 
     def prepare(self, is_long: bool) -> None:
@@ -68,41 +42,42 @@ class Workers(Crew):
 
     def start(self) -> None:
         if self.others and self._pool is None and self._losses < _MOST_LOSSES:
-            self._pool = _local_pool(self.others)
+            self._pool = local_pool(self.others)
             try:
-                with _interrupts_held():
-                    self._greetings = [
-                        self._pool.submit(_warm_up, self.problem.data.has_context) for _ in range(self.others)
-                    ]
+                self._greetings = greet(self._pool, self.others, self.problem.data.has_context)
             except BrokenExecutor:
                 self._replace_pool()
 
-    def run(self, tasks: Sequence[Task], frontier: Frontier, deadline: float = math.inf) -> list[Report]:
-        share, reports = _Share(self, tasks, frontier), dict[int, Report]()
-        try:
-            while len(reports) < len(tasks):
-                check_time(deadline)
-                self._offer(share)
-                if (place := share.take()) is not None:
-                    reports[place] = run_logged(tasks[place], self.problem, frontier)
-                    continue
-                with suppress(Empty):
-                    place, answer = share.answers.get(timeout=0.05)
-                    reports[place], self._losses = answer.result(), 0
-        except BaseException:
-            share.waiting.clear()
-            self._stop()
-            raise
-        if share.lost_pool is self._pool is not None:
-            self._replace_pool()
-        return [reports[place] for place in range(len(tasks))]
+    def _place(self, orders: list[Order]) -> None:
+        self._backlog.waiting.extend(orders)
 
-    def _offer(self, share: "_Share") -> None:
-        if share.lost_pool is self._pool is not None:
+    def _finish(self, orders: list[Order], deadline: float) -> None:
+        backlog = self._backlog
+        try:
+            for order in orders:
+                while order.report is None:
+                    check_time(deadline)
+                    self._offer()
+                    if backlog.answers.empty() and (own := backlog.take()):
+                        own.report = run_logged(own.task, self.problem, own.frontier)
+                    else:
+                        self._receive()
+        except BaseException:
+            self._stop()
+            self._backlog.waiting.clear()
+            raise
+
+    def _offer(self) -> None:
+        if self._backlog.lost_pool is self._pool is not None:
             self._replace_pool()
         # Until the other processes have loaded the kernels, this one is quicker alone.
         if self._greetings and all(one.done() for one in self._greetings):
-            share.hand_out(self._pool, keep=1)
+            self._backlog.hand_out(self._pool, keep=1)
+
+    def _receive(self) -> None:
+        with suppress(Empty):
+            order, answer = self._backlog.answers.get(timeout=0.05)
+            order.report, self._losses = answer.result(), 0
 
     def _replace_pool(self) -> None:
         self._losses += 1
@@ -113,133 +88,62 @@ class Workers(Crew):
     def _stop(self) -> None:
         pool, self._pool, self._greetings = self._pool, None, []
         if pool is not None:
+            self._backlog.lost_pool = pool
             pool.shutdown(kill_workers=True)
 
     def __exit__(self, fault: type[BaseException] | None, *_: object) -> None:
-        # Python would wait at exit for workers that are still loading.
-        if fault:
+        # Nothing runs on after a search. And Python would wait at exit for workers that are still loading.
+        self._backlog.waiting.clear()
+        if fault or self._backlog.out:
             self._stop()
 
 
-class _Share:
-    """One round's tasks, by their places. The pool's own thread hands them out as answers come in."""
+class _Backlog:
+    """The orders that have no report yet. The pool's own thread hands them out as answers come in."""
 
-    def __init__(self, crew: Workers, tasks: Sequence[Task], frontier: Frontier) -> None:
-        self._crew, self._tasks, self._frontier = crew, tasks, frontier
-        self.waiting = deque(range(len(tasks)))
-        self.answers: SimpleQueue[tuple[int, Future[Any]]] = SimpleQueue()
+    def __init__(self, crew: Workers) -> None:
+        self._crew = crew
+        self.waiting: deque[Order] = deque()
+        self.out: set[Order] = set()
+        self.answers: SimpleQueue[tuple[Order, Future[Any]]] = SimpleQueue()
         self.lost_pool: Any = None
-        self._out: set[int] = set()
 
-    def take(self) -> int | None:
-        try:
-            return self.waiting.popleft()
-        except IndexError:
-            return None
+    def take(self) -> Order | None:
+        with suppress(IndexError):
+            while not (order := self.waiting.popleft()).is_wanted:
+                pass
+            return order
+        return None
 
     def hand_out(self, pool: Any, keep: int = 0) -> None:
-        """While tasks are plenty each worker gets two, so that it need not wait for this process."""
+        """While orders are plenty each worker gets two, so that it need not wait for this process."""
         others = self._crew.others
         while pool is not self.lost_pool and len(self.waiting) > keep:
-            each = 2 if len(self.waiting) > 2 * (others + 1) else 1
-            if len(self._out) >= each * others or (place := self.take()) is None:
+            each = 2 if len(self.waiting) > others else 1
+            if len(self.out) >= each * others or (order := self.take()) is None:
                 return
-            self._out.add(place)
-            self._submit(pool, place, None)
+            self.out.add(order)
+            self._submit(pool, order, None)
 
-    def _submit(self, pool: Any, place: int, parcel: bytes | None) -> None:
-        job = pickle.dumps((self._tasks[place], self._frontier))
+    def _submit(self, pool: Any, order: Order, parcel: bytes | None) -> None:
         try:
-            answer = pool.submit(_serve, self._crew.token, job, parcel)
+            answer = pool.submit(serve, self._crew.token, order.pickled(), parcel)
         except (BrokenExecutor, ShutdownExecutorError):
-            self._put_back(pool, place)
+            self._put_back(pool, order)
         else:
-            answer.add_done_callback(partial(self._answered, pool, place))
+            answer.add_done_callback(partial(self._answered, pool, order))
 
-    def _answered(self, pool: Any, place: int, answer: Future[Any]) -> None:
+    def _answered(self, pool: Any, order: Order, answer: Future[Any]) -> None:
         if answer.cancelled() or isinstance(answer.exception(), BrokenExecutor | ShutdownExecutorError):
-            self._put_back(pool, place)
+            self._put_back(pool, order)
         elif answer.exception() is None and answer.result() is None:
-            self._submit(pool, place, self._crew.parcel)
+            self._submit(pool, order, self._crew.parcel)
         else:
-            self._out.discard(place)
-            self.answers.put((place, answer))
+            self.out.discard(order)
+            self.answers.put((order, answer))
             self.hand_out(pool)
 
-    def _put_back(self, pool: Any, place: int) -> None:
+    def _put_back(self, pool: Any, order: Order) -> None:
         self.lost_pool = pool
-        self._out.discard(place)
-        self.waiting.appendleft(place)
-
-
-def _serve(token: str, job: bytes, parcel: bytes | None) -> Report | None:
-    if parcel is not None:
-        hold(token, parcel)
-    return serve(token, job)
-
-
-def must_compile(has_context: bool) -> bool:
-    """Whether the kernels are neither loaded nor on the disk."""
-    kernel: Any = row_nats if has_context else screen
-    folder = kernel.stats.cache_path
-    return not (kernel.signatures or (folder and any(Path(folder).glob(f"*{kernel.__qualname__}*"))))
-
-
-@cache
-def load_kernels(has_context: bool) -> None:
-    """Compiles them, or reads them from the disk, by calling each on two observations."""
-    problem = Problem(Observations((0, 1), (1, 1)))
-    Batch(8, 0).run(problem, State.start(problem).frontier)
-    likelihood = Likelihood(node(lookup("poisson"), 1.0), view_of(problem).rough, Meter())
-    likelihood.climb(likelihood.at(likelihood.start).values, [0], 1)
-    if has_context:
-        ordered = replace(problem.data, ordered=True, rows=Rows(np.arange(2)))
-        Problem(ordered).enclose(parse("poisson(t)"))
-        load_chains(Problem(ordered))
-        load_formulas(Problem(ordered))
-
-
-def _warm_up(has_context: bool) -> None:
-    _log.info("worker %d starts", os.getpid())
-    load_kernels(has_context)
-
-
-def _local_pool(count: int) -> Any:
-    logger = logging.getLogger("shortlaw")
-    queues = [handler.queue for handler in logger.handlers if isinstance(handler, MultiProcessingHandler)]
-    return loky.get_reusable_executor(
-        count,
-        timeout=_IDLE_SECONDS,
-        initializer=_start_worker,
-        initargs=(os.getpid(), queues, logger.getEffectiveLevel()),
-        env=_ONE_THREAD,
-    )
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A worker that starts meanwhile inherits this, so Ctrl-C cannot reach it even while it imports."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _start_worker(parent: int, log_queues: list[Any], level: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logger = logging.getLogger("shortlaw")
-    logger.setLevel(level)
-    for queue in log_queues:
-        queue.cancel_join_thread()  # Or a lock that a killed worker held would keep this one from ending.
-        logger.addHandler(logging.handlers.QueueHandler(queue))
-    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
-
-
-def _leave_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.25)
-    os._exit(1)
+        self.out.discard(order)
+        self.waiting.appendleft(order)

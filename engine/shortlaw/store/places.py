@@ -27,7 +27,10 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
 
 _PACKAGES = ("shortlaw.search.", "shortlaw.language.")
-_PLUMBING = tuple(f"shortlaw.search.{name}" for name in ("cluster", "crew", "ending", "serving", "workers"))
+_PLUMBING = tuple(
+    f"shortlaw.search.{name}"
+    for name in ("cluster", "crew", "ending", "loading", "pools", "serving", "workers")
+)
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Counter)}
 _LARGEST_TREE = 10**8
