@@ -49,6 +49,12 @@ def test_missing_values_are_counted_in_the_output():
     assert "2 missing" in str(result)
 
 
+def test_what_the_reader_assumed_is_in_the_output():
+    result = shortlaw.discover(shortlaw.read(b"0\n1\n0\n2\n"), effort=0, workers=1)
+    assert "If it is a header, say --header." in " ".join(str(result).split())
+    assert "--header" in result.to_json()["assumed"][0]
+
+
 @pytest.mark.parametrize("exponent", [-12, 12, -200, 200])
 def test_units_do_not_change_the_structure(rng, exponent):
     values = np.round(np.r_[rng.normal(20, 2, 300), rng.normal(45, 4, 200)], 1)

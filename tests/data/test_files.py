@@ -78,6 +78,8 @@ def test_the_examples() -> None:
         "price\n1.5 USD\n-2.25 USD\n4 USD\n",
         f"```csv\n{TABLE}```\n",
         ",height\n0,1.5\n1,-2.25\n2,4\n",
+        ",0\n0,1.5\n1,-2.25\n2,4\n",
+        'site,  height\nA,     "1.5"\nB,     "-2.25"\nC,     4\n',
         "# site,height\nA,1.5\nB,-2.25\nC,4\n",
         'site,height\nA,"1,5"\nB,"-2,25"\nC,4\n',
         "height\n1,5\n-2,25\n4\n",
@@ -174,6 +176,10 @@ def test_missing_values(read: Reader, content: str | bytes) -> None:
         (YEAR, {"header": False}, (1, 2, 3, 4, 5, 2020)),
         ("0,1\n5,7\n6,8\n", {"column": "1", "header": True}, (7, 8)),
         ("0\n1\n2\n3\n4\n5\n", {}, (0, 1, 2, 3, 4, 5)),
+        (",0,1\n0,5,7\n1,6,8\n", {"column": "1"}, (7, 8)),
+        ("2020\n1500\n900\n300\n", {}, (300, 900, 1500, 2020)),
+        ("2020\n1990\n2005\n1975\n", {}, (1975, 1990, 2005, 2020)),
+        ("1990,1991\n2003,2004\n", {"column": "2"}, (1991, 2004)),
         ("kind,x\ntotal,1\npart,2\ntotal,4\n", {}, (1, 2, 4)),
     ],
 )
@@ -201,7 +207,15 @@ def test_control_characters_in_a_short_file(read: Reader) -> None:
 
 @pytest.mark.parametrize(
     ("encoding", "label"),
-    [("cp1251", "Москва"), ("cp1250", "Łódź"), ("gbk", "北京"), ("cp932", "東京"), ("mac-roman", "Zürich")],
+    [
+        ("cp1251", "Москва"),
+        ("cp1250", "Łódź"),
+        ("cp1250", "Częstochowa"),
+        ("cp1254", "Ayd\u0131n"),
+        ("gbk", "北京"),
+        ("cp932", "東京"),
+        ("mac-roman", "Zürich"),
+    ],
 )
 def test_other_code_pages_are_never_garbled(read: Reader, encoding: str, label: str) -> None:
     content = f"site,x\n{label},1\nBern,2\nBern,3\n".encode(encoding)
@@ -224,6 +238,31 @@ def test_western_words_pass(read: Reader) -> None:
         "l\u2019été",
     }
     assert set(read("\n".join(["word", *sorted(words)]).encode("cp1252")).labels) == words
+
+
+@pytest.mark.parametrize(
+    ("content", "settled", "words"),
+    [
+        (b"2020\n1500\n2500\n1800\n", {"header": False}, "Row 1, with '2020', was read as data"),
+        (b"0\n1\n0\n2\n", {"header": True}, "Row 1, with '0', was read as data"),
+        (b"maybe\nyes\nno\nyes\nno\n", {"header": False}, "'maybe' was read as the column's name"),
+        (b"New York\nBern\nOslo\nBern\n", {"column": "New York"}, "say --no-header"),
+        ("name\nEskişehir\nBern\n".encode("cp1254"), {"encoding": "cp1254"}, "read as Windows-1252"),
+        ("name\nÅrhus\nTromsø\n".encode("cp1252"), {"encoding": "cp1252"}, "read as Windows-1252"),
+        (b"name\nZ\xfcrich\nBern\n", {"encoding": "cp1252"}, "read as Windows-1252"),
+    ],
+)
+def test_what_the_file_leaves_open_is_told(
+    read: Reader, content: bytes, settled: dict[str, Any], words: str
+) -> None:
+    (doubt,) = read(content).assumed
+    assert words in doubt
+    assert read(content, **settled).assumed == ()
+
+
+@pytest.mark.parametrize("content", [b"side\nH\nT\nH\nT\n", b"3\n1\n4\n", TABLE.encode("cp1252")])
+def test_a_plain_file_needs_no_assumption(read: Reader, content: bytes) -> None:
+    assert read(content).assumed == ()
 
 
 def test_true_is_1_even_if_no_row_is_false(read: Reader) -> None:
@@ -287,6 +326,14 @@ def test_a_frequency_table(read: Reader) -> None:
         (YEAR, {}, "Row 1 holds '2020'.*--header or --no-header"),
         ("0\n" + "".join(f"{k / 7 - 1.5}\n" for k in range(30)), {}, "Row 1 holds '0'"),
         ("land,2020\n" + "".join(f"A,{k}\n" for k in range(9)), {"column": "2"}, "Row 1 holds '2020'"),
+        ("2020\n15\n1400\n300\n20\n", {}, "Row 1 holds '2020'"),
+        ("2020\n1,5\n2,5\n1\n", {}, "Row 1 holds '2020'"),
+        ("202001\n1\n2\n3\n", {}, "Row 1 holds '202001'"),
+        ("30\n$15\n$25\n$35\n$12\n$41\n", {}, "Row 1 holds '30'"),
+        ("2019,2020\n1500,1700\n2500,2100\n", {"column": "1"}, "Row 1 holds '2019'"),
+        ("0,1,2\n5,3,1\n0,7,1\n", {"column": "1"}, "Row 1 holds '0'"),
+        ("land,2020\nA,1500\nB,2500\n", {}, "holds names, say --header"),
+        ("a,x\nu,1\nv,2,,\nw,3\n", {}, "Row 3 has 4 fields"),
         ("Rome\nBern\nOslo\nBern\n", {}, "Row 1 holds 'Rome'.*--header"),
         ("a,x\nu,1\nv,3\nMean,2\n", {}, "Row 4 holds 'Mean'"),
         ("Tosses\n\nside\nH\nT\nH\n", {}, "'Tosses' or, below a title, 'side'"),

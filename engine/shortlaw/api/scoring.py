@@ -104,6 +104,7 @@ class Score:
             "resolution": self.resolution,
             "column": self.data.column,
             "ordered": self.data.ordered,
+            "assumed": list(self.data.assumed),
             "inputs": [
                 {"name": one.name, "labels": one.labels and list(one.labels)} for one in self.data.inputs
             ],

@@ -72,7 +72,7 @@ def data_text(data: Observations) -> str:
         text += f"; {data.moved:,} rounded to that resolution"
     if data.censored:
         text += f"; {sum(data.censored):,} censored"
-    return f"Data: {text}."
+    return " ".join([f"Data: {text}.", *data.assumed])
 
 
 def bits_text(score: Score) -> str:

@@ -1,6 +1,7 @@
 """Observations from a file: a table, a bare list of numbers, or a sequence of symbols."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -11,7 +12,8 @@ from shortlaw.data.assembly import assemble
 from shortlaw.data.coded import Coded, distinct
 from shortlaw.data.columns import Chosen, Wanted, choose_columns
 from shortlaw.data.decimals import Resolution, parse_resolution
-from shortlaw.data.headers import Hints, check_first_number
+from shortlaw.data.first_rows import doubts_on_name, doubts_on_values
+from shortlaw.data.headers import Hints
 from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
 from shortlaw.data.lines import plain_line_ends
 from shortlaw.data.messages import quoted
@@ -106,10 +108,17 @@ def _read(
         return observe_items(verbatim, ordered)
     text = plain_line_ends(text)
     observations = observe_characters(text) if symbols else _observe_text(text, wanted, hints, width, ordered)
-    if is_guess:
-        labels = [label for each in observations.inputs for label in each.labels or ()]
-        check_western(text.split() if symbols else [*(observations.labels or ()), *labels])
-    return observations
+    return _in_western_page(observations, text.split() if symbols else []) if is_guess else observations
+
+
+def _in_western_page(data: Observations, words: Sequence[str]) -> Observations:
+    """For a file whose encoding was a guess. That matters only if a label is not ASCII."""
+    labels = words or [label for column in (data, *data.inputs) for label in column.labels or ()]
+    if all(map(str.isascii, labels)):
+        return data
+    check_western(labels)
+    doubt = "The file was read as Windows-1252. If a label looks wrong, name its --encoding."
+    return replace(data, assumed=(*data.assumed, doubt))
 
 
 def column_names(
@@ -147,9 +156,9 @@ def _observe_text(
 
     table = find_table(text, hints)
     chosen = _choose(table, wanted)
+    doubts: list[str] = []
     if table.header is None and hints.header is None and table.sample:
-        for c in chosen.all:
-            check_first_number(table.first_line, [row[c] for row in table.sample])
+        doubts += doubts_on_values(table.first_line, table.sample, chosen.all)
     names, decimal = table.header or [""] * table.width, hints.decimal or table.decimal
     columns = {
         c: Coded(names[c] or None, texts, codes, partial(_where, table, c), decimal)
@@ -158,7 +167,10 @@ def _observe_text(
     observations = _assemble(columns, chosen, wanted, width, ordered)
     if chosen.counts is None and not wanted.is_inputs_only:
         check_unmarked_total(columns[chosen.values], observations)
-    return observations
+    if observations.column and observations.labels and hints.header is None and not wanted.names:
+        labels = Counter(row[chosen.values] for row in table.sample)
+        doubts += doubts_on_name(observations.column, labels)
+    return replace(observations, assumed=tuple(doubts))
 
 
 def _assemble(
@@ -175,7 +187,8 @@ def _choose(table: Table, wanted: Wanted) -> Chosen:
     used = [c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)] or [0]
     if table.header is None and len(used) > 1 and not wanted.names:
         raise DataError(
-            f"The file has {len(used)} columns and no header. Choose one by its number, as in --column 1."
+            f"The file has {len(used)} columns and no header. Choose one by its number, as in --column 1. "
+            "If its first row holds names, say --header."
             + (" If the commas mark decimals, say --decimal comma." if table.separator == "," else "")
         )
 
@@ -186,7 +199,8 @@ def _choose(table: Table, wanted: Wanted) -> Chosen:
         unseen = table.last_line > SAMPLE_ROWS and all(map(is_missing, fields))
         return unseen or mostly_numbers(fields)
 
-    names = [header[c] or str(c + 1) for c in used]
+    # A column without a name goes by its number, unless that is another's name.
+    names = [header[c] or ("" if str(c + 1) in header else str(c + 1)) for c in used]
     chosen = choose_columns(names, wanted, is_numeric, "--column")
     counts, flags = (None if i is None else used[i] for i in (chosen.counts, chosen.flags))
     return Chosen(used[chosen.values], counts, flags, [used[i] for i in chosen.inputs])

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shortlaw.data.columns import folded, name_pieces
-from shortlaw.data.decimals import PLAIN
+from shortlaw.data.columns import name_pieces
+from shortlaw.data.first_rows import is_like_the_labels, is_usual_name, name_or_value
 from shortlaw.data.lines import COMMENT
 from shortlaw.data.messages import quoted
 from shortlaw.data.spellings import Mark, is_missing, is_number, mostly_numbers
@@ -18,10 +18,6 @@ _UNIT = re.compile(
 )
 _RULE = re.compile(r":?-{3,}:?|={3,}")
 _MOST_ABOVE = 50
-_USUAL_NAME = re.compile(
-    r"[xyz]|(?:value|label|name|word|token|symbol|letter|group|type|kind|state|outcome|result|answer|response"
-    r"|colou?r|item|code|column)s?|class|category|status|data"
-)
 
 
 @dataclass(frozen=True)
@@ -73,6 +69,8 @@ def find_header(table: Sequence[list[str]], hints: Hints) -> tuple[list[str] | N
         # A value with a slip in it must not pass for a name, and a blank row sets a title apart.
         above = [i for i in above if not re.match(r"\W{0,2}\d", table[i][0])]
         above = [i for i in above if i and not any(table[i - 1])][-1:] or above
+    if not above and _tops_row_numbers([table[i] for i in live]):
+        return table[live[0]], live[0] + 1
     if not above:
         names = _commented_header(table, live[0], width, wanted)
         return (table[live[0]], live[0] + 1) if hints.header and names is None else (names, live[0])
@@ -84,30 +82,17 @@ def lacks_row_names(header: Sequence[str], rows: Sequence[Sequence[str]]) -> boo
     """Whether the rows start with their numbers, which R and pandas print without a name above them."""
     if len(header) < 2 or len(rows) < 2 or any(len(row) != len(header) + 1 for row in rows):
         return False
+    return _start_with_their_numbers(rows)
+
+
+def _tops_row_numbers(rows: Sequence[Sequence[str]]) -> bool:
+    """pandas and R leave the first name blank, which marks the header even if the others are numbers."""
+    return len(rows) > 2 and not rows[0][0] and _start_with_their_numbers(rows[1:])
+
+
+def _start_with_their_numbers(rows: Sequence[Sequence[str]]) -> bool:
     numbers = [row[0].strip('"') for row in rows]
     return any(numbers == list(map(str, range(first, first + len(rows)))) for first in (0, 1))
-
-
-def check_first_number(row: int, texts: Sequence[str]) -> None:
-    """Refuse a column with no header whose first number looks like a name: a year, or the 0 of pandas."""
-    first, rest = texts[0], [text for text in texts[1:] if PLAIN.fullmatch(text)]
-    if not re.fullmatch(r"[0-9]{1,4}", first) or len(rest) < 5:
-        return
-    values = list(map(float, rest))
-    low, high = min(values), max(values)
-    is_far = max(low - int(first), int(first) - high) > high - low > 0
-    decimals = {len(text.partition(".")[2]) for text in rest}
-    is_only_whole = len(rest) >= 20 and 0 not in decimals
-    is_usual = first == "0" or 1900 <= int(first) <= 2100
-    if (is_usual and (is_far or is_only_whole)) or (is_only_whole and len(decimals) == 1):
-        raise _name_or_value(row, first)
-
-
-def _name_or_value(row: int, text: str) -> DataError:
-    return DataError(
-        f"Row {row} holds {quoted(text)}, which may be the column's name or its first value. "
-        "Say which, with --header or --no-header."
-    )
 
 
 def _is_unique(table: Sequence[list[str]], i: int) -> bool:
@@ -129,32 +114,15 @@ def _label_header(table: Sequence[list[str]], live: Sequence[int], header: bool 
             f"The column's name may be {quoted(first[0])} or, below a title, "
             f"{quoted(table[live[1]][0])}. Give the name with --column."
         )
-    if not header and _is_like_a_label(first[0], labels):
-        raise _name_or_value(live[0] + 1, first[0])
+    if not header and is_like_the_labels(first[0], labels):
+        raise name_or_value(live[0] + 1, first[0])
     return [live[0]]
 
 
 def _is_title(text: str, labels: Counter[str]) -> bool:
     """Whether several words stand above a usual name, or above the one label of many that never recurs."""
     is_alone = labels.total() >= 20 and list(labels.values()).count(1) == 1
-    return " " in text and bool(is_alone or _USUAL_NAME.fullmatch(folded(next(iter(labels)))))
-
-
-def _is_like_a_label(text: str, labels: Counter[str]) -> bool:
-    """Whether a text that occurs once is written like all the labels, some of which also occur once."""
-
-    def shape(label: str) -> str:
-        marks = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in label)
-        return re.sub(r"(.)\1+", r"\1", "".join(marks))
-
-    lengths = set(map(len, labels))
-    if (
-        _USUAL_NAME.fullmatch(folded(text))
-        or 1 not in labels.values()
-        or (len(lengths) == 1 and len(text) not in lengths)
-    ):
-        return False
-    return set(map(shape, labels)) == {shape(text)}
+    return " " in text and bool(is_alone or is_usual_name(next(iter(labels))))
 
 
 def _commented_header(

@@ -31,6 +31,8 @@ class Observations:
     ordered: bool = False
     rows: Rows | None = field(default=None, compare=False, repr=False)
     """Always there for ordered data, for data with inputs, and for all that the readers return."""
+    assumed: tuple[str, ...] = field(default=(), compare=False)
+    """A sentence for each reading that the file left open, with the option that gives the other one."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:

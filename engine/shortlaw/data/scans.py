@@ -51,7 +51,7 @@ def _texts(database: Any, column: str) -> tuple[list[str], Codes]:
     # A join returns its rows in any order.
     codes = np.empty_like(pairs["code"])
     codes[pairs["row"]] = pairs["code"]
-    return [text.strip() for text in texts], codes
+    return texts, codes
 
 
 def scan_text(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Codes]]:
@@ -90,12 +90,22 @@ def scan_text(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Cod
         if ends.fetchall() != [(True,)]:
             raise _malformed(table)
         database.execute("DELETE FROM fields WHERE is_end")
-        return [_texts(database, f"c{c}") for c in columns]
+        found = [_texts(database, f"c{c}") for c in columns]
+    return [(list(map(_unpadded, texts)), codes) for texts, codes in found]
+
+
+def _unpadded(field: str) -> str:
+    """duckdb sees a quote after one space, but not after several. Its manual promises neither."""
+    text = field.strip()
+    if field[:2] == "  " and len(text) > 1 and text[0] == text[-1] == '"':
+        return text[1:-1].replace('""', '"').strip()
+    return text
 
 
 def _malformed(table: Table) -> DataError:
     for line, fields in table.rows():
-        if any(fields[table.width :]):
+        # duckdb lets one empty field pass at the end of a row.
+        if any(fields[table.width :]) or len(fields) > table.width + 1:
             return DataError(
                 f"Row {line} has {len(fields)} fields, but the table has {table.width}. "
                 "Name every column, and quote a field that holds the separator or a decimal comma."
@@ -127,7 +137,8 @@ class Parquet:
             return coded(self._table.project(f"#{c + 1} AS value").fetchnumpy()["value"], name, of)
         self._database.execute("DROP TABLE IF EXISTS fields")
         self._table.project(f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}").create("fields")
-        return Coded(name, *_texts(self._database, f"c{c}"), lambda index: f"Row {index + 1}{of}")
+        texts, codes = _texts(self._database, f"c{c}")
+        return Coded(name, list(map(str.strip, texts)), codes, lambda index: f"Row {index + 1}{of}")
 
 
 @contextmanager

@@ -4,10 +4,9 @@ import contextlib
 import gzip
 import io
 import os
-import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 from shortlaw.data.limits import MAX_BYTES
@@ -16,12 +15,10 @@ from shortlaw.errors import DataError
 
 WESTERN = "cp1252"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
-"""A table has too few words to tell one old code page from another, so only the commonest is guessed."""
-_GARBLED = re.compile(
-    r"([^\0-\x7f])(?!\1\1)[^\0-\x7f]{2}|^([^\0-\x7f])(?!\2)[^\0-\x7f]$"  # a run of marks and accented letters
-    r"|[a-z][À-ÖØ-ÞŠŽ]|Ÿ|[A-Za-zÀ-ÿ][¡-¬¯³¹¼-¿][a-z]"  # a capital or a sign inside a word
-)
-"""What no Western word looks like, and most words do that were saved in another code page."""
+_OTHER_PAGES = ("cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "cp932", "cp949", "mac-roman")
+"""A table has too few words to tell these apart for certain, so none is read unasked."""
+_CLEAR_LEAD = 2
+"""How many times chardet's confidence in another page must be that in the Western one. Found by trial."""
 _BLOCK = 1 << 22
 
 
@@ -74,12 +71,22 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, bool]:
         ) from None
 
 
-def check_western(labels: Iterable[str]) -> None:
-    if garbled := next(filter(_GARBLED.search, labels), None):
-        raise DataError(
-            f"The file is not in UTF-8, and in Windows-1252 it holds {quoted(garbled)}. Name its encoding, "
-            "as in --encoding cp1251, cp1250, cp932, gbk, mac-roman or cp1252."
-        )
+def check_western(labels: Sequence[str]) -> None:
+    """Refuse labels that make clearly better words in another code page."""
+    import chardet
+
+    words, pages = " ".join(labels).encode(WESTERN, "ignore"), (WESTERN, *_OTHER_PAGES)
+    guesses = chardet.detect_all(words, ignore_threshold=True, include_encodings=pages, compat_names=False)
+    western = sum(guess["confidence"] for guess in guesses if guess["encoding"] == WESTERN)
+    page = guesses[0]["encoding"]
+    if page is None or guesses[0]["confidence"] <= _CLEAR_LEAD * western:
+        return
+    for label in labels:
+        if (other := label.encode(WESTERN, "ignore").decode(page, "replace")) != label:
+            raise DataError(
+                f"The file is not in UTF-8, and a label reads {quoted(label)} in {WESTERN} but "
+                f"{quoted(other)} in {page}. Name its encoding, as in --encoding {page}."
+            )
 
 
 def _blocks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
