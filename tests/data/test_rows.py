@@ -57,6 +57,11 @@ def test_counts_and_censoring_with_inputs(read):
     assert data.inputs[1].labels == ("a", "b")
 
 
+def test_rounding_errors_are_no_values_of_an_input(read):
+    (dose,) = read({"y": [1, 2, 3], "dose": [0.1 + 0.2, 0.3, 1.1 * 3]}, given="dose").inputs
+    assert (dose.values, dose.places.tolist()) == ((Fraction(3, 10), Fraction(33, 10)), [0, 0, 1])
+
+
 def test_an_input_that_is_always_true_is_1(read):
     assert read({"y": [1, 2], "ok": [True, True]}, given="ok").inputs[0].values == (1,)
 

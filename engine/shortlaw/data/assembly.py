@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlaw.data.cells import check_size, place_in_cells
+from shortlaw.data.cells import check_size, place_in_cells, without_float_noise
 from shortlaw.data.coded import Coded, Codes, Value, totals
 from shortlaw.data.decimals import number_value
 from shortlaw.data.limits import MAX_OBSERVATIONS
@@ -55,7 +55,8 @@ def assemble(
         labels, first = (TRUTHS, 1) if names == ["true"] and not column.are_levels else (tuple(names), 0)
         cells, resolution = list(range(first, len(labels))), Fraction(1)
     else:
-        resolution, cell_of, off_centre = place_in_cells(values, resolution, column.precision)
+        n = len(codes) if repeats is None else int(repeats.sum())
+        resolution, cell_of, off_centre = place_in_cells(values, n, resolution, column.precision)
         cells, places = _ranked(cell_of, codes)
         moved = totals(np.array(off_centre, np.int8)[codes], 2, repeats)[1]
 
@@ -136,7 +137,8 @@ def _censored(flags: Coded, kept: Marks) -> Marks | None:
 
 
 def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -> Input:
-    values, codes = _in_use(meanings, column.codes[kept])
+    # Noise is judged on the whole column, as it is when `decode` reads the inputs alone.
+    values, codes = _in_use(without_float_noise(meanings), column.codes[kept])
     name = column.name or ""
     if not column.are_levels and all(value in TRUTHS for value in values):
         values = [(TRUTHS.index(value), 0) for value in values]
@@ -163,6 +165,6 @@ def _in_use(items: Sequence[Any], codes: Codes) -> tuple[list[Any], Codes]:
 
 def _ranked(keys: Sequence[Any], codes: Codes) -> tuple[list[Any], Places]:
     """The different keys, ascending, and each row's place among them."""
-    ascending = sorted(set(keys))
-    rank = {key: place for place, key in enumerate(ascending)}
-    return ascending, np.array([rank[key] for key in keys], np.int64)[codes]
+    fits = set(map(type, keys)) == {int} and max(keys) < 2**63 > -min(keys)
+    ascending, places = np.unique(np.array(keys, np.int64 if fits else object), return_inverse=True)
+    return ascending.tolist(), places.astype(np.int64, copy=False)[codes]

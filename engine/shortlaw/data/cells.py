@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import TypeVar
 
 from shortlaw.data.coded import Value
 from shortlaw.data.decimals import Number, float_number, without_noise
@@ -11,17 +12,34 @@ from shortlaw.errors import DataError
 
 _NOISY = 10**15
 """Rounding errors show from the sixteenth digit on."""
+_TOO_MANY_FOR_CHANCE = 6
+"""So many measured values all end in 0 once in a million times."""
+
+Item = TypeVar("Item")
 
 
 def place_in_cells(
-    values: Sequence[Value], resolution: Fraction | None, precision: Precision
+    values: Sequence[Value], n: int, resolution: Fraction | None, precision: Precision
 ) -> tuple[Fraction, list[int], list[bool]]:
-    """The resolution, the cell of each value, and whether the value is off that cell's centre."""
-    values = _without_noise(values)
-    if resolution is None:
-        numbers = [v if isinstance(v, tuple) else _nearest_float(v) for v in values]
-        resolution = default_resolution(list(dict.fromkeys(numbers)), precision)
+    """The resolution, the cell of each value, and whether the value is off that cell's centre.
 
+    `n` is the number of observations that have these values.
+    """
+    values = without_float_noise(values)
+    if resolution is not None:
+        return resolution, *_cells(values, resolution)
+    resolution = default_resolution(
+        [v if isinstance(v, tuple) else _nearest_float(v) for v in values], precision
+    )
+    cells, off_centre = _cells(values, resolution)
+    if n >= _TOO_MANY_FOR_CHANCE and not any(off_centre) and min(cells) < max(cells):
+        # Zeros that end every value come from its format: pandas writes 306.0 in a column that has a gap.
+        while resolution < 1 and not any(cell % 10 for cell in cells):
+            resolution, cells = 10 * resolution, [cell // 10 for cell in cells]
+    return resolution, cells, off_centre
+
+
+def _cells(values: Sequence[Value], resolution: Fraction) -> tuple[list[int], list[bool]]:
     ratios: dict[int, tuple[int, int]] = {}
     cells, off_centre = [], []
     for value in values:
@@ -33,10 +51,10 @@ def place_in_cells(
             above *= m
         else:
             above, below = (value / resolution).as_integer_ratio()
-        cell, rest = divmod(2 * above + below, 2 * below)
+        cell, rest = (above, 1) if below == 1 else divmod(2 * above + below, 2 * below)
         cells.append(cell)
         off_centre.append(rest != below)
-    return resolution, cells, off_centre
+    return cells, off_centre
 
 
 def check_rows(rows: int) -> None:
@@ -56,9 +74,9 @@ def check_size(n: int, dropped: int) -> None:
         raise DataError(f"The data has no observations: {cause}.")
 
 
-def _without_noise(values: Sequence[Value]) -> Sequence[Value]:
+def without_float_noise(values: Sequence[Item]) -> Sequence[Item | Number]:
     """Shorten all the long floats or none: among raw floats, one near a short decimal is there by chance."""
-    short: dict[Value, Number] = {}
+    short: dict[object, Number] = {}
     for value in values:
         if isinstance(value, tuple) and value[1] and abs(value[0]) >= _NOISY:
             if (number := without_noise(value)) is None:

@@ -32,13 +32,17 @@ _FIXED_PLACES = 9
 
 
 def default_resolution(numbers: Sequence[Number], precision: Precision = DOUBLE) -> Fraction:
-    """A power of ten for these distinct numbers."""
+    """A power of ten for these numbers."""
+    places = {e for _, e in numbers}
+    if precision == DOUBLE and len(places) == 1 and -_FIXED_PLACES <= min(places) <= 0:
+        return Fraction(10) ** min(places)  # The commonest column needs no count of its digits.
+    numbers = list(dict.fromkeys(numbers))
     nonzero = [number for number in numbers if number[0]]
     if nonzero and (place := _significant_place(nonzero, numbers, precision)) is not None:
         return Fraction(10) ** place
     # A zero is written alike at every scale, so it cannot hold a column of large numbers down.
     place = min((e for _, e in nonzero), default=0)
-    return Fraction(10) ** (place if place > 0 else min(e for _, e in numbers))
+    return Fraction(10) ** (place if place > 0 else min(places))
 
 
 def _significant_place(

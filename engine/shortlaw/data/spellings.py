@@ -90,7 +90,7 @@ def plain_numbers(texts: Collection[str], locate: Locate, decimal: Mark) -> list
     `decimal` settles a column that both conventions read, such as 1,234 or 1.234.
     """
     if decimal != Mark.COMMA and all(map(PLAIN.fullmatch, texts)):
-        if decimal != Mark.POINT and _may_have_thousands_points(texts, decimal):
+        if may_have_thousands_points(texts, decimal):
             raise _unclear(locate({text for text in texts if "." in text}), "point")
         return list(texts)
     spelled = {text: found for text in texts if (found := spelling(text))}
@@ -110,9 +110,9 @@ def plain_numbers(texts: Collection[str], locate: Locate, decimal: Mark) -> list
     return points
 
 
-def _may_have_thousands_points(texts: Collection[str], decimal: Mark) -> bool:
+def may_have_thousands_points(texts: Collection[str], decimal: Mark) -> bool:
     """As in 1.250 beside 980. Alone, 1.250 is a decimal, except in a file with semicolons."""
-    if not all(map(_THOUSANDS.fullmatch, texts)) or not any("." in text for text in texts):
+    if decimal == Mark.POINT or not all(map(_THOUSANDS.fullmatch, texts)) or "." not in "".join(texts):
         return False
     return decimal == Mark.DOUBTFUL or any("." not in text and abs(int(text)) >= 100 for text in texts)
 

@@ -4,13 +4,23 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from shortlaw.data.coded import Coded
 from shortlaw.data.columns import folded
-from shortlaw.data.decimals import RANGE, Number, number_value, parse_number
+from shortlaw.data.decimals import PLAIN, RANGE, Number, number_value, parse_number
 from shortlaw.data.limits import MAX_LABELS
 from shortlaw.data.messages import Locate, quoted
-from shortlaw.data.spellings import MISSING, Mark, is_infinite, is_missing, is_number, plain_numbers, spelling
+from shortlaw.data.spellings import (
+    MISSING,
+    Mark,
+    is_infinite,
+    is_missing,
+    is_number,
+    may_have_thousands_points,
+    plain_numbers,
+    spelling,
+)
 from shortlaw.errors import DataError
 
 TRUTHS = ("false", "true")
@@ -31,6 +41,8 @@ _BOUND = re.compile(r"\s*[<>≤≥]")
 
 def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | None]:
     """The number or label that each item stands for; None if it is missing or has no weight."""
+    if all(weights) and (numbers := _plain_column(column.items, column.decimal)) is not None:
+        return numbers
     tally: Counter[str] = Counter()
     for text, weight in zip(column.items, weights, strict=True):
         if weight:
@@ -38,6 +50,20 @@ def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | Non
     if column.are_levels and _has_classes(tally):
         return list(map(_labels(tally, column.locate).get, column.items))
     return list(map(_meanings(tally, column.locate, column.decimal).get, column.items))
+
+
+def _plain_column(texts: Sequence[str], decimal: Mark) -> list[Number | str | None] | None:
+    """A short cut for plain numbers and gaps, of which there may be millions. None for any other column."""
+    gaps = set(filterfalse(PLAIN.fullmatch, texts))
+    present = list(filterfalse(gaps.__contains__, texts))
+    if not present or not all(map(is_missing, gaps)):
+        return None
+    if decimal == Mark.COMMA or may_have_thousands_points(present, decimal):
+        return None
+    try:
+        return [None if text in gaps else parse_number(text) for text in texts]
+    except OverflowError:
+        return None
 
 
 def _has_classes(texts: Iterable[str]) -> bool:
