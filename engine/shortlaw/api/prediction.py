@@ -5,7 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from shortlaw.api.checks import exact_number
 from shortlaw.api.law import Law
 from shortlaw.api.programs import Program
 from shortlaw.data.messages import listed, quoted
@@ -65,7 +67,7 @@ def _input_columns(
         found = ((keys.index(name) if name in keys else nearly(name, keys)) for name in names)
         named = {place: inputs[given[key]] for place, key in enumerate(found) if key is not None}
     else:
-        array = np.array(inputs, dtype=object)
+        array = _as_array(inputs)
         array = array[..., None] if len(names) == 1 and array.ndim < 2 else array
         if array.ndim not in (1, 2) or array.shape[-1] != len(names):
             raise InputError(f"Give a value for each input, by name or in the order {listed(names)}.")
@@ -76,7 +78,7 @@ def _input_columns(
     columns = {
         place: [
             exact_number(item, data.inputs[place].labels, quoted(names[place]))
-            for item in np.ravel(np.array(items, object))
+            for item in _as_array(items).ravel()
         ]
         for place, items in named.items()
     }
@@ -90,12 +92,6 @@ def _is_record(inputs: Any, names: list[str]) -> bool:
     return hasattr(inputs, "keys") and any(key in names for key in inputs.keys())  # noqa: SIM118
 
 
-def exact_number(item: Any, labels: tuple[str, ...] | None, what: str) -> Fraction:
-    if labels is not None:
-        if str(item) not in labels:
-            raise InputError(f"{what} has no label {quoted(str(item))}. Its labels are {listed(labels)}.")
-        return Fraction(labels.index(str(item)))
-    try:
-        return Fraction({"true": "1", "false": "0"}.get(str(item).lower(), str(item)))
-    except (ValueError, ZeroDivisionError):
-        raise InputError(f"{what} must be a finite number, but is {quoted(str(item))}.") from None
+def _as_array(values: Any) -> NDArray[Any]:
+    """A float32 keeps its own short digits only in its own type, and a list its large integers as objects."""
+    return np.asarray(values, None if hasattr(values, "dtype") else object)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.api.checks import whole_from
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language import codec
@@ -115,6 +116,7 @@ class Program:
         """Independent draws, or one sequence if the program reads its past."""
         from shortlaw.machine.sampling import draw, lines
 
+        size = whole_from(0, "size", size)
         if needs_context(self.term):
             return np.array(list(lines(self.term, size, seed, None)), float)
         return draw(self.term, size, np.random.default_rng(seed))

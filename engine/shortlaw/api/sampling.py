@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any
 
-from shortlaw.api.checks import whole_from
-from shortlaw.api.prediction import exact_number
+from shortlaw.api.checks import exact_number, whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.rows import Input
