@@ -86,14 +86,15 @@ def draw(rows):
     predict(errors, sizes, counted, f"expected of the plain shares of {CELLS} cells")
     finish(errors, "Three estimators, each predicted to tend to 0", N, f"L1 error over {CELLS} cells", **logs)
     for rule, rate, name in (
-        ("the shortest description", sizes / np.log(sizes), "$(n / \\log n)^{1/3}$"),
-        ("the least L1 error", sizes, "$n^{1/3}$"),
+        ("the shortest description", sizes / np.log(sizes), "(n / \\log n)"),
+        ("the least L1 error", sizes, "n"),
     ):
         for axes, y, power, verb in ((bins, "bins", 1 / 3, "grows as"), (cost, "error", -1 / 3, "falls as")):
             color = band(axes, where(rows, rule=rule), "n", y, rule)
             last = means(where(rows, rule=rule), "n", y)[1][-1]
             if axes is bins or rate is sizes:
-                predict(axes, sizes, last * (rate / rate[-1]) ** power, f"{verb} {name}", color)
+                label = f"{verb} ${name}^{{{3 * power:.0f}/3}}$"
+                predict(axes, sizes, last * (rate / rate[-1]) ** power, label, color)
     finish(bins, "Histograms: the width that each rule chooses", N, "number of bins, 1 / width", **logs)
     finish(cost, "Histograms: the error at that width", N, "L1 error of the density", **logs)
     return page
