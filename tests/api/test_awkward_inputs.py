@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import shortlaw
+from shortlaw.api.results import Searched
+from shortlaw.api.wording import searched_text
 from shortlaw.search.structures import structure
 
 
@@ -47,6 +49,10 @@ def test_missing_values_are_counted_in_the_output():
     result = found(["1.5", "", "NA", "2.5"])
     assert (result.n, result.dropped) == (2, 2)
     assert "2 missing" in str(result)
+
+
+def test_the_effort_that_repeats_a_long_search_keeps_its_digits():
+    assert "--effort 12345.67 repeats" in searched_text(Searched(30, 10**9, 0, False, "seconds", 12345.67))
 
 
 def test_what_the_reader_assumed_is_in_the_output():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shortlaw.api.results import Searched, Step
 from shortlaw.api.scoring import Score
-from shortlaw.api.wording import bits_text
+from shortlaw.api.wording import bits_text, sum_text
 from shortlaw.errors import ProgramError
 from shortlaw.machine.exact.run import Status
 from shortlaw.plots import fits, searches
@@ -34,8 +34,7 @@ def search_picture(
     winner, rival = ranked[0], str(ranked[1].program) if evidence else ""
     lists = points(ranked), points(records), points(history)
     course = searches.Course(*lists, searched.complete_bits, searched.effort, rival, evidence)
-    bits = f"{winner.program.bits:,} for the program + {winner.data_bits:,.2f} for the data"
-    heading = Heading(str(winner.program), f"The winner takes {winner.total_bits:,} bits = {bits}")
+    heading = Heading(str(winner.program), f"The winner takes {sum_text(winner)}")
     return _kept(searches.search_picture(course, heading), path)
 
 

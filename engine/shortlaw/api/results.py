@@ -12,13 +12,13 @@ from shortlaw.data.decimals import decimal_text
 from shortlaw.language.needs import needs_context
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.search.summary.estimates import Estimate
-from shortlaw.search.summary.evidence import Saving, evidence
 from shortlaw.search.summary.goodness import Goodness
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
 if TYPE_CHECKING:
     from shortlaw.api.law import Law
     from shortlaw.plots.canvas import Picture
+    from shortlaw.search.summary.evidence import Saving
     from shortlaw.store.files import PathLike
 
 
@@ -152,8 +152,10 @@ class Result(Score):
         return tuple(Step(one.program, one.data_bits or 0.0) for one in (self, *self.runners_up))
 
     @cached_property
-    def evidence(self) -> tuple[Saving, ...]:
+    def evidence(self) -> "tuple[Saving, ...]":
         """The data bits that the winner saves on the runner-up, by the values or rows that they come from."""
+        from shortlaw.search.summary.evidence import evidence
+
         if not self.runners_up or self.omitted:
             return ()
         rival = self.runners_up[0]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shortlaw.api import wording
 from shortlaw.api.tabulation import model_of, model_text, named_terms, tabulate
-from shortlaw.data.messages import joined
+from shortlaw.data.messages import joined, printable
 from shortlaw.information.arguments import Floats
 from shortlaw.information.hierarchies import axes_of, independences
 from shortlaw.information.loglinear import fit_loglinear, outlying_cells
@@ -98,7 +98,7 @@ class TableResult:
         }
 
     def __repr__(self) -> str:
-        return f"<TableResult {_printable(self.model)}: {self.total_bits} bits in all>"
+        return f"<TableResult {printable(self.model)}: {self.total_bits} bits in all>"
 
     def __str__(self) -> str:
         bits = (
@@ -113,7 +113,7 @@ class TableResult:
             for name in self.uniform
         ]
         rivals = [Rival(self.model, self.total_bits), *self.runners_up]
-        ranking = [[f"{rival.total_bits:,}", _printable(rival.model)] for rival in rivals]
+        ranking = [[f"{rival.total_bits:,}", printable(rival.model)] for rival in rivals]
         parts = [
             _paragraphs([self.model, bits]),
             _paragraphs(claims) if len(self.variables) > 1 else "",
@@ -138,11 +138,11 @@ class TableResult:
         if not self.outliers:
             return ""
         rows = [
-            [f"{one.observed:,}", f"{one.expected:,.1f}", _printable(", ".join(one.cell.values()))]
+            [f"{one.observed:,}", f"{one.expected:,.1f}", printable(", ".join(one.cell.values()))]
             for one in self.outliers[:_OUTLIERS_SHOWN]
         ]
         shown = f", the worst {len(rows)} of {len(self.outliers):,}" if len(rows) < len(self.outliers) else ""
-        header = ["observed", "expected", _printable(", ".join(self.variables))]
+        header = ["observed", "expected", printable(", ".join(self.variables))]
         return f"Outlying cells{shown}:\n{wording.table(header, rows)}"
 
     def _data_text(self) -> str:
@@ -155,12 +155,8 @@ class TableResult:
         return _paragraphs(lines)
 
 
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
-
-
 def _paragraphs(texts: Sequence[str]) -> str:
-    return "\n".join(wording.paragraph(_printable(text), "  ") for text in texts)
+    return "\n".join(wording.paragraph(printable(text), "  ") for text in texts)
 
 
 def table(

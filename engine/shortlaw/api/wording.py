@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from shortlaw.api.scoring import Score
 from shortlaw.data.decimals import decimal_text
-from shortlaw.data.messages import quoted
+from shortlaw.data.messages import cut, quoted
 from shortlaw.data.observations import Observations
 
 if TYPE_CHECKING:
-    from shortlaw.api.results import Result, Searched, Tried
+    from shortlaw.api.results import Result, Searched, Step, Tried
     from shortlaw.search.summary.estimates import Estimate
     from shortlaw.search.summary.goodness import Goodness, Misfit
 
@@ -24,9 +24,9 @@ _HEADER = ("total", "program", "data", "posterior*", "law")
 _FOOTNOTE = "* among these programs only"
 _STOPS = {
     "effort": "The effort ran out; a larger --effort searches further.",
-    "seconds": "The time ran out; --effort {effort:g} repeats this result.",
-    "interrupted": "Interrupted; --effort {effort:g} repeats this result.",
-    "unfinished": "The run stands at effort {effort:g}; --resume continues it.",
+    "seconds": "The time ran out; --effort {effort:.15g} repeats this result.",
+    "interrupted": "Interrupted; --effort {effort:.15g} repeats this result.",
+    "unfinished": "The run stands at effort {effort:.15g}; --resume continues it.",
     "exhausted": "Nothing within the limit is left to try.",
 }
 
@@ -41,6 +41,10 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def _some(texts: Sequence[str], most: int) -> str:
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Every column but the last is set to the right."""
     lines = [header, *rows]
@@ -49,9 +53,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _labels_text(labels: Sequence[str]) -> str:
-    named = [f"{number} = {quoted(label)}" for number, label in enumerate(labels[:_LABELS_SHOWN])]
-    more = len(labels) - _LABELS_SHOWN
-    return ", ".join(named) + (f" and {more:,} more" if more > 0 else "")
+    return _some([f"{number} = {quoted(label)}" for number, label in enumerate(labels)], _LABELS_SHOWN)
 
 
 def data_text(data: Observations) -> str:
@@ -80,15 +82,19 @@ def bits_text(score: Score) -> str:
         return f"{score.status}: {score.reason}"
     if score.data_bits > 1e15:
         return f"{score.data_bits:.6g} bits in all, of which {score.program_bits} for the program"
-    parts = f"{score.program_bits:,} for the program + {score.data_bits:,.2f} for the data"
-    return f"{score.total_bits:,} bits = {parts} ({score.data_bits / score.n:,.3f} an observation)"
+    return f"{sum_text(score)} ({score.data_bits / score.n:,.3f} an observation)"
+
+
+def sum_text(one: "Score | Step") -> str:
+    parts = f"{one.program.bits:,} for the program + {one.data_bits:,.2f} for the data"
+    return f"{one.total_bits:,} bits = {parts}"
 
 
 def result_text(result: "Result") -> str:
     rows = _ranking(result)
     room = max(WIDTH - table(_HEADER, rows).index("law"), 20)
-    ranking = table(_HEADER, ([*row[:-1], _cut(row[-1], room)] for row in rows)) + f"\n  {_FOOTNOTE}"
-    head = paragraph(_cut(str(result.program), 12 * WIDTH), "    ") + "\n" + bits_text(result)
+    ranking = table(_HEADER, ([*row[:-1], cut(row[-1], room)] for row in rows)) + f"\n  {_FOOTNOTE}"
+    head = paragraph(cut(str(result.program), 12 * WIDTH), "    ") + "\n" + bits_text(result)
     notes = "\n".join(paragraph(note, "  ") for note in result_notes(result))
     return "\n\n".join([head, ranking, notes] if result.runners_up else [head, notes])
 
@@ -106,10 +112,6 @@ def result_html(result: "Result") -> str:
     )
     notes = "".join(f"<li>{html.escape(note)}</li>" for note in result_notes(result))
     return f"<div>{head}<table>{rows}</table><p><small>{_FOOTNOTE}</small></p><ul>{notes}</ul></div>"
-
-
-def _cut(text: str, room: int) -> str:
-    return text if len(text) <= room else text[: room - 3] + "..."
 
 
 def _ranking(result: "Result") -> list[list[str]]:
@@ -137,7 +139,7 @@ def result_notes(result: "Result") -> list[str]:
     if baseline.bits_saved:
         verb = "Saves" if baseline.bits_saved > 0 else "Loses"
         law = (
-            f"{baseline.name}, {_cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
+            f"{baseline.name}, {cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
         )
         notes.append(f"{verb} {_counted(abs(baseline.bits_saved), 'bit')} against {law}.")
     notes += [_tried_text(tried, result) for tried in result.tried]
@@ -151,13 +153,9 @@ def result_notes(result: "Result") -> list[str]:
 
 def _contexts_text(contexts: Sequence[Sequence[str]]) -> str:
     space = " " * any(len(label) > 1 for context in contexts for label in context)
-    shown, more = (
-        [quoted(space.join(one)) for one in contexts[:_CONTEXTS_SHOWN]],
-        len(contexts) - _CONTEXTS_SHOWN,
-    )
+    shown = _some([quoted(space.join(one)) for one in contexts], _CONTEXTS_SHOWN)
     size = f"{_counted(len(contexts), 'context')} of up to {_counted(max(map(len, contexts)), 'symbol')}"
-    rest = f" and {more:,} more" if more > 0 else ""
-    return f"Likeliest tree: {size}, the latest symbol last: {', '.join(shown)}{rest}."
+    return f"Likeliest tree: {size}, the latest symbol last: {shown}."
 
 
 def _estimates_text(estimates: Sequence["Estimate"]) -> str:
@@ -171,9 +169,7 @@ def _estimates_text(estimates: Sequence["Estimate"]) -> str:
             )
         return f"{name} {value:.{math.floor(math.log10(max(abs(value), error))) - last}e} +/- {error:.1e}"
 
-    more = len(estimates) - _ESTIMATES_SHOWN
-    shown = ", ".join(text(*estimate) for estimate in estimates[:_ESTIMATES_SHOWN])
-    return shown + (f" and {more:,} more" if more > 0 else "")
+    return _some([text(*estimate) for estimate in estimates], _ESTIMATES_SHOWN)
 
 
 def _fit_text(fit: "Goodness") -> str:
@@ -194,7 +190,7 @@ def _misfit_text(misfit: "Misfit") -> str:
 
 
 def _tried_text(tried: "Tried", result: "Result") -> str:
-    start, score = f"Tried {_cut(tried.pattern, 80)}:", tried.score
+    start, score = f"Tried {cut(tried.pattern, 80)}:", tried.score
     if score is None:
         return f"{start} the fit found no valid filling that explains every observation."
     if score.total_bits is None or result.total_bits is None:
@@ -203,7 +199,7 @@ def _tried_text(tried: "Tried", result: "Result") -> str:
     # Only a penalty or a limit on length lets a cheaper candidate lose.
     start += " over --max-bits, so it cannot win;" if gap < 0 and result.penalty == 1 else ""
     text = f"{start} {score.total_bits:,} bits ({gap:+,})" + (
-        f" as {_cut(str(score.program), 200)}" if tried.fitted else ""
+        f" as {cut(str(score.program), 200)}" if tried.fitted else ""
     )
     return text + (f"; fitted: {_estimates_text(tried.parameters)}." if tried.parameters else ".")
 

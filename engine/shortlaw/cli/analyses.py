@@ -1,17 +1,13 @@
 """The commands `table` and `compare`."""
 
-import json
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import shortlaw
 from shortlaw.cli import options
-
-
-def _show(result: Any, as_json: bool) -> None:
-    print(json.dumps(result.to_json(), indent=2, allow_nan=False) if as_json else result)
+from shortlaw.cli.outputs import show
 
 
 @options.with_groups
@@ -32,7 +28,7 @@ def table(
 ) -> None:
     """Say which columns of categories are independent given which, by a log-linear model."""
     result = shortlaw.table(file, columns=columns, count=count, model=model, raw=raw, **asdict(reading))
-    _show(result, as_json)
+    show(result, as_json)
 
 
 @options.with_groups
@@ -44,7 +40,5 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Say by how many bits one program beats another, and whether that could be chance."""
-    from shortlaw.machine.exact.run import DEFAULT_STEPS
-
-    result = shortlaw.compare(first, second, data.read(), steps=steps or DEFAULT_STEPS)
-    _show(result, as_json)
+    result = shortlaw.compare(first, second, data.read(), steps=options.step_budget(steps))
+    show(result, as_json)

@@ -29,7 +29,6 @@ def encode(
     steps: options.Steps = None,
 ) -> None:
     """Write a column as its shortest program and the bits of the data under it."""
-    from shortlaw.machine.exact.run import DEFAULT_STEPS
     from shortlaw.report.progress import live_progress
     from shortlaw.report.terminal import encoding_text
     from shortlaw.store.header import MAGIC, unpacked
@@ -42,7 +41,7 @@ def encode(
     if program is not None and search != options.Search():
         raise InputError("With --program there is no search, so leave out the search options.")
     observations = data.read()
-    how: dict[str, Any] = {"steps": steps or DEFAULT_STEPS, "may_round": data.resolution is not None}
+    how: dict[str, Any] = {"steps": options.step_budget(steps), "may_round": data.resolution is not None}
     if program is None:
         with live_progress(observations) as progress:
             content = shortlaw.encode(observations, progress=progress, **how, **search.keywords())
@@ -64,14 +63,13 @@ def decode(
 ) -> None:
     """Write the column that an encoded file holds, as CSV."""
     from shortlaw.data.writing import csv_lines
-    from shortlaw.machine.exact.run import DEFAULT_STEPS
 
     check_output(out, [file, inputs])
     if holds_something(out) and not _is_one_column(read_bytes(out, 4096)):
         raise StoreError(
             f"{named(out)} exists, and holds more than a column. Remove it, or choose another name."
         )
-    data = shortlaw.decode(read_bytes(file), inputs, steps=steps or DEFAULT_STEPS, **asdict(reading)).data
+    data = shortlaw.decode(read_bytes(file), inputs, steps=options.step_budget(steps), **asdict(reading)).data
     lines = csv_lines(data, terminal=out == "-" and sys.stdout.isatty())
     blocks = iter(lambda: "".join(line + "\n" for line in islice(lines, _LINES_A_WRITE)), "")
     write_whole(out, (block.encode("utf-8", "backslashreplace") for block in blocks))

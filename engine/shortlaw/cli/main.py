@@ -3,18 +3,17 @@
 import atexit
 import gc
 import io
-import json
 import os
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import shortlaw
 from shortlaw.cli import analyses, encoding, options
 from shortlaw.cli.logs import logging_to
-from shortlaw.cli.outputs import Pictures
+from shortlaw.cli.outputs import Pictures, print_json, show
 from shortlaw.errors import InputError
 from shortlaw.store.files import check_output, read_bytes
 
@@ -29,10 +28,6 @@ app = typer.Typer(
 )
 # A program may start with a minus sign.
 _TAKES_PROGRAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
-
-
-def _print_json(fields: dict[str, Any]) -> None:
-    print(json.dumps(fields, indent=2, allow_nan=False))
 
 
 def _print_lines(lines: Iterable[str]) -> None:
@@ -71,7 +66,7 @@ def discover(
             )
     except (Interrupted, Fault) as error:
         result, ending = error.result, error
-    _print_json(result.to_json()) if as_json else print(result)
+    show(result, as_json)
     if ending:
         raise ending if isinstance(ending, Fault) else typer.Exit(INTERRUPTED)
     pictures.write(result)
@@ -87,12 +82,11 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Count the bits that one program needs for the data."""
-    from shortlaw.machine.exact.run import DEFAULT_STEPS
     from shortlaw.report.terminal import score_text
 
     pictures.check([program, data.file])
-    scored = shortlaw.score(program, data.read(), steps=steps or DEFAULT_STEPS)
-    _print_json(scored.to_json()) if as_json else print(score_text(scored))
+    scored = shortlaw.score(program, data.read(), steps=options.step_budget(steps))
+    show(scored, as_json, score_text)
     pictures.write(scored)
 
 
@@ -116,12 +110,12 @@ def inspect(
         from shortlaw.report.runs import run_text
 
         run = shortlaw.Run.read(program)
-        _print_json(run.to_json()) if as_json else print(run_text(run))
+        show(run, as_json, run_text)
         pictures.write(run)
         return
     names = given and [name.strip() for name in given.split(",")]
     parsed = shortlaw.Program.of(program, names) if names else shortlaw.Program.with_any_inputs(program)
-    _print_json(parsed.to_json()) if as_json else print(inspection_text(parsed))
+    show(parsed, as_json, inspection_text)
     pictures.write(parsed)
 
 
@@ -131,14 +125,16 @@ def trace(
     program: options.Source, data: options.Data, steps: options.Steps = None, as_json: options.Json = False
 ) -> None:
     """Watch the bounds on a score narrow as the budget of steps doubles."""
-    from shortlaw.machine.exact.run import DEFAULT_STEPS
     from shortlaw.report.terminal import trace_text
 
     observations = data.read()
     parsed = shortlaw.Program.over(program, observations)
-    rows = list(shortlaw.trace(parsed, observations, steps=steps or DEFAULT_STEPS))
+    rows = list(shortlaw.trace(parsed, observations, steps=options.step_budget(steps)))
     fields = {"program": str(parsed), "status": rows[-1].status, "rows": [row._asdict() for row in rows]}
-    _print_json(fields) if as_json else print(trace_text(rows))
+    if as_json:
+        print_json(fields)
+    else:
+        print(trace_text(rows))
 
 
 @app.command("enumerate")
@@ -199,6 +195,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Collecting the compiler's objects one by one at exit would take longer than many a command.
     atexit.register(gc.freeze)
+    # Imports and large files make many objects that all stay alive, so frequent collections find nothing.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a label's letters.
     try:

@@ -21,6 +21,13 @@ Resume = Annotated[bool, Option("--resume", help="Continue the run in --out, up 
 Log = Annotated[str | None, Option(metavar="F", help="Add a log of the search to this file.")]
 
 
+def step_budget(steps: int | None) -> int:
+    """The default is looked up late, since --help should not load the machine."""
+    from shortlaw.machine.exact.run import DEFAULT_STEPS
+
+    return steps or DEFAULT_STEPS
+
+
 def _data(metavar: str | None, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, rich_help_panel="Data")
 

@@ -1,9 +1,10 @@
-"""The options --plot and --report."""
+"""What commands put out: text or JSON, and the pictures of --plot and --report."""
 
+import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,6 +14,17 @@ from shortlaw.plots.files import check_page, picture_format
 
 if TYPE_CHECKING:
     from shortlaw.report.page import Subject
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    print(json.dumps(fields, indent=2, allow_nan=False))
+
+
+def show(subject: Any, as_json: bool, text_of: Callable[[Any], str] = str) -> None:
+    if as_json:
+        print_json(subject.to_json())
+    else:
+        print(text_of(subject))
 
 
 @dataclass
@@ -32,7 +44,9 @@ class Pictures:
         sys.stdout.flush()  # The answer need not wait for its pictures.
         if self.report is not None:
             shortlaw.write_report(subject, self.report)
-        if self.plot is not None:
-            if isinstance(subject, shortlaw.Program):
-                raise InputError("A plot needs data. Use `shortlaw score PROGRAM FILE --plot F`.")
-            subject.plot_search(self.plot) if isinstance(subject, shortlaw.Run) else subject.plot(self.plot)
+        if self.plot is None:
+            return
+        if isinstance(subject, shortlaw.Program):
+            raise InputError("A plot needs data. Use `shortlaw score PROGRAM FILE --plot F`.")
+        draw = subject.plot_search if isinstance(subject, shortlaw.Run) else subject.plot
+        draw(self.plot)

@@ -113,7 +113,8 @@ def _read(
 
 def _in_western_page(data: Observations, words: Sequence[str]) -> Observations:
     """For a file whose encoding was a guess. That matters only if a label is not ASCII."""
-    labels = words or [label for column in (data, *data.inputs) for label in column.labels or ()]
+    of_inputs = (label for column in data.inputs for label in column.labels or ())
+    labels = words or [*(data.labels or ()), *of_inputs]
     if all(map(str.isascii, labels)):
         return data
     check_western(labels)

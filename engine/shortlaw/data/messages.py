@@ -1,9 +1,18 @@
-"""The user's text, made safe to show in an error message."""
+"""The user's text, made safe to show in a message."""
 
 from collections.abc import Callable, Container, Sequence
 
 Locate = Callable[[Container[str]], str]
 """Says where the first of some texts stands in a column, as in "Row 7 holds 'abc'"."""
+
+
+def cut(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 3] + "..."
+
+
+def printable(text: str) -> str:
+    """With its control characters escaped, so that no file can steer the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def quoted(text: str, width: int = 40) -> str:

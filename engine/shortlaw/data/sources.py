@@ -14,7 +14,7 @@ from shortlaw.data.messages import quoted
 from shortlaw.errors import DataError
 
 WESTERN = "cp1252"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
 _OTHER_PAGES = ("cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "cp932", "cp949", "mac-roman")
 """A table has too few words to tell these apart for certain, so none is read unasked."""
 _CLEAR_LEAD = 2

@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from shortlaw.data.messages import cut
 from shortlaw.plots.files import picture_format
 from shortlaw.store.files import PathLike, write_whole
 
@@ -45,7 +46,7 @@ class Picture(Figure):
 def plain(text: str, room: int = 60) -> str:
     """The user's text, cut to length, and in a form that matplotlib will not read as mathematics."""
     text = "".join(character if character.isprintable() else " " for character in text)
-    return (text if len(text) <= room else text[: room - 3] + "...").replace("$", r"\$")
+    return cut(text, room).replace("$", r"\$")
 
 
 def picture(heading: Heading, height: float = 5.6) -> Picture:

@@ -10,11 +10,11 @@ from shortlaw.api.programs import Program
 from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
 from shortlaw.api.scoring import Score
-from shortlaw.api.wording import bits_text, data_text, result_notes
+from shortlaw.api.wording import bits_text, data_text, result_notes, sum_text
 from shortlaw.errors import InputError
 from shortlaw.plots.canvas import Picture
 from shortlaw.plots.files import check_page
-from shortlaw.report.runs import Table, evidence_table, run_bits_text, run_notes, step_tables
+from shortlaw.report.runs import Table, evidence_table, run_notes, step_tables
 from shortlaw.store.files import PathLike, write_whole
 
 Subject = Program | Score | Run
@@ -51,7 +51,7 @@ def page(subject: Subject) -> str:
     if isinstance(subject, Run):
         fields |= {
             "column": subject.data["column"],
-            "bits": run_bits_text(subject),
+            "bits": sum_text(subject.ranked[0]),
             "notes": run_notes(subject),
         }
         fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}

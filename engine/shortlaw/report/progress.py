@@ -1,6 +1,5 @@
 """Live progress on standard error, if that is a terminal."""
 
-import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,8 +31,7 @@ def live_progress(data: "Observations") -> Iterator[Callable[["Progress"], None]
 
         def show(progress: "Progress") -> None:
             leader, searched = progress
-            bits = leader.program.bits + math.ceil(leader.data_bits)
             status = f"effort {searched.effort:.2f}, complete to {searched.complete_bits} bits"
-            display.update(line, description=f"{status}, best {bits:,} bits: {leader.program}")
+            display.update(line, description=f"{status}, best {leader.total_bits:,} bits: {leader.program}")
 
         yield show

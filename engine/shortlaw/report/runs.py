@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from shortlaw.api.results import Result, Step
 from shortlaw.api.runs import Run
-from shortlaw.api.wording import WIDTH, paragraph, searched_text, table
-from shortlaw.data.messages import listed, quoted
+from shortlaw.api.wording import WIDTH, paragraph, searched_text, sum_text, table
+from shortlaw.data.messages import cut, listed, printable, quoted
 from shortlaw.report.terminal import anatomy_text
 
 _BITS = ["total", "program", "data"]
@@ -21,24 +21,18 @@ class Table(NamedTuple):
 def run_text(run: Run) -> str:
     def shown(caption: str, header: list[str], rows: list[list[str]]) -> str:
         room = max(WIDTH - table(header, rows).index(header[-1]), 20)
-        lines = ([*row[:-1], _printable(row[-1], room)] for row in rows)
-        return f"{paragraph(_printable(caption, 3 * WIDTH), '    ')}:\n{table(header, lines)}"
+        lines = ([*row[:-1], cut(printable(row[-1]), room)] for row in rows)
+        return f"{paragraph(cut(printable(caption), 3 * WIDTH), '    ')}:\n{table(header, lines)}"
 
     ranking, *others = step_tables(run)
     return "\n\n".join(
         [
-            f"{paragraph(str(run.program), '    ')}\n{run_bits_text(run)}",
+            f"{paragraph(str(run.program), '    ')}\n{sum_text(run.ranked[0])}",
             anatomy_text(run.program),
             *(shown(*one) for one in (ranking, evidence_table(run), *others) if one),
-            "\n".join(paragraph(_printable(note, 12 * WIDTH), "  ") for note in run_notes(run)),
+            "\n".join(paragraph(cut(printable(note), 12 * WIDTH), "  ") for note in run_notes(run)),
         ]
     )
-
-
-def run_bits_text(run: Run) -> str:
-    leader = run.ranked[0]
-    parts = f"{leader.program.bits:,} for the program + {leader.data_bits:,.2f} for the data"
-    return f"{leader.total_bits:,} bits = {parts}"
 
 
 def run_notes(run: Run) -> list[str]:
@@ -82,9 +76,3 @@ def _rows(steps: Iterable[Step]) -> list[list[str]]:
     return [
         [f"{s.total_bits:,}", f"{s.program.bits:,}", f"{s.data_bits:,.2f}", str(s.program)] for s in steps
     ]
-
-
-def _printable(text: str, room: int) -> str:
-    """The file may come from anywhere, and must not be able to steer the terminal."""
-    text = text if len(text) <= room else text[: room - 3] + "..."
-    return "".join(character if character.isprintable() else "?" for character in text)

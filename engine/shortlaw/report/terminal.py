@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from shortlaw.api.programs import Part, Program
 from shortlaw.api.scoring import Score, TraceRow
 from shortlaw.api.wording import bits_text, data_text, paragraph, table
+from shortlaw.data.messages import cut, quoted
 from shortlaw.data.observations import Observations
 
 if TYPE_CHECKING:
     from shortlaw.store.header import Header
-from shortlaw.data.messages import quoted
 
 
 def score_text(score: Score) -> str:
@@ -26,13 +26,13 @@ def inspection_text(program: Program) -> str:
 def anatomy_text(program: Program) -> str:
     """Its meaning in words, its codeword cut at the nodes, its tree and its formula."""
     parts, formula, inputs = program.parts, program.formula, ", ".join(map(quoted, program.inputs))
-    words = [part.codeword if part.bits <= 40 else part.codeword[:37] + "..." for part in parts]
+    words = [cut(part.codeword, 40) for part in parts]
     rows = zip((str(part.bits) for part in parts), words, _branches(parts), strict=True)
-    cut = paragraph(f"{program.bits:,} bits: {' '.join(part.codeword for part in parts)}", "    ")
+    codeword = paragraph(f"{program.bits:,} bits: {' '.join(part.codeword for part in parts)}", "    ")
     return "\n\n".join(
         [
             paragraph(program.sentence),
-            cut + (f"\nInputs, in this order: {inputs}" if inputs else ""),
+            codeword + (f"\nInputs, in this order: {inputs}" if inputs else ""),
             table(["bits", "codeword", "node"], rows),
             paragraph(formula, "    ") if formula else "No closed formula.",
         ]
