@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -81,21 +82,29 @@ def dovetailer(options):
             )
 
 
-def compared(one, two):
-    return f"{one:.1f} s and {two:.1f} s, {one / two:.2f} times"
-
-
 def workers(options):
-    values = np.round(RNG.lognormal(1, 0.5, 1000), 3)
-    print("One worker against two, on 1,000 rows")
-    one, two = (timed("discover", "-", "--workers", count, text=lines(values))[0] for count in (1, 2))
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
-    print(f"  the whole command at default effort: {compared(one, two)}; at most {peak:.0f} MB a process")
-    shortlaw.discover(values, effort=0.3, workers=2)  # Starts the second worker.
-    one, two = (searching(values, effort=options.effort, workers=count)[-1][0] for count in (1, 2))
-    print(f"  the search at effort {options.effort:g}, once loaded: {compared(one, two)}")
+    """Two searches side by side show what this machine's second core is worth."""
+    text = lines(np.round(RNG.lognormal(1, 0.5, 1000), 3))
+    print("One worker against two, as whole commands on 1,000 rows")
+    for search in (
+        ["--effort", 1],
+        ["--effort", options.effort],
+        ["--effort", options.effort, "--exhaustive"],
+    ):
+
+        def seconds(count, search=search):
+            return timed("discover", "-", *search, "--workers", count, text=text)[0]
+
+        with ThreadPoolExecutor(2) as pair:
+            runs = [(seconds(1), seconds(2), max(pair.map(seconds, (1, 1)))) for _ in range(options.repeats)]
+        one, two, both = map(median, zip(*runs, strict=True))
+        print(
+            f"  {' '.join(map(str, search))}: {one:.1f} s and {two:.1f} s, {one / two:.2f} times;",
+            f"two searches side by side do {2 * one / both:.2f} times the work of one",
+            flush=True,
+        )
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 2**10)
+    print(f"  at most {peak / 2**20:.0f} MB a process")
 
 
 def peers(options):
@@ -164,10 +173,11 @@ def formulas(options):
                 examination.residuals.best_terms(site.slopes, 2)
                 rated += size
         ours = [rated / (building + time.perf_counter() - started)]
-        children = [form for parent in parents for form in growth.grown(parent.form, target, meter, 40)]
+        broods = [(parent, growth.grown(parent.form, target, meter, 40)) for parent in parents]
         started = time.perf_counter()
-        target.fitted(children, meter, parents[0].total, most=20)
-        ours.append(len(children) / (time.perf_counter() - started))
+        for parent, children in broods:
+            target.fitted(children, meter, parent.total + 30, most=20)
+        ours.append(sum(len(children) for _, children in broods) / (time.perf_counter() - started))
     print("Formulas a second, on 1,000 rows and one core")
     for name, own, other in zip(("one linear constant", "all constants fitted"), ours, theirs, strict=True):
         print(f"  {name}: {own:,.0f}, against {other:,.0f} for pyoperon")
@@ -196,7 +206,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts) + " (all)")
     parser.add_argument("--seconds", nargs="+", type=float, default=[10, 100], help="for the dovetailer")
-    parser.add_argument("--effort", type=float, default=3, help="for the workers' longer search")
+    parser.add_argument("--effort", type=float, default=5, help="for the workers' longer searches")
+    parser.add_argument("--repeats", type=int, default=3, help="of each of the workers' timings")
     parser.add_argument("--peers", nargs="+", choices=["fitter", "phitter"], default=["fitter", "phitter"])
     parser.add_argument(
         "--columns", nargs="+", help="for the peers: names from real_columns.py (the standard 16)"

@@ -10,7 +10,6 @@ from shortlaw.language.families import Family
 from shortlaw.language.primitives import CLIP, EXACTLY, MIX, SHIFT, TRUNCATE, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.search.guided.edits import Site
 from shortlaw.search.guided.likelihood import log_masses_of
 from shortlaw.search.guided.models import (
     Kind,
@@ -24,6 +23,7 @@ from shortlaw.search.guided.models import (
 )
 from shortlaw.search.guided.samples import Sample
 from shortlaw.search.guided.seeds import clip, guesses
+from shortlaw.search.guided.sites import Site
 from shortlaw.search.guided.sketch import Sketch
 
 _WINDOWS = np.array([0.002, 0.006, 0.018, 0.054])[:, None]

@@ -12,11 +12,12 @@ from shortlaw.language.primitives import HOLE, MIX
 from shortlaw.language.terms import Term
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided import seeds
-from shortlaw.search.guided.edits import LOCAL, Edit, Site, polish
+from shortlaw.search.guided.edits import LOCAL, Edit, polish
 from shortlaw.search.guided.fitted import Key
 from shortlaw.search.guided.lifting import Lifter, into_frame
 from shortlaw.search.guided.models import parameters
 from shortlaw.search.guided.pursuit import Attempt, GuidedReport, Pursuit
+from shortlaw.search.guided.sites import Site
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.problem import Problem
 from shortlaw.search.structures import structure
