@@ -143,6 +143,7 @@ def formulas(options):
     from shortlaw.search.formulas import growth, library, residuals, seeds, targets
     from shortlaw.search.guided.likelihood import Meter
     from shortlaw.search.problem import Problem
+    from shortlaw.search.serving import rare_collections
 
     x = RNG.uniform(1, 5, (1000, 3)).round(3)
     y = (x[:, 0] * x[:, 1] / np.sqrt(1 + x[:, 2] ** 2) + np.sin(x[:, 0]) + RNG.normal(0, 0.02, 1000)).round(4)
@@ -160,7 +161,7 @@ def formulas(options):
         generations = model.fit(x, y).stats_["generations"]
         theirs.append((generations + 1) * model.population_size / (time.perf_counter() - started))
     shortlaw.discover(data, effort=0, workers=1)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), rare_collections():
         target, meter = targets.Frame.of(Problem(data), 1000).target("additive"), Meter()
         started = time.perf_counter()
         size, rated = len(library.Library.of(target.frame).bits), 0

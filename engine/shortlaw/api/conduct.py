@@ -7,6 +7,7 @@ from shortlaw.errors import ClusterError, InputError, StoreError
 from shortlaw.search.crew import Crew
 from shortlaw.search.ending import Ending, end_in_full, end_in_haste, is_interruption
 from shortlaw.search.rounds import Budget, Stop, looks_long, search
+from shortlaw.search.serving import rare_collections
 from shortlaw.search.state import Standing, State
 from shortlaw.search.workers import Workers
 from shortlaw.store.keeper import Keeper
@@ -50,7 +51,7 @@ def conduct(
         on_round(latest)
 
     try:
-        with crew:
+        with crew, rare_collections():
             crew.prepare(looks_long(problem, budget))
             state = keeper.start() if keeper else State.start(problem)
             standing = state.standing()

@@ -49,7 +49,6 @@ def _warm_up(has_context: bool) -> None:
     # Without psutil, loky collects garbage every second, and would visit all of the compiler's objects.
     if not gc.get_freeze_count():
         gc.freeze()
-        gc.set_threshold(100_000)
 
 
 @contextmanager

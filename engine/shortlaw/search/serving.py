@@ -1,10 +1,13 @@
 """What a worker does, here or on a cluster. A scheduler imports this too, so it needs little."""
 
+import gc
 import logging
 import pickle
 import threading
 import time
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -26,6 +29,17 @@ class Relay(logging.Handler):
     @abstractmethod
     def new_queue(self) -> Any:
         """Each pool gets its own, since a worker that is killed may take a queue's lock with it."""
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """A search makes many small tuples and next to no cycles, so looking for garbage mostly wastes time."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def run_logged(task: "Task", problem: "Problem", frontier: "Frontier") -> "Report":
@@ -54,7 +68,7 @@ def serve(token: str, job: bytes, parcel: bytes | None = None) -> "Report | None
     """Runs a pickled task and frontier. None says that this worker needs the parcel with their problem."""
     if parcel is not None:
         hold(token, parcel)
-    with _one_at_a_time:
+    with _one_at_a_time, rare_collections():
         if (problem := _held.get(token)) is None:
             return None
         if isinstance(problem, bytes):
