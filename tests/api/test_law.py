@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+import known_families
 import shortlaw
 from law_files import FOLDER
 from random_laws import RandomLaws
@@ -22,18 +23,9 @@ inf, nan = math.inf, math.nan
 LEVELS = np.array([1e-9, 0.001, 0.13, 0.41, 0.77, 0.999])
 
 CONTINUOUS = {
-    "normal(3, 2)": stats.norm(3, 2),
-    "exponential(3)": stats.expon(scale=3),
-    "uniform(-1, 5/2)": stats.uniform(-1, 3.5),
+    **{known.member: known.twin for known in known_families.CONTINUOUS},
     "gamma(1/2, 3)": stats.gamma(0.5, scale=3),
     "beta(2, 1/2)": stats.beta(2, 0.5),
-    "student(6, 1, 2)": stats.t(6, 1, 2),
-    "cauchy(1, 2)": stats.cauchy(1, 2),
-    "laplace(1, 2)": stats.laplace(1, 2),
-    "logistic(1, 2)": stats.logistic(1, 2),
-    "gumbel(1, 2)": stats.gumbel_r(1, 2),
-    "weibull(3/2, 2)": stats.weibull_min(1.5, scale=2),
-    "pareto(5, 2)": stats.pareto(5, scale=2),
     "exp(normal(1, 1/2))": stats.lognorm(0.5, scale=math.e),
     "1 / gamma(6, 1)": stats.invgamma(6),
     "sqrt(exponential(2))": stats.rayleigh(),
@@ -48,13 +40,7 @@ CONTINUOUS = {
     "abs(uniform(-7, -6)) % 2": stats.uniform(),
 }
 DISCRETE = {
-    "bernoulli(0.3)": stats.bernoulli(0.3),
-    "binomial(20, 0.3)": stats.binom(20, 0.3),
-    "poisson(7)": stats.poisson(7),
-    "geometric(1/4)": stats.geom(0.25, loc=-1),
-    "negbinomial(5/2, 1/3)": stats.nbinom(2.5, 1 / 3),
-    "betabinomial(12, 2, 3)": stats.betabinom(12, 2, 3),
-    "zipf(13/2)": stats.zipf(6.5),
+    **{known.member: known.twin for known in known_families.DISCRETE},
     "round(uniform(-1/2, 11/2), 1)": stats.randint(0, 6),
     "round(exponential(2) - 1/2, 1)": stats.planck(0.5),
     "smallest(2, geometric(1/2))": stats.geom(0.75, loc=-1),

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from known_families import KNOWN
 from shortlaw.language.codec import decode, encode
 from shortlaw.language.parser import parse as parse_over
 from shortlaw.language.primitives import PRIMITIVES
 
-PINNED = [
-    line.split("\t") for line in Path(__file__).with_name("pinned_codewords.tsv").read_text().splitlines()
-]
+LINES = Path(__file__).with_name("pinned_codewords.tsv").read_text().splitlines()
+PINNED = [*(line.split("\t") for line in LINES), *((known.codeword, known.member) for known in KNOWN)]
 
 
 def parse(text):

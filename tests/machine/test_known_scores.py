@@ -6,43 +6,16 @@ import mpmath as mp
 import pytest
 
 from both_machines import checked, observed
+from known_families import CONTINUOUS, DISCRETE, KNOWN, normal_tail
 from shortlaw.data.observations import Observations
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.parser import parse
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status, score
 from shortlaw.machine.exact.tally import GRID
 
-
-def beta_tail(a, b, x):
-    return mp.betainc(a, b, 0, x, regularized=True)
-
-
-def student_tail(df, z):
-    far = beta_tail(mp.mpf(df) / 2, 0.5, df / (df + z * z)) / 2
-    return far if z > 0 else 1 - far
-
-
-def normal_tail(z):
-    return mp.erfc(z / mp.sqrt(2)) / 2
-
-
 # P(X > x), and values in the bulk and far out.
 TAILS = {
-    "normal(1, 2)": (lambda x: normal_tail((x - 1) / 2), "-60 0.3 1 2e6"),
-    "exponential(3)": (lambda x: mp.exp(-x / 3), "0 2.2 1e6"),
-    "uniform(-1, 3)": (lambda x: (3 - x) / 4, "-0.9 0 2.9"),
-    "gamma(5/2, 3)": (lambda x: mp.gammainc(2.5, x / 3, regularized=True), "0 7.1 9e5"),
-    "beta(1/2, 40)": (lambda x: beta_tail(40, 0.5, 1 - x), "0 0.1 0.9"),
-    "student(5/2, 1, 2)": (lambda x: student_tail(2.5, (x - 1) / 2), "-1e5 1 3.3 1e6"),
-    "cauchy(1, 2)": (lambda x: 0.5 - mp.atan((x - 1) / 2) / mp.pi, "-1e6 1 1e5"),
-    "laplace(1, 2)": (
-        lambda x: mp.exp((1 - x) / 2) / 2 if x > 1 else 1 - mp.exp((x - 1) / 2) / 2,
-        "-900 1 1e9",
-    ),
-    "logistic(1, 2)": (lambda x: 1 / (1 + mp.exp((x - 1) / 2)), "-900 1.7 1e9"),
-    "gumbel(1, 2)": (lambda x: -mp.expm1(-mp.exp((1 - x) / 2)), "-11 1.7 1e9"),
-    "weibull(3/2, 2)": (lambda x: mp.exp(-((x / 2) ** 1.5)), "0 1.1 1e6"),
-    "pareto(3/2, 2)": (lambda x: min((2 / x) ** 1.5, 1), "2 2.6 1e6"),
+    **{known.probed: (known.chance, known.values) for known in CONTINUOUS},
     "exp(normal(0, 1))": (lambda x: normal_tail(mp.log(x)), "0.1 1 1e6"),
     "log(exponential(1))": (lambda x: mp.exp(-mp.exp(x)), "-300 0 9"),
     "1 / exponential(1)": (lambda x: -mp.expm1(-1 / x), "0.1 1 1e6"),
@@ -52,20 +25,8 @@ TAILS = {
     "smallest(5, normal(0, 1))": (lambda x: normal_tail(x) ** 5, "-30 -1 300"),
     "tilt(normal(0, 1), 3, 1)": (lambda x: max(normal_tail(x) / 2, 1.5 * normal_tail(x) - 0.5), "-30 1 300"),
 }
-ZETA = mp.zeta(2.5)
 # P(X = k).
-MASSES = {
-    "bernoulli(1/4)": (lambda k: mp.mpf(1 + 2 * (k == 0)) / 4, "0 1"),
-    "binomial(3000, 1/4)": (lambda k: mp.binomial(3000, k) * mp.mpf(3) ** (3000 - k) / 4**3000, "0 750 3000"),
-    "poisson(80)": (lambda k: mp.exp(-80) * mp.mpf(80) ** k / mp.factorial(k), "0 80 1e6"),
-    "geometric(1/8)": (lambda k: mp.mpf(0.875) ** k / 8, "0 25 1e6"),
-    "negbinomial(5/2, 1/4)": (lambda k: mp.binomial(k + 1.5, k) * mp.mpf(0.75) ** k / 32, "0 25 1e6"),
-    "betabinomial(900, 1/2, 70)": (
-        lambda k: mp.binomial(900, k) * mp.beta(k + 0.5, 970 - k) / mp.beta(0.5, 70),
-        "0 25 900",
-    ),
-    "zipf(5/2)": (lambda k: mp.mpf(k) ** -2.5 / ZETA if k else 0, "1 25 1e6"),
-}
+MASSES = {known.probed: (known.chance, known.values) for known in DISCRETE}
 
 
 def bits_of(data, mass_between):
@@ -115,7 +76,13 @@ def test_a_fair_coin_costs_exactly_one_bit_a_flip():
 
 
 def test_every_family_has_a_reference():
-    assert {family.name for family in FAMILIES} <= {text.split("(")[0] for text in (*TAILS, *MASSES)}
+    named = [(parse(known.member).primitive, parse(known.probed).primitive) for known in KNOWN]
+    assert set(named) == {(family, family) for family in FAMILIES}, "Add it to tests/known_families.py"
+
+
+def test_a_family_has_a_distribution_function_or_few_enough_values_to_add_up():
+    for known in KNOWN:
+        assert parse(known.member).primitive.cdf or (known in DISCRETE and known.twin.support()[1] < mp.inf)
 
 
 @pytest.mark.parametrize("text", TAILS)
