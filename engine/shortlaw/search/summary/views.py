@@ -60,23 +60,26 @@ def summarise(problem: Problem, standing: Standing) -> Summary:
         if varies(winner):
             fitted = _varying_fit(lifted(winner), winner, problem)
             shares = [(1.0, fitted.program), (1 / (problem.data.n + 1), baseline[0].program)]
-            return Summary(
-                fitted, blended(shares, problem.data.n, problem.data.labels is not None), *baseline, tried
-            )
-        refitted = _refit_program(winner, problem)
-        if refitted and _is_worse(refitted.program, winner, problem):
-            refitted = None
-        fitted = _fit(refitted) or _unfitted(winner, problem)
-        members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
-        is_member = refitted is not None and refitted.view is view
-        members = [(refitted.model, length(winner)), *members] if refitted and is_member else members
-        # Where the blend cannot weigh the winner, that counts as much as all the rest.
-        share = _WINNER_SHARE if is_member or _is_long_table(winner) else 1.0
-        programs = [(share, fitted.program), *predictive(members, problem.data, view)]
-        total = sum(weight for weight, _ in programs)
-        shares = [(weight / total, program) for weight, program in programs]
+        else:
+            fitted, shares = _fixed_views(problem, standing, view)
         blend = blended(shares, problem.data.n, problem.data.labels is not None)
         return Summary(fitted, blend, *baseline, tried)
+
+
+def _fixed_views(problem: Problem, standing: Standing, view: View) -> tuple[Fit, list[tuple[float, Term]]]:
+    """For a winner that is the same in every row: its fit, and the shares of the predictive law."""
+    winner = standing.frontier.ranked[0].program
+    refitted = _no_worse(_refit_program(winner, problem), winner, problem)
+    fitted = _fit(refitted) or _unfitted(winner, problem)
+    members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
+    is_member = refitted is not None and refitted.view is view
+    if refitted and is_member:
+        members.insert(0, (refitted.model, length(winner)))
+    # Where the blend cannot weigh the winner, that counts as much as all the rest.
+    share = _WINNER_SHARE if is_member or _is_long_table(winner) else 1.0
+    programs = [(share, fitted.program), *predictive(members, problem.data, view)]
+    total = sum(weight for weight, _ in programs)
+    return fitted, [(weight / total, program) for weight, program in programs]
 
 
 def _program_bits(fitted: Fitted, problem: Problem) -> float:
@@ -92,13 +95,17 @@ def _is_worse(fitted: Term, program: Term, problem: Problem) -> bool:
     return low > rival + 1e-4
 
 
+def _no_worse(refitted: Refit | None, program: Term, problem: Problem) -> Refit | None:
+    return None if refitted and _is_worse(refitted.program, program, problem) else refitted
+
+
 def _tried_fit(pattern: Term, attempt: Attempt, problem: Problem) -> Fit | None:
     if attempt.model is None or attempt.program is None:
         return None
     if varies(pattern):
         return _varying_fit(attempt.model, attempt.program, problem)
     refitted = refit(attempt.model, framed(pattern, problem)[1])
-    return None if refitted and _is_worse(refitted.program, attempt.program, problem) else _fit(refitted)
+    return _fit(_no_worse(refitted, attempt.program, problem))
 
 
 def _varying_fit(model: Term | None, program: Term, problem: Problem) -> Fit:
