@@ -1,19 +1,21 @@
 """A model at maximum likelihood, with standard errors from the observed information."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.language.primitives import HOLE, SHIFT, literal
+from shortlaw.language.primitives import HOLE, MAPS, SHIFT, TILT, literal
+from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.guided.fit import SLOPED, fit, scan
 from shortlaw.search.guided.lifting import with_literals
 from shortlaw.search.guided.likelihood import Likelihood, Meter, Optimum
-from shortlaw.search.guided.models import Kind, Parameter, is_relative, with_values
+from shortlaw.search.guided.models import Kind, Parameter, is_relative, parameters, with_values
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.spelling import moved_by, times, with_names
 from shortlaw.search.structures import all_canonical
@@ -54,10 +56,8 @@ def refit(model: Term, view: View) -> Refit | None:
     if (found := at_maximum(likelihood, best)) is None:
         return None
     numbers = rounded_values(likelihood, found.values, digits=6, loss=1e-5)
-    estimates, fitted = (
-        _estimates(likelihood, view, numbers, found.errors),
-        with_values(model, found.best.values),
-    )
+    estimates = _estimates(likelihood, view, numbers, found.errors)
+    fitted = with_values(model, found.best.values)
     return Refit(view, fitted, found.regular, program_of(model, numbers, view), estimates)
 
 
@@ -81,6 +81,13 @@ def at_maximum(likelihood: Likelihood, best: Optimum) -> Maximum | None:
         best = _newton(likelihood, best, regular, hessian)
         covariance[np.ix_(regular, regular)] = np.linalg.inv(hessian)
     return Maximum(best, regular, *_natural(likelihood, best.values, covariance))
+
+
+def argument_name(term: Term, place: int) -> str:
+    """Those that repeat are numbered from 0."""
+    own = term.primitive.arguments
+    last = len(own) - 1
+    return f"{own[last].name}{place - last}" if term.primitive.repeats and place >= last else own[place].name
 
 
 def table_estimates(counts: list[int]) -> tuple[Estimate, ...]:
@@ -111,7 +118,7 @@ def rounded_values(
     return dict(zip(likelihood.parameters, map(Fraction, texts), strict=True))
 
 
-def independent(information: Floats) -> list[int]:
+def _independent(information: Floats) -> list[int]:
     """The places that add to the later ones. Later means inner, so a family's arguments outlast a map's."""
     left, kept = information.copy(), []
     for place in reversed(range(len(left))):
@@ -123,25 +130,36 @@ def independent(information: Floats) -> list[int]:
 
 def _regular(likelihood: Likelihood, best: Optimum) -> list[int]:
     """The parameters around which the likelihood is close to a parabola."""
-    sloped = likelihood.places(*SLOPED)
+    jagged = set(_slice_movers(likelihood.model))
+    sloped = [place for place in likelihood.places(*SLOPED) if likelihood.parameters[place] not in jagged]
     information = likelihood.information(best.values, sloped)
-    regular = []
-    for index, place in enumerate(sloped):
-        error = 1 / np.sqrt(information[index, index])
-        is_regular = error < _VAGUE
-        if is_regular and likelihood.kinds[place] is Kind.THRESHOLD:
-            # At a wall, or a cusp, half a standard error to either side costs far more or less than 1/8 nat.
-            rows = np.array(
-                [likelihood.axes.nudged(best.values, [place], side * error) for side in (-0.5, 0.5)]
-            )
-            rises = likelihood.bits(rows) - best.bits
-            is_regular = rises.max() < 1 and rises.sum() > 0.05 and not _is_tilted(likelihood)
-        regular += [index] * bool(is_regular)
-    return [sloped[regular[index]] for index in independent(information[np.ix_(regular, regular)])]
+    errors = 1 / np.sqrt(np.diag(information))
+    kept = [index for index, place in enumerate(sloped) if _is_smooth(likelihood, best, place, errors[index])]
+    return [sloped[kept[index]] for index in _independent(information[np.ix_(kept, kept)])]
 
 
-def _is_tilted(likelihood: Likelihood) -> bool:
-    return any(p.kind is not kind for p, kind in zip(likelihood.parameters, likelihood.kinds, strict=True))
+def _slice_movers(model: Term) -> Iterator[Parameter]:
+    """Those that carry the jumps of a `tilt` across the observations: inside it, or in a map of it."""
+    for term in model.walk():
+        if term.primitive is TILT:
+            yield from parameters(term.args[0])
+        elif term.primitive in MAPS and any(inner.primitive is TILT for inner in term.walk()):
+            yield from (one for arg in term.args if arg.type is Type.NUMBER for one in parameters(arg))
+
+
+def _is_smooth(likelihood: Likelihood, best: Optimum, place: int, error: float) -> bool:
+    def rises(errors: float) -> Floats:
+        rows = [likelihood.axes.nudged(best.values, [place], side * errors * error) for side in (-1, 1)]
+        return likelihood.bits(np.array(rows)) - best.bits
+
+    if not error < _VAGUE:
+        return False
+    if likelihood.kinds[place] is Kind.THRESHOLD:
+        # At a wall, or a cusp, half a standard error to either side costs far more or less than 1/8 nat.
+        near = rises(0.5)
+        return bool(near.max() < 1 and near.sum() > 0.05)
+    # A formula can move a wall too. One that cuts through an observed cell lies a standard error away.
+    return bool(np.isfinite(rises(2.0)).all())
 
 
 def _hessian(likelihood: Likelihood, values: Floats, free: list[int]) -> Floats:
@@ -198,15 +216,10 @@ def _estimates(
             value += origin * (parameter.argument.role is Role.LOCATION)
             found.setdefault(parameter, Estimate(name, float(value), float(error) or None))
             return
-        primitive, weights = term.primitive, iter(range(len(term.args)))
-        for argument, arg in zip(primitive.arguments_for(len(term.args)), term.args, strict=True):
-            own = (
-                f"{argument.name}{next(weights)}"
-                if primitive.repeats and argument.name == "w"
-                else argument.name
-            )
-            is_beyond_shift = primitive.name in ("shift", "mirror_at") and argument.name == "A"
-            visit(arg, f"{primitive.name} {own}", Fraction(0) if is_beyond_shift else origin)
+        for place, arg in enumerate(term.args):
+            own = argument_name(term, place)
+            is_beyond_shift = term.primitive.name in ("shift", "mirror_at") and own == "A"
+            visit(arg, f"{term.primitive.name} {own}", Fraction(0) if is_beyond_shift else origin)
 
     visit(likelihood.model, "", view.origin * is_folded)
     return tuple(found.values())

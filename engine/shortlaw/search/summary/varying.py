@@ -1,12 +1,12 @@
 """The `fitted` view of a program whose law changes from row to row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
 
 from shortlaw.language.needs import varies
-from shortlaw.language.primitives import CLIP, DIGIT, EXACTLY, HOLE, PAST, ROUND, TRUNCATE
+from shortlaw.language.primitives import CLIP, DIGIT, EXACTLY, HOLE, IF, PAST, ROUND, TRUNCATE
 from shortlaw.language.printer import source
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Term
@@ -14,18 +14,29 @@ from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.search.formulas.likelihood import RowLikelihood, parametrised
 from shortlaw.search.formulas.patterns import inlined
 from shortlaw.search.formulas.spelling import loose
-from shortlaw.search.guided.fit import SLOPED
+from shortlaw.search.guided.fit import SLOPED, scan
 from shortlaw.search.guided.lifting import value_of, with_literals
 from shortlaw.search.guided.likelihood import Meter
 from shortlaw.search.guided.models import Parameter, has_atoms, inner_law, parameters
 from shortlaw.search.guided.spelling import with_names
 from shortlaw.search.problem import Problem
 from shortlaw.search.structures import all_canonical
-from shortlaw.search.summary.estimates import Estimate, at_maximum, rounded_values
+from shortlaw.search.summary.estimates import Estimate, argument_name, at_maximum, rounded_values
 
 _MOST_PARAMETERS = 60
-_MOST_EVALUATIONS, _WORK = 3e5, 0.5e6
+_MOST_EVALUATIONS = 3e5
 """Rows times parameters squared. Beyond it, the curvature comes from a sample of the rows."""
+_WORK = 0.5e6
+_LONGEST_TEXT = 30
+# By operator: what its left operand does, and its right.
+_ROLES_IN_A_MAP = {"*": ("factor", "factor"), "/": ("numerator", "divisor"), "^": ("power", "power")}
+_ROLES_IN_A_FORMULA = {
+    "+": ("constant beside", "constant beside"),
+    "-": ("constant beside", "constant beside"),
+    "*": ("factor of", "factor of"),
+    "/": ("numerator over", "divisor of"),
+    "^": ("base of", "exponent of"),
+}
 
 
 def lifted(program: Term) -> Term | None:
@@ -46,7 +57,7 @@ def _freed(term: Term, argument: Argument | None = None) -> Term:
     for place, own in enumerate(primitive.arguments_for(len(args))):
         is_fixed = (
             primitive in (ROUND, CLIP, TRUNCATE)
-            or (primitive.spelling in ("<", "==") and place < 2)
+            or (primitive.spelling in IF and place < 2)
             or (primitive.spelling == "^" and place == 1 and (value_of(args[1]) or 0.5) % 1 == 0)
             or (primitive.name in ("shift", "stretch") and has_atoms(inner_law(term)) and not varies(args[0]))
             or (primitive.name in ("add", "subtract") and value_of(args[place]) == 1)
@@ -70,11 +81,23 @@ def refit_varying(model: Term, problem: Problem) -> tuple[Term, tuple[Estimate, 
         best = likelihood.climb(best.values, free, 30, tolerance=1e-3)
     likelihood.meter.stop = likelihood.meter.work + _WORK
     found = at_maximum(likelihood, best)
+    # No slope leads to a wall or across a jump. On a sample, a scan would shut out some of the other rows.
+    if found and likelihood.is_whole and (stuck := [place for place in free if place not in found.regular]):
+        best = found.best
+        for place in stuck:
+            best = scan(likelihood, best, place, 0.02, tolerance=1e-3)
+        found = at_maximum(likelihood, best)
     if found is None:
         return None
     numbers = rounded_values(likelihood, found.values, digits=6, loss=1e-4)
     names = [column.name for column in problem.data.inputs]
-    labels = dict(reversed(list(_labels(likelihood.model, "", numbers, names))))
+    rough = {parameter: Fraction(f"{float(number):.3g}") for parameter, number in numbers.items()}
+
+    def text(part: Term) -> str:
+        shown = source(with_literals(part, rough), names)
+        return shown if len(shown) <= _LONGEST_TEXT else shown[: _LONGEST_TEXT - 3] + "..."
+
+    labels = dict(reversed(list(_labels(likelihood.model, text))))  # The first use names a parameter.
     estimates = tuple(
         Estimate(labels[parameter], float(numbers[parameter]), float(error) or None)
         for parameter, error in zip(likelihood.parameters, found.errors, strict=True)
@@ -82,44 +105,27 @@ def refit_varying(model: Term, problem: Problem) -> tuple[Term, tuple[Estimate, 
     return with_names(all_canonical(with_literals(likelihood.model, numbers)), False), estimates
 
 
-def _labels(
-    term: Term, where: str, numbers: dict[Parameter, Fraction], inputs: Sequence[str]
-) -> Iterator[tuple[Parameter, str]]:
-    """A name for each parameter, from the part of the formula that it acts on."""
-
-    def text(part: Term) -> str:
-        shown = source(
-            with_literals(part, {p: Fraction(f"{float(x):.3g}") for p, x in numbers.items()}), inputs
-        )
-        return shown if len(shown) <= 30 else shown[:27] + "..."
-
-    primitive, args = term.primitive, term.args
-    for place, (argument, arg) in enumerate(zip(primitive.arguments_for(len(args)), args, strict=True)):
-        is_law_argument = term.type is Type.LAW and primitive.spelling[0].isalpha()
-        own = (
-            f"{primitive.spelling} {argument.name}{place if primitive.repeats else ''}"
-            if is_law_argument
-            else ""
-        )
+def _labels(term: Term, text: Callable[[Term], str], where: str = "") -> Iterator[tuple[Parameter, str]]:
+    """A name for each parameter, from the part of the formula that it acts on and the tests above it."""
+    spelling, args = term.primitive.spelling, term.args
+    for place, arg in enumerate(args):
         side = where
-        if primitive.spelling in ("<", "==") and place > 1:
-            side += (
-                f" {'if' if place == 2 else 'unless'} {text(args[0])} {primitive.spelling} {text(args[1])}"
-            )
-        if arg.primitive is not HOLE:
-            yield from _labels(arg, side, numbers, inputs)
-            continue
-        if not own and term.type is Type.LAW and primitive.spelling not in ("<", "=="):
-            own = {"*": "factor", "/": "divisor" if place else "numerator", "^": "power"}.get(
-                primitive.spelling, "shift"
-            )
-        elif not own and primitive.spelling in ("*", "/", "^"):
-            role = {
-                "*": ("factor of",) * 2,
-                "/": ("numerator over", "divisor of"),
-                "^": ("base of", "exponent of"),
-            }
-            own = f"{role[primitive.spelling][place]} {text(args[1 - place])}"
-        elif not own and primitive.spelling in ("+", "-") and len(args) == 2:
-            own = f"constant beside {text(args[1 - place])}"
-        yield arg.value, (own or ("threshold" if place < 2 and primitive.spelling == "<" else "value")) + side
+        if spelling in IF and place > 1:
+            side += f" {'if' if place == 2 else 'unless'} {text(args[0])} {spelling} {text(args[1])}"
+        if arg.primitive is HOLE:
+            yield arg.value, _role(term, place, text) + side
+        else:
+            yield from _labels(arg, text, side)
+
+
+def _role(term: Term, place: int, text: Callable[[Term], str]) -> str:
+    spelling = term.primitive.spelling
+    if spelling in IF:
+        return "threshold" if spelling == "<" and place < 2 else "value"
+    if term.type is Type.LAW and spelling[0].isalpha():
+        return f"{spelling} {argument_name(term, place)}"
+    if term.type is Type.LAW:
+        return _ROLES_IN_A_MAP.get(spelling, ("shift", "shift"))[place]
+    if spelling in _ROLES_IN_A_FORMULA and len(term.args) == 2:
+        return f"{_ROLES_IN_A_FORMULA[spelling][place]} {text(term.args[1 - place])}"
+    return "value"
