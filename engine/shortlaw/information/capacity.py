@@ -76,6 +76,5 @@ def capacity_from_estimator(dimension: int, volume: float, squared_error: float)
     """Theorem 7.3: a lower bound on the capacity, if a parameter in a set of this volume can be estimated
     with at most this mean squared error. An error of c / n gives the (k / 2) log n of Theorem 7.4."""
     k, error = whole_from(1, "dimension", dimension), between(0, math.inf, "squared_error", squared_error)
-    return k / 2 * math.log2(k / (2 * math.pi * math.e * error)) + math.log2(
-        between(0, math.inf, "volume", volume)
-    )
+    volume = between(0, math.inf, "volume", volume)
+    return k / 2 * math.log2(k / (2 * math.pi * math.e * error)) + math.log2(volume)

@@ -153,9 +153,8 @@ def _newton_steps(log_q: Floats, gaps: Floats) -> Steps:
         errors = basis @ p
         centred = basis - errors[:, None]
         # The ridge keeps the step finite where Q is nearly certain of one symbol.
-        curvature = (centred * p) @ centred.T + (1e-9 * np.abs(errors).max(initial=0.0) + 1e-18) * np.eye(
-            len(basis)
-        )
+        ridge = 1e-9 * np.abs(errors).max(initial=0.0) + 1e-18
+        curvature = (centred * p) @ centred.T + ridge * np.eye(len(basis))
         direction = np.linalg.lstsq(curvature, -errors)[0]
         step, gain = back @ direction, -float(errors @ direction) / LN2
         slack = _ROUNDING * (1 + abs(bound) + np.abs(parameters).sum())

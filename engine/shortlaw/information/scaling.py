@@ -76,6 +76,7 @@ def iterative_scaling(
     support = start > 0
     sums = sparse.vstack([margin_cells(support, tuple(sorted(axes))) for axes in targets])
     totals = np.concatenate([target.ravel() for target in targets.values()])
+    # The solver's tolerance is absolute, so larger totals make it stricter.
     if linprog(np.zeros(sums.shape[1]), A_eq=sums, b_eq=totals * 1000).status == _INFEASIBLE:
         raise InfeasibleError("No table within the support of `q` has these margins.")
     # Scaling is slow if it creeps towards a zero. The last column is the total mass, which makes a cone.

@@ -75,9 +75,8 @@ def _integrated(node: Node, order: int) -> list[arb]:
 
     def powers(x: Floats, rest: Floats) -> tuple[Floats, Floats]:
         distance = (x - centre) + rest
-        return np.where(orders > 0, orders * np.log(abs(distance)), 0.0), np.where(
-            distance < 0, -1.0, 1.0
-        ) ** orders
+        logs = np.where(orders > 0, orders * np.log(abs(distance)), 0.0)
+        return logs, np.where(distance < 0, -1.0, 1.0) ** orders
 
     if math.isinf(centre):
         raise OutOfRange

@@ -55,7 +55,8 @@ def _sums(leaves: Leaves, readings: Readings) -> list[Leaf]:
     points, aim = (np.exp(2j * np.pi * (x % base) / base) for x in (columns, -digits[rows]))
     strengths = np.triu(np.abs((points * aim) @ points.T), 1).round(6)
     pair = np.unravel_index(strengths.argmax(), strengths.shape)
-    found = []
+    outcomes, found = np.full(base, -1), []
+    outcomes[list(sample.data.cells)] = range(sample.size)
     for places in dict.fromkeys([pair, (0, strengths[0].argmax())]):
         chosen = [parts[place] for place in places]
         late, early_bits = sample.after(max(lag for _, lag in chosen), sample.every)
@@ -63,10 +64,6 @@ def _sums(leaves: Leaves, readings: Readings) -> list[Leaf]:
         offset = int(np.bincount((digits[late] - sums) % base).argmax())
         terms = [(Fraction(sign), PAST(literal(lag)) if lag else TIME()) for sign, lag in chosen]
         atom = readings.programs(total([*terms, (Fraction(offset), literal(1))]), REMAINDER)[0]
-        outcomes = np.full(base, -1)
-        outcomes[list(sample.data.cells)] = range(sample.size)
-        found += [
-            leaf.plus(early_bits)
-            for leaf in leaves.echo(atom, outcomes[(sums + offset) % base], late, math.inf)
-        ]
+        echoed = leaves.echo(atom, outcomes[(sums + offset) % base], late, math.inf)
+        found += [leaf.plus(early_bits) for leaf in echoed]
     return found

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from shortlaw.language.primitives import KT, SOME, literal, lookup
+from shortlaw.language.primitives import IF, KT, SOME, literal, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.grouping import symbols_by_place
 from shortlaw.search.explorers import Expedition
@@ -109,10 +109,8 @@ class Grow(Errand):
         for tree in dict.fromkeys(grower.pruned()):
             if all(entry.program != tree.law for entry in scout.frontier.ranked):
                 _offer(scout, tree)
-            if (
-                grower.root.split
-                and sum(node.primitive.spelling in ("<", "==") for node in tree.law.walk()) > 1
-            ):
+            tests = sum(node.primitive.spelling in IF for node in tree.law.walk())
+            if grower.root.split and tests > 1:
                 scout.report.first_read = grower.root.split.feature.term
 
 
@@ -153,9 +151,6 @@ class Trees:
         deepest = min(report.order + 1, _DEEPEST_LEAF) * self.is_ordered
         if isinstance(job, Chains) and deepest > self.deepest:
             self.deepest, has_memory = deepest, report.order > 0
-            styles = [
-                Style.FREE,
-                *[Style.SUFFIX] * has_memory,
-                *[Style.CHAINS] * (has_memory and self.learns),
-            ]
+            styles = [Style.FREE, Style.SUFFIX] if has_memory else [Style.FREE]
+            styles += [Style.CHAINS] if has_memory and self.learns else []
             self.jobs += [Grow(self.allowance, style, deepest) for style in styles]

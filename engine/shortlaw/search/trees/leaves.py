@@ -80,9 +80,8 @@ class Leaves:
         if 0 < span <= MAX_LABELS and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
             cells, amounts = (sample.data.cells[place] for place in seen), np.ceil(counts[seen]).astype(int)
             self.scout.report.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * span
-            if table := shortest_table(
-                replace(sample.data, cells=tuple(cells), counts=tuple(amounts)), penalty
-            ):
+            own = replace(sample.data, cells=tuple(cells), counts=tuple(amounts))
+            if table := shortest_table(own, penalty):
                 best = cheapest([best, self.leaf(*table)])
         return best
 
@@ -131,10 +130,8 @@ class Leaves:
             places = {value: place for place, value in enumerate(sample.values)}
             guesses = np.array([places.get(Fraction(value), -1) for value in feature.values])[guesses]
         is_coin = len(feature.values) == 2 and tuple(feature.values) == (0, 1)
-        found = self.echo(
-            (_BERNOULLI if is_coin else EXACTLY)(feature.term), guesses, rows, bound - early_bits
-        )
-        return [leaf.plus(early_bits) for leaf in found]
+        atom = (_BERNOULLI if is_coin else EXACTLY)(feature.term)  # A sure coin is the shorter spelling.
+        return [leaf.plus(early_bits) for leaf in self.echo(atom, guesses, rows, bound - early_bits)]
 
     def echo(self, atom: Term, guesses: Integers, rows: Integers, bound: float) -> list[Leaf]:
         """The atom, which says these outcomes in these rows: alone, or mixed with a fixed law."""
@@ -150,6 +147,7 @@ class Leaves:
         if entropy_bits(misses) + self.scout.penalty * (_SHORTEST_MIX + 5) > bound:
             return []
         is_hit, found = np.repeat([0.0, 1.0], sample.size), []
+        # EM, for the chance that a row echoes the atom and for the law from which the others are drawn.
         shares, stay = (misses + hits) / counts.sum(), 0.5
         for _ in range(_EM_STEPS):
             drawn = misses + hits * (1 - stay) * shares / (stay + (1 - stay) * shares)

@@ -28,7 +28,7 @@ _BINS, _LARGEST_TABLE = 48, 1 << 20
 _MOST_NAMED = 1000
 """A feature with more values is tested only by `<`."""
 _REFINED, _USUAL_THRESHOLD_BITS = 3, 12
-_SHORTEST_CUT = 20
+_SHORT_CONSTANT, _SHORTEST_CUT = 5, 20
 _PAIRED_ROWS, _PAIRED_FEATURES = 4096, 24
 _WORK_A_ROW, _WORK_OF_OPTIONS = 0.012, 500.0
 
@@ -50,9 +50,9 @@ class Split(NamedTuple):
 
     def holds(self, rows: Integers) -> NDArray[np.bool_]:
         read = self.feature.read(rows)
-        return np.asarray(
-            read == self.edge if self.form == "==" else (read < self.edge) == (self.form == "<")
-        )
+        if self.form == "==":
+            return np.asarray(read == self.edge)
+        return read < self.edge if self.form == "<" else read >= self.edge
 
     def program(self, yes: Term, no: Term) -> Term:
         compared = [self.feature.term, self.constant][:: -1 if self.form == ">" else 1]
@@ -102,6 +102,7 @@ class Splitter:
             equal, less = np.split(
                 tally.gains(np.concatenate([table, below - table]), below[-1]) - early_bits, 2
             )
+            # `>` divides the rows as `<` does, but names the value below the edge.
             for form, gains, back in (("==", equal, 0), ("<", less, 0), (">", less, 1)):
                 best = int(np.argmax(gains - np.roll(prices, back) * (form == "==" or len(values) <= _BINS)))
                 if gains[best] > -math.inf:
@@ -124,7 +125,7 @@ class Splitter:
     def _refined(self, split: Split) -> Split:
         """With the short constant that serves best, which need be none of the feature's values."""
         tally, feature, values = self.tally, split.feature, split.feature.values
-        if split.form == "==" or _operand_bits(split.constant) <= 5:
+        if split.form == "==" or _operand_bits(split.constant) <= _SHORT_CONSTANT:
             return split
         rows, early_bits = tally.sample.after(feature.lag, tally.rows)
         read = feature.read(rows)
@@ -179,9 +180,8 @@ class Splitter:
         best, most = None, 0.0
         for (split, first), (other, second) in combinations(halves, 2):
             gain = tally.whole_bits - float(tally.bits(tally.table(2 * first + second, 4)).sum())
-            if (
-                profit := gain * len(whole.rows) / len(rows) - whole.scout.penalty * (split.bits + other.bits)
-            ) > most:
+            profit = gain * len(whole.rows) / len(rows) - whole.scout.penalty * (split.bits + other.bits)
+            if profit > most:
                 best, most = split._replace(gain=profit), profit
         return best and self._rounded(best)
 

@@ -13,9 +13,9 @@ _WORK_A_TABLE, _WORK_A_ROW, _WORK_AN_ENTRY = 150.0, 0.012, 0.02
 
 
 def _log_rising(base: float, counts: Integers) -> Floats:
-    most = int(counts.max(initial=0))
     from scipy.special import gammaln
 
+    most = int(counts.max(initial=0))
     logs = gammaln(base + np.arange(most + 1))[counts] if most < counts.size else gammaln(base + counts)
     return np.asarray(logs - gammaln(base))
 
