@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from shortlaw.information.arguments import Floats, Integers
 
 
 class Level(NamedTuple):
@@ -33,6 +31,12 @@ def ranked(keys: Integers, bound: int) -> tuple[Integers, Integers, Integers]:
     return distinct, table[keys], counts
 
 
+def empty_context(counts: Integers) -> Level:
+    """The level of length 0, from how often each symbol occurs."""
+    seen = counts[counts > 0]
+    return Level(np.zeros(1, np.int64), seen.sum(keepdims=True), np.zeros_like(seen), seen)
+
+
 def levels(symbols: Integers, size: int, positions: Integers, depth: int) -> Iterator[Level]:
     """For the symbols at these positions, none below `depth`: contexts of length 0, 1, ... up to `depth`.
 
@@ -49,6 +53,11 @@ def levels(symbols: Integers, size: int, positions: Integers, depth: int) -> Ite
             return
         keys, owner, totals = ranked(owner * size + symbols[positions - length - 1], len(totals) * size)
         parents = keys // size
+
+
+def lone_symbols(tree: Sequence[Level]) -> int:
+    """How many the last level lacks, because a shorter context of theirs occurs only once."""
+    return int(tree[0].totals[0] - tree[-1].totals.sum())
 
 
 def context_bits(level: Level, size: int, concentration: float = 0.5) -> Floats:
@@ -68,8 +77,7 @@ def context_bits(level: Level, size: int, concentration: float = 0.5) -> Floats:
 
 def markov_bits(tree: Sequence[Level], size: int, concentration: float = 0.5) -> float:
     """The Dirichlet mixture in each longest context. Whatever comes first in a context costs log2(size)."""
-    lone = int(tree[0].totals[0] - tree[-1].totals.sum())
-    return float(context_bits(tree[-1], size, concentration).sum()) + lone * math.log2(size)
+    return float(context_bits(tree[-1], size, concentration).sum()) + lone_symbols(tree) * math.log2(size)
 
 
 def weighted_bits(tree: Sequence[Level], size: int, weight: float = 0.5) -> float:

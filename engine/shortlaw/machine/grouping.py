@@ -9,7 +9,7 @@ import numpy as np
 
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
-from shortlaw.information.contexts import Level, levels, ranked
+from shortlaw.information.contexts import Level, empty_context, levels, ranked
 from shortlaw.language.primitives import INPUT, LITERAL, PAST, READERS, TIME, lookup
 from shortlaw.language.terms import Term
 
@@ -102,5 +102,4 @@ def context_levels(data: Observations, chosen: Places, order: int) -> Iterator[L
         return levels(symbols.clip(0), size, chosen, order)
     counts = np.zeros(size, np.int64)
     np.add.at(counts, symbols[chosen], rows.repeats[chosen])
-    counts = counts[counts > 0]
-    return iter([Level(np.zeros(1, np.int64), counts.sum(keepdims=True), 0 * counts, counts)])
+    return iter([empty_context(counts)])

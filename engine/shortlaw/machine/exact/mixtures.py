@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from flint import arb
 
-from shortlaw.information.contexts import Level
+from shortlaw.information.contexts import Level, lone_symbols
 
 
 def dirichlet_nats(tree: Sequence[Level], size: int, concentration: arb) -> arb:
@@ -17,9 +17,9 @@ def dirichlet_nats(tree: Sequence[Level], size: int, concentration: arb) -> arb:
         )
         return sum(ends, arb(0)) - len(lengths) * base.lgamma()
 
-    last, lone = tree[-1], int(tree[0].totals[0] - tree[-1].totals.sum())
+    last = tree[-1]
     shared = log_rising(size * concentration, last.totals) - log_rising(concentration, last.counts)
-    return shared + lone * arb(size).log()
+    return shared + lone_symbols(tree) * arb(size).log()
 
 
 def poisson_nats(counts: Mapping[int, int], first: int) -> arb:

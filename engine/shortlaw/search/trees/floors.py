@@ -2,6 +2,7 @@
 
 import math
 
+from shortlaw.information.contexts import lone_symbols
 from shortlaw.information.universal import markov_levels
 from shortlaw.language.primitives import CTW, DIRICHLET, KT, LITERAL
 from shortlaw.language.terms import Term
@@ -17,18 +18,20 @@ def high_order_floor(program: Term, problem: Problem) -> float | None:
     `anything` codes the first rows. A chain spends as much on the first symbol in each context, and a higher
     order has no fewer contexts.
     """
-    order = program.args[-1] if program.primitive in (KT, CTW, DIRICHLET) else None
-    if (
-        order is None
-        or order.primitive is not LITERAL
-        or order.value <= _HIGH_ORDER
-        or not problem.data.labels
-    ):
+    if program.primitive not in (KT, CTW, DIRICHLET) or not problem.data.labels:
         return None
+    order = program.args[-1]
+    if order.primitive is not LITERAL or order.value <= _HIGH_ORDER:
+        return None
+    rows = min(int(order.value), problem.data.n)
+    if program.primitive is not CTW:
+        rows = max(rows, _contexts(problem))
+    return float(rows * math.log2(len(problem.data.labels)) * (1 - 1e-12) - MARGIN)
+
+
+def _contexts(problem: Problem) -> int:
+    """How many of length `_HIGH_ORDER` occur in the first rows."""
     if "contexts" not in problem.notes:
         tree = markov_levels(problem.sheet.rows.places[:SCREENED_ROWS], _HIGH_ORDER)
-        problem.notes["contexts"] = len(tree[-1].totals) + int(tree[0].totals[0] - tree[-1].totals.sum())
-    rows = max(
-        min(int(order.value), problem.data.n), problem.notes["contexts"] * (program.primitive is not CTW)
-    )
-    return float(rows * math.log2(len(problem.data.labels)) * (1 - 1e-12) - MARGIN)
+        problem.notes["contexts"] = len(tree[-1].totals) + lone_symbols(tree)
+    return int(problem.notes["contexts"])

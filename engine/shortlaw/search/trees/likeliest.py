@@ -3,7 +3,8 @@
 import numpy as np
 
 from shortlaw.data.observations import Observations
-from shortlaw.information.contexts import Integers, context_bits, levels
+from shortlaw.information.arguments import Integers
+from shortlaw.information.contexts import context_bits, levels
 from shortlaw.language.primitives import CTW, LITERAL
 from shortlaw.language.terms import Term
 from shortlaw.machine.grouping import rows_of, symbols_by_place

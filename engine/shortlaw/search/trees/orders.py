@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.information.contexts import Level, context_bits, levels, weighted_from
+from shortlaw.information.contexts import (
+    Level,
+    context_bits,
+    empty_context,
+    levels,
+    lone_symbols,
+    weighted_from,
+)
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import CTW, DIRICHLET, KT, literal
 from shortlaw.language.slots import COUNT, SHAPE
@@ -16,7 +23,7 @@ from shortlaw.search.guided.options import options
 from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest
 
 _CONCENTRATIONS = np.geomspace(1e-6, 1e3, 28)
-_ALWAYS_WEIGHTED, _PATIENCE = 24, 3
+_ALWAYS_WEIGHTED, _PATIENCE, _WEIGHTED_EVERY = 24, 3, 16
 _CONCENTRATION_BITS, _ROWS_A_NOVELTY = 8, 3
 _WORK_A_LEVEL, _WORK_A_ROW, _WORK_A_CONTEXT, _WORK_A_COUNT, _WORK_OF_OPTIONS = 330.0, 0.045, 0.06, 1.0, 400.0
 _WORK_A_BLEND, _WORK_A_BLENDED_CONTEXT = 12.0, 0.04
@@ -36,9 +43,9 @@ class _Spectrum(NamedTuple):
     """For the rows that are in none of its contexts."""
 
     def bits(self, concentrations: Floats, size: int) -> Floats:
-        def log_rising(bases: Floats, lengths: Integers, times: Integers) -> Floats:
-            from scipy.special import gammaln
+        from scipy.special import gammaln
 
+        def log_rising(bases: Floats, lengths: Integers, times: Integers) -> Floats:
             return np.asarray((gammaln(bases[:, None] + lengths) - gammaln(bases)[:, None]) @ times)
 
         nats = log_rising(size * concentrations, *self.totals) - log_rising(concentrations, *self.counts)
@@ -70,8 +77,7 @@ class Orders:
         if deepest:
             tree = levels(sample.padded, sample.size + 1, rows, deepest)
         else:
-            counts = (seen := sample.counts(rows).astype(np.int64))[seen > 0]
-            tree = iter([Level(np.zeros(1, np.int64), counts.sum(keepdims=True), 0 * counts, counts)])
+            tree = iter([empty_context(sample.counts(rows).astype(np.int64))])
         seen_levels, owns, limit = list[Level](), list[Floats](), report.work + allowance
         for order, level in enumerate(tree):
             seen_levels.append(level)
@@ -90,7 +96,7 @@ class Orders:
         sample, scout, level = self.leaves.sample, self.leaves.scout, tree[-1]
         uniform, (late, early_bits) = math.log2(sample.alphabet), sample.after(order, rows)
         surcharge = early_bits - uniform * (len(rows) - len(late))
-        other_bits = int(tree[0].totals[0] - level.totals.sum()) * uniform + surcharge
+        other_bits = lone_symbols(tree) * uniform + surcharge
         self.markov.append(self.leaves.leaf(KT(literal(order)), float(owns[-1].sum()) + other_bits))
         spectrum = _Spectrum(_histogram(level.totals), _histogram(level.counts), other_bits)
         self._spectra.append(spectrum)
@@ -98,9 +104,8 @@ class Orders:
         self._tuned.append(spectrum.bits(_CONCENTRATIONS, sample.alphabet).min() + scout.penalty * bits)
         scout.report.work += _WORK_A_COUNT * (len(spectrum.totals[0]) + len(spectrum.counts[0]))
         # Weighting goes through every level again, so at great depths it is done only while it gains.
-        if order and (
-            order <= _ALWAYS_WEIGHTED or order - self.weighted_depth <= _PATIENCE or not order % 16
-        ):
+        is_gaining = order - self.weighted_depth <= _PATIENCE
+        if order and (order <= _ALWAYS_WEIGHTED or is_gaining or order % _WEIGHTED_EVERY == 0):
             self.weighted.append(self.leaves.leaf(CTW(literal(order)), weighted_from(tree, owns) + surcharge))
             scout.report.work += _WORK_A_BLEND * order + _WORK_A_BLENDED_CONTEXT * sum(map(len, owns[:-1]))
 
@@ -117,7 +122,7 @@ class Orders:
         if len(level.counts) == len(level.totals):
             return True  # Each context has one successor.
         # A chain of any higher order spends as much as `anything` on each symbol that is new in its context.
-        news = len(level.counts) + rows - int(level.totals.sum())
+        news = len(level.counts) + lone_symbols(tree)
         least = min(cheapest(self.markov + self.weighted).total, *self._tuned)
         is_hopeless = news * math.log2(self.leaves.sample.alphabet) > least or _ROWS_A_NOVELTY * news > rows
         return is_hopeless and len(tree) - 1 > max(self.weighted_depth, self.markov_order)
