@@ -10,9 +10,9 @@ PAGE = Path(__file__).parents[1] / "docs" / "language.md"
 
 def entry(row):
     """A primitive's line in the manual: its form, its meaning and the ranges of its arguments."""
-    names = [argument.name for argument in row.arguments] + ["..."] * row.repeats
+    names = [argument.name for argument in row.arguments]
     if row.spelling[0].isalpha():
-        form = f"{row.spelling}({', '.join(names)})" if names else row.spelling
+        form = row.signature()
     elif len(names) == 2:
         form = f" {row.spelling} ".join(names)
     else:

@@ -76,11 +76,6 @@ def meaning(primitive: Primitive, symbols: int | None = None) -> Term:
     return _Elaborator(primitive.means, set()).term(read_syntax(primitive.means), names)
 
 
-def _signature(row: Primitive) -> str:
-    names = [argument.name for argument in row.arguments] + ["..."] * row.repeats
-    return f"{row.spelling}({', '.join(names)})" if names else row.spelling
-
-
 class _Elaborator:
     def __init__(
         self,
@@ -221,14 +216,14 @@ class _Elaborator:
             if len(args) == len(row.arguments) or (row.repeats and len(args) > len(row.arguments))
         ]
         if not rows:
-            usage = _signature(spelled[0])
+            usage = spelled[0].signature()
             raise self.error(word, f"`{word}` is written {usage}, but has {len(args)} argument(s) here.")
         for row in rows:
             if [a.slot.type for a in row.arguments_for(len(args))] == [arg.type for arg in args]:
                 return row(*args)
         if word.type == "NAME":
             for argument, arg, tree in zip(rows[0].arguments_for(len(args)), args, trees, strict=True):
-                self.checked(argument.slot.type, arg, tree, f"`{argument.name}` in {_signature(rows[0])}")
+                self.checked(argument.slot.type, arg, tree, f"`{argument.name}` in {rows[0].signature()}")
         if args[0].type is args[1].type:
             raise self.error(word, f"`{word}` cannot join two Laws. To blend them, write mix(p, A, B).")
         raise self.error(word, f"`{word}` cannot have a Law on its right.")

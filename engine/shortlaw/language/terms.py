@@ -75,6 +75,11 @@ class Primitive:
     def __call__(self, *args: "Term") -> "Term":
         return Term(self, args)
 
+    def signature(self) -> str:
+        """How a primitive that is spelled as a word is called, as in `normal(mean, sd)`."""
+        names = [argument.name for argument in self.arguments] + ["..."] * self.repeats
+        return f"{self.spelling}({', '.join(names)})" if names else self.spelling
+
     def arguments_for(self, count: int) -> tuple[Argument, ...]:
         return self.arguments + self.arguments[-1:] * (count - len(self.arguments))
 
