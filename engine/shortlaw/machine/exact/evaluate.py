@@ -25,7 +25,7 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Primitive, Term
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.laws import Branch, Law
-from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, is_whole, rational
+from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, exact_end, is_whole, rational
 from shortlaw.machine.exact.steps import BeforeStart, Invalid, Meter, OutOfSteps, Task, Thread, Undecided
 
 _CONTEXTUAL = frozenset(CONTEXTUAL)
@@ -165,7 +165,7 @@ class Evaluator:
         return Law(primitive, numbers, tuple(value for value in values if isinstance(value, Law)))
 
     def check(self, primitive: Primitive, argument: Argument, value: Number) -> None:
-        low, high = (end if abs(end) == inf else fmpq(int(end)) for end in (argument.low, argument.high))
+        low, high = exact_end(argument.low), exact_end(argument.high)
         compare = self.arithmetic.compare
         if (
             compare(value, low) < (0 if argument.low_allowed else 1)

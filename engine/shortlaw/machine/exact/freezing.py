@@ -15,7 +15,7 @@ from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.evaluate import Evaluator
 from shortlaw.machine.exact.laws import Branch, Law, unfolded
 from shortlaw.machine.exact.learners import Occurrence
-from shortlaw.machine.exact.reals import Number, rational
+from shortlaw.machine.exact.reals import Number, as_fraction, rational
 from shortlaw.machine.exact.run import DEFAULT_STEPS
 from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter, OutOfSteps, Undecided
 from shortlaw.machine.grouping import grouped, rows_of
@@ -124,7 +124,7 @@ class _Writer:
 
 def _fraction(number: Number) -> Fraction:
     if isinstance(number, fmpq):
-        return Fraction(int(number.p), int(number.q))
+        return as_fraction(number)
     if number.ball.rel_accuracy_bits() < 60:
         if ctx.prec < 4096 or not number.ball.contains(0):
             raise Undecided

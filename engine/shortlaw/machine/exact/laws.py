@@ -1,5 +1,6 @@
 """What a program evaluates to: a graph of laws with exact arguments, some of it not yet unfolded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,3 +48,18 @@ def is_unfolded(root: Law | Branch) -> bool:
             seen.add(law)
             waiting += law.parts
     return True
+
+
+def parents_first(root: Law, enters: Callable[[Law], bool]) -> list[Law]:
+    """Each law that the root reaches through those that it `enters`, once, and before all of its parts."""
+    order, seen, stack = [], set(), [(root, False)]
+    while stack:
+        law, is_done = stack.pop()
+        if is_done:
+            order.append(law)
+        elif law not in seen:
+            seen.add(law)
+            stack.append((law, True))
+            if enters(law):
+                stack += [(part, False) for part in map(unfolded, law.parts) if part is not None]
+    return order[::-1]

@@ -1,17 +1,34 @@
-"""The mass that a named family gives to an interval."""
-
-from math import inf
+"""A named family with exact arguments: the mass that it gives to an interval, and its standard member."""
 
 from flint import arb, fmpq
 
 from shortlaw.language.families import Family
+from shortlaw.language.terms import Role
 from shortlaw.machine.exact.intervals import Interval, Intervals
-from shortlaw.machine.exact.reals import End, Number, ball
+from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, End, Number, ball, exact_end
 from shortlaw.machine.exact.special import Balls, Tails
 from shortlaw.machine.exact.steps import Undecided
 
 _MOST_SUMMED = 8
 """Up to this many integers, adding their masses is cheaper than two tails."""
+
+
+def standard_member(
+    family: Family, numbers: tuple[Number, ...], arithmetic: Arithmetic
+) -> tuple[tuple[Number, ...], Number, Number]:
+    """Its arguments at location 0 and scale 1, and the offset and the scale that take it to this member."""
+    offset: Number = ZERO
+    scale: Number = ONE
+    standard: list[Number] = []
+    for place, (argument, number) in enumerate(zip(family.arguments, numbers, strict=True)):
+        if argument.role is Role.SCALE:
+            scale, number = number, ONE
+        elif argument.role is Role.LOCATION and place and family.arguments[place - 1].role is Role.LOCATION:
+            scale, number = arithmetic.subtract(number, offset), ONE  # The far end of a range.
+        elif argument.role is Role.LOCATION:
+            offset, number = number, ZERO
+        standard.append(number)
+    return tuple(standard), offset, scale
 
 
 class Leaf:
@@ -21,7 +38,7 @@ class Leaf:
         self.family, self.maths, self.spans = family, maths, spans
         self.arguments = tuple(map(ball, numbers))
         ends = family.support(maths, *numbers)
-        low, high = (fmpq(int(x)) if isinstance(x, float) and abs(x) < inf else x for x in ends)
+        low, high = (exact_end(x) if isinstance(x, int | float) else x for x in ends)
         self.support = Interval(low, high)
         self.log_constant = family.log_constant(maths, *self.arguments) if family.discrete else None
         self._tails: dict[tuple[int, int], Tails] = {}

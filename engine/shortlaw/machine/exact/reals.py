@@ -5,6 +5,7 @@ offset + scale * atom decides `log(e)`, `sin(pi)`, `sqrt(2)^2` and `pi - pi`, so
 do not stay undecided for ever.
 """
 
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -13,6 +14,8 @@ from flint import arb, fmpq, fmpz
 from shortlaw.machine.exact.steps import Invalid, Meter, Undecided
 
 ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
+LARGEST_WHOLE = 2**53
+"""Floats hold every integer up to this size."""
 _LARGEST_MEMORY = 12
 _SINES = {fmpq(0): ZERO, fmpq(1, 6): HALF, HALF: ONE, fmpq(5, 6): HALF}
 
@@ -47,8 +50,26 @@ def rational(value: Fraction) -> fmpq:
     return fmpq(value.numerator, value.denominator)
 
 
+def as_fraction(x: fmpq) -> Fraction:
+    return Fraction(int(x.p), int(x.q))
+
+
+def exact_end(x: float) -> End:
+    return x if math.isinf(x) else fmpq(*x.as_integer_ratio())
+
+
 def ball(x: Number) -> arb:
     return x.ball if isinstance(x, Real) else arb(x)
+
+
+def as_float(x: End) -> float:
+    """Raises Undecided if the ball is too wide to give one."""
+    if isinstance(x, float):
+        return x
+    value = ball(x)
+    if value.rel_accuracy_bits() < 53 and not value.rad() < arb(2) ** -1100:
+        raise Undecided
+    return float(value)  # The float nearest to the midpoint, though python-flint does not document it.
 
 
 def is_whole(x: Number) -> bool:
@@ -326,5 +347,6 @@ class Arithmetic:
 
 
 def _power_near_zero(x: arb, exponent: fmpq) -> arb:
+    """Arb gives NaN for any positive power of a ball that holds 0."""
     largest = x.abs_upper() ** arb(exponent)
     return largest.union(-largest)

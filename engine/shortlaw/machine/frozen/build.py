@@ -9,17 +9,16 @@ from flint import arb, fmpq
 from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
 from shortlaw.language.primitives import MAPS, MIX
-from shortlaw.machine.exact.laws import Law, unfolded
+from shortlaw.machine.exact.laws import Law, parents_first, unfolded
 from shortlaw.machine.exact.ranges import Range, is_odd
-from shortlaw.machine.exact.reals import HALF, ONE, ZERO, End, Number, ball
+from shortlaw.machine.exact.reals import HALF, ONE, ZERO, End, Number, as_float, ball
 from shortlaw.machine.exact.steps import finish
 from shortlaw.machine.frozen.chains import Chain, Stage, split
 from shortlaw.machine.frozen.leaves import Continuous, Lattice, Rounded
 from shortlaw.machine.frozen.nodes import Atoms, Mixture, Node
 from shortlaw.machine.frozen.reweighted import Extreme, Tilted, Truncated
 from shortlaw.machine.frozen.standard import Counts, standardised
-from shortlaw.machine.frozen.unfolding import Unfolded, parents_first
-from shortlaw.machine.sampling.batches import as_float
+from shortlaw.machine.frozen.unfolding import Unfolded
 
 _Parts = list[tuple[arb, Node | End]]
 """Weights, each with a node or the value of an atom."""

@@ -12,10 +12,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import ctx, fmpq
 
-from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Arithmetic, End, Number, ball
+from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Arithmetic, End, Number, as_float, ball
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import Floats
-from shortlaw.machine.sampling.batches import as_float
 
 Points = tuple[Floats, Floats]
 

@@ -7,14 +7,13 @@ from contextlib import suppress
 import numpy as np
 from flint import ctx, fmpq
 
-from shortlaw.machine.exact.reals import ONE, End
+from shortlaw.machine.exact.reals import LARGEST_WHOLE, ONE, End, as_float, exact_end
 from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen.chains import Chain, Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference
 from shortlaw.machine.frozen.nodes import Cut, Node, Source, Weighted
-from shortlaw.machine.frozen.standard import Counts, Standard, exact_end
-from shortlaw.machine.sampling.batches import LARGEST_WHOLE, as_float
+from shortlaw.machine.frozen.standard import Counts, Standard
 
 _GAUSS = ((0.5 - math.sqrt(0.15), 5 / 18), (0.5, 8 / 18), (0.5 + math.sqrt(0.15), 5 / 18))
 
@@ -38,10 +37,8 @@ class Continuous(Node):
         """
         if [stage.kind for stage in chain.stages if stage.kind != "affine"] == ["log"]:
             for end, heading in ((base.low, -1), (base.high, 1)):
-                side, z = (
-                    heading * chain.direction,
-                    np.clip([end], -1e200, 1e200) if end else np.array([1e-200]),
-                )
+                side = heading * chain.direction
+                z = np.clip([end], -1e200, 1e200) if end else np.array([1e-200])
                 start, decay = float(chain.forward(z)[0][0]), self.decay(side)
                 if end in (0, -math.inf, math.inf) and decay[:2] == (0, 1) and math.isfinite(start):
                     self._straight.append((side, start, decay.rate))

@@ -4,12 +4,12 @@ import math
 from functools import cached_property
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
-from shortlaw.language.terms import Role
-from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, End, Number, ball
+from shortlaw.machine.exact.leaves import standard_member
+from shortlaw.machine.exact.reals import Arithmetic, End, Number, as_float, ball, exact_end
 from shortlaw.machine.exact.special import Balls
 from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen import arrays, decay
@@ -17,7 +17,6 @@ from shortlaw.machine.frozen.chains import Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay, power_law
 from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference, nothing
 from shortlaw.machine.frozen.nodes import Table
-from shortlaw.machine.sampling.batches import as_float
 
 _LARGE = 1e6
 """From here on, the terms of a log density cancel too much for floats."""
@@ -31,19 +30,9 @@ def standardised(
     family: Family, numbers: tuple[Number, ...], arithmetic: Arithmetic
 ) -> tuple["Standard", Stage]:
     """The standard member, and the map that takes it to this one."""
-    offset: Number = ZERO
-    scale: Number = ONE
-    arguments: list[Number] = []
-    for place, (argument, number) in enumerate(zip(family.arguments, numbers, strict=True)):
-        if argument.role is Role.SCALE:
-            scale, number = number, ONE
-        elif argument.role is Role.LOCATION and place and family.arguments[place - 1].role is Role.LOCATION:
-            scale, number = arithmetic.subtract(number, offset), ONE
-        elif argument.role is Role.LOCATION:
-            offset, number = number, ZERO
-        arguments.append(number)
+    arguments, offset, scale = standard_member(family, numbers, arithmetic)
     kind = Counts if family.discrete else Standard
-    return kind(family, tuple(arguments), arithmetic), Stage("affine", scale, offset)
+    return kind(family, arguments, arithmetic), Stage("affine", scale, offset)
 
 
 class Standard:
@@ -53,7 +42,7 @@ class Standard:
         self.low, self.high = map(float, family.support(arrays, *self.arguments))
         self._is_delicate = False
         for argument, number, x in zip(family.arguments, numbers, self.arguments, strict=True):
-            is_rounded_off = x == argument.low and number != fmpq(int(x))
+            is_rounded_off = x == argument.low and number != exact_end(x)
             if math.isinf(x) or is_rounded_off:
                 raise ProgramError(f"In {family.name}, {argument.name} is too extreme for floats.")
             self._is_delicate |= argument.high - x < 1 / _LARGE or (x > _LARGE and family.name != "student")
@@ -115,13 +104,13 @@ class Counts(Standard):
 
     @cached_property
     def _table(self) -> Table:
-        if self.high > _MOST_TABULATED:
+        if self.high - self.low > _MOST_TABULATED:
             raise ProgramError(f"{self.family.name} has too many values to add up: {self.high:g}.")
-        return Table(self.log_density(np.arange(self.high + 1)))
+        return Table(self.log_density(np.arange(self.low, self.high + 1)))
 
     def _tails(self, z: Floats) -> Tails:
         if self.family.cdf is None:
-            return self._table.tails(z + 1)
+            return self._table.tails(z + 1 - self.low)
         points, places = np.unique(z, return_inverse=True)
         lower, upper = super()._tails(points)
         return lower[places], upper[places]
@@ -136,7 +125,7 @@ class Counts(Standard):
         if (many := count > _MOST_SUMMED).any():
             first, last, count = first[many], last[many], count[many]
             if self.family.cdf is None:
-                total[many] = self._table.between(first, last + 1)
+                total[many] = self._table.between(first - self.low, last + 1 - self.low)
                 return total
             mass, cancels = difference(self.tails(first - 1), self.tails(last))
             if cancels.any():
@@ -150,10 +139,6 @@ class Counts(Standard):
                 )
             total[many] = mass
         return total
-
-
-def exact_end(x: float) -> End:
-    return x if math.isinf(x) else fmpq(*x.as_integer_ratio())
 
 
 def _excess(z: Floats) -> Floats:

@@ -9,7 +9,7 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.evaluate import Evaluator
 from shortlaw.machine.exact.intervals import LINE
-from shortlaw.machine.exact.laws import Law, unfolded
+from shortlaw.machine.exact.laws import Law, is_unfolded
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.run import DEFAULT_STEPS
 from shortlaw.machine.exact.steps import Invalid, Meter, OutOfSteps, Undecided
@@ -57,25 +57,10 @@ def _unfold(program: Term, meter: Meter) -> Unfolded:
             measure = Measure(Meter(4 * DEFAULT_STEPS, meter.precision))
             measure.prepare(root)
             missing = 0.0
-            if any(unfolded(part) is None for law in parents_first(root.law) for part in law.parts):
+            if not is_unfolded(root):
                 missing = max(float((1 - measure.mass(root, LINE).low).upper()), 2.0**-250)
             if missing < (_NEGLIGIBLE if evaluator.waiting else _TOLERABLE) and not measure.undecided:
                 return Unfolded(root.law, measure, missing)
             evaluator.undecided |= measure.undecided and not evaluator.waiting
         if not evaluator.waiting:
             raise Undecided if evaluator.undecided else OutOfSteps
-
-
-def parents_first(root: Law, enters: Callable[[Law], bool] = lambda law: True) -> list[Law]:
-    """Each law that the root reaches, once, and before all of its parts."""
-    order, seen, stack = [], set(), [(root, False)]
-    while stack:
-        law, is_done = stack.pop()
-        if is_done:
-            order.append(law)
-        elif law not in seen:
-            seen.add(law)
-            stack.append((law, True))
-            if enters(law):
-                stack += [(part, False) for part in map(unfolded, law.parts) if part is not None]
-    return order[::-1]

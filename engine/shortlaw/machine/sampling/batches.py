@@ -2,35 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from shortlaw.machine.exact.intervals import Interval, Intervals
-from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, End, Number, ball
-from shortlaw.machine.exact.steps import Undecided
+from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, as_float, ball
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-
-LARGEST_WHOLE = 2**53
-"""Floats hold every integer up to this size."""
-
-
-def as_float(x: End) -> float:
-    """Raises Undecided if the ball is too wide to give one."""
-    if isinstance(x, float):
-        return x
-    value = ball(x)
-    if value.rel_accuracy_bits() < 53 and not value.rad() < arb(2) ** -1100:
-        raise Undecided
-    return float(value)
-
-
-def as_fraction(x: fmpq) -> Fraction:
-    return Fraction(int(x.p), int(x.q))
 
 
 @dataclass(frozen=True)

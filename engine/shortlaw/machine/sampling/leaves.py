@@ -4,8 +4,9 @@ import numpy as np
 
 from shortlaw.language.families import Family
 from shortlaw.language.terms import Argument, Role
-from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number
-from shortlaw.machine.sampling.batches import LARGEST_WHOLE, Batch, as_float
+from shortlaw.machine.exact.leaves import standard_member
+from shortlaw.machine.exact.reals import LARGEST_WHOLE, Arithmetic, Number, as_float
+from shortlaw.machine.sampling.batches import Batch
 
 _LARGEST = 1e12
 
@@ -14,23 +15,10 @@ def family_batch(
     family: Family, numbers: tuple[Number, ...], size: int, rng: np.random.Generator, arithmetic: Arithmetic
 ) -> Batch | None:
     """The standard member is drawn, then moved exactly. None if the other arguments are too extreme."""
-    offset: Number = ZERO
-    scale: Number = ONE
-    standard = []
-    for place, (argument, number) in enumerate(zip(family.arguments, numbers, strict=True)):
-        if argument.role is Role.SCALE:
-            scale = number
-            standard.append(1.0)
-        elif argument.role is not Role.LOCATION:
-            standard.append(as_float(number))
-            if not _is_moderate(argument, standard[-1]):
-                return None
-        elif place and family.arguments[place - 1].role is Role.LOCATION:  # The far end of a range.
-            scale = arithmetic.subtract(number, offset)
-            standard.append(1.0)
-        else:
-            offset = number
-            standard.append(0.0)
+    member, offset, scale = standard_member(family, numbers, arithmetic)
+    standard = list(map(as_float, member))
+    if not all(map(_is_moderate, family.arguments, standard)):
+        return None
     try:
         x = np.asarray(family.draw(rng, size, *standard), dtype=float)
     except ValueError:  # NumPy refuses a law whose draws could overflow its integers.

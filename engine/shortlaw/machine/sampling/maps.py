@@ -9,9 +9,9 @@ from flint import fmpq
 
 from shortlaw.machine.exact.intervals import Interval, Intervals
 from shortlaw.machine.exact.laws import Law
-from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Number, Real, ball
+from shortlaw.machine.exact.reals import HALF, LARGEST_WHOLE, ONE, ZERO, Number, Real, as_float, ball
 from shortlaw.machine.exact.steps import Invalid, OutOfSteps
-from shortlaw.machine.sampling.batches import LARGEST_WHOLE, Batch, Floats, as_float
+from shortlaw.machine.sampling.batches import Batch, Floats
 
 _FEW_ATOMS = 1024
 _BAND = 512

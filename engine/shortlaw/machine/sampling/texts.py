@@ -8,9 +8,9 @@ from flint import arb, ctx, fmpq
 from numpy.typing import NDArray
 
 from shortlaw.data.decimals import decimal_text
-from shortlaw.machine.exact.reals import Number, ball, rational
+from shortlaw.machine.exact.reals import Number, as_fraction, ball, rational
 from shortlaw.machine.exact.steps import Undecided
-from shortlaw.machine.sampling.batches import Batch, as_fraction
+from shortlaw.machine.sampling.batches import Batch
 from shortlaw.machine.sampling.maps import Maps
 
 _FLOAT_DIGITS = 17

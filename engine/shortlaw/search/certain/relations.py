@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import combinations_with_replacement, pairwise
-from typing import Any
 
 import numpy as np
 from flint import fmpq_mat, fmpq_poly, fmpz, fmpz_mod_poly_ctx
 
 from shortlaw.language.primitives import EXACTLY, PAST, TIME, input_at, literal
 from shortlaw.language.terms import Term
-from shortlaw.machine.exact.reals import ONE, rational
+from shortlaw.machine.exact.reals import ONE, as_fraction, rational
 from shortlaw.search.certain.readings import REMAINDER, Readings, applied, shortest
 from shortlaw.search.problem import Problem
 
@@ -58,10 +57,6 @@ def _power(term: Term, degree: int) -> Term:
     return (_ONE, term)[degree] if degree < 2 else applied("power", term, literal(degree))
 
 
-def _fraction(value: Any) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
-
-
 def _polynomial(coefficients: Sequence[Fraction]) -> Term:
     """In t, multiplied out or in factors. The constant comes first."""
 
@@ -69,9 +64,9 @@ def _polynomial(coefficients: Sequence[Fraction]) -> Term:
         return total([(c, _power(TIME(), degree)) for degree, c in enumerate(coefficients)])
 
     scale, factors = fmpq_poly(list(map(rational, coefficients))).factor()
-    powers = [_power(expanded(list(map(_fraction, factor.coeffs()))), times) for factor, times in factors]
+    powers = [_power(expanded(list(map(as_fraction, factor.coeffs()))), times) for factor, times in factors]
     product = reduce(partial(applied, "multiply"), powers) if powers else _ONE
-    return shortest([expanded(coefficients), _times(_fraction(scale), product)])
+    return shortest([expanded(coefficients), _times(as_fraction(scale), product)])
 
 
 class Relations:
@@ -113,7 +108,7 @@ class Relations:
         for row in reduced.tolist()[:rank]:
             if (pivot := row.index(ONE)) == size:
                 return None
-            coefficients[pivot] = _fraction(row[-1])
+            coefficients[pivot] = as_fraction(row[-1])
         if rank == len(chosen) or not all(map(_is_moderate, coefficients)):
             return None
         return [(c, term) for c, (term, _) in zip(coefficients, features, strict=True)]
