@@ -31,7 +31,7 @@ class _NotSmooth(Exception):
 
 
 def _lifted(operation: Callable[[Any, Any], Any]) -> Callable[["_Series", Any], "_Series"]:
-    return lambda x, y: _Series(operation(x.terms, y.terms if isinstance(y, _Series) else y))
+    return lambda x, y: _Series(operation(x.terms, y.terms if isinstance(y, _Series) else arb(y)))
 
 
 class _Series:
@@ -43,7 +43,10 @@ class _Series:
     __add__ = __radd__ = _lifted(lambda x, y: x + y)
     __mul__ = __rmul__ = _lifted(lambda x, y: x * y)
     __sub__, __rsub__ = _lifted(lambda x, y: x - y), _lifted(lambda x, y: y - x)
-    __truediv__ = _lifted(lambda x, y: x * (1 / arb(y)))
+    __truediv__ = _lifted(lambda x, y: x * _reciprocal(y))
+    __rtruediv__ = _lifted(lambda x, y: _reciprocal(x) * y)
+    __pow__ = _lifted(lambda x, y: x * x if isinstance(y, arb) and y == 2 else (_positive(x).log() * y).exp())
+    __rpow__ = _lifted(lambda x, y: (x * y.log()).exp())
 
     def __neg__(self) -> "_Series":
         return _Series(-self.terms)
@@ -51,8 +54,15 @@ class _Series:
     def __abs__(self) -> "_Series":
         return _Series(self.terms if self.terms[0] > 0 else _positive(-self.terms))
 
-    def __pow__(self, power: Any) -> "_Series":
-        return _Series(self.terms * self.terms if power == 2 else (_positive(self.terms).log() * power).exp())
+
+def _terms_of(x: Any) -> Any:
+    return x.terms if isinstance(x, _Series) else arb_series([x])
+
+
+def _reciprocal(x: Any) -> Any:
+    if isinstance(x, arb_series) and x[0].contains(0):
+        raise _NotSmooth
+    return 1 / x
 
 
 def _positive(terms: Any) -> Any:
@@ -62,21 +72,21 @@ def _positive(terms: Any) -> Any:
 
 
 class _Maths:
-    """The `m` of a family's kernel."""
+    """The `m` of a family's kernel. One that calls any other function is measured cell by cell."""
 
-    def log(self, x: _Series) -> _Series:
-        return _Series(_positive(x.terms).log())
+    def log(self, x: Any) -> _Series:
+        return _Series(_positive(_terms_of(x)).log())
 
-    def exp(self, x: _Series) -> _Series:
-        return _Series(x.terms.exp())
+    def exp(self, x: Any) -> _Series:
+        return _Series(_terms_of(x).exp())
 
-    def log1p(self, x: _Series) -> _Series:
+    def log1p(self, x: Any) -> _Series:
         return self.log(1 + x)
 
-    def xlogy(self, x: arb, y: _Series) -> _Series:
+    def xlogy(self, x: Any, y: Any) -> _Series:
         return self.log(y) * x
 
-    def xlog1py(self, x: arb, y: _Series) -> _Series:
+    def xlog1py(self, x: Any, y: Any) -> _Series:
         return self.log1p(y) * x
 
     def __getattr__(self, name: str) -> Any:
