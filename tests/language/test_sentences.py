@@ -58,6 +58,8 @@ def test_any_program_gets_a_sentence_of_bounded_length_and_may_be_asked_for_its_
         ("exponential(2 * t + t)", "f(x) = exp(-x/mean)/mean for x > 0, where mean = 3*t"),
         ("poisson(x / 2)", "P(X = y) = mean^y*exp(-mean)/y! for y = 0, 1, ..., where mean = x/2"),
         ("let a = past(2) in uniform(a, a + 1)", "X ~ uniform(lo = past(2), hi = past(2) + 1)"),
+        ("binomial(t, 1/2)", "X ~ binomial(n = t, p = 1/2)"),
+        ("betabinomial(9, t, 2)", "X ~ betabinomial(n = 9, a = t, b = 2)"),
         ("if t < 9 then kt(1) else anything", "X ~ (kt(m = 1) if t < 9 else anything)"),
         ("exactly((2 * t) ^ 1e9)", "X ~ exactly(c = (2*t)^1e9)"),
         ("let f(k) = f(k) in f(t)", None),

@@ -50,7 +50,7 @@ def family(row: Family, *numbers: Expr) -> Pieces:
         return settled(substituted(S(formula), dict(zip(symbols, numbers, strict=True))))
 
     low, high = map(filled, row.support(m, *symbols))
-    if not row.discrete and compare(low, high) >= 0:
+    if low.has(X) or high.has(X) or (not row.discrete and compare(low, high) >= 0):
         raise NoFormula
     formula = filled(m.exp(row.log_kernel(m, variable, *symbols) - row.log_constant(m, *symbols)))
     running = Running(filled(row.cdf(m, variable, *symbols)), ZERO, ONE) if row.cdf else None
