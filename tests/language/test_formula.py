@@ -61,7 +61,12 @@ def test_a_family(text: str, law: Any) -> None:
 
 @pytest.mark.parametrize("text", [text for text in BY_FAMILY if FAMILY[text.partition("(")[0]].cdf])
 def test_a_family_rounded_uses_its_distribution_function(text: str) -> None:
-    cdf = BY_FAMILY[text].cdf
+    law = BY_FAMILY[text]
+
+    def cdf(x: float) -> float:
+        # Between whole numbers, some of SciPy's discrete laws interpolate.
+        return law.cdf(math.floor(x) if hasattr(law, "pmf") else x)
+
     assert_means(f"round({text}, 3)", mass=lambda x: (x % 3 == 0) * (cdf(x + 1.5) - cdf(x - 1.5)))
 
 
