@@ -21,6 +21,7 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
 from shortlaw.search.trees.floors import high_order_floor
 from shortlaw.search.trees.lane import Trees
+from shortlaw.search.trees.likeliest import likeliest_contexts
 
 
 def explore(lane, data, families=False, work=1.5e6, until=-math.inf):
@@ -160,6 +161,32 @@ def test_a_planted_tree_is_shown():
     assert result.to_json()["contexts"] == [list(context) for context in ("0", "01", "011", "111")]
     assert "'0', '01', '011', '111'" in " ".join(str(result).split())
     assert any(str(rival.program).count("past(") == 3 for rival in result.runners_up)
+
+
+def likeliest_by_recursion(symbols, size, depth, context=()):
+    """The tree's prior times its KT chance, as an exact fraction; and its leaves that occur."""
+    after = [
+        symbols[t] for t in range(depth, len(symbols)) if tuple(symbols[t - len(context) : t]) == context
+    ]
+    own = math.prod(Fraction(2 * after[:i].count(x) + 1, 2 * i + size) for i, x in enumerate(after))
+    leaf = Fraction(own), [context] * bool(after)
+    if len(context) == depth:
+        return leaf
+    chances, leaves = zip(
+        *(likeliest_by_recursion(symbols, size, depth, (x, *context)) for x in range(size)), strict=True
+    )
+    split = math.prod(chances), [one for part in leaves for one in part]
+    chance, contexts = max(leaf, split, key=lambda tree: tree[0])
+    return chance / 2, contexts
+
+
+def test_the_likeliest_tree_is_the_smallest_with_the_highest_posterior():
+    for seed in range(100):
+        table = np.random.default_rng(seed).dirichlet([0.15] * 3, [3] * 3)
+        symbols = [0, 1, 2, *chain(seed, 100, lambda t, x, table=table: table[tuple(x[-3:])])]
+        depth = seed % 5
+        found = likeliest_contexts(parse(f"ctw({depth})"), letters(symbols))
+        assert found == likeliest_by_recursion(symbols, 3, depth)[1], seed
 
 
 @pytest.mark.parametrize(

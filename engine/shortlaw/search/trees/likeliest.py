@@ -9,6 +9,9 @@ from shortlaw.language.primitives import CTW, LITERAL
 from shortlaw.language.terms import Term
 from shortlaw.machine.grouping import rows_of, symbols_by_place
 
+_TIE = 1e-9
+"""In bits. Small counts make exact ties, which go to the smaller tree and not by rounding."""
+
 Context = tuple[int, ...]
 """Symbols in the order of the sequence, so that the latest comes last."""
 
@@ -30,7 +33,7 @@ def likeliest_contexts(program: Term, data: Observations) -> list[Context] | Non
         own, parents = context_bits(tree[length], size), tree[length + 1].parents
         seen = np.bincount(parents, minlength=len(own))
         split = np.bincount(parents, bits, len(own)) + (size - seen) * (length + 1 < depth)
-        splits.insert(0, (seen > 0) & (split < own))
+        splits.insert(0, (seen > 0) & (split < own - _TIE))
         bits = 1 + np.where(splits[0], split, own)
     found: list[Context] = []
     waiting: list[tuple[Context, int, Integers]] = [((), 0, rows)]
