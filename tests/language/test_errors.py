@@ -1,8 +1,8 @@
-import time
 from random import Random
 
 import pytest
 
+from counted_work import at_most
 from shortlaw.errors import ProgramError
 from shortlaw.language.parser import parse
 from shortlaw.language.terms import MAX_DEPTH
@@ -91,9 +91,8 @@ OVERSIZED = {
 
 @pytest.mark.parametrize(("text", "message"), OVERSIZED.values(), ids=OVERSIZED)
 def test_an_oversized_program_is_refused_quickly(text: str, message: str) -> None:
-    start = time.process_time()
-    assert message in complaint(text)
-    assert time.process_time() - start < 2
+    with at_most(calls=1e6, megabytes=10):
+        assert message in complaint(text)
 
 
 def test_a_damaged_program_parses_or_is_refused_cleanly() -> None:

@@ -1,7 +1,6 @@
 import math
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from counted_work import at_most
 from formula_reader import Reading
 from known_families import KNOWN
 from random_terms import RandomTerms
@@ -260,9 +260,9 @@ GREEDY = {
 
 @pytest.mark.parametrize("text", GREEDY.values(), ids=GREEDY)
 def test_a_greedy_program_gets_a_quick_short_answer(text: str) -> None:
-    program, start = parse(text), time.process_time()
-    assert len(formula(program) or "") <= 2000
-    assert time.process_time() - start < 3
+    program = parse(text)
+    with at_most(calls=2e6, megabytes=10):
+        assert len(formula(program) or "") <= 2000
 
 
 def test_a_new_family_needs_only_its_row() -> None:
