@@ -83,10 +83,10 @@ class _Maths:
     def log1p(self, x: Any) -> _Series:
         return self.log(1 + x)
 
-    def xlogy(self, x: Any, y: Any) -> _Series:
+    def xlogy(self, x: arb | _Series, y: arb | _Series) -> _Series:
         return self.log(y) * x
 
-    def xlog1py(self, x: Any, y: Any) -> _Series:
+    def xlog1py(self, x: arb | _Series, y: arb | _Series) -> _Series:
         return self.log1p(y) * x
 
     def __getattr__(self, name: str) -> Any:
