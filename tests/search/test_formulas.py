@@ -86,6 +86,21 @@ def test_holes_are_fitted_inside_curves_and_tests():
     assert 40 < tried.parameters[0].value <= 41
 
 
+@pytest.mark.parametrize(
+    ("law", "pattern", "values"),
+    [
+        ("2 * x + uniform(-1, 1)", "? * x + uniform(?, ?)", [2, -1, 1]),
+        ("uniform(-3, 7 * x)", "uniform(?, ? * x)", [-3, 7]),
+        ("1000 + 2 * x + exponential(3)", "? + ? * x + exponential(?)", [1000, 2, 3]),
+    ],
+)
+def test_holes_are_fitted_in_laws_that_end(law, pattern, values):
+    data = regression(law, 300, "0.01")
+    (tried,) = shortlaw.discover(data, tries=pattern, effort=0.001, workers=1).tried
+    assert [one.value for one in tried.parameters] == pytest.approx(values, rel=0.15)
+    assert shortlaw.score(tried.fitted, data).data_bits <= shortlaw.score(law, data).data_bits
+
+
 def test_the_fit_check_says_what_is_wrong():
     data = regression("normal(x^2, 1)", 200, "0.01")
     (tried,) = shortlaw.discover(data, tries="normal(? + ? * x, ?)", effort=0.001, workers=1).tried

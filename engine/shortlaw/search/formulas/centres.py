@@ -1,5 +1,7 @@
 """The formula at the centre of a law, and Number terms as instructions for the compiled loops."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, MIX, PAST, TIME, literal, lookup
@@ -47,6 +49,8 @@ def centre(law: Term) -> Term | None:
     if laws and primitive.spelling not in ("let", "define"):
         return centre(max(laws, key=lambda one: sum(1 for _ in one.walk())) if primitive is MIX else laws[0])
     places = [place for place, argument in enumerate(primitive.arguments) if argument.role is Role.LOCATION]
+    if len(places) == 2:
+        return MULTIPLY(literal(Fraction(1, 2)), ADD(*(law.args[place] for place in places)))
     return law.args[places[0]] if len(places) == 1 else None
 
 

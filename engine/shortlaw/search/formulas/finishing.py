@@ -188,4 +188,4 @@ def _with_threshold_units(likelihood: RowLikelihood, best: Optimum) -> RowLikeli
                 here = int(distinct.searchsorted(threshold.value.value))
                 unit = 20 * float(np.ptp(distinct[max(here - 4, 0) : here + 4])) or 1.0
                 holes[threshold.value] = Term(HOLE, (), replace(threshold.value, unit=unit))
-    return RowLikelihood(with_terms(model, holes), problem, likelihood.meter, likelihood.is_whole)
+    return likelihood.of(with_terms(model, holes))

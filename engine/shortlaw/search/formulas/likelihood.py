@@ -61,6 +61,10 @@ class RowLikelihood(Likelihood):
         self._correction: tuple[Floats, Floats, float] | None = None
         meter.work += 4 * WORK_A_CALL + 8 * len(self.code)
 
+    def of(self, model: Term) -> "RowLikelihood":
+        """That of another model, on the same rows."""
+        return RowLikelihood(model, self.problem, self.meter, self.is_whole)
+
     def _masses_at(self, rows: Floats) -> Floats:
         masses, steps = self.problem.sheet.log_masses(
             self.code, np.ascontiguousarray(rows), self.chosen, ESTIMATE
@@ -78,6 +82,10 @@ class RowLikelihood(Likelihood):
             centre, slopes, offset = self._correction
             nats += offset - np.einsum("rp,p->r", rows - centre, slopes)
         return np.asarray(np.where(np.isnan(nats), math.inf, nats) * BITS_A_NAT)
+
+    def missed(self, rows: Floats) -> Floats:
+        """For each row of values, the share of the observations that get no mass."""
+        return np.asarray(np.mean(self._masses_at(rows) == -math.inf, axis=1))
 
     def match(self, whole: "RowLikelihood", values: Floats, free: list[int]) -> None:
         """Tilts a sample's likelihood, to give it the height and the slope of the whole at these values."""
@@ -141,7 +149,7 @@ class RowLikelihood(Likelihood):
             units[free] *= np.sqrt(np.abs(np.diag(inverse)) * self.sketch.n) / sizes
         pairs = zip(self.parameters, values.tolist(), units.tolist(), strict=True)
         holes = {old: Term(HOLE, (), replace(old, value=new, unit=unit)) for old, new, unit in pairs}
-        return RowLikelihood(with_terms(self.model, holes), self.problem, self.meter, self.is_whole)
+        return self.of(with_terms(self.model, holes))
 
 
 class FormulaShortener(Shortener):

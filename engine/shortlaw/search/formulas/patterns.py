@@ -16,6 +16,7 @@ from shortlaw.search.formulas.finishing import Finisher, Trial
 from shortlaw.search.formulas.likelihood import RowLikelihood, parametrised
 from shortlaw.search.formulas.spelling import loose
 from shortlaw.search.formulas.targets import Frame, levels_of, noises_for
+from shortlaw.search.formulas.walls import along_walls, widened, with_walls
 from shortlaw.search.guided.fit import SLOPED
 from shortlaw.search.guided.jobs import GuidedTask
 from shortlaw.search.guided.likelihood import Optimum
@@ -38,22 +39,27 @@ class TryFormula(GuidedTask):
         model = inlined(
             parametrised(rewritten(self.pattern, lambda term: loose(1) if term.primitive is HOLE else None))
         )
-        finisher, trials = Finisher(pursuit), []
-        for start, placed in _starts(model, pursuit):
-            likelihood = RowLikelihood(
-                with_values(model, start), pursuit.problem, pursuit.meter, is_whole=False
-            )
-            best = _laddered(likelihood, placed)
-            for _ in range(3 if best.bits < math.inf else 0):
-                likelihood = likelihood.calibrated(best.values)
-                best = likelihood.climb(best.values, likelihood.places(*SLOPED), 40)
-            trials.append(Trial(best.bits, likelihood, best))
-        leader = min(trials, key=lambda trial: trial.total)
-        fitted, found = finisher.shortened(leader) if leader.total < math.inf else (None, None)
+        starts = _starts(model, pursuit)
+        leader = min((_trial(model, *start, pursuit) for start in starts), key=lambda trial: trial.total)
+        fitted, found = Finisher(pursuit).shortened(leader) if leader.total < math.inf else (None, None)
         entry = found and pursuit.scored(found[0], math.inf)
         if entry and pursuit.problem.allows(length(entry.program)):
             pursuit.report.admit(entry, pursuit.frontier, pursuit.problem)
         pursuit.report.attempts.append(Attempt(fitted, entry.program if entry else None))
+
+
+def _trial(model: Term, start: Floats, placed: set[int], pursuit: Pursuit) -> Trial:
+    likelihood = RowLikelihood(with_values(model, start), pursuit.problem, pursuit.meter, is_whole=False)
+    best = _laddered(likelihood, placed)
+    if best.bits == math.inf:
+        best = widened(likelihood, best)
+    if best.bits < math.inf:
+        likelihood = with_walls(likelihood, best)
+        for _ in range(3):
+            likelihood = likelihood.calibrated(best.values)
+            best = likelihood.climb(best.values, likelihood.places(*SLOPED), 40)
+            best = along_walls(likelihood, best) if likelihood.places(Kind.EDGE) else best
+    return Trial(best.bits, likelihood, best)
 
 
 def inlined(term: Term, names: tuple[Term, ...] = ()) -> Term:
