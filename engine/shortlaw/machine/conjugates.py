@@ -45,7 +45,7 @@ def enclose_conjugate(program: Term, sheet: Sheet) -> tuple[float, float, int] |
         sheet, rows=Rows(places), arrays=(sheet.arrays[0][order], arguments, errors, sheet.arrays[3])
     )
     first, rest = (
-        spread._enclose(law, chosen, np.ones(len(chosen), np.int64), _STEPS_A_ROW * len(chosen))
+        spread.enclose_rows(law, chosen, np.ones(len(chosen), np.int64), _STEPS_A_ROW * len(chosen))
         for law, chosen in zip(
             (ANYTHING(), _LAWS[program.primitive]), np.split(np.arange(data.n), [unready]), strict=True
         )

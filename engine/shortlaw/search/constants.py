@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from shortlaw.coding.bits import BitReader, fixed_width
 from shortlaw.language.codec import literal_forms, read
-from shortlaw.language.literals import Choice, Form, Negative
 from shortlaw.language.primitives import ARITHMETIC, DIVIDE
 from shortlaw.language.slots import OPERAND, Slot
 from shortlaw.language.terms import Primitive, Term
@@ -30,8 +29,10 @@ LONGEST_TABLE = 24
 """Equal values are merged up to this length. A test confirms each merge with 300-bit balls."""
 _SAME_WITHIN = 3e-13
 _PLAIN_SIZES = 1e-4, 1e4
-_ARRAYS: dict[tuple[int, int], tuple[Integers, Floats]] = {}
-"""Forms hold dicts, so they are known by identity. They live as long as the process."""
+_POWERS_OF_TEN, _POWERS_OF_FIVE = (
+    np.array([float_ball(Fraction(base) ** k)[0] for k in range(440)]) for base in (10, 5)
+)
+"""Each is correctly rounded, or infinite as the last ones are."""
 
 
 class Constants(NamedTuple):
@@ -153,10 +154,13 @@ def _is_plain(values: Floats, errors: Floats) -> NDArray[np.bool_]:
 
 
 def literal_source(slot: Slot, length: int) -> Source | None:
-    wholes, scalings = _progression_arrays(literal_forms(slot), length)
-    if not len(wholes):
+    rows = progressions(literal_forms(slot), length)
+    if not len(rows):
         return None
-    (sizes, codes, code_steps, firsts, steps), (ups, downs, odd_parts) = wholes.T.copy(), scalings.T.copy()
+    sizes, codes, code_steps, firsts, steps, exponents, denominators = rows.T.copy()
+    above, below = (np.clip(side * exponents, 0, len(_POWERS_OF_TEN) - 1) for side in (1, -1))
+    ups, downs = _POWERS_OF_TEN[above], _POWERS_OF_TEN[below] * denominators
+    odd_parts = _POWERS_OF_FIVE[below] * (denominators // (denominators & -denominators))
     starts = np.cumsum(sizes) - sizes
 
     def take(places: Integers) -> Constants:
@@ -171,30 +175,3 @@ def literal_source(slot: Slot, length: int) -> Source | None:
         return Constants(values, errors, codes[row] + j * code_steps[row], _is_plain(values, errors))
 
     return Source(int(sizes.sum()), take)
-
-
-def _progression_arrays(form: Form, length: int) -> tuple[Integers, Floats]:
-    """By progression: its first five fields, and its scaling. Slots share their forms, and so this work."""
-    if (id(form), length) in _ARRAYS:
-        return _ARRAYS[id(form), length]
-    if isinstance(form, Choice):
-        parts = [(np.zeros((0, 5), np.int64), np.zeros((0, 3)))]
-        for key, inner in form.forms.items():
-            if (left := length - len(key)) >= 0:
-                wholes, scalings = _progression_arrays(inner, left)
-                parts.append((wholes + np.array([0, int(key, 2) << left, 0, 0, 0]), scalings))
-        found = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
-    elif isinstance(form, Negative):
-        wholes, scalings = _progression_arrays(form.size, length)
-        found = wholes * np.array([1, 1, 1, -1, -1]), scalings
-    else:
-        rows = list(progressions(form, length))
-        wholes = np.array([row[:5] for row in rows], np.int64).reshape(-1, 5)
-        found = wholes, np.array([_scaling(row.up, row.down) for row in rows]).reshape(-1, 3)
-    _ARRAYS[id(form), length] = found
-    return found
-
-
-@cache
-def _scaling(up: int, down: int) -> tuple[float, float, float]:
-    return tuple(float_ball(Fraction(whole))[0] for whole in (up, down, down // (down & -down)))  # type: ignore[return-value]

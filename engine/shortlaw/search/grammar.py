@@ -46,7 +46,7 @@ from shortlaw.language.primitives import (
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 from shortlaw.search.problem import Vocabulary
-from shortlaw.search.progressions import progressions
+from shortlaw.search.progressions import literals
 
 _Places = tuple[tuple[Slot, Scope], ...]
 
@@ -105,10 +105,9 @@ def _walk(slot: Slot, scope: Scope, length: int, words: Vocabulary | None) -> It
 
 
 def _literals(slot: Slot, length: int) -> Iterator[Term]:
-    for row in progressions(literal_forms(slot), length):
-        for j in range(row.size):
-            if literal_bits(row.value(j), slot) == fixed_width(row.code + j * row.code_step, length):
-                yield literal(row.value(j))
+    for value, code in literals(literal_forms(slot), length):
+        if literal_bits(value, slot) == fixed_width(code, length):
+            yield literal(value)
 
 
 def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None) -> Iterator[Term]:

@@ -113,9 +113,11 @@ class Sheet:
         if not runs_by_row(program):
             return self._enclose_counts(program, every) or (0.0, math.inf, 0)
         groups = grouped(program, self.rows, every, by_outcome=True)
-        return self._enclose(program, groups.members, weights_of(groups, self.rows, every), len(self) // 2)
+        return self.enclose_rows(
+            program, groups.members, weights_of(groups, self.rows, every), len(self) // 2
+        )
 
-    def _enclose(
+    def enclose_rows(
         self, program: Term, chosen: Integers, weights: Integers, work: int
     ) -> tuple[float, float, int]:
         code, bounds = compile_term(program, self.symbols), []
@@ -147,7 +149,7 @@ class Sheet:
         levels = context_levels(self.data, late, int(order)) if len(late) else iter(())
         if levels is None:
             return None
-        low, high, work = self._enclose(ANYTHING(), early, np.ones(len(early), np.int64), 0)
+        low, high, work = self.enclose_rows(ANYTHING(), early, np.ones(len(early), np.int64), 0)
         bits, size = 0.0, self.symbols or 2
         if tree := list(levels):
             work += sum(

@@ -1,7 +1,9 @@
 """The dovetailer's run-ahead. A certain program dies at its first wrong value, so it can go much further."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import ClassVar
 
 import numpy as np
@@ -30,6 +32,11 @@ def parts_of(length: int) -> int:
     return math.ceil(_GROWTH ** (length - _LONGEST_UNSPLIT))
 
 
+def _first_chunks(chains: list[Chain]) -> list[int]:
+    """Each chain is cut into chunks, and all are numbered in turn. The last entry is their count."""
+    return list(accumulate((-(-size_of(chain) // _CHUNK) for chain in chains), initial=0))
+
+
 @dataclass(frozen=True)
 class Stretch(Errand):
     """One part of the Numbers of one length. The longest table's stretch takes in the shorter ones."""
@@ -42,9 +49,7 @@ class Stretch(Errand):
         return f"certain programs of {self.length + LEAST_BITS} bits, part {self.part + 1}"
 
     def work(self, scout: Scout) -> None:
-        if _LANE not in scout.problem.notes:
-            scout.problem.notes[_LANE] = Expressions(scout.problem)
-        numbers: Expressions = scout.problem.notes[_LANE]
+        numbers = scout.problem.noted(_LANE, lambda: Expressions(scout.problem))
         for length in range(self.length if self.length > LONGEST_TABLE else 1, self.length + 1):
             if scout.could_win(length + LEAST_BITS):
                 survivors = self._survivors(numbers, length, scout)
@@ -62,11 +67,11 @@ class Stretch(Errand):
         """Those with the most evidence come first."""
         values = max(len(scout.problem.data.cells), 2)
         needed = min(math.ceil(_EVIDENCE_BITS / math.log2(values)), len(numbers.probes) // 2)
-        chunks = [
-            (chain, start) for chain in numbers.chains(length) for start in range(0, size_of(chain), _CHUNK)
-        ]
-        found = []
-        for chain, start in chunks[self.part :: parts_of(length)]:
+        chains, found = numbers.chains(length), []
+        firsts = scout.problem.noted(f"chunks of {length}", lambda: _first_chunks(chains))
+        for chunk in range(self.part, firsts[-1], parts_of(length)):
+            owner = bisect_right(firsts, chunk) - 1
+            chain, start = chains[owner], (chunk - firsts[owner]) * _CHUNK
             held, evidence, steps = numbers.run(chain, start, min(start + _CHUNK, size_of(chain)))
             scout.report.work += _WORK_A_CHUNK + _WORK_A_LINK * steps
             for place in np.flatnonzero((held > 0) & (evidence >= needed)).tolist():

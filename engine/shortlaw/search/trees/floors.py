@@ -25,13 +25,11 @@ def high_order_floor(program: Term, problem: Problem) -> float | None:
         return None
     rows = min(int(order.value), problem.data.n)
     if program.primitive is not CTW:
-        rows = max(rows, _contexts(problem))
+        rows = max(rows, problem.noted("contexts", lambda: _contexts(problem)))
     return float(rows * math.log2(len(problem.data.labels)) * (1 - 1e-12) - MARGIN)
 
 
 def _contexts(problem: Problem) -> int:
     """How many of length `_HIGH_ORDER` occur in the first rows."""
-    if "contexts" not in problem.notes:
-        tree = markov_levels(problem.sheet.rows.places[:SCREENED_ROWS], _HIGH_ORDER)
-        problem.notes["contexts"] = len(tree[-1].totals) + lone_symbols(tree)
-    return int(problem.notes["contexts"])
+    tree = markov_levels(problem.sheet.rows.places[:SCREENED_ROWS], _HIGH_ORDER)
+    return len(tree[-1].totals) + lone_symbols(tree)

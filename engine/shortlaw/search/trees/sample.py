@@ -57,10 +57,7 @@ class Sample:
 
     @staticmethod
     def of(problem: Problem) -> "Sample":
-        if "sample" not in problem.notes:
-            problem.notes["sample"] = Sample(problem)
-        sample: Sample = problem.notes["sample"]
-        return sample
+        return problem.noted("sample", lambda: Sample(problem))
 
     def weights(self, rows: Integers) -> Integers | None:
         return None if self.repeats is None else self.repeats[rows]
