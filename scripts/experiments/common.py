@@ -63,10 +63,10 @@ def figure(title, columns, rows=1, note="Lines are means over runs. Bands hold t
     return page, panels
 
 
-def band(axes, rows, x, y, label, color=None):
-    """Draws the mean of y against x, in a band of its spread. Returns the colour."""
+def band(axes, rows, x, y, label, color=None, centre=np.mean):
+    """Draws the centre of y against x, in a band of its spread. Returns the colour."""
     xs, groups = runs_by(rows, x, y)
-    (line,) = axes.plot(*means(rows, x, y), marker="." * (len(xs) < 30), label=label, color=color)
+    (line,) = axes.plot(xs, list(map(centre, groups)), marker="." * (len(xs) < 30), label=label, color=color)
     low, high = np.transpose([np.quantile(group, [0.1, 0.9]) for group in groups])
     axes.fill_between(xs, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
     return line.get_color()

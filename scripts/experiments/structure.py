@@ -27,7 +27,9 @@ def measure(runs=6, effort=0.4, n=2000):
 
 
 def draw(rows):
-    page, (whole, elbow) = figure(f"What a longer program buys, on {rows[0]['n']:,.0f} draws of {LAW}", 2)
+    title = f"What a longer program buys, on {rows[0]['n']:,.0f} draws of {LAW}"
+    note = "Lines are medians over runs. Bands hold the middle 80% of the runs."
+    page, (whole, elbow) = figure(title, 2, note=note)
     bits, curves = shortlaw.Program.of(LAW).bits, []
     lengths = np.arange(8, bits + 41)
     for run in distinct(rows, "run"):
@@ -37,7 +39,7 @@ def draw(rows):
             curves.append({"bits": length, "data": least, "total": least + length})
     winners = where(rows, wins=1)
     for axes, y, added in ((whole, "data", 0), (elbow, "total", 1)):
-        band(axes, curves, "bits", y, "the best program found within that length")
+        band(axes, curves, "bits", y, "the best program found within that length", centre=np.median)
         x = column(winners, "program_bits")
         axes.plot(x, column(winners, "excess") + added * x, "o", color="C1", label="each run's winner")
         axes.axvline(bits, color="black", linestyle=":", label=f"the true law's length, {bits} bits")

@@ -89,10 +89,8 @@ class Cluster(Crew):
             self._running |= {submit(serving.serve_on_dask, self.token, one.pickled()): one for one in orders}
 
     def _finish(self, orders: list[Order], deadline: float) -> None:
+        """Unwanted orders run on, since Dask's executor may set the result of a future that was cancelled."""
         with self._faults_explained():
-            for future in [future for future, order in self._running.items() if not order.is_wanted]:
-                del self._running[future]
-                future.cancel()
             for order in orders:
                 while order.report is None:
                     for future in self._finished(self._running, deadline):
