@@ -97,6 +97,8 @@ def test_arguments_move_the_draws_as_declared(family):
         "weibull(1e-20, 3)",
         "sqrt(exactly(0))",
         "floor(poisson(2))",
+        "student(1e-20, 3, 1)",
+        "poisson(log(exp(1000)))",
         "sin(bernoulli(1/3))",
         "bernoulli(1/3) % 2",
     ],

@@ -1,6 +1,7 @@
 """All the programs of one length, as blocks: some shapes, with a run of constants for each hole."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from shortlaw.search import grammar
 from shortlaw.search.constants import LONGEST_TABLE, Constants, sources, table
 from shortlaw.search.problem import Vocabulary
 from shortlaw.search.sieve import Shelf, rigid_holes
-from shortlaw.search.structures import hole_slots
+from shortlaw.search.structures import hole_slots, structure
 
 _LONGEST_RUN, _LARGEST_BLOCK, _LARGEST_SLOW_BLOCK = 1 << 14, 1 << 16, 1 << 7
 
@@ -43,6 +44,7 @@ class Group:
     machine: Machine
     code: tuple[Records, Integers]
     rigid: NDArray[np.bool_]
+    structures: list[str]
 
 
 class Run(NamedTuple):
@@ -97,6 +99,7 @@ def groups(length: int, words: Vocabulary) -> list[Group]:
             machine,
             compile_terms(shapes * (machine is not Machine.NEITHER), words.symbols),
             np.array([list(rigid_holes(shape)) for shape in shapes], bool),
+            [sys.intern(structure(shape)) for shape in shapes],
         )
         for (slots, machine), shapes in by_kind.items()
     ]

@@ -19,7 +19,6 @@ from shortlaw.search.levin import Pending, Report
 from shortlaw.search.problem import SCREENED_ROWS, WORK_A_KERNEL_STEP, Problem
 from shortlaw.search.sieve import Sieve
 from shortlaw.search.stock import Stock
-from shortlaw.search.structures import structure
 from shortlaw.search.trees.floors import high_order_floor
 
 _LONGEST_UNSPLIT = 25
@@ -73,24 +72,21 @@ class _Sweep:
         """`frontier` is a private copy, which tightens the bound as the batch goes."""
         self.stock, self.length = stock, length
         self.problem, self.frontier, self.report = problem, frontier, report
-        self.structures: dict[int, str] = {}
-        """Of the shapes that have had a survivor. A structure that already ranks has a tighter limit."""
 
     def run(self) -> None:
         stock = self.stock
         sieve = Sieve(self._bounds, self._limits, stock.shelf, stock.rigid, stock.machine is Machine.CELLS)
         for shape, places, bound in sieve.survivors(stock.boxes):
-            if shape not in self.structures:
-                self.structures[shape] = structure(stock.shapes[shape])
-            if bound <= (limit := self.frontier.limit(self.length, self.structures[shape])):
+            if bound <= (limit := self.frontier.limit(self.length, stock.structures[shape])):
                 self._judge(stock.program(shape, places), bound, limit)
         self.report.work += sieve.work + stock.work
         self.report.programs += sieve.programs
 
     def _limits(self) -> Floats:
+        """A structure that already ranks has a tighter one."""
         limits = np.full(len(self.stock.shapes), self.frontier.limit(self.length))
-        for shape, name in self.structures.items():
-            limits[shape] = self.frontier.limit(self.length, name)
+        for entry in self.frontier.ranked:
+            limits[self.stock.having(entry.structure)] = self.frontier.limit(self.length, entry.structure)
         return limits
 
     def _bounds(self, shapes: Integers, values: Floats, errors: Floats, limits: Floats) -> tuple[Floats, int]:

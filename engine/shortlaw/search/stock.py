@@ -21,6 +21,8 @@ class Stock:
         groups = list(dict.fromkeys(block.group for block in blocks))
         self.machine = groups[0].machine
         self.shapes = [shape for group in groups for shape in group.shapes]
+        self.structures = [name for group in groups for name in group.structures]
+        self._having: dict[str, Integers] = {}
         self.rigid = np.concatenate([group.rigid for group in groups])
         ends = np.concatenate([np.diff(group.code[1]) for group in groups]).cumsum()
         self.code = np.concatenate([group.code[0] for group in groups]), np.append(0, ends)
@@ -39,6 +41,12 @@ class Stock:
 
         made_afresh = sum(run.size for run in self._runs if run.length > LONGEST_TABLE)
         self.work = _WORK_A_BLOCK * len(blocks) + _WORK_A_LONG_CONSTANT * made_afresh
+
+    def having(self, structure: str) -> Integers:
+        """The shapes of this structure."""
+        if structure not in self._having:
+            self._having[structure] = np.flatnonzero(np.array(self.structures, object) == structure)
+        return self._having[structure]
 
     def program(self, shape: int, places: Integers) -> Term:
         """The shape, with the constants at these places on the shelf in its holes."""

@@ -30,6 +30,9 @@ def loosen(nodes: Records, node: Any) -> None:
         argument, rule = nodes[places[place]], RULES[family, place]
         value, error = argument.value, argument.error
         stand_in, side = _stand_in(value, error, rule.low, rule.high, rule.whole, rule.role)
+        if HAS_LOCATION[family] and rule.role == SHAPE and side < 0:
+            # Below this, the errors in two tails near 1/2 swamp the mass between them.
+            stand_in = max(stand_in, 1e-6)
         uses = 0
         for other in range(ARITY[family]):
             uses += places[other] == places[place]

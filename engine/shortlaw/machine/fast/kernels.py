@@ -20,12 +20,14 @@ from shortlaw.machine.fast.layout import (
     Records,
 )
 from shortlaw.machine.fast.leaves import is_log_concave
-from shortlaw.machine.fast.measure import log_mass
+from shortlaw.machine.fast.measure import counts_only, log_mass
 from shortlaw.machine.fast.prepare import prepare
 from shortlaw.machine.fast.special import LOG_TWO
 
 _MOST_BINS = 1 << 13
 """With more, it is quicker to hand the survivors back, best first, so that the limit can tighten."""
+_NEXT_GAIN = 0.3
+"""About what a level of bins adds to a bound, as a share of what the level before it added."""
 _SHRINK = 1 - 1e-12
 """Covers the rounding in a long sum."""
 
@@ -91,12 +93,14 @@ def screen(
         if state == INVALID or (is_range and state != VALID):
             bounds[row] = math.nan if state == INVALID else -1.0
         else:
-            # A range that outlasts the coarse bins is better cut up, and finer bins do not mend a stand-in.
-            depth = 1 + (depth > 2) if is_range else depth if state == VALID else min(depth, 3)
+            if is_range:
+                depth = max(min(depth - 1, 4), 1)
+            elif state != VALID:
+                depth = min(depth, 3)  # Finer bins do not mend a stand-in.
             while depth > 1 and levels[depth] - levels[depth - 1] > _MOST_BINS:
                 depth -= 1
             floor, limit = floor_bits * LOG_TWO, (limits[row] + 2 * MARGIN) * LOG_TWO / _SHRINK**2
-            nats = _least_nats(nodes, len(program) - 1, bins, levels, depth, width, n, floor, limit)
+            nats = _least_nats(nodes, len(program) - 1, bins, levels, depth, width, n, floor, limit, is_range)
             bounds[row] = max(nats / LOG_TWO * _SHRINK - MARGIN, 0.0)
         work += _work(nodes, len(program))
     return bounds, work
@@ -131,6 +135,7 @@ def _least_nats(
     n: float,
     floor: float,
     limit: float,
+    is_range: bool,
 ) -> float:
     """Two bounds race to pass the limit.
 
@@ -139,11 +144,11 @@ def _least_nats(
     Also, the cost is the floor plus n D(type || law), to which each cell with too little mass adds a
     positive term, whatever the other cells hold (Csiszár and Shields, Lemma 4.1).
     """
-    if nodes[root].state == UNKNOWN:
+    if nodes[root].state == UNKNOWN and not counts_only(nodes[root]):
         return floor
     spent, is_concave = 0.0, _is_log_concave(nodes, root)
     for level in range(depth):
-        spent, divergence = 0.0, 0.0
+        before, spent, divergence = spent, 0.0, 0.0
         for i in range(levels[level], levels[level + 1]):
             group = bins[i]
             low, high = (group.mean_low, group.mean_high) if is_concave else (group.low, group.high)
@@ -157,4 +162,7 @@ def _least_nats(
                     divergence += group.count * (shortfall + math.expm1(-shortfall))
                     if floor + divergence > limit:
                         return float(floor + divergence)
+        # A range that is unlikely to pass is better cut up.
+        if is_range and level and spent + _NEXT_GAIN * (spent - before) < limit:
+            break
     return max(spent, floor)

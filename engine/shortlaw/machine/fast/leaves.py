@@ -217,6 +217,8 @@ def _log_continuous(node: Any, low: float, high: float, width: float, lean: floa
         if peak < 0:
             return peak
     span = high - low
+    if node.cover and span < math.inf:  # The bound for a range is loose anyway, and tails are slow.
+        return _log_peak(node, low, high) + math.log(span)
     room = min(low - node.low, node.high - high) if span < math.inf else 0.0
     if not lean and room > 5 * span and not low < node.mode < high:
         mass = _log_estimate(node, low, high)

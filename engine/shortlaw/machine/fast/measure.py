@@ -9,6 +9,7 @@ import math
 from typing import Any
 
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
+from shortlaw.machine.fast.declared import FIRST_FAMILY, IS_DISCRETE
 from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Op, Records
 from shortlaw.machine.fast.leaves import BASE_SLOP, log_family_mass
@@ -25,6 +26,11 @@ def log_mass(nodes: Records, place: int, low: float, high: float, width: float, 
     return log_mass_between(nodes, place, low, high, HIGH_OPEN, width, lean)
 
 
+@inlined
+def counts_only(node: Any) -> bool:
+    return bool(IS_DISCRETE[node.op - FIRST_FAMILY] if node.op >= FIRST_FAMILY else node.op == Op.CATEGORICAL)
+
+
 @compiled
 def log_mass_between(
     nodes: Records, place: int, low: float, high: float, ends: int, width: float, lean: float
@@ -34,7 +40,9 @@ def log_mass_between(
         if not (low < high or (low == high and ends == CLOSED and abs(low) < math.inf)):
             return -math.inf
         if node.state >= UNKNOWN:
-            return 0.0 if lean > 0 and node.state != INVALID else -math.inf
+            # Whatever its arguments are, a law of counts has no mass between whole numbers.
+            first, last = wholes(low, high, ends, lean) if counts_only(node) else (0.0, 0.0)
+            return 0.0 if lean > 0 and node.state != INVALID and first <= last else -math.inf
         if node.op >= Op.FAMILY:
             if node.atoms:
                 low, high = wholes(low, high, ends, lean)
