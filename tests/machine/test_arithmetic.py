@@ -16,7 +16,7 @@ from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.balls import HUGE
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Op
+from shortlaw.machine.fast.layout import Opcode
 
 TRUE = {
     "pi": lambda: +mp.pi,
@@ -61,7 +61,7 @@ def check_balls(seed, count):
             continue  # Too slow for mpmath.
         true = true_value(row.name, [x[0], y[0]][: len(row.arguments)])
         arrays = (np.array([part]) for part in (*x[1:], *y[1:]))
-        (value,), (error,) = arithmetic(int(Op[row.name.upper()]), *arrays)
+        (value,), (error,) = arithmetic(int(Opcode[row.name.upper()]), *arrays)
         label = row.name, x[1:], y[1:], value, error
         if math.isnan(value):
             assert error == math.inf or true is None, label
@@ -89,13 +89,13 @@ def test_float_balls_hold_the_true_value():
 
 
 def test_an_error_that_underflows_is_not_lost():
-    _, (error,) = arithmetic(int(Op.DIVIDE), *(np.array([x]) for x in (0.0, 1e-305, 1e299, 0.0)))
+    _, (error,) = arithmetic(int(Opcode.DIVIDE), *(np.array([x]) for x in (0.0, 1e-305, 1e299, 0.0)))
     assert error > 0
 
 
 def test_arithmetic_takes_each_x_with_its_y():
     values, errors = arithmetic(
-        int(Op.SUBTRACT), np.array([10.0, 20.0]), np.zeros(2), np.arange(2.0), np.zeros(2)
+        int(Opcode.SUBTRACT), np.array([10.0, 20.0]), np.zeros(2), np.arange(2.0), np.zeros(2)
     )
     assert values.tolist() == [10, 19] and not errors.any()
 

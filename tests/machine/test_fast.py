@@ -20,7 +20,7 @@ from shortlaw.machine.fast.cells import Cells, centres
 from shortlaw.machine.fast.compiler import compile_term, compile_terms, float_ball, is_straight_line
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.layout import ESTIMATE
-from shortlaw.machine.fast.run import MARGIN, enclose, leaning_bits
+from shortlaw.machine.fast.run import MARGIN, directed_bits, enclose
 
 MEASUREMENTS = observed(np.random.default_rng(0).normal(3, 1, 400).tolist(), "0.01")
 EXTREMES = (
@@ -129,7 +129,7 @@ def test_screen_fills_holes_and_stops_early():
     assert np.all((full < exact) & (full > np.array(exact) - 3 * MARGIN))
     assert early[0] == full[0] and exact[0] + 1 < early[1] < exact[1] and work < 0.7 * all_work
 
-    estimate, _ = leaning_bits(compile_term(normal(Term(HOLE), Term(HOLE))), values, errors, cells, ESTIMATE)
+    estimate, _ = directed_bits(compile_term(normal(Term(HOLE), Term(HOLE))), values, errors, cells, ESTIMATE)
     assert estimate == pytest.approx(exact[0], abs=1e-6)
 
 

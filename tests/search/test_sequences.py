@@ -13,9 +13,9 @@ from shortlaw.language.needs import varies
 from shortlaw.language.parser import parse
 from shortlaw.language.slots import OPERAND
 from shortlaw.machine.exact.run import score
-from shortlaw.search.certain.expressions import Expressions, size_of, term_of
-from shortlaw.search.certain.shortcuts import ShortCuts
-from shortlaw.search.certain.walk import Walk
+from shortlaw.search.deterministic.expressions import Expressions, size_of, term_of
+from shortlaw.search.deterministic.shortcuts import ShortCuts
+from shortlaw.search.deterministic.walk import Walk
 from shortlaw.search.lanes import explorers_for
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import State

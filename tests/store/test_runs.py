@@ -153,7 +153,7 @@ def test_damaged_and_later_files_are_refused(path):
     [
         [["name", "os", "system"]],
         [["name", "shortlaw.search.workers", "load_kernels"]],
-        [["name", "shortlaw.search.edition", "Path"]],
+        [["name", "shortlaw.search.source_digest", "Path"]],
         [["name", "shortlaw.store.files", "write_whole"]],
         [["eval", "1"]],
         [["list", [10**6]]],

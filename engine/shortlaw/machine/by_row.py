@@ -17,8 +17,8 @@ from shortlaw.machine.exact.reals import rational
 from shortlaw.machine.fast.cells import Cells, nearest
 from shortlaw.machine.fast.compiler import compile_term, runs_by_row
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
+from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import NO_HOLES
-from shortlaw.machine.fast.sheets import Sheet
 
 _MOST_LEARNED_ROWS, _MOST_EXACT_ROWS = 30_000, 3000
 _MOST_NUMBERS = 10**6
@@ -35,7 +35,7 @@ class RowLaws:
     def __init__(
         self, program: Term, data: Observations, in_floats: bool = False, most: int = _MOST_LEARNED_ROWS
     ) -> None:
-        self.sheet = Sheet.of(data, Cells.of(data))
+        self.sheet = RowArrays.of(data, Cells.of(data))
         if runs_by_row(program) and (in_floats or self._floats_suffice(program)):
             self._shapes, self._shape_of = [program], np.zeros(len(self.sheet), np.int64)
         else:
@@ -64,7 +64,7 @@ class RowLaws:
             low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
         return np.asarray(high * width)
 
-    def _log_masses(self, sheet: Sheet, rows: Integers) -> Floats:
+    def _log_masses(self, sheet: RowArrays, rows: Integers) -> Floats:
         masses, places = np.empty(len(rows)), self._shape_of[rows]
         for place in np.unique(places):
             code, own = compile_term(self._shapes[place], sheet.symbols), places == place

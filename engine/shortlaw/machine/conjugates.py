@@ -13,7 +13,7 @@ from shortlaw.language.primitives import ANYTHING, SOME, input_at, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.balls import ROUNDING
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.machine.fast.sheets import Sheet
+from shortlaw.machine.fast.row_arrays import RowArrays
 
 _MOST_ROWS = 2_000_000
 _PLAIN_SIZES = 1e-100, 1e100
@@ -25,7 +25,7 @@ _LAWS = {
 }
 
 
-def enclose_conjugate(program: Term, sheet: Sheet) -> tuple[float, float, int] | None:
+def enclose_conjugate(program: Term, sheet: RowArrays) -> tuple[float, float, int] | None:
     """Bounds on the data bits, and the work done. None where this path does not apply."""
     data, is_normal = sheet.data, program.primitive is SOME["normal"]
     if program.primitive not in _LAWS or data.censored or not 2 < data.n <= _MOST_ROWS:

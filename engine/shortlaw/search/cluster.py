@@ -14,10 +14,10 @@ from shortlaw.data.messages import quoted
 from shortlaw.errors import ClusterError
 from shortlaw.search import serving
 from shortlaw.search.crew import Crew, Order, check_time
-from shortlaw.search.edition import engine_digest
 from shortlaw.search.levin import Report
 from shortlaw.search.loading import load_kernels
 from shortlaw.search.problem import Problem
+from shortlaw.search.source_digest import engine_digest
 
 _CONNECTING_SECONDS, _WAITING_SECONDS, _CLOSING_SECONDS = 10, 30, 0.25
 _SEARCHES_A_WORKER = 16

@@ -22,7 +22,7 @@ from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Floats, Integers, Op
+from shortlaw.machine.fast.layout import Floats, Integers, Opcode
 from shortlaw.search.progressions import progressions
 
 LONGEST_TABLE = 24
@@ -139,7 +139,7 @@ def _applied(
         codes, plain = codes << length | operand.codes, plain & operand.plain
         taken.append((operand.values, operand.errors))
     x, y = [*taken, (zeros, zeros), (zeros, zeros)][:2]
-    values, errors = arithmetic(int(Op[primitive.name.upper()]), *x, *y)
+    values, errors = arithmetic(int(Opcode[primitive.name.upper()]), *x, *y)
     if primitive is DIVIDE:
         is_reciprocal = (x[0] == 1) & (x[1] == 0)  # That has a primitive of its own.
         values[is_reciprocal], errors[is_reciprocal] = np.nan, 0.0

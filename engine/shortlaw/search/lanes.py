@@ -1,7 +1,7 @@
 """Which lanes a problem needs, beside the dovetailer and the guided lane."""
 
-from shortlaw.search.certain.shortcuts import ShortCuts
-from shortlaw.search.certain.walk import Walk
+from shortlaw.search.deterministic.shortcuts import ShortCuts
+from shortlaw.search.deterministic.walk import Walk
 from shortlaw.search.explorers import Explorer
 from shortlaw.search.formulas.lane import FormulaLane
 from shortlaw.search.problem import Problem

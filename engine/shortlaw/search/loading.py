@@ -13,7 +13,7 @@ from shortlaw.language.parser import parse
 from shortlaw.language.primitives import lookup
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.rows import row_nats
-from shortlaw.search.certain.expressions import load_chains
+from shortlaw.search.deterministic.expressions import load_chains
 from shortlaw.search.dovetail import Batch
 from shortlaw.search.formulas.jobs import load_formulas
 from shortlaw.search.guided.jobs import view_of

@@ -12,8 +12,8 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.conjugates import enclose_conjugate
 from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
+from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import enclose
-from shortlaw.machine.fast.sheets import Sheet
 
 T = TypeVar("T")
 
@@ -60,8 +60,8 @@ class Problem:
         return Cells.of(self.data)
 
     @cached_property
-    def sheet(self) -> Sheet:
-        return Sheet.of(self.data, self.cells)
+    def sheet(self) -> RowArrays:
+        return RowArrays.of(self.data, self.cells)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -93,7 +93,9 @@ class Problem:
     def _slack_bits(self) -> float:
         """On very fine cells, rounding their edges alone leaves this much in doubt."""
         cells = self.cells
-        return min(float((cells.counts * cells.blur).sum()) / cells.width * 256, 1e-4 * cells.floor_bits)
+        return min(
+            float((cells.counts * cells.edge_error).sum()) / cells.width * 256, 1e-4 * cells.floor_bits
+        )
 
     def is_narrow(self, low: float, high: float) -> bool:
         """Whether floats can rank this score. If not, the exact machine must."""

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from shortlaw.data.observations import Observations
 from shortlaw.errors import StoreError
-from shortlaw.search.edition import engine_digest
 from shortlaw.search.guided.jobs import Try
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop
+from shortlaw.search.source_digest import engine_digest
 from shortlaw.search.state import Leader, Standing, State
 from shortlaw.store import places
 from shortlaw.store.files import PathLike, check_output, holds_something, is_stream, named, write_whole

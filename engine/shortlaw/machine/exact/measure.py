@@ -9,7 +9,7 @@ from flint import arb, fmpq
 from shortlaw.language.families import Family
 from shortlaw.machine.exact.intervals import Interval, Intervals
 from shortlaw.machine.exact.laws import Branch, Law, unfolded
-from shortlaw.machine.exact.leaves import Leaf
+from shortlaw.machine.exact.members import Member
 from shortlaw.machine.exact.ranges import PIECEWISE, Piece, Ranges, is_odd
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, ball
 from shortlaw.machine.exact.special import Balls
@@ -44,7 +44,7 @@ class Measure:
         self.maths = Balls(meter)
         self.ranges = Ranges(self.spans, self._support)
         self.undecided = False
-        self._leaves: dict[Law, Leaf] = {}
+        self._members: dict[Law, Member] = {}
         self._pieces: dict[Law, Piece] = {}
         self._kept: dict[Law, Mass] = {}
         self._shares: dict[Law, tuple[list[arb], list[arb]]] = {}
@@ -87,15 +87,15 @@ class Measure:
     def mass(self, part: Law | Branch, span: Interval) -> Mass:
         return finish(self._mass(part, span))
 
-    def leaf(self, law: Law) -> Leaf:
-        if law not in self._leaves:
+    def member(self, law: Law) -> Member:
+        if law not in self._members:
             assert isinstance(law.primitive, Family)
-            self._leaves[law] = Leaf(law.primitive, law.numbers, self.maths, self.spans)
-        return self._leaves[law]
+            self._members[law] = Member(law.primitive, law.numbers, self.maths, self.spans)
+        return self._members[law]
 
     def _support(self, law: Law) -> tuple[Interval, bool] | None:
         if isinstance(law.primitive, Family):
-            return self.leaf(law).support, law.primitive.discrete
+            return self.member(law).support, law.primitive.discrete
         return None
 
     def _mass(self, part: Law | Branch, span: Interval | None) -> Task[Mass]:
@@ -116,7 +116,7 @@ class Measure:
 
     def _rule(self, law: Law, span: Interval) -> Task[Mass]:
         if isinstance(law.primitive, Family):
-            return _final(self.leaf(law).mass(span))
+            return _final(self.member(law).mass(span))
         match law.primitive.name:
             case "exactly":
                 return CERTAIN if self.spans.holds(span, law.numbers[0]) else NOTHING
@@ -219,9 +219,9 @@ class Measure:
         rise = self._power_rise if law.primitive.name == "largest" else self._tilt_rise
         if mass.is_final and below.is_final:
             return _final(rise(law, below.low, mass.low))
-        doubt = below.high - below.low
-        surely = (mass.low - doubt).nonnegative_part() if not mass.low < doubt else arb(0)
-        return Mass(rise(law, below.high.min(arb(1)), surely), rise(law, below.low, mass.high + doubt))
+        unknown = below.high - below.low
+        surely = (mass.low - unknown).nonnegative_part() if not mass.low < unknown else arb(0)
+        return Mass(rise(law, below.high.min(arb(1)), surely), rise(law, below.low, mass.high + unknown))
 
     def _power_rise(self, law: Law, start: arb, gain: arb) -> arb:
         self.meter.spend(4 * self.meter.ball_cost)

@@ -29,7 +29,7 @@ def concave_tail(factors: Sequence[tuple[arb, arb]], rate: arb, meter: Meter) ->
         series.append(sum(powers, arb(0)) / len(series))
     error, end = cut.union(-cut), sum(series, arb(0))
     if not (end + error < -1 and end.rad() < 1e-6):
-        return arb.nan()  # The arguments are too blurred, and more precision will cure that.
+        return arb.nan()  # The arguments are too wide, and more precision will cure that.
     # A concave log lies below its chord from there on.
     beyond = ((end + error).exp() / -(end + error)).union(0)
     tail: arb = length * (_integral_of_exp(series, meter.precision) * error.exp() + beyond)

@@ -173,7 +173,7 @@ class Stretches:
             return 0 * x
         numbers, name = [ball(number) for number in law.numbers], law.primitive.name
         if isinstance(family := law.primitive, Family) and not family.discrete:
-            if self._is_within(span, measure.leaf(law).support):
+            if self._is_within(span, measure.member(law).support):
                 kernel = family.log_kernel(_Maths(), _Series(x), *numbers)
                 return (kernel.terms - family.log_constant(measure.maths, *numbers)).exp()
         elif name == "mix":

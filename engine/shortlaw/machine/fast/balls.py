@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from shortlaw.machine.fast.jit import compiled, inlined
-from shortlaw.machine.fast.layout import Op
+from shortlaw.machine.fast.layout import Opcode
 
 Ball = tuple[float, float]
 
@@ -131,68 +131,70 @@ def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
 @compiled
 def _after_overflow(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     """What can still be said when an operand is known only to be vast."""
-    if op == Op.SUBTRACT:
-        op, y = Op.ADD.value, -y
-    if (op == Op.ADD or op == Op.MULTIPLY) and math.isinf(y):
+    if op == Opcode.SUBTRACT:
+        op, y = Opcode.ADD.value, -y
+    if (op == Opcode.ADD or op == Opcode.MULTIPLY) and math.isinf(y):
         x, ex, y, ey = y, ey, x, ex
-    if op == Op.DIVIDE and math.isinf(y) and abs(x) + ex < 1e100:
+    if op == Opcode.DIVIDE and math.isinf(y) and abs(x) + ex < 1e100:
         return 0.0, (abs(x) + ex) * 4 / HUGE + TINY
     if not math.isinf(x):
         return UNJUDGED
-    if op == Op.RECIPROCAL or (op == Op.EXP and x < 0):
+    if op == Opcode.RECIPROCAL or (op == Opcode.EXP and x < 0):
         return 0.0, 4 / HUGE
-    if op == Op.SIN or op == Op.COS:
+    if op == Opcode.SIN or op == Opcode.COS:
         return 0.0, 1.0
-    if op == Op.NEGATE or op == Op.ABS:
-        return -x if op == Op.NEGATE else math.inf, math.inf
-    if op == Op.MULTIPLY and (math.isinf(y) or abs(y) - ey >= 1):
+    if op == Opcode.NEGATE or op == Opcode.ABS:
+        return -x if op == Opcode.NEGATE else math.inf, math.inf
+    if op == Opcode.MULTIPLY and (math.isinf(y) or abs(y) - ey >= 1):
         return x * y, math.inf
-    stays_vast = op == Op.EXP or op == Op.FLOOR or (op == Op.ADD and (x == y or abs(y) + ey < 1e280))
+    stays_vast = (
+        op == Opcode.EXP or op == Opcode.FLOOR or (op == Opcode.ADD and (x == y or abs(y) + ey < 1e280))
+    )
     return (x, math.inf) if stays_vast else UNJUDGED
 
 
 @compiled
 def _finite_apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
-    if op == Op.ADD or op == Op.SUBTRACT:
-        return add(x, ex, y if op == Op.ADD else -y, ey)
-    if op == Op.MULTIPLY:
+    if op == Opcode.ADD or op == Opcode.SUBTRACT:
+        return add(x, ex, y if op == Opcode.ADD else -y, ey)
+    if op == Opcode.MULTIPLY:
         return multiply(x, ex, y, ey)
-    if op == Op.DIVIDE:
+    if op == Opcode.DIVIDE:
         return divide(x, ex, y, ey)
-    if op == Op.RECIPROCAL:
+    if op == Opcode.RECIPROCAL:
         return divide(1.0, 0.0, x, ex)
-    if op == Op.POWER:
+    if op == Opcode.POWER:
         return power(x, ex, y, ey)
-    if op == Op.SQRT:
+    if op == Opcode.SQRT:
         return power(x, ex, 0.5, 0.0)
-    if op == Op.EXP:
+    if op == Opcode.EXP:
         return exp(x, ex)
-    if op == Op.LOG:
+    if op == Opcode.LOG:
         return log(x, ex)
-    if op == Op.SIN or op == Op.COS:
-        return _rounded(math.sin(x) if op == Op.SIN else math.cos(x), min(ex, 2.0), x == 0)
-    if op == Op.FLOOR:
+    if op == Opcode.SIN or op == Opcode.COS:
+        return _rounded(math.sin(x) if op == Opcode.SIN else math.cos(x), min(ex, 2.0), x == 0)
+    if op == Opcode.FLOOR:
         return floor(x, ex)
-    if op == Op.MODULO:
+    if op == Opcode.MODULO:
         return modulo(x, ex, y, ey)
-    if op == Op.PI or op == Op.E:
-        return _rounded(math.pi if op == Op.PI else math.e, 0.0, False)
-    return (-x if op == Op.NEGATE else abs(x) if op == Op.ABS else x), ex
+    if op == Opcode.PI or op == Opcode.E:
+        return _rounded(math.pi if op == Opcode.PI else math.e, 0.0, False)
+    return (-x if op == Opcode.NEGATE else abs(x) if op == Opcode.ABS else x), ex
 
 
 @inlined
-def outwards(log_mass: float, slop: float, lean: float) -> float:
+def outwards(log_mass: float, relative_error: float, direction: float) -> float:
     """Moves the log of a mass by its error. Where the formulas gave no number, it claims nothing."""
     if log_mass == -math.inf:
         return log_mass
-    moved = log_mass + lean * (slop + 4 * ROUNDING * min(abs(log_mass), HUGE))
+    moved = log_mass + direction * (relative_error + 4 * ROUNDING * min(abs(log_mass), HUGE))
     if math.isnan(moved):
-        return 0.0 if lean > 0 else -math.inf
-    return min(max(moved, -HUGE) if lean > 0 else moved, 0.0)
+        return 0.0 if direction > 0 else -math.inf
+    return min(max(moved, -HUGE) if direction > 0 else moved, 0.0)
 
 
 @inlined
-def leaning(result: Ball, direction: float) -> float:
+def end_of(result: Ball, direction: float) -> float:
     """The end of a ball that lies in a direction, or its middle for direction 0."""
     value, error = result
     if error < math.inf and not math.isnan(value):

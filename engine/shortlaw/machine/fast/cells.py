@@ -40,7 +40,7 @@ def nearest(value: Fraction) -> float:
     return float(value) if abs(value) < HUGE else HUGE if value > 0 else -HUGE
 
 
-def _blur(data: Observations, middle: Floats, width: float) -> Floats:
+def _edge_error(data: Observations, middle: Floats, width: float) -> Floats:
     above, below = data.resolution.as_integer_ratio()
     if below.bit_count() == 1 and below < 2**64 and max(-data.cells[0], data.cells[-1], 1) * above < 2**51:
         return np.zeros(len(middle))  # With exact edges, an atom on one counts in a single cell.
@@ -48,13 +48,13 @@ def _blur(data: Observations, middle: Floats, width: float) -> Floats:
     return np.where(size < HUGE, 4 * ROUNDING * size + TINY, math.inf)
 
 
-def _edges(low: Floats, high: Floats, blur: Floats, lean: float) -> tuple[Floats, Floats]:
-    if not lean:
+def _edges(low: Floats, high: Floats, edge_error: Floats, direction: float) -> tuple[Floats, Floats]:
+    if not direction:
         return low, high
-    start, end = low - lean * blur, high + lean * blur
-    if lean > 0 and np.isinf(blur).any():
+    start, end = low - direction * edge_error, high + direction * edge_error
+    if direction > 0 and np.isinf(edge_error).any():
         # A cell beyond the range of floats is still at least half as far from 0 as its middle.
-        near = np.where(np.isinf(blur), 0.24 * (low + high), 0.0)
+        near = np.where(np.isinf(edge_error), 0.24 * (low + high), 0.0)
         return np.where(near > 0, near, start), np.where(near < 0, near, end)
     return start, end
 
@@ -63,7 +63,7 @@ def _edges(low: Floats, high: Floats, blur: Floats, lean: float) -> tuple[Floats
 class Cells:
     low: Floats
     high: Floats
-    blur: Floats
+    edge_error: Floats
     """A bound on the error in each cell's two edges. It is infinite for a cell beyond the range of floats."""
     counts: Floats
     tail_counts: Floats
@@ -79,26 +79,29 @@ class Cells:
     def binned(self) -> Binned:
         return self.bins, self.levels, self.width, self.floor_bits
 
-    def edges(self, lean: float) -> tuple[Floats, Floats]:
-        """Widened by their errors if `lean` is UPPER, and narrowed if it is LOWER."""
-        return self._leaning_edges[lean]
+    def edges(self, direction: float) -> tuple[Floats, Floats]:
+        """Widened by their errors if `direction` is UPPER, and narrowed if it is LOWER."""
+        return self._directed_edges[direction]
 
     @cached_property
-    def _leaning_edges(self) -> dict[float, tuple[Floats, Floats]]:
-        return {lean: _edges(self.low, self.high, self.blur, lean) for lean in (UPPER, ESTIMATE, LOWER)}
+    def _directed_edges(self) -> dict[float, tuple[Floats, Floats]]:
+        return {
+            direction: _edges(self.low, self.high, self.edge_error, direction)
+            for direction in (UPPER, ESTIMATE, LOWER)
+        }
 
     @staticmethod
     def of(data: Observations) -> "Cells":
         middle, width = centres(data), nearest(data.resolution)
         tail_counts = np.array(data.censored or [0] * len(middle), dtype=float)
         counts = np.array(data.counts, dtype=float) - tail_counts
-        low, high, blur = middle - width / 2, middle + width / 2, _blur(data, middle, width)
+        low, high, edge_error = middle - width / 2, middle + width / 2, _edge_error(data, middle, width)
         widest = width if width == data.resolution else width * (1 + 2 * ROUNDING) + TINY
-        levels = _levels(*_edges(low, high, blur, UPPER), counts, tail_counts)
+        levels = _levels(*_edges(low, high, edge_error, UPPER), counts, tail_counts)
         return Cells(
             low,
             high,
-            blur,
+            edge_error,
             counts,
             tail_counts,
             math.inf if width == HUGE else widest,
@@ -153,11 +156,13 @@ def _level(low: Floats, high: Floats, counts: Floats, starts: Integers) -> Recor
     bins["count"] = np.add.reduceat(counts, starts)
     sizes = np.diff(starts, append=len(counts))
     with np.errstate(all="ignore"):
-        doubt = 2 * ROUNDING * (sizes + 2) * np.maximum(np.abs(bins["low"]), np.abs(bins["high"])) + TINY
+        uncertainty = (
+            2 * ROUNDING * (sizes + 2) * np.maximum(np.abs(bins["low"]), np.abs(bins["high"])) + TINY
+        )
         mean_low, mean_high = (np.add.reduceat(counts * edge, starts) / bins["count"] for edge in (low, high))
-        is_sound = np.isfinite(mean_low + mean_high + doubt) & (sizes > 1)
-        bins["mean_low"] = np.where(is_sound, mean_low - doubt, bins["low"])
-        bins["mean_high"] = np.where(is_sound, mean_high + doubt, bins["high"])
+        is_sound = np.isfinite(mean_low + mean_high + uncertainty) & (sizes > 1)
+        bins["mean_low"] = np.where(is_sound, mean_low - uncertainty, bins["low"])
+        bins["mean_high"] = np.where(is_sound, mean_high + uncertainty, bins["high"])
         if len(starts) < len(counts):
             # A bin that is wider than a cell is capped by its density, which is far quicker than two tails.
             hair = np.nan_to_num((high - low)[starts] * (sizes == 1) / 500, posinf=0)

@@ -23,17 +23,17 @@ from shortlaw.language.primitives import (
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY, Ball
-from shortlaw.machine.fast.layout import INSTRUCTION, Integers, Op, Records
+from shortlaw.machine.fast.layout import INSTRUCTION, Integers, Opcode, Records
 
 _Row = tuple[int, int, int, int, float, float]
 
 _OPS = {
-    row: int(Op[row.name.upper()])
+    row: int(Opcode[row.name.upper()])
     for row in (*ARITHMETIC, *LAWS, *READERS)
-    if row.name.upper() in Op.__members__
+    if row.name.upper() in Opcode.__members__
 }
-_OPS.update({family: Op.FAMILY + index for index, family in enumerate(FAMILIES)})
-_CONSTANT, _HOLE, _COPY = int(Op.CONSTANT), int(Op.HOLE), int(Op.COPY)
+_OPS.update({family: Opcode.FAMILY + index for index, family in enumerate(FAMILIES)})
+_CONSTANT, _HOLE, _COPY = int(Opcode.CONSTANT), int(Opcode.HOLE), int(Opcode.COPY)
 _UNSET = (0, 0, 0, 0, 0.0, 0.0)
 _EXACT_ONLY = frozenset((*LEARNED, *(row for row in CONTROL if row.spelling == "define")))
 _NOT_STRAIGHT = _EXACT_ONLY | {*READERS, *(row for row in CONTROL if row.spelling in ("<", "=="))}
@@ -122,7 +122,7 @@ class _Compiler:
         left, right = (self.place(arg, names) for arg in term.args[:2])
         test, yes = self.emit(_UNSET), self.place(term.args[2], names)
         jump, no = self.emit(_UNSET), self.place(term.args[3], names)
-        op = Op.IF_LESS if term.primitive.spelling == "<" else Op.IF_EQUAL
+        op = Opcode.IF_LESS if term.primitive.spelling == "<" else Opcode.IF_EQUAL
         self.rows[test] = (int(op), left, right, jump + 1, 0.0, 0.0)
-        self.rows[jump] = (int(Op.JUMP), len(self.rows), 0, 0, 0.0, 0.0)
-        return self.emit((int(Op.JOIN), test, yes, no, 0.0, 0.0))
+        self.rows[jump] = (int(Opcode.JUMP), len(self.rows), 0, 0, 0.0, 0.0)
+        return self.emit((int(Opcode.JOIN), test, yes, no, 0.0, 0.0))

@@ -16,9 +16,9 @@ from shortlaw.machine.fast.declared import (
     RULES,
     SHAPE,
 )
+from shortlaw.machine.fast.family_masses import prepare_family, range_state
 from shortlaw.machine.fast.jit import compiled
 from shortlaw.machine.fast.layout import INVALID, UNKNOWN, VALID, Records
-from shortlaw.machine.fast.leaves import prepare_family, range_state
 
 
 @compiled
@@ -42,11 +42,18 @@ def cover(nodes: Records, node: Any) -> None:
         node.state = INVALID if state == INVALID else UNKNOWN
         return
     _prepare_member(nodes, node, -1.0)
-    state, narrowest, slop, ends = node.state, node.log_constant, node.slop, (node.low, node.high)
+    state, narrowest, relative_error, ends = (
+        node.state,
+        node.log_constant,
+        node.relative_error,
+        (node.low, node.high),
+    )
     _prepare_member(nodes, node, 1.0)
     if node.state != INVALID and (state != VALID or node.state != VALID):
         node.state = UNKNOWN
-    node.cover = power * (abs(node.log_constant - narrowest) * (1 + 1e-9) + 1e-9 + slop + node.slop)
+    node.cover = power * (
+        abs(node.log_constant - narrowest) * (1 + 1e-9) + 1e-9 + relative_error + node.relative_error
+    )
     node.low_error += reach if node.low != ends[0] else 0.0
     node.high_error += reach if node.high != ends[1] else 0.0
 

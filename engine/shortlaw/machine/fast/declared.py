@@ -4,9 +4,9 @@ import numpy as np
 
 from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.terms import Role
-from shortlaw.machine.fast.layout import Op
+from shortlaw.machine.fast.layout import Opcode
 
-FIRST_FAMILY = int(Op.FAMILY)
+FIRST_FAMILY = int(Opcode.FAMILY)
 LOCATION, SCALE, SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
 
 ARITY = np.array([len(family.arguments) for family in FAMILIES])

@@ -16,9 +16,9 @@ from shortlaw.machine.fast.declared import (
     SCALE,
     SHAPE,
 )
+from shortlaw.machine.fast.family_masses import prepare_family
 from shortlaw.machine.fast.jit import compiled
 from shortlaw.machine.fast.layout import DOUBTFUL, DOWNWARDS, INWARDS, OUTWARDS, UNKNOWN, UPWARDS, Records
-from shortlaw.machine.fast.leaves import prepare_family
 
 
 @compiled

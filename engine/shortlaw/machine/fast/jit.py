@@ -14,7 +14,7 @@ from numba.core import cgutils, codegen, compiler
 from numba.extending import intrinsic
 
 from shortlaw.language.terms import Role
-from shortlaw.machine.fast.layout import Op
+from shortlaw.machine.fast.layout import Opcode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -98,7 +98,7 @@ def _digest_of_sources(folder: Path) -> str:
     here = Path(__file__).parent
     beside = [path for path in sorted(folder.glob("*.py")) if b"fast.jit import" in path.read_bytes()]
     sources = [*sorted(here.glob("*.py")), *sorted(here.parents[1].glob("language/families/*.py")), *beside]
-    numbering = repr([*Op, *Role]).encode()
+    numbering = repr([*Opcode, *Role]).encode()
     return hashlib.sha256(numbering + b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 

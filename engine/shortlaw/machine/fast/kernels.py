@@ -6,6 +6,7 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.cells import Binned
+from shortlaw.machine.fast.family_masses import is_log_concave
 from shortlaw.machine.fast.jit import inlined, kernel
 from shortlaw.machine.fast.layout import (
     INVALID,
@@ -16,10 +17,9 @@ from shortlaw.machine.fast.layout import (
     VALID,
     Floats,
     Integers,
-    Op,
+    Opcode,
     Records,
 )
-from shortlaw.machine.fast.leaves import is_log_concave
 from shortlaw.machine.fast.measure import counts_only, log_mass
 from shortlaw.machine.fast.prepare import prepare
 from shortlaw.machine.fast.special import LOG_TWO
@@ -43,16 +43,16 @@ def arithmetic(op: int, x: Floats, x_errors: Floats, y: Floats, y_errors: Floats
 
 @kernel
 def log_masses(
-    code: Records, values: Floats, errors: Floats, low: Floats, high: Floats, width: float, lean: float
+    code: Records, values: Floats, errors: Floats, low: Floats, high: Floats, width: float, direction: float
 ) -> tuple[Floats, int]:
     """For each row of values, the log of the mass of each interval [low, high); and the work done."""
     nodes, masses, work = np.zeros(len(code), NODE), np.empty((len(values), len(low))), 0
     for row in range(len(values)):
-        state = prepare(nodes, code, values[row], errors[row], lean)
-        is_open = state == VALID or (lean > 0 and state != INVALID)
+        state = prepare(nodes, code, values[row], errors[row], direction)
+        is_open = state == VALID or (direction > 0 and state != INVALID)
         for i in range(len(low)):
             masses[row, i] = (
-                log_mass(nodes, len(code) - 1, low[i], high[i], width, lean) if is_open else -math.inf
+                log_mass(nodes, len(code) - 1, low[i], high[i], width, direction) if is_open else -math.inf
             )
         work += _work(nodes, len(code))
     return masses, work
@@ -118,10 +118,10 @@ def _work(nodes: Records, count: int) -> int:
 def _is_log_concave(nodes: Records, place: int) -> bool:
     """Moving, stretching, truncating and taking the largest of several all keep a density log-concave."""
     op = nodes[place].op
-    while op == Op.SHIFT or op == Op.STRETCH or op == Op.TRUNCATE or op == Op.LARGEST:
+    while op == Opcode.SHIFT or op == Opcode.STRETCH or op == Opcode.TRUNCATE or op == Opcode.LARGEST:
         place = nodes[place].a
         op = nodes[place].op
-    return bool(op >= Op.FAMILY and is_log_concave(nodes, nodes[place]))
+    return bool(op >= Opcode.FAMILY and is_log_concave(nodes, nodes[place]))
 
 
 @inlined

@@ -16,7 +16,7 @@ Records = NDArray[Any]
 _NUMBERS = ["CONSTANT", "HOLE", "COPY", *(row.name.upper() for row in ARITHMETIC)]
 _BY_ROW = ["TIME", "PAST", "INPUT", "IF_LESS", "IF_EQUAL", "JUMP", "JOIN"]
 _LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in FAMILIES]
-Op = cast(Any, IntEnum)("Op", [*_BY_ROW, *_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
+Opcode = cast(Any, IntEnum)("Opcode", [*_BY_ROW, *_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
 """One for each primitive that is not derived. Family number k has the op FAMILY + k."""
 FIRST_PLAIN, FIRST_LAW = len(_BY_ROW), len(_BY_ROW) + len(_NUMBERS)
 """The ops before the first plain one run only row by row."""
@@ -35,7 +35,7 @@ VALID, DOUBTFUL, UNKNOWN, INVALID = range(4)
 """A doubtful law may be invalid, but its masses are right if it is not. An unknown one has no masses."""
 
 UPPER, ESTIMATE, LOWER = 1.0, 0.0, -1.0
-"""Which way to lean on every rounding error. The first and the last bound a mass; the second is smooth."""
+"""Rounding directions. The first and the last bound a mass; the second is smooth."""
 
 MARGIN = 2.0**-19
 """Bits that every bound on a score gives away, to cover the rounding of a certified score."""
@@ -53,7 +53,13 @@ _NODE_FLOATS = (
     *("p", "q", "r", "log_constant", "mode"),  # A family's arguments, and what follows from them.
     "cover",  # The log of the factor by which this member of a family stands for ranges of arguments.
     *("least", "most"),  # Bounds on the log_constant of a law made from laws.
-    *("centre", "reach", "blur", "relative", "slop"),  # How far a family's formulas can be trusted.
+    *(
+        "centre",
+        "reach",
+        "centre_error",
+        "scale_error",
+        "relative_error",
+    ),  # How far a family's formulas can be trusted.
     *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
 )
 NODE = np.dtype(

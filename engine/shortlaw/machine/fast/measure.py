@@ -1,7 +1,7 @@
 """The mass that a prepared program gives to an interval.
 
-Leaning UPPER widens intervals by every rounding error, so the result is an upper bound, even for an atom on
-an edge; leaning LOWER narrows them. Given a finite `width`, the result instead bounds the mass of any one
+Rounding UPPER widens intervals by every rounding error, so the result is an upper bound, even for an atom on
+an edge; rounding LOWER narrows them. Given a finite `width`, the result instead bounds the mass of any one
 half-open stretch of that width inside the interval: a cap on all the cells of a bin at once.
 """
 
@@ -10,30 +10,32 @@ from typing import Any
 
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
 from shortlaw.machine.fast.declared import FIRST_FAMILY, IS_DISCRETE
+from shortlaw.machine.fast.family_masses import BASE_ERROR, log_family_mass
 from shortlaw.machine.fast.jit import compiled, inlined
-from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Op, Records
-from shortlaw.machine.fast.leaves import BASE_SLOP, log_family_mass
+from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Opcode, Records
 from shortlaw.machine.fast.preimages import preimage, reaches_down, reaches_up, wholes
 from shortlaw.machine.fast.special import log_rest, log_sum
 
-_WEIGHT_SLOP = BASE_SLOP / 16
+_WEIGHT_ERROR = BASE_ERROR / 16
 """Covers the rounding in the log of a weight, and in adding it."""
 
 
 @inlined
-def log_mass(nodes: Records, place: int, low: float, high: float, width: float, lean: float) -> float:
+def log_mass(nodes: Records, place: int, low: float, high: float, width: float, direction: float) -> float:
     """For the interval [low, high)."""
-    return log_mass_between(nodes, place, low, high, HIGH_OPEN, width, lean)
+    return log_mass_between(nodes, place, low, high, HIGH_OPEN, width, direction)
 
 
 @inlined
 def counts_only(node: Any) -> bool:
-    return bool(IS_DISCRETE[node.op - FIRST_FAMILY] if node.op >= FIRST_FAMILY else node.op == Op.CATEGORICAL)
+    return bool(
+        IS_DISCRETE[node.op - FIRST_FAMILY] if node.op >= FIRST_FAMILY else node.op == Opcode.CATEGORICAL
+    )
 
 
 @compiled
 def log_mass_between(
-    nodes: Records, place: int, low: float, high: float, ends: int, width: float, lean: float
+    nodes: Records, place: int, low: float, high: float, ends: int, width: float, direction: float
 ) -> float:
     while True:
         node = nodes[place]
@@ -41,91 +43,99 @@ def log_mass_between(
             return -math.inf
         if node.state >= UNKNOWN:
             # Whatever its arguments are, a law of counts has no mass between whole numbers.
-            first, last = wholes(low, high, ends, lean) if counts_only(node) else (0.0, 0.0)
-            return 0.0 if lean > 0 and node.state != INVALID and first <= last else -math.inf
-        if node.op >= Op.FAMILY:
+            first, last = wholes(low, high, ends, direction) if counts_only(node) else (0.0, 0.0)
+            return 0.0 if direction > 0 and node.state != INVALID and first <= last else -math.inf
+        if node.op >= Opcode.FAMILY:
             if node.atoms:
-                low, high = wholes(low, high, ends, lean)
-            return log_family_mass(node, low, high, width, lean)
+                low, high = wholes(low, high, ends, direction)
+            return log_family_mass(node, low, high, width, direction)
         node.work += 1
-        if node.op == Op.EXACTLY:
+        if node.op == Opcode.EXACTLY:
             atom = nodes[node.a]
-            is_inside = reaches_down(low, ends, atom, lean) and reaches_up(high, ends, atom, lean)
+            is_inside = reaches_down(low, ends, atom, direction) and reaches_up(high, ends, atom, direction)
             return 0.0 if is_inside else -math.inf
-        if node.op == Op.CATEGORICAL:
-            low, high = wholes(low, high, ends, lean)
-            return _log_categorical(nodes, node, low, high, lean)
-        if node.op == Op.SIN_OF or node.op == Op.MODULO_OF:
-            return 0.0 if lean > 0 and not max(low, -high) > 1.001 * node.p else -math.inf
-        if node.op == Op.MIX:
-            first = log_mass_between(nodes, node.a, low, high, ends, width, lean)
-            second = log_mass_between(nodes, node.b, low, high, ends, width, lean)
-            first += _log_constant(node, lean)
-            second += node.r if lean > 0 else node.p if lean < 0 else node.q
-            return outwards(log_sum(first, second), _WEIGHT_SLOP, lean)
-        if node.op == Op.TRUNCATE:
+        if node.op == Opcode.CATEGORICAL:
+            low, high = wholes(low, high, ends, direction)
+            return _log_categorical(nodes, node, low, high, direction)
+        if node.op == Opcode.SIN_OF or node.op == Opcode.MODULO_OF:
+            return 0.0 if direction > 0 and not max(low, -high) > 1.001 * node.p else -math.inf
+        if node.op == Opcode.MIX:
+            first = log_mass_between(nodes, node.a, low, high, ends, width, direction)
+            second = log_mass_between(nodes, node.b, low, high, ends, width, direction)
+            first += _log_constant(node, direction)
+            second += node.r if direction > 0 else node.p if direction < 0 else node.q
+            return outwards(log_sum(first, second), _WEIGHT_ERROR, direction)
+        if node.op == Opcode.TRUNCATE:
             bottom, top = nodes[node.b], nodes[node.c]
-            if low < bottom.value - lean * bottom.error:
-                low, ends = bottom.value - lean * bottom.error, ends & HIGH_OPEN
-            if high > top.value + lean * top.error:
-                high, ends = top.value + lean * top.error, ends & LOW_OPEN
-            mass = log_mass_between(nodes, node.a, low, high, ends, width, lean)
-            return _share(mass, node, _WEIGHT_SLOP, lean)
-        if node.op == Op.LARGEST or node.op == Op.TILT:
-            mass = log_mass_between(nodes, node.a, low, high, ends, math.inf, lean)
+            if low < bottom.value - direction * bottom.error:
+                low, ends = bottom.value - direction * bottom.error, ends & HIGH_OPEN
+            if high > top.value + direction * top.error:
+                high, ends = top.value + direction * top.error, ends & LOW_OPEN
+            mass = log_mass_between(nodes, node.a, low, high, ends, width, direction)
+            return _share(mass, node, _WEIGHT_ERROR, direction)
+        if node.op == Opcode.LARGEST or node.op == Opcode.TILT:
+            mass = log_mass_between(nodes, node.a, low, high, ends, math.inf, direction)
             if mass == -math.inf:
                 return mass
             cap, edge = mass, CLOSED if ends & LOW_OPEN else HIGH_OPEN
             if width < 0.999 * (high - low):
-                cap = log_mass_between(nodes, node.a, low, high, ends, width, lean)
-            # The rise of F^k grows with what lies below, so that must lean the same way as the mass.
-            below = log_mass_between(nodes, node.a, -math.inf, low, edge, math.inf, lean)
-            if node.op == Op.LARGEST:
-                return _log_largest(node.p, below, mass, cap, lean)
-            other = log_mass_between(nodes, node.a, -math.inf, low, edge, math.inf, -lean) if lean else below
-            return _log_tilted(nodes, node, math.exp(below), math.exp(other), mass, cap, lean)
-        low, high, ends, width = preimage(nodes, node, (low, high, ends, width), lean)
+                cap = log_mass_between(nodes, node.a, low, high, ends, width, direction)
+            # The rise of F^k grows with what lies below, so that must be rounded the same way as the mass.
+            below = log_mass_between(nodes, node.a, -math.inf, low, edge, math.inf, direction)
+            if node.op == Opcode.LARGEST:
+                return _log_largest(node.p, below, mass, cap, direction)
+            other = (
+                log_mass_between(nodes, node.a, -math.inf, low, edge, math.inf, -direction)
+                if direction
+                else below
+            )
+            return _log_tilted(nodes, node, math.exp(below), math.exp(other), mass, cap, direction)
+        low, high, ends, width = preimage(nodes, node, (low, high, ends, width), direction)
         place = node.a
 
 
 @compiled
-def _log_constant(node: Any, lean: float) -> float:
-    return float(node.most if lean > 0 else node.least if lean < 0 else node.log_constant)
+def _log_constant(node: Any, direction: float) -> float:
+    return float(node.most if direction > 0 else node.least if direction < 0 else node.log_constant)
 
 
 @compiled
-def _share(mass: float, node: Any, slop: float, lean: float) -> float:
-    """A mass over the node's total, which must lean the other way."""
-    return mass if mass == -math.inf else outwards(mass - _log_constant(node, -lean), slop, lean)
+def _share(mass: float, node: Any, relative_error: float, direction: float) -> float:
+    """A mass over the node's total, which must be rounded the other way."""
+    return (
+        mass
+        if mass == -math.inf
+        else outwards(mass - _log_constant(node, -direction), relative_error, direction)
+    )
 
 
 @compiled
-def _weight(number: Any, lean: float) -> float:
-    return float(max(number.value + lean * number.error, 0.0))
+def _weight(number: Any, direction: float) -> float:
+    return float(max(number.value + direction * number.error, 0.0))
 
 
 @compiled
-def _log_categorical(nodes: Records, node: Any, first: float, last: float, lean: float) -> float:
+def _log_categorical(nodes: Records, node: Any, first: float, last: float, direction: float) -> float:
     total = 0.0
     for index in range(int(min(max(first, 0.0), node.b)), int(max(min(last, node.b - 1), -1.0)) + 1):
-        total += _weight(nodes[node.a + index], lean)
-    return _share(math.log(total), node, BASE_SLOP, lean)
+        total += _weight(nodes[node.a + index], direction)
+    return _share(math.log(total), node, BASE_ERROR, direction)
 
 
 @compiled
-def _log_largest(draws: float, below: float, mass: float, cap: float, lean: float) -> float:
+def _log_largest(draws: float, below: float, mass: float, cap: float, direction: float) -> float:
     """log(F(high)^k - F(low)^k), or the cap times the steepest slope of F^k."""
     top = min(log_sum(below, mass), 0.0)
     if cap < mass or mass - top < -40 - math.log(draws):
         rise = math.log(draws) + (draws - 1) * top + min(cap, mass)
     else:
         rise = draws * top + log_rest(draws * log_rest(min(mass - top, 0.0)))
-    return outwards(max(rise, -HUGE) if lean > 0 else rise, BASE_SLOP + 4 * ROUNDING * draws, lean)
+    return outwards(max(rise, -HUGE) if direction > 0 else rise, BASE_ERROR + 4 * ROUNDING * draws, direction)
 
 
 @compiled
 def _log_tilted(
-    nodes: Records, node: Any, below: float, other: float, mass: float, cap: float, lean: float
+    nodes: Records, node: Any, below: float, other: float, mass: float, cap: float, direction: float
 ) -> float:
     """The mass times the mean weight of the slices that it covers, or the cap times their largest weight.
 
@@ -135,16 +145,18 @@ def _log_tilted(
     start = below * slices
     end = start + math.exp(mass) * slices
     # An end this close to the edge of a slice may really lie across it.
-    doubt = slices * (abs(below - other) + abs(lean) * BASE_SLOP)
-    first, last = min(int(max(start - doubt, 0.0)), slices - 1), min(int(end + doubt), slices - 1)
+    uncertainty = slices * (abs(below - other) + abs(direction) * BASE_ERROR)
+    first, last = min(int(max(start - uncertainty, 0.0)), slices - 1), min(int(end + uncertainty), slices - 1)
     heaviest, lightest, covered = 0.0, math.inf, 0.0
     for index in range(first, last + 1):
-        weight = _weight(nodes[node.b + index], lean)
+        weight = _weight(nodes[node.b + index], direction)
         heaviest, lightest = max(heaviest, weight), min(lightest, weight)
         top = end if index == last else min(end, index + 1.0)
         covered += weight * max(top - max(start, index), 0.0)
     if cap < mass or not end - start > 1e-13 * slices or first == last:
-        mean = lightest if lean < 0 else heaviest
+        mean = lightest if direction < 0 else heaviest
     else:
-        mean = min(max((covered + lean * 2 * doubt * heaviest) / (end - start), lightest), heaviest)
-    return _share(min(cap, mass) + math.log(mean * slices), node, BASE_SLOP, lean)
+        mean = min(
+            max((covered + direction * 2 * uncertainty * heaviest) / (end - start), lightest), heaviest
+        )
+    return _share(min(cap, mass) + math.log(mean * slices), node, BASE_ERROR, direction)

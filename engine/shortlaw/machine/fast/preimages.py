@@ -1,4 +1,4 @@
-"""The intervals that the maps, `round` and `clip` send into a given one, leaning on every rounding error."""
+"""The intervals that the maps, `round` and `clip` send into a given one, rounded outwards or inwards."""
 
 import math
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from shortlaw.machine.fast import balls
-from shortlaw.machine.fast.balls import ROUNDING, TINY, leaning
+from shortlaw.machine.fast.balls import ROUNDING, TINY, end_of
 from shortlaw.machine.fast.jit import compiled, inlined
-from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Op, Records
+from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Opcode, Records
 
 Span = tuple[float, float, int, float]
 """low, high, which ends are open, and the width of the stretches whose mass is capped."""
@@ -18,72 +18,77 @@ _STRETCH = 1 + 1e-12
 
 
 @compiled
-def reaches_down(low: float, ends: int, number: Any, lean: float) -> bool:
-    x = leaning((number.value, number.error), lean)
+def reaches_down(low: float, ends: int, number: Any, direction: float) -> bool:
+    x = end_of((number.value, number.error), direction)
     return bool(low < x or (low == x and not ends & LOW_OPEN))
 
 
 @compiled
-def reaches_up(high: float, ends: int, number: Any, lean: float) -> bool:
-    x = leaning((number.value, number.error), -lean)
+def reaches_up(high: float, ends: int, number: Any, direction: float) -> bool:
+    x = end_of((number.value, number.error), -direction)
     return bool(high > x or (high == x and not ends & HIGH_OPEN))
 
 
 @inlined
-def wholes(low: float, high: float, ends: int, lean: float) -> tuple[float, float]:
+def wholes(low: float, high: float, ends: int, direction: float) -> tuple[float, float]:
     """The first and last integer inside. Past 2^53 the next float would skip some."""
     first, last = np.ceil(low), np.floor(high)
-    if ends & LOW_OPEN and first == low and abs(low) < (math.inf if lean < 0 else 2.0**53):
+    if ends & LOW_OPEN and first == low and abs(low) < (math.inf if direction < 0 else 2.0**53):
         first += max(1.0, np.floor(abs(low) * ROUNDING))
-    if ends & HIGH_OPEN and last == high and abs(high) < (math.inf if lean < 0 else 2.0**53):
+    if ends & HIGH_OPEN and last == high and abs(high) < (math.inf if direction < 0 else 2.0**53):
         last -= max(1.0, np.floor(abs(high) * ROUNDING))
     return first, last
 
 
 @inlined
-def preimage(nodes: Records, node: Any, span: Span, lean: float) -> Span:
+def preimage(nodes: Records, node: Any, span: Span, direction: float) -> Span:
     low, high, ends, width = span
     c, error = nodes[node.b].value, nodes[node.b].error
-    if node.op == Op.SHIFT:
-        return _moved(low, -c, error, -lean), _moved(high, -c, error, lean), ends, width
-    if node.op == Op.STRETCH:
-        return _divided(span, c, error, lean)
-    if node.op == Op.ABS_OF or node.op == Op.FLOOR_OF:
+    if node.op == Opcode.SHIFT:
+        return _moved(low, -c, error, -direction), _moved(high, -c, error, direction), ends, width
+    if node.op == Opcode.STRETCH:
+        return _divided(span, c, error, direction)
+    if node.op == Opcode.ABS_OF or node.op == Opcode.FLOOR_OF:
         return _mirrored(span) if node.sign < 0 else span
-    if node.op == Op.EXP_OF:
-        return _log(low, -lean), _log(high, lean), ends, _STRETCH * width / abs(max(low, 0.0)) + TINY
-    if node.op == Op.LOG_OF:
-        high = _exp(high, lean)
-        return _exp(low, -lean), high, ends, _STRETCH * width * high + TINY
-    if node.op == Op.POWER_OF:
-        return _roots(node, span, c, lean)
-    if node.op == Op.ROUND:
-        low, high, ends, width = _divided(span, c, error, lean)
-        first, last = wholes(low, high, ends, lean)
+    if node.op == Opcode.EXP_OF:
+        return (
+            _log(low, -direction),
+            _log(high, direction),
+            ends,
+            _STRETCH * width / abs(max(low, 0.0)) + TINY,
+        )
+    if node.op == Opcode.LOG_OF:
+        high = _exp(high, direction)
+        return _exp(low, -direction), high, ends, _STRETCH * width * high + TINY
+    if node.op == Opcode.POWER_OF:
+        return _roots(node, span, c, direction)
+    if node.op == Opcode.ROUND:
+        low, high, ends, width = _divided(span, c, error, direction)
+        first, last = wholes(low, high, ends, direction)
         if first > last:
             return _EMPTY
-        low = _times(_moved(first, -0.5, 0.0, -lean), c, error, -lean)
-        high = _times(_moved(last, 0.5, 0.0, lean), c, error, lean)
+        low = _times(_moved(first, -0.5, 0.0, -direction), c, error, -direction)
+        high = _times(_moved(last, 0.5, 0.0, direction), c, error, direction)
         return low, high, HIGH_OPEN, _STRETCH * np.ceil(width) * (c + error)
     # What is left is `clip`: an interval that holds an end collects the whole tail beyond it.
     bottom, top = nodes[node.b], nodes[node.c]
-    if not (reaches_up(high, ends, bottom, lean) and reaches_down(low, ends, top, lean)):
+    if not (reaches_up(high, ends, bottom, direction) and reaches_down(low, ends, top, direction)):
         return _EMPTY
-    if reaches_down(low, ends, bottom, lean):
+    if reaches_down(low, ends, bottom, direction):
         low, width = -math.inf, math.inf
-    if reaches_up(high, ends, top, lean):
+    if reaches_up(high, ends, top, direction):
         high, width = math.inf, math.inf
     return low, high, ends, width
 
 
 @compiled
 def _moved(x: float, by: float, error: float, direction: float) -> float:
-    return x if math.isinf(x) else leaning(balls.add(x, 0.0, by, error), direction)
+    return x if math.isinf(x) else end_of(balls.add(x, 0.0, by, error), direction)
 
 
 @compiled
 def _times(x: float, by: float, error: float, direction: float) -> float:
-    return x * by if math.isinf(x) else leaning(balls.multiply(x, 0.0, by, error), direction)
+    return x * by if math.isinf(x) else end_of(balls.multiply(x, 0.0, by, error), direction)
 
 
 @compiled
@@ -92,17 +97,17 @@ def _over(x: float, by: float, error: float, direction: float) -> float:
     if error > 1e-3 * by:  # A wide range, for which a ball around the quotient would be loose.
         by -= np.sign(x) * direction * error
         error = ROUNDING * by
-    return x / by if math.isinf(x) else leaning(balls.divide(x, 0.0, by, error), direction)
+    return x / by if math.isinf(x) else end_of(balls.divide(x, 0.0, by, error), direction)
 
 
 @compiled
 def _log(x: float, direction: float) -> float:
-    return -math.inf if x <= 0 else x if x == math.inf else leaning(balls.log(x, 0.0), direction)
+    return -math.inf if x <= 0 else x if x == math.inf else end_of(balls.log(x, 0.0), direction)
 
 
 @compiled
 def _exp(x: float, direction: float) -> float:
-    return x if math.isinf(x) else leaning(balls.exp(x, 0.0), direction)
+    return x if math.isinf(x) else end_of(balls.exp(x, 0.0), direction)
 
 
 @compiled
@@ -116,12 +121,12 @@ def _mirrored(span: Span) -> Span:
 
 
 @compiled
-def _divided(span: Span, by: float, error: float, lean: float) -> Span:
+def _divided(span: Span, by: float, error: float, direction: float) -> Span:
     low, high, ends, width = _mirrored(span) if by < 0 else span
     by = abs(by)
     if by != 1 or error:
         width = _STRETCH * width / (by - error) + TINY
-    return _over(low, by, error, -lean), _over(high, by, error, lean), ends, width
+    return _over(low, by, error, -direction), _over(high, by, error, direction), ends, width
 
 
 @compiled
@@ -130,11 +135,11 @@ def _signed_root(node: Any, x: float, direction: float) -> float:
     if x == 0 or math.isinf(x):
         return math.copysign(math.pow(abs(x), node.p), x)
     size, error = balls.power(abs(x), 0.0, node.p, node.q)
-    return leaning((math.copysign(size, x), error), direction)
+    return end_of((math.copysign(size, x), error), direction)
 
 
 @compiled
-def _roots(node: Any, span: Span, exponent: float, lean: float) -> Span:
+def _roots(node: Any, span: Span, exponent: float, direction: float) -> Span:
     low, high, ends, width = _mirrored(span) if node.sign < 0 and exponent % 2 == 1 else span
     if node.sign:
         if high < 0:
@@ -144,7 +149,7 @@ def _roots(node: Any, span: Span, exponent: float, lean: float) -> Span:
         low, high = abs(low), abs(high)  # Of the two zeros, only the positive one will do.
     if exponent < 0:
         low, high, ends = high, low, _swapped(ends)
-    start, end = _signed_root(node, low, -lean), _signed_root(node, high, lean)
+    start, end = _signed_root(node, low, -direction), _signed_root(node, high, direction)
     if low * high > 0 and abs(low + high) < math.inf:
         slope = (abs(node.p) + node.q) * max(abs(start / low), abs(end / high))
         width = width * slope * (1 + 1e-9 + 2000 * node.q) + TINY if slope > TINY else math.inf

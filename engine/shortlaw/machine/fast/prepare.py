@@ -9,6 +9,7 @@ from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, Ball
 from shortlaw.machine.fast.covers import cover
 from shortlaw.machine.fast.extremes import loosen
+from shortlaw.machine.fast.family_masses import MOST_ERROR, prepare_family, range_state
 from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import (
     CLOSED,
@@ -21,48 +22,53 @@ from shortlaw.machine.fast.layout import (
     UPPER,
     VALID,
     Floats,
-    Op,
+    Opcode,
     Records,
 )
-from shortlaw.machine.fast.leaves import MOST_SLOP, prepare_family, range_state
 from shortlaw.machine.fast.measure import log_mass_between
 
 _INF = math.inf
 
 
 @compiled
-def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, lean: float) -> int:
+def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, direction: float) -> int:
     """Fills `nodes` from the code and the values of its holes. Returns the state of the whole program."""
     is_clean = True
     for place in range(len(code)):
-        is_clean &= step(nodes, nodes[place], code[place], values, errors, lean)
+        is_clean &= step(nodes, nodes[place], code[place], values, errors, direction)
     # A fault in a `let` spoils the program even if the name is never used.
-    return int(max(nodes[len(code) - 1].state, VALID if is_clean or lean == ESTIMATE else DOUBTFUL))
+    return int(max(nodes[len(code) - 1].state, VALID if is_clean or direction == ESTIMATE else DOUBTFUL))
 
 
 @inlined
-def step(nodes: Records, node: Any, instruction: Any, values: Floats, errors: Floats, lean: float) -> bool:
+def step(
+    nodes: Records, node: Any, instruction: Any, values: Floats, errors: Floats, direction: float
+) -> bool:
     """Runs one plain instruction, and says whether it is surely free of faults."""
     node.op, node.a, node.b, node.c = instruction.op, instruction.a, instruction.b, instruction.c
     node.work, node.is_range = 2, False
-    if node.op == Op.HOLE:
+    if node.op == Opcode.HOLE:
         node.value, node.error, node.is_range = values[node.a], abs(errors[node.a]), errors[node.a] < 0
-    elif node.op == Op.CONSTANT:
+    elif node.op == Opcode.CONSTANT:
         node.value, node.error = instruction.value, instruction.error
     elif node.op < FIRST_LAW:
         node.value, node.error = _number(nodes, node)
         node.is_range = nodes[node.a].is_range or nodes[node.b].is_range
     else:
-        if node.op >= Op.FAMILY and (
+        if node.op >= Opcode.FAMILY and (
             nodes[node.a].is_range or nodes[node.b].is_range or nodes[node.c].is_range
         ):
             cover(nodes, node)
-        elif node.op >= Op.FAMILY:
+        elif node.op >= Opcode.FAMILY:
             prepare_family(nodes, node)
-            if (node.state == UNKNOWN or node.slop > MOST_SLOP) and node.state != INVALID and lean > 0:
+            if (
+                (node.state == UNKNOWN or node.relative_error > MOST_ERROR)
+                and node.state != INVALID
+                and direction > 0
+            ):
                 loosen(nodes, node)
         else:
-            _prepare_law(nodes, node, lean)
+            _prepare_law(nodes, node, direction)
         if node.state == UNKNOWN:
             _set_range(node, (-_INF, _INF), (_INF, _INF))
             node.atoms = True
@@ -74,10 +80,10 @@ def _number(nodes: Records, node: Any) -> Ball:
     x, y = nodes[node.a], nodes[node.b]
     if node.a == node.b and x.error < _INF and not math.isnan(x.value):
         # One name on both sides: balls would forget that the errors are the same.
-        if node.op == Op.SUBTRACT:
+        if node.op == Opcode.SUBTRACT:
             return 0.0, 0.0
-        if (node.op == Op.DIVIDE or node.op == Op.MODULO) and abs(x.value) > x.error:
-            return (1.0 if node.op == Op.DIVIDE else 0.0), 0.0
+        if (node.op == Opcode.DIVIDE or node.op == Opcode.MODULO) and abs(x.value) > x.error:
+            return (1.0 if node.op == Opcode.DIVIDE else 0.0), 0.0
     return balls.apply(node.op, x.value, x.error, y.value, y.error)
 
 
@@ -105,18 +111,18 @@ def _set_range(node: Any, low: Ball, high: Ball) -> None:
 
 
 @compiled
-def _prepare_law(nodes: Records, node: Any, lean: float) -> None:
-    if node.op == Op.EXACTLY:
+def _prepare_law(nodes: Records, node: Any, direction: float) -> None:
+    if node.op == Opcode.EXACTLY:
         atom = nodes[node.a]
         node.state, node.atoms = _finite_state(atom), True
         _set_range(node, (atom.value, atom.error), (atom.value, atom.error))
         if math.isinf(atom.value):  # An overflow still tells which way the atom lies.
             node.state = DOUBTFUL
             _set_range(node, (-_INF, _INF), (_INF, _INF))
-    elif node.op == Op.CATEGORICAL:
+    elif node.op == Opcode.CATEGORICAL:
         node.state, node.atoms = _prepare_weights(nodes, node, node.a, node.b), True
         _set_range(node, (0.0, 0.0), (node.b - 1.0, 0.0))
-    elif node.op == Op.MIX:
+    elif node.op == Opcode.MIX:
         _prepare_mix(nodes, node)
     else:
         inner = nodes[node.a]
@@ -124,7 +130,7 @@ def _prepare_law(nodes: Records, node: Any, lean: float) -> None:
         _set_range(node, (inner.low, inner.low_error), (inner.high, inner.high_error))
         if inner.state != INVALID:
             # An unknown law stays known in part: under `exp`, it still has no mass below 0.
-            node.state = max(min(inner.state, DOUBTFUL), _prepare_wrapper(nodes, node, lean))
+            node.state = max(min(inner.state, DOUBTFUL), _prepare_wrapper(nodes, node, direction))
 
 
 @compiled
@@ -177,41 +183,41 @@ def _outer(x: Ball, y: Ball, direction: float) -> Ball:
 
 
 @compiled
-def _prepare_wrapper(nodes: Records, node: Any, lean: float) -> int:
+def _prepare_wrapper(nodes: Records, node: Any, direction: float) -> int:
     """For a law made from one other. It starts with that law's range."""
     number, op = nodes[node.b], node.op
-    if op == Op.TRUNCATE or op == Op.CLIP:
-        return _prepare_limits(nodes, node, lean)
-    if op == Op.TILT:
+    if op == Opcode.TRUNCATE or op == Opcode.CLIP:
+        return _prepare_limits(nodes, node, direction)
+    if op == Opcode.TILT:
         return _prepare_weights(nodes, node, node.b, node.c)
-    if op == Op.LARGEST:
+    if op == Opcode.LARGEST:
         node.p = np.rint(number.value)
         return _state(number, 1.0, _INF, True, True)
-    if op == Op.EXP_OF:
-        _carry(node, Op.EXP, 0.0, 0.0, True, 0.0, _INF)
+    if op == Opcode.EXP_OF:
+        _carry(node, Opcode.EXP, 0.0, 0.0, True, 0.0, _INF)
         return VALID
-    if op == Op.SHIFT:
-        _carry(node, Op.ADD, number.value, number.error, True, -_INF, _INF)
+    if op == Opcode.SHIFT:
+        _carry(node, Opcode.ADD, number.value, number.error, True, -_INF, _INF)
         return _finite_state(number)
-    if op == Op.STRETCH:
+    if op == Opcode.STRETCH:
         _stretch(node, number.value, number.error)
         return _nonzero_state(number, True)
-    if op == Op.ROUND:
-        _carry(node, Op.DIVIDE, number.value, number.error, True, -_INF, _INF)
-        _carry(node, Op.ADD, 0.5, 0.0, True, -_INF, _INF)
-        _carry(node, Op.FLOOR, 0.0, 0.0, True, -_INF, _INF)
+    if op == Opcode.ROUND:
+        _carry(node, Opcode.DIVIDE, number.value, number.error, True, -_INF, _INF)
+        _carry(node, Opcode.ADD, 0.5, 0.0, True, -_INF, _INF)
+        _carry(node, Opcode.FLOOR, 0.0, 0.0, True, -_INF, _INF)
         _stretch(node, number.value, number.error)
         node.atoms = True
         return max(_state(number, 0.0, _INF, False, False), _nonzero_state(number, True))
-    if op == Op.FLOOR_OF:
+    if op == Opcode.FLOOR_OF:
         node.sign = 1.0  # Where it is valid, it changes nothing.
         return DOUBTFUL if node.atoms else INVALID
-    if op == Op.SIN_OF or op == Op.MODULO_OF:
+    if op == Opcode.SIN_OF or op == Opcode.MODULO_OF:
         # These are left to the exact machine, unless they clearly fail or miss the data: no size passes p.
-        period = math.pi if op == Op.SIN_OF else abs(number.value) + number.error
+        period = math.pi if op == Opcode.SIN_OF else abs(number.value) + number.error
         span = node.high - node.low - node.high_error - node.low_error
         _set_range(node, (-_INF, _INF), (_INF, _INF))
-        node.p = 1.0 if op == Op.SIN_OF else period
+        node.p = 1.0 if op == Opcode.SIN_OF else period
         return INVALID if span > 1.001 * period else DOUBTFUL
     return _prepare_one_sided(nodes, node, number)
 
@@ -234,11 +240,11 @@ def _carry(node: Any, op: int, c: float, error: float, rising: bool, at_minus: f
 
 @compiled
 def _stretch(node: Any, c: float, error: float) -> None:
-    _carry(node, Op.MULTIPLY, c, error, c > 0, -_INF * c, _INF * c)
+    _carry(node, Opcode.MULTIPLY, c, error, c > 0, -_INF * c, _INF * c)
 
 
 @compiled
-def _prepare_limits(nodes: Records, node: Any, lean: float) -> int:
+def _prepare_limits(nodes: Records, node: Any, direction: float) -> int:
     bottom, top = nodes[node.b], nodes[node.c]
     state = max(_finite_state(bottom), _finite_state(top))
     if state != VALID:
@@ -250,40 +256,40 @@ def _prepare_limits(nodes: Records, node: Any, lean: float) -> int:
     ends = (bottom.value, bottom.error), (top.value, top.error)
     low = _outer(_outer((node.low, node.low_error), ends[0], 1.0), ends[1], -1.0)
     _set_range(node, low, _outer(_outer((node.high, node.high_error), ends[0], 1.0), ends[1], -1.0))
-    if node.op == Op.CLIP:
+    if node.op == Opcode.CLIP:
         node.atoms = True
         return VALID
     node.least = _log_kept(nodes, node, LOWER)
     node.most = _log_kept(nodes, node, UPPER)
-    node.log_constant = _log_kept(nodes, node, ESTIMATE) if lean == ESTIMATE else node.least
+    node.log_constant = _log_kept(nodes, node, ESTIMATE) if direction == ESTIMATE else node.least
     return VALID if node.log_constant > -_INF else INVALID if node.most == -_INF else DOUBTFUL
 
 
 @compiled
-def _log_kept(nodes: Records, node: Any, lean: float) -> float:
+def _log_kept(nodes: Records, node: Any, direction: float) -> float:
     bottom, top = nodes[node.b], nodes[node.c]
-    low, high = bottom.value - lean * bottom.error, top.value + lean * top.error
-    return log_mass_between(nodes, node.a, low, high, CLOSED, _INF, lean)
+    low, high = bottom.value - direction * bottom.error, top.value + direction * top.error
+    return log_mass_between(nodes, node.a, low, high, CLOSED, _INF, direction)
 
 
 @compiled
 def _prepare_one_sided(nodes: Records, node: Any, number: Any) -> int:
     """For `log`, `abs` and powers, most of which need a law that keeps to one side of 0."""
-    exponent, error = (number.value, number.error) if node.op == Op.POWER_OF else (1.0, 0.0)
-    state = _nonzero_state(number, False) if node.op == Op.POWER_OF else VALID
+    exponent, error = (number.value, number.error) if node.op == Opcode.POWER_OF else (1.0, 0.0)
+    state = _nonzero_state(number, False) if node.op == Opcode.POWER_OF else VALID
     if state != VALID:
         return state
     node.p, node.q = balls.divide(1.0, 0.0, exponent, error)
     is_whole = error == 0 and exponent == np.floor(exponent)
-    if node.op == Op.POWER_OF and is_whole and exponent > 0 and exponent % 2 == 1:
+    if node.op == Opcode.POWER_OF and is_whole and exponent > 0 and exponent % 2 == 1:
         node.sign = 0.0
-        _carry(node, Op.POWER, exponent, 0.0, True, -_INF, _INF)
+        _carry(node, Opcode.POWER, exponent, 0.0, True, -_INF, _INF)
         return VALID
     has_negative, has_positive = node.low < -node.low_error, node.high > node.high_error
     may_be_whole = abs(exponent - np.rint(exponent)) <= error
-    if has_negative and (node.op == Op.LOG_OF or not may_be_whole or (has_positive and is_whole)):
+    if has_negative and (node.op == Opcode.LOG_OF or not may_be_whole or (has_positive and is_whole)):
         return INVALID
-    needs_gap = node.op == Op.LOG_OF or exponent < 0
+    needs_gap = node.op == Opcode.LOG_OF or exponent < 0
     if needs_gap and node.atoms and log_mass_between(nodes, node.a, 0.0, 0.0, CLOSED, _INF, LOWER) > -_INF:
         return INVALID
     if not node.low >= node.low_error and (
@@ -295,12 +301,12 @@ def _prepare_one_sided(nodes: Records, node: Any, number: Any) -> int:
     if not node.low >= node.low_error or (needs_gap and node.atoms and not node.low > node.low_error):
         state = DOUBTFUL
     starts_at_zero = node.low == 0 and node.low_error == 0
-    if node.op == Op.LOG_OF:
-        _carry(node, Op.LOG, 0.0, 0.0, True, -_INF, _INF)
+    if node.op == Opcode.LOG_OF:
+        _carry(node, Opcode.LOG, 0.0, 0.0, True, -_INF, _INF)
         if starts_at_zero:
             node.low, node.low_error = -_INF, 0.0
-    elif node.op == Op.POWER_OF:
-        _carry(node, Op.POWER, exponent, error, exponent > 0, math.nan, _INF if exponent > 0 else 0.0)
+    elif node.op == Opcode.POWER_OF:
+        _carry(node, Opcode.POWER, exponent, error, exponent > 0, math.nan, _INF if exponent > 0 else 0.0)
         if starts_at_zero and exponent < 0:
             node.high, node.high_error = _INF, 0.0
         if node.sign < 0 and exponent % 2 == 1:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from shortlaw.machine.fast.family_masses import range_state
 from shortlaw.machine.fast.jit import compiled, inlined, kernel
 from shortlaw.machine.fast.layout import (
     DOUBTFUL,
@@ -16,14 +17,15 @@ from shortlaw.machine.fast.layout import (
     VALID,
     Floats,
     Integers,
-    Op,
+    Opcode,
     Records,
 )
-from shortlaw.machine.fast.leaves import range_state
 from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import step
 
-ROW = np.dtype([(name, "f8") for name in ("value", "error", "low", "high", "blur", "is_tail")], align=True)
+ROW = np.dtype(
+    [(name, "f8") for name in ("value", "error", "low", "high", "edge_error", "is_tail")], align=True
+)
 """An observation: the middle of its cell as a ball, then the cell's edges and a bound on their error."""
 
 Arrays = tuple[Records, Floats, Floats, Records]
@@ -41,10 +43,10 @@ def row_nats(
     values: Floats,
     errors: Floats,
     limits: Floats,
-    sheet: Arrays,
+    arrays: Arrays,
     chosen: Integers,
     weights: Floats,
-    lean: float,
+    direction: float,
     masses: Floats,
 ) -> tuple[Floats, int]:
     """Each program's nats on the chosen rows, or NaN if it is invalid; and the work done.
@@ -52,23 +54,26 @@ def row_nats(
     Program i is shape number shapes[i] with values[i] in its holes. It is left once it passes limits[i].
     If `masses` has room, it gets the log mass of each chosen row under each program.
     """
-    rows, last_resort = sheet[0], sheet[3]
+    rows, last_resort = arrays[0], arrays[3]
     nodes, spare = np.zeros(np.diff(starts).max(), NODE), np.zeros(len(last_resort), NODE)
     for place in range(len(last_resort)):
-        step(spare, spare[place], last_resort[place], weights, weights, lean)
+        step(spare, spare[place], last_resort[place], weights, weights, direction)
     nats, work = np.zeros(len(shapes)), 0
     for i in range(len(shapes)):
         program = code[starts[shapes[i]] : starts[shapes[i] + 1]]
         for j in range(len(chosen)):
             row = rows[chosen[j]]
-            state = _run(nodes, program, values[i], errors[i], sheet, chosen[j], lean)
+            state = _run(nodes, program, values[i], errors[i], arrays, chosen[j], direction)
             work += 2 * len(program) + 6
-            if state in (VALID, _EARLY) or (lean > 0 and state == DOUBTFUL):
+            if state in (VALID, _EARLY) or (direction > 0 and state == DOUBTFUL):
                 own, root = (spare, len(spare) - 1) if state == _EARLY else (nodes, len(program) - 1)
-                low, high = row.low - lean * row.blur, math.inf if row.is_tail else row.high + lean * row.blur
-                mass = log_mass(own, root, low, high, math.inf, lean)
+                low, high = (
+                    row.low - direction * row.edge_error,
+                    math.inf if row.is_tail else row.high + direction * row.edge_error,
+                )
+                mass = log_mass(own, root, low, high, math.inf, direction)
             else:
-                mass = math.nan if state == INVALID else 0.0 if lean > 0 else -math.inf
+                mass = math.nan if state == INVALID else 0.0 if direction > 0 else -math.inf
             nats[i] -= weights[j] * mass
             if masses.size:
                 masses[i, j] = mass
@@ -79,7 +84,7 @@ def row_nats(
 
 @compiled
 def _run(
-    nodes: Records, code: Records, values: Floats, errors: Floats, sheet: Arrays, row: int, lean: float
+    nodes: Records, code: Records, values: Floats, errors: Floats, arrays: Arrays, row: int, direction: float
 ) -> int:
     """Fills `nodes` for one row, and returns the program's state there."""
     is_clean, place = True, 0
@@ -87,43 +92,43 @@ def _run(
         node, instruction = nodes[place], code[place]
         place += 1
         if instruction.op >= FIRST_PLAIN:
-            is_clean &= step(nodes, node, instruction, values, errors, lean)
-        elif instruction.op == Op.JUMP:
+            is_clean &= step(nodes, node, instruction, values, errors, direction)
+        elif instruction.op == Opcode.JUMP:
             place = instruction.a
-        elif instruction.op == Op.JOIN:
+        elif instruction.op == Opcode.JOIN:
             nodes[place - 1] = nodes[instruction.b if nodes[instruction.a].value else instruction.c]
         else:
-            state = _read(nodes, node, instruction, sheet, row, lean)
+            state = _read(nodes, node, instruction, arrays, row, direction)
             if state != VALID:
                 is_sure = (is_clean or state != _EARLY) and not _may_be_skipped(nodes, code, place)
-                return state if is_sure or lean == ESTIMATE else UNKNOWN
-            if instruction.op >= Op.IF_LESS and not node.value:
+                return state if is_sure or direction == ESTIMATE else UNKNOWN
+            if instruction.op >= Opcode.IF_LESS and not node.value:
                 place = instruction.c
-    return int(max(nodes[len(code) - 1].state, VALID if is_clean or lean == ESTIMATE else DOUBTFUL))
+    return int(max(nodes[len(code) - 1].state, VALID if is_clean or direction == ESTIMATE else DOUBTFUL))
 
 
 @inlined
-def _read(nodes: Records, node: Any, instruction: Any, sheet: Arrays, row: int, lean: float) -> int:
+def _read(nodes: Records, node: Any, instruction: Any, arrays: Arrays, row: int, direction: float) -> int:
     """For `t`, `past`, an input or a test, whose value is 1 if it holds."""
     node.error, node.is_range = 0.0, False
-    if instruction.op == Op.TIME:
+    if instruction.op == Opcode.TIME:
         node.value = row + 1.0
-    elif instruction.op == Op.INPUT:
-        node.value, node.error = sheet[1][row, instruction.a], sheet[2][row, instruction.a]
-    elif instruction.op == Op.PAST:
+    elif instruction.op == Opcode.INPUT:
+        node.value, node.error = arrays[1][row, instruction.a], arrays[2][row, instruction.a]
+    elif instruction.op == Opcode.PAST:
         lag = nodes[instruction.a]
         state = range_state(lag.value, lag.error, 1.0, math.inf, True, True)
         if state != VALID:
             return max(state, UNKNOWN)
         if lag.value > row:
             return _EARLY
-        node.value, node.error = sheet[0][row - int(lag.value)].value, sheet[0][row - int(lag.value)].error
+        node.value, node.error = arrays[0][row - int(lag.value)].value, arrays[0][row - int(lag.value)].error
     else:
         x, y = nodes[instruction.a], nodes[instruction.b]
-        gap, doubt = x.value - y.value, (x.error + y.error) * abs(lean) * 1.001
-        if math.isnan(gap) or (doubt != 0 and not abs(gap) > doubt):
+        gap, uncertainty = x.value - y.value, (x.error + y.error) * abs(direction) * 1.001
+        if math.isnan(gap) or (uncertainty != 0 and not abs(gap) > uncertainty):
             return INVALID if math.isnan(gap) and x.error + y.error == 0 else UNKNOWN
-        node.value = 1.0 if (gap < 0 if instruction.op == Op.IF_LESS else gap == 0) else 0.0
+        node.value = 1.0 if (gap < 0 if instruction.op == Opcode.IF_LESS else gap == 0) else 0.0
     return VALID
 
 
@@ -131,7 +136,7 @@ def _read(nodes: Records, node: Any, instruction: Any, sheet: Arrays, row: int, 
 def _may_be_skipped(nodes: Records, code: Records, place: int) -> bool:
     """Whether the code just before `place` may lie in a branch of weight 0, which is never run."""
     for later in range(place, len(code)):
-        if code[later].op == Op.MIX and code[later].c < place - 1:
+        if code[later].op == Opcode.MIX and code[later].c < place - 1:
             weight = nodes[code[later].c]
             if not weight.error < weight.value < 1 - weight.error:
                 return True

@@ -10,17 +10,17 @@ from shortlaw.machine.fast.compiler import compile_term, is_straight_line
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Records
 
-__all__ = ["MARGIN", "NO_HOLES", "enclose", "leaning_bits"]
+__all__ = ["MARGIN", "NO_HOLES", "directed_bits", "enclose"]
 
 NO_HOLES = np.zeros((1, 0))
 _SUM_ERROR = 1e-14
 
 
-def leaning_bits(
-    code: Records, values: Floats, errors: Floats, cells: Cells, lean: float
+def directed_bits(
+    code: Records, values: Floats, errors: Floats, cells: Cells, direction: float
 ) -> tuple[float, int]:
-    """The least data bits that one program can cost, if `lean` is UPPER, or the most; and the work done."""
-    low, high = cells.edges(lean)
+    """The least data bits that one program can cost, rounding UPPER, or the most; and the work done."""
+    low, high = cells.edges(direction)
     bits, work = 0.0, 0
     for counts, top, width in (
         (cells.counts, high, cells.width),
@@ -28,20 +28,20 @@ def leaning_bits(
     ):
         if (kept := counts > 0).any():
             masses, steps = log_masses(
-                code, values, errors, low[kept], top[kept], width if lean > 0 else math.inf, lean
+                code, values, errors, low[kept], top[kept], width if direction > 0 else math.inf, direction
             )
             with np.errstate(over="ignore"):
                 bits, work = bits - float(np.sum(masses[0] * counts[kept])) / math.log(2), work + steps
-    return bits * (1 - lean * _SUM_ERROR) - lean * MARGIN, work
+    return bits * (1 - direction * _SUM_ERROR) - direction * MARGIN, work
 
 
 def _is_judgeable(code: Records, cells: Cells) -> bool:
     """Whether floats pin down the mass of the first cell, or above it if that is censored."""
 
-    def log_mass(lean: float) -> float:
-        low, high = (edges[:1] for edges in cells.edges(lean))
+    def log_mass(direction: float) -> float:
+        low, high = (edges[:1] for edges in cells.edges(direction))
         high = high if cells.counts[0] else np.full(1, math.inf)
-        return float(log_masses(code, NO_HOLES, NO_HOLES, low, high, math.inf, lean)[0][0, 0])
+        return float(log_masses(code, NO_HOLES, NO_HOLES, low, high, math.inf, direction)[0][0, 0])
 
     least = log_mass(LOWER)
     return least > -math.inf and log_mass(UPPER) - least < 1
@@ -58,6 +58,6 @@ def enclose(program: Term, cells: Cells, is_hasty: bool = False) -> tuple[float,
     code = compile_term(program, cells.symbols)
     if is_hasty and not _is_judgeable(code, cells):
         return floor, math.inf, 20
-    least, work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, UPPER)
-    most, more_work = leaning_bits(code, NO_HOLES, NO_HOLES, cells, LOWER)
+    least, work = directed_bits(code, NO_HOLES, NO_HOLES, cells, UPPER)
+    most, more_work = directed_bits(code, NO_HOLES, NO_HOLES, cells, LOWER)
     return max(least, floor), most, work + more_work

@@ -14,7 +14,7 @@ from shortlaw.machine.exact.ranges import Range, is_odd
 from shortlaw.machine.exact.reals import HALF, ONE, ZERO, End, Number, as_float, ball
 from shortlaw.machine.exact.steps import finish
 from shortlaw.machine.frozen.chains import Chain, Stage, split
-from shortlaw.machine.frozen.leaves import Continuous, Lattice, Rounded
+from shortlaw.machine.frozen.mapped import Continuous, Lattice, Rounded
 from shortlaw.machine.frozen.nodes import Atoms, Mixture, Node
 from shortlaw.machine.frozen.reweighted import Extreme, Tilted, Truncated
 from shortlaw.machine.frozen.standard import Counts, standardised

@@ -8,8 +8,8 @@ from flint import arb, fmpz
 
 from shortlaw.machine.exact.reals import Number, ball
 from shortlaw.machine.frozen.chains import Stage
-from shortlaw.machine.frozen.leaves import Continuous, Lattice
 from shortlaw.machine.frozen.logs import Floats
+from shortlaw.machine.frozen.mapped import Continuous, Lattice
 from shortlaw.machine.frozen.nodes import Atoms, Mixture, Node
 from shortlaw.machine.frozen.quadrature import OutOfRange, expectations
 from shortlaw.machine.frozen.quantiles import quantiles

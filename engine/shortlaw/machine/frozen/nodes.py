@@ -126,7 +126,7 @@ class Mixture(Node):
                 yield source._replace(log_weight=source.log_weight + weight)
 
 
-class Table:
+class MassTable:
     """Masses in a row, with their sums from both ends."""
 
     def __init__(self, masses: Floats) -> None:
@@ -161,7 +161,7 @@ class Atoms(Node):
         self.atoms = [(weight / total, value) for weight, value in atoms]
         rows = sorted((*split(value), float(weight.mid().log())) for weight, value in self.atoms)
         self.x, self.rest, masses = np.array(rows).T
-        self.table = Table(masses)
+        self.table = MassTable(masses)
         self.low, self.high = rows[0][0], rows[-1][0]
 
     def _count(self, cut: Cut) -> Floats:

@@ -12,8 +12,8 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from shortlaw.machine.frozen.leaves import Continuous, Lattice
 from shortlaw.machine.frozen.logs import Floats, Mask
+from shortlaw.machine.frozen.mapped import Continuous, Lattice
 from shortlaw.machine.frozen.nodes import Atoms, Cut, Node, Source, Weighted
 from shortlaw.machine.frozen.quantiles import landmarks
 

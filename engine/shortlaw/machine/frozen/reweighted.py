@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import LOG_HALF, Floats, Tails, balanced, log_rest, nothing
-from shortlaw.machine.frozen.nodes import Cut, Node, Source, Table, Weighted
+from shortlaw.machine.frozen.nodes import Cut, MassTable, Node, Source, Weighted
 from shortlaw.machine.frozen.quantiles import first_reaching, landmarks, quantiles
 
 _Limit = tuple[float, float]
@@ -154,7 +154,7 @@ class Extreme(Reranked):
 class Tilted(Reranked):
     def __init__(self, inner: Node, log_shares: Floats) -> None:
         super().__init__(inner)
-        self.shares, self.slices = Table(log_shares), len(log_shares)
+        self.shares, self.slices = MassTable(log_shares), len(log_shares)
         used = np.flatnonzero(log_shares > -np.inf)
         if used[0] > 0:
             self.low = float(quantiles(inner, used[:1] / self.slices)[0])

@@ -8,7 +8,7 @@ from flint import arb, ctx
 
 from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
-from shortlaw.machine.exact.leaves import standard_member
+from shortlaw.machine.exact.members import standard_member
 from shortlaw.machine.exact.reals import Arithmetic, End, Number, as_float, ball, exact_end
 from shortlaw.machine.exact.special import Balls
 from shortlaw.machine.exact.steps import Undecided
@@ -16,7 +16,7 @@ from shortlaw.machine.frozen import arrays, decay
 from shortlaw.machine.frozen.chains import Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay, power_law
 from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference, nothing
-from shortlaw.machine.frozen.nodes import Table
+from shortlaw.machine.frozen.nodes import MassTable
 
 _LARGE = 1e6
 """From here on, the terms of a log density cancel too much for floats."""
@@ -103,10 +103,10 @@ class Counts(Standard):
     """A family on the whole numbers."""
 
     @cached_property
-    def _table(self) -> Table:
+    def _table(self) -> MassTable:
         if self.high - self.low > _MOST_TABULATED:
             raise ProgramError(f"{self.family.name} has too many values to add up: {self.high:g}.")
-        return Table(self.log_density(np.arange(self.low, self.high + 1)))
+        return MassTable(self.log_density(np.arange(self.low, self.high + 1)))
 
     def _tails(self, z: Floats) -> Tails:
         if self.family.cdf is None:

@@ -203,7 +203,7 @@ class Inversion:
         if name == "categorical":
             return self._whole_in(span, Interval(ZERO, fmpq(len(law.numbers) - 1)))
         if isinstance(law.primitive, Family) and law.primitive.discrete:
-            return self._whole_in(span, self.measure.leaf(law).support)
+            return self._whole_in(span, self.measure.member(law).support)
         return None
 
     def _whole_in(self, span: Interval, support: Interval) -> fmpq | None:

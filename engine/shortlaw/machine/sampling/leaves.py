@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlaw.language.families import Family
 from shortlaw.language.terms import Argument, Role
-from shortlaw.machine.exact.leaves import standard_member
+from shortlaw.machine.exact.members import standard_member
 from shortlaw.machine.exact.reals import LARGEST_WHOLE, Arithmetic, Number, as_float
 from shortlaw.machine.sampling.batches import Batch
 

@@ -10,7 +10,7 @@ import numpy as np
 from shortlaw.language.primitives import DIVIDE, HOLE
 from shortlaw.language.terms import Argument, Term
 from shortlaw.machine.fast.compiler import compile_term
-from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Op
+from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Opcode
 from shortlaw.search.formulas.spelling import MULTIPLY
 from shortlaw.search.formulas.tables import BITS
 from shortlaw.search.formulas.targets import COUNTED_ROWS, FINE_ROWS, Frame
@@ -47,7 +47,7 @@ class RowLikelihood(Likelihood):
         self.start, self.axes = np.array([p.value for p in self.parameters], float), Axes(self.parameters)
         self.kinds = [parameter.kind for parameter in self.parameters]
         self.code = compile_term(model, sheet.symbols)
-        holes = np.flatnonzero(self.code["op"] == Op.HOLE)
+        holes = np.flatnonzero(self.code["op"] == Opcode.HOLE)
         own = np.array(
             [self.parameters.index(term.value) for term in model.walk() if term.primitive is HOLE], int
         )

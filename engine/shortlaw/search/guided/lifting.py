@@ -27,7 +27,7 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Op
+from shortlaw.machine.fast.layout import Opcode
 from shortlaw.search.guided.likelihood import Meter, log_masses_of
 from shortlaw.search.guided.models import (
     Kind,
@@ -78,7 +78,7 @@ def value_of(term: Term) -> float | None:
         return None
     x, y = ([*operands, 0.0, 0.0])[:2]
     arrays = (np.array([number], float) for number in (x, 0, y, 0))
-    return float(arithmetic(int(Op[term.primitive.name.upper()]), *arrays)[0][0])
+    return float(arithmetic(int(Opcode[term.primitive.name.upper()]), *arrays)[0][0])
 
 
 def into_frame(term: Term, view: View) -> Term | None:

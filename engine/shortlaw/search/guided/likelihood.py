@@ -11,7 +11,7 @@ from shortlaw.language.primitives import HOLE, TILT
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
-from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats, Integers, Op, Records
+from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats, Integers, Opcode, Records
 from shortlaw.search.guided import ascent
 from shortlaw.search.guided.models import Kind, Parameter, has_atoms, parameters, paths, rewritten
 from shortlaw.search.guided.sketch import Sketch
@@ -91,7 +91,7 @@ def _component(law: Term, symbols: int | None) -> _Component:
 @lru_cache(maxsize=4096)
 def _code(shape: Term, symbols: int | None) -> tuple[Records, Integers]:
     code = compile_term(shape, symbols)
-    return code, np.flatnonzero(code["op"] == Op.HOLE)
+    return code, np.flatnonzero(code["op"] == Opcode.HOLE)
 
 
 def log_masses_of(

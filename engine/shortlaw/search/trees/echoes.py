@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from shortlaw.language.primitives import PAST, TIME, literal
-from shortlaw.search.certain.readings import REMAINDER, Readings, applied
-from shortlaw.search.certain.relations import total
+from shortlaw.search.deterministic.readings import REMAINDER, Readings, applied
+from shortlaw.search.deterministic.relations import total
 from shortlaw.search.trees.leaves import Leaf, Leaves
 from shortlaw.search.trees.sample import LONGEST_LAG
 from shortlaw.search.trees.tallies import Tally

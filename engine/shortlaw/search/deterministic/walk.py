@@ -8,8 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from shortlaw.search.certain.expressions import LONGEST, LONGEST_TABLE, Chain, Expressions, size_of, term_of
-from shortlaw.search.certain.readings import LEAST_BITS, Readings
+from shortlaw.search.deterministic.expressions import (
+    LONGEST,
+    LONGEST_TABLE,
+    Chain,
+    Expressions,
+    size_of,
+    term_of,
+)
+from shortlaw.search.deterministic.readings import LEAST_BITS, Readings
 from shortlaw.search.explorers import Expedition
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report

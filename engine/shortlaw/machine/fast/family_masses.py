@@ -1,4 +1,4 @@
-"""The mass that a named family gives to an interval, leaning one way on every rounding error."""
+"""The mass that a named family gives to an interval, with every rounding error taken in one direction."""
 
 import math
 from typing import Any
@@ -34,7 +34,7 @@ from shortlaw.machine.fast.layout import (
 )
 from shortlaw.machine.fast.special import log_rest, log_sum
 
-BASE_SLOP = 2.0**-36
+BASE_ERROR = 2.0**-36
 """The relative error allowed for in the mass of any cell, before what the arguments add to it."""
 
 _support = switch("support", [family.support for family in FAMILIES], special, pair=True)
@@ -46,7 +46,7 @@ _mode = switch("mode", [family.mode for family in FAMILIES], special)
 _REACH = 1e140
 """Within this factor of a family's scale, no square or quotient in its formulas overflows or underflows."""
 _NEAREST = _REACH**-2
-MOST_SLOP = 0.01
+MOST_ERROR = 0.01
 """With more, a tail that is found as 1 minus the other may have no right digit."""
 
 
@@ -69,7 +69,13 @@ def prepare_family(nodes: Records, node: Any) -> None:
     """Checks the arguments, and works out how their errors spread."""
     family = node.op - FIRST_FAMILY
     node.state, node.atoms, node.loose, node.last_x = VALID, IS_DISCRETE[family], TIGHT, math.nan
-    node.centre, node.reach, node.blur, node.relative, node.slop = 0.0, _REACH, 0.0, 8 * ROUNDING, 0.0
+    node.centre, node.reach, node.centre_error, node.scale_error, node.relative_error = (
+        0.0,
+        _REACH,
+        0.0,
+        8 * ROUNDING,
+        0.0,
+    )
     node.cover, least_shape = 0.0, 1.0
     for place in range(ARITY[family]):
         argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
@@ -78,13 +84,13 @@ def prepare_family(nodes: Records, node: Any) -> None:
         if rule.whole:
             x, error = np.rint(x), 0.0
         if rule.role == LOCATION:
-            node.centre, node.blur = x, max(node.blur, error)
+            node.centre, node.centre_error = x, max(node.centre_error, error)
         elif error:
-            node.relative += 2 * error / min(x - rule.low, rule.high - x)
+            node.scale_error += 2 * error / min(x - rule.low, rule.high - x)
         if rule.role == SCALE:
             node.reach *= x
         elif rule.role == SHAPE and x > 0:
-            node.slop += (error + ROUNDING * (x + 1)) * (32 + abs(math.frexp(x)[1]) * 8)
+            node.relative_error += (error + ROUNDING * (x + 1)) * (32 + abs(math.frexp(x)[1]) * 8)
             least_shape = min(least_shape, x)
         if place == 0:
             node.p = x
@@ -94,7 +100,7 @@ def prepare_family(nodes: Records, node: Any) -> None:
             node.r = x
     # Large shapes cancel in lgamma, and tiny ones magnify that in the complement of a tail.
     if USES_COMPLEMENT[family]:
-        node.slop *= 1 + 8 * (1 / least_shape - 1)
+        node.relative_error *= 1 + 8 * (1 / least_shape - 1)
     if node.state < UNKNOWN:
         _find_support(nodes, node, family)
 
@@ -109,16 +115,16 @@ def _find_support(nodes: Records, node: Any, family: int) -> None:
             argument = nodes[node.a if place == 0 else node.b if place == 1 else node.c]
             if argument.value == node.low:
                 node.low_error = max(node.low_error, argument.error)
-            if argument.value == node.high and node.blur:
+            if argument.value == node.high and node.centre_error:
                 node.high_error = max(node.high_error, argument.error)
         width = node.high - node.low
-        if not width > 2000 * node.blur:
-            node.state = INVALID if width + 2.001 * node.blur <= 0 or node.a == node.b else UNKNOWN
+        if not width > 2000 * node.centre_error:
+            node.state = INVALID if width + 2.001 * node.centre_error <= 0 or node.a == node.b else UNKNOWN
             return
         if width < math.inf:
-            node.slop += 4 * node.blur / width
+            node.relative_error += 4 * node.centre_error / width
     if (
-        node.relative > 1e-3
+        node.scale_error > 1e-3
         or not 1 < node.reach < HUGE
         or (node.high == math.inf and abs(node.centre) > node.reach)
     ):
@@ -138,9 +144,9 @@ def is_log_concave(nodes: Records, node: Any) -> bool:
 
 
 @inlined
-def _blur_at(node: Any, x: float) -> float:
+def _shift_at(node: Any, x: float) -> float:
     """How far the errors in the arguments can move the law at x."""
-    return float(node.blur + node.relative * abs(x - node.centre)) if abs(x) < math.inf else 0.0
+    return float(node.centre_error + node.scale_error * abs(x - node.centre)) if abs(x) < math.inf else 0.0
 
 
 @compiled
@@ -173,19 +179,19 @@ def _tails(node: Any, x: float, near: float) -> tuple[float, float]:
 
 
 @inlined
-def _log_between(node: Any, low: float, high: float, lean: float, slop: float) -> float:
+def _log_between(node: Any, low: float, high: float, direction: float, relative_error: float) -> float:
     """Subtracts in the smaller tail. The errors go in before, since the subtraction can magnify them."""
     # Neighbouring cells share an edge but for its rounding, which an estimate can ignore.
-    near = 0.0 if lean else min(4 * ROUNDING * abs(low), 1e-9 * (high - low))
+    near = 0.0 if direction else min(4 * ROUNDING * abs(low), 1e-9 * (high - low))
     start, end = _tails(node, low, near), _tails(node, high, 0.0)
     more, less = (start[1], end[1]) if start[0] > -special.LOG_TWO else (end[0], start[0])
     if math.isnan(more) or math.isnan(less):
         return math.nan
-    if slop > MOST_SLOP and (lean < 0 or (lean > 0 and not -math.inf < more < -50)):
+    if relative_error > MOST_ERROR and (direction < 0 or (direction > 0 and not -math.inf < more < -50)):
         return math.nan
     if more == -math.inf or less == -math.inf:
         return more
-    error = lean * (slop + 64 * ROUNDING * (1 + abs(more)))
+    error = direction * (relative_error + 64 * ROUNDING * (1 + abs(more)))
     gap = less - more - 2 * error
     return more + error + log_rest(gap) if gap < 0 else -math.inf
 
@@ -211,7 +217,7 @@ def _log_estimate(node: Any, low: float, high: float) -> float:
 
 
 @inlined
-def _log_continuous(node: Any, low: float, high: float, width: float, lean: float) -> float:
+def _log_continuous(node: Any, low: float, high: float, width: float, direction: float) -> float:
     if width < 0.999 * (high - low):
         peak = _log_peak(node, low, high) + math.log(width)
         if peak < 0:
@@ -220,7 +226,7 @@ def _log_continuous(node: Any, low: float, high: float, width: float, lean: floa
     if node.cover and span < math.inf:  # The bound for a range is loose anyway, and tails are slow.
         return _log_peak(node, low, high) + math.log(span)
     room = min(low - node.low, node.high - high) if span < math.inf else 0.0
-    if not lean and room > 5 * span and not low < node.mode < high:
+    if not direction and room > 5 * span and not low < node.mode < high:
         mass = _log_estimate(node, low, high)
         if not math.isnan(mass):
             return mass
@@ -234,19 +240,21 @@ def _log_continuous(node: Any, low: float, high: float, width: float, lean: floa
             if bend < (1e-8 if may_have_corner else 2e-5):
                 mean = (math.exp(first - middle) + 4 + math.exp(last - middle)) / 6
                 error = bend if may_have_corner else 1e-4 * bend + 1e-5 * (last - first) ** 2
-                return middle + math.log(span * mean) + lean * error
-    return _log_between(node, low, high, lean, node.slop)
+                return middle + math.log(span * mean) + direction * error
+    return _log_between(node, low, high, direction, node.relative_error)
 
 
 @inlined
-def _log_discrete(node: Any, first: float, last: float, width: float, lean: float, slop: float) -> float:
+def _log_discrete(
+    node: Any, first: float, last: float, width: float, direction: float, relative_error: float
+) -> float:
     if np.ceil(width) <= last - first < math.inf:
         return _log_peak(node, first, last) + math.log(np.ceil(width))
     has_cdf = HAS_CDF[node.op - FIRST_FAMILY]
     if not last - first < (4 if has_cdf else 5000):
-        mass = _log_between(node, first - 1, last, lean, slop) if has_cdf else math.nan
-        if lean > 0 and slop > 1e-6 and last - first < math.inf:
-            # At vast counts the subtraction magnifies the slop, and the peak may give the closer bound.
+        mass = _log_between(node, first - 1, last, direction, relative_error) if has_cdf else math.nan
+        if direction > 0 and relative_error > 1e-6 and last - first < math.inf:
+            # At vast counts the subtraction magnifies the error, and the peak may give the closer bound.
             cap = _log_peak(node, first, last) + math.log(last - first + 1)
             return cap if cap < mass else mass
         return mass
@@ -260,43 +268,47 @@ def _log_discrete(node: Any, first: float, last: float, width: float, lean: floa
 
 
 @inlined
-def log_family_mass(node: Any, low: float, high: float, width: float, lean: float) -> float:
+def log_family_mass(node: Any, low: float, high: float, width: float, direction: float) -> float:
     """For a discrete family, `low` and `high` are the first and last integers."""
-    slop = node.slop
-    if node.cover and lean <= 0:
+    relative_error = node.relative_error
+    if node.cover and direction <= 0:
         return -math.inf
     if node.loose != TIGHT:
-        if lean <= 0:
+        if direction <= 0:
             return -math.inf
         (low, high), width = _grown(node, low, high), math.inf
     if node.atoms:
         low, high = max(low, node.low), min(high, node.high)
         if low > high or node.cover == math.inf:
             return -math.inf if low > high else 0.0
-        slop += (high if high < HUGE else low) * (node.relative + 128 * ROUNDING)
-        mass = _log_discrete(node, low, high, width, lean, slop)
+        relative_error += (high if high < HUGE else low) * (node.scale_error + 128 * ROUNDING)
+        mass = _log_discrete(node, low, high, width, direction, relative_error)
     else:
         if high <= node.low - node.low_error or low >= node.high + node.high_error:
             return -math.inf
-        if lean:
-            low -= lean * (_blur_at(node, low) + ROUNDING * min(abs(low), HUGE))
-            high += lean * (_blur_at(node, high) + ROUNDING * min(abs(high), HUGE))
+        if direction:
+            low -= direction * (_shift_at(node, low) + ROUNDING * min(abs(low), HUGE))
+            high += direction * (_shift_at(node, high) + ROUNDING * min(abs(high), HUGE))
         low, high = max(low, node.low), min(high, node.high)
         if not low < high or node.cover == math.inf:
             return 0.0 if low < high else -math.inf
         if not (node.reach * _NEAREST < abs(low) and abs(low - node.centre) + (high - low) < node.reach / 2):
-            low, high = _within_reach(node, low, high, lean)
+            low, high = _within_reach(node, low, high, direction)
             if not low < high:
                 return -math.inf
-        mass = _log_continuous(node, low, high, width, lean)
-    if math.isnan(mass) and lean > 0 and high - low < math.inf:
+        mass = _log_continuous(node, low, high, width, direction)
+    if math.isnan(mass) and direction > 0 and high - low < math.inf:
         # The tails are out of reach, as they are near the bulk at vast shapes, but the density is not.
         mass = _log_peak(node, low, high) + math.log(high - low + node.atoms)
     if mass == -math.inf:
-        return -HUGE if lean > 0 else mass  # Its log has overflowed.
+        return -HUGE if direction > 0 else mass  # Its log has overflowed.
     # Where the tail is a double exponential, an error in a shape grows a little faster than the log.
     growth = 8 if mass > -2000 else math.log(-mass)
-    return outwards(mass, node.cover + BASE_SLOP + slop + node.relative * (1 + abs(mass)) * growth, lean)
+    return outwards(
+        mass,
+        node.cover + BASE_ERROR + relative_error + node.scale_error * (1 + abs(mass)) * growth,
+        direction,
+    )
 
 
 @compiled
@@ -308,18 +320,18 @@ def _grown(node: Any, low: float, high: float) -> tuple[float, float]:
         return -math.inf, high
     if node.loose == UPWARDS:
         return low, math.inf
-    left, right = node.centre - 2 * node.blur, node.centre + 2 * node.blur
+    left, right = node.centre - 2 * node.centre_error, node.centre + 2 * node.centre_error
     if node.loose == INWARDS:
         return min(low, left), max(high, right)
     return -math.inf if low <= right else low, math.inf if high >= left else high
 
 
 @compiled
-def _within_reach(node: Any, low: float, high: float, lean: float) -> tuple[float, float]:
+def _within_reach(node: Any, low: float, high: float, direction: float) -> tuple[float, float]:
     """Moves an end that the formulas cannot take: outwards for an upper bound, and otherwise inwards."""
     if node.high == math.inf:
         left, right = node.centre - node.reach, node.centre + node.reach
-        if lean > 0:
+        if direction > 0:
             low, high = (
                 -math.inf if low < left else min(low, right),
                 math.inf if high > right else max(high, left),
@@ -332,7 +344,7 @@ def _within_reach(node: Any, low: float, high: float, lean: float) -> tuple[floa
             if low > right or high < left:
                 return 0.0, 0.0
     least = node.reach * _NEAREST
-    if node.low == 0 and lean > 0:
+    if node.low == 0 and direction > 0:
         return 0.0 if low < least else low, max(high, least)
     if node.low == 0:
         return max(low, least) if low else low, 0.0 if high < least else high

@@ -12,7 +12,7 @@ from flint import fmpq_mat, fmpq_poly, fmpz, fmpz_mod_poly_ctx
 from shortlaw.language.primitives import EXACTLY, PAST, TIME, input_at, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.reals import ONE, as_fraction, rational
-from shortlaw.search.certain.readings import REMAINDER, Readings, applied, shortest
+from shortlaw.search.deterministic.readings import REMAINDER, Readings, applied, shortest
 from shortlaw.search.problem import Problem
 
 Parts = Sequence[tuple[Fraction, Term]]

@@ -14,10 +14,10 @@ from shortlaw.language.codec import encode
 from shortlaw.language.primitives import ARITHMETIC, PAST, TIME, input_at
 from shortlaw.language.slots import COUNT, OPERAND, Slot
 from shortlaw.language.terms import Primitive, Term
-from shortlaw.machine.fast.layout import Floats, Integers, Op, Records
+from shortlaw.machine.fast.layout import Floats, Integers, Opcode, Records
 from shortlaw.search import constants
-from shortlaw.search.certain.chains import LINK, PROBE, run_chain
-from shortlaw.search.certain.readings import Readings, applied
+from shortlaw.search.deterministic.chains import LINK, PROBE, run_chain
+from shortlaw.search.deterministic.readings import Readings, applied
 from shortlaw.search.problem import Problem
 from shortlaw.search.scouts import telling_rows
 
@@ -34,7 +34,7 @@ _FEWEST_JUDGED = 4
 _NO_RESULTS = np.zeros((0, 0, 2))
 
 
-class Table(NamedTuple):
+class NumberTable(NamedTuple):
     slot: Slot
     length: int
     codes: Integers
@@ -43,12 +43,12 @@ class Table(NamedTuple):
     varies: bool
 
 
-_NO_OPERAND = Table(OPERAND, 0, np.zeros(1, np.int64), 0, False)
+_NO_OPERAND = NumberTable(OPERAND, 0, np.zeros(1, np.int64), 0, False)
 
 
 class Link(NamedTuple):
     primitive: Primitive | None
-    table: Table = _NO_OPERAND
+    table: NumberTable = _NO_OPERAND
     is_swapped: bool = False
 
 
@@ -86,7 +86,10 @@ class Expressions:
         self.readings, self.is_ordered = Readings.of(problem.data), problem.data.ordered
         self.probes = np.zeros(len(rows), PROBE)
         self.probes["row"], self.probes["value"] = rows, seen["value"]
-        self.probes["low"], self.probes["high"] = seen["low"] - seen["blur"], seen["high"] + seen["blur"]
+        self.probes["low"], self.probes["high"] = (
+            seen["low"] - seen["edge_error"],
+            seen["high"] + seen["edge_error"],
+        )
         self.history = np.column_stack([records["value"], records["error"]])
         self.readers = {
             encode(input_at(place), OPERAND): np.column_stack([values[rows, place], errors[rows, place]])
@@ -98,7 +101,7 @@ class Expressions:
         self.table_work: dict[int, int] = {}
         """For each length, the kernel steps that its table took."""
         self._prints = np.zeros(0, np.uint64)
-        self._tables: dict[tuple[Slot, int, bool], Table] = {}
+        self._tables: dict[tuple[Slot, int, bool], NumberTable] = {}
         self._chains: dict[tuple[int, bool], list[Chain]] = {}
 
     def run(
@@ -143,11 +146,11 @@ class Expressions:
                         link = Link(primitive, table, is_swapped)
                         yield from ((*x, link) for x in self.chains(left - shorter, first))
 
-    def _table(self, slot: Slot, length: int, varies: bool) -> Table:
+    def _table(self, slot: Slot, length: int, varies: bool) -> NumberTable:
         """Past the longest table, it holds only literals, or only inputs."""
         if (slot, length, varies) not in self._tables:
             codes, balls = self._varying(length) if varies else _constant(slot, length)
-            self._tables[slot, length, varies] = Table(slot, length, codes, len(self.pool), varies)
+            self._tables[slot, length, varies] = NumberTable(slot, length, codes, len(self.pool), varies)
             self.pool = np.concatenate([self.pool, balls.reshape(-1, 2)]) if len(codes) else self.pool
         return self._tables[slot, length, varies]
 
@@ -194,7 +197,7 @@ class Expressions:
 
 def _record(link: Link) -> tuple[int, ...]:
     size = len(link.table.codes)
-    op = int(Op[link.primitive.name.upper()]) if link.primitive else 0
+    op = int(Opcode[link.primitive.name.upper()]) if link.primitive else 0
     return op, link.is_swapped, link.table.offset, size, size * link.table.varies
 
 

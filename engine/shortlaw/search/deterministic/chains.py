@@ -12,8 +12,8 @@ import numpy as np
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import NOT_A_NUMBER, UNJUDGED, Ball
 from shortlaw.machine.fast.jit import compiled, kernel
-from shortlaw.machine.fast.layout import Floats, Integers, Op, Records
-from shortlaw.search.certain.readings import FLOOR, NEAREST, REMAINDER
+from shortlaw.machine.fast.layout import Floats, Integers, Opcode, Records
+from shortlaw.search.deterministic.readings import FLOOR, NEAREST, REMAINDER
 
 LINK = np.dtype([(name, "i8") for name in ("op", "is_swapped", "offset", "size", "stride")], align=True)
 """Entry i has its ball for probe j at offset + i + j * stride. It is the left operand if swapped."""
@@ -65,7 +65,7 @@ def _ball(links: Records, places: Integers, pool: Floats, probe: int, row: int, 
         y, ey = pool[places[i] + probe * link.stride, 0], pool[places[i] + probe * link.stride, 1]
         if i == 0:
             x, ex = y, ey
-        elif link.op == Op.PAST:
+        elif link.op == Opcode.PAST:
             x, ex = _past(x, ex, row, history)
         elif link.is_swapped:
             x, ex = balls.apply(link.op, y, ey, x, ex)
@@ -91,7 +91,7 @@ def _readings(value: float, error: float, probe: Any, modulus: float) -> int:
     """Those that this ball cannot rule out."""
     if math.isnan(value):
         return 0 if error == 0 else NEAREST | FLOOR | REMAINDER
-    low, high = balls.leaning((value, error), -1.0), balls.leaning((value, error), 1.0)
+    low, high = balls.end_of((value, error), -1.0), balls.end_of((value, error), 1.0)
     flags = NEAREST if low < probe.high and high >= probe.low else 0
     flags |= FLOOR if low < probe.high + 0.5 and high >= probe.low + 0.5 else 0
     if modulus:

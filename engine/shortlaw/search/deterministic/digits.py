@@ -12,8 +12,8 @@ from shortlaw.language.primitives import TIME, literal
 from shortlaw.language.slots import OPERAND
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.expansions import LARGEST_BASE, last_digits
-from shortlaw.search.certain.readings import LEAST_BITS, Readings, applied, shortest
 from shortlaw.search.constants import constant_term, sources, table
+from shortlaw.search.deterministic.readings import LEAST_BITS, Readings, applied, shortest
 from shortlaw.search.scouts import Scout
 
 _FLOAT_BITS, _FRACTION_BITS, _NEEDLE_BITS = 53, 256, 48
@@ -70,11 +70,14 @@ class Digits:
                 return
             made = source.take(np.arange(first, min(first + _CHUNK, source.size)))
             scout.report.work += _WORK_A_CHUNK + _WORK_A_CONSTANT * len(made.values)
-            blur = made.errors / np.abs(made.values) + 2.0**-50
+            relative_errors = made.errors / np.abs(made.values) + 2.0**-50
             for power_of_constant, values in ((1, made.values), (-1, 1 / made.values)):
                 for shift in _NEAR_SHIFTS:
                     scaled = values * float(self.base) ** shift
-                    errors, gaps = np.abs(scaled) * blur + 2.0**-50, scaled - np.floor(scaled) - start
+                    errors, gaps = (
+                        np.abs(scaled) * relative_errors + 2.0**-50,
+                        scaled - np.floor(scaled) - start,
+                    )
                     is_hit = (errors < _LARGEST_ERROR) & (gaps >= -errors) & (gaps <= width + errors)
                     for code in made.codes[is_hit][: _MOST_HITS - hits].tolist():
                         top, bottom = [constant_term(OPERAND, bits, code), literal(1)][::power_of_constant]

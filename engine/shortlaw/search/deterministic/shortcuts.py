@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from shortlaw.search.certain.digits import Digits
-from shortlaw.search.certain.readings import Readings
-from shortlaw.search.certain.relations import Relations
+from shortlaw.search.deterministic.digits import Digits
+from shortlaw.search.deterministic.readings import Readings
+from shortlaw.search.deterministic.relations import Relations
 from shortlaw.search.explorers import Expedition
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report

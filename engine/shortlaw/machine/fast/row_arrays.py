@@ -25,7 +25,7 @@ _COUNTING_ERROR = 1e-11
 
 
 @dataclass(frozen=True)
-class Sheet:
+class RowArrays:
     data: Observations
     rows: Rows
     arrays: Arrays
@@ -34,13 +34,13 @@ class Sheet:
     symbols: int | None
 
     @staticmethod
-    def of(data: Observations, cells: Cells) -> "Sheet":
+    def of(data: Observations, cells: Cells) -> "RowArrays":
         rows, middle = rows_of(data), centres(data)
         records = np.zeros(len(rows.places), ROW)
-        errors = np.where((cells.blur == 0) | (middle == 0), 0.0, 4 * ROUNDING * np.abs(middle) + TINY)
-        errors[np.isinf(cells.blur)] = math.inf
+        errors = np.where((cells.edge_error == 0) | (middle == 0), 0.0, 4 * ROUNDING * np.abs(middle) + TINY)
+        errors[np.isinf(cells.edge_error)] = math.inf
         for name, column in zip(
-            ROW.names or (), (middle, errors, cells.low, cells.high, cells.blur), strict=False
+            ROW.names or (), (middle, errors, cells.low, cells.high, cells.edge_error), strict=False
         ):
             records[name] = column[rows.places]
         records["is_tail"] = False if rows.censored is None else rows.censored
@@ -49,7 +49,7 @@ class Sheet:
             inputs[:, :, place] = np.array([float_ball(value) for value in given.values])[given.places].T
         weights = np.ones(len(records)) if rows.repeats is None else rows.repeats.astype(float)
         arrays = records, inputs[0], inputs[1], compile_term(ANYTHING(), cells.symbols)
-        return Sheet(data, rows, arrays, weights, cells.symbols)
+        return RowArrays(data, rows, arrays, weights, cells.symbols)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -89,7 +89,9 @@ class Sheet:
         )
         return np.maximum(nats / LOG_TWO * shrink - MARGIN, 0.0), work
 
-    def log_masses(self, code: Records, values: Floats, chosen: Integers, lean: float) -> tuple[Floats, int]:
+    def log_masses(
+        self, code: Records, values: Floats, chosen: Integers, direction: float
+    ) -> tuple[Floats, int]:
         """For each row of values for the holes, the log mass of each chosen row; and the work done."""
         masses, shapes = np.full((len(values), len(chosen)), -math.inf), np.zeros(len(values), np.int64)
         balls, limits = (values, np.zeros(values.shape)), np.full(len(values), math.inf)
@@ -102,7 +104,7 @@ class Sheet:
             self.arrays,
             chosen,
             np.ones(len(chosen)),
-            lean,
+            direction,
             masses,
         )
         return np.where(np.isnan(masses), -math.inf, masses), work
@@ -121,13 +123,13 @@ class Sheet:
         self, program: Term, chosen: Integers, weights: Integers, work: int
     ) -> tuple[float, float, int]:
         code, bounds = compile_term(program, self.symbols), []
-        for lean in (UPPER, LOWER):
-            masses, steps = self.log_masses(code, NO_HOLES, chosen, lean)
+        for direction in (UPPER, LOWER):
+            masses, steps = self.log_masses(code, NO_HOLES, chosen, direction)
             with np.errstate(over="ignore"):
                 bits = -float(np.sum(masses[0] * weights)) / LOG_TWO
-            bounds.append(bits * (1 - lean * 1e-14) - lean * MARGIN)
+            bounds.append(bits * (1 - direction * 1e-14) - direction * MARGIN)
             work += steps
-            if bits == math.inf and lean == UPPER:
+            if bits == math.inf and direction == UPPER:
                 return bits, bits, work
         return max(bounds[0], 0.0), bounds[1], work
 
@@ -162,5 +164,5 @@ class Sheet:
                 if program.primitive is CTW
                 else markov_bits(tree, size, *map(float, prior))
             )
-        doubt = MARGIN + _COUNTING_ERROR * self.data.n * math.log2(self.data.n + 2)
-        return max(low + bits - doubt, 0.0), high + bits + doubt, work
+        uncertainty = MARGIN + _COUNTING_ERROR * self.data.n * math.log2(self.data.n + 2)
+        return max(low + bits - uncertainty, 0.0), high + bits + uncertainty, work

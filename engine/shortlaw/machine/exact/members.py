@@ -31,7 +31,7 @@ def standard_member(
     return tuple(standard), offset, scale
 
 
-class Leaf:
+class Member:
     """A family with its arguments."""
 
     def __init__(self, family: Family, numbers: tuple[Number, ...], maths: Balls, spans: Intervals) -> None:
