@@ -107,7 +107,7 @@ def test_a_sample_leads_back_to_its_law_with_no_options(run):
         (["discover", *KICKS, "--effort", "1", "--seconds", "1"], "not both"),
         (["discover", *KICKS, "--max-bits", "3"], "at least"),
         (["discover", *KICKS, "--workers", "0"], "workers"),
-        (["discover", *KICKS, "--log", KICKS[0]], "data file"),
+        (["discover", *KICKS, "--log", KICKS[0]], "overwrite an input"),
         (["sample", "normal(0, -1)", "-n", "1"], "sd"),
     ],
 )

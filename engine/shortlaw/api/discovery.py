@@ -55,6 +55,7 @@ def discover(
     cluster: str | None = None,
     out: str | PathLike[str] | None = None,
     resume: bool = False,
+    force: bool = False,
     progress: Callable[[Progress], None] | None = None,
     **data_options: Any,
 ) -> Result:
@@ -89,7 +90,7 @@ def discover(
             progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(standing, "")))
 
     keeps_budget = resume and effort is None and seconds is None
-    keeper = None if out is None else Keeper(out, problem, None if keeps_budget else budget, resume)
+    keeper = None if out is None else Keeper(out, problem, None if keeps_budget else budget, resume, force)
     crew = Workers(problem, workers) if cluster is None else Cluster(problem, cluster)
     return conduct(crew, keeper.budget if keeper else budget, keeper, on_round, partial(_result, problem))
 

@@ -13,11 +13,11 @@ from shortlaw.search.summary.evidence import Saving
 from shortlaw.store.files import PathLike
 
 
-def fit_picture(score: Score, path: PathLike | None = None) -> Picture:
+def fit_picture(score: Score, path: PathLike | None, force: bool) -> Picture:
     if score.status is Status.INVALID:
         raise ProgramError(f"There is no law to plot. The program is invalid: {score.reason}.")
     heading = Heading(str(score.program), f"{score.n:,} observations. {bits_text(score)}")
-    return _kept(fits.fit_picture(score.program.term, score.data, heading), path)
+    return _kept(fits.fit_picture(score.program.term, score.data, heading), path, force)
 
 
 def search_picture(
@@ -26,7 +26,8 @@ def search_picture(
     history: Sequence[Step],
     searched: Searched,
     evidence: Sequence[Saving],
-    path: PathLike | None = None,
+    path: PathLike | None,
+    force: bool,
 ) -> Picture:
     def points(steps: Sequence[Step]) -> list[searches.Point]:
         return [searches.Point(one.program.bits, one.data_bits, one.effort or 0.0) for one in steps]
@@ -35,10 +36,10 @@ def search_picture(
     lists = points(ranked), points(records), points(history)
     course = searches.Course(*lists, searched.complete_bits, searched.effort, rival, evidence)
     heading = Heading(str(winner.program), f"The winner takes {sum_text(winner)}")
-    return _kept(searches.search_picture(course, heading), path)
+    return _kept(searches.search_picture(course, heading), path, force)
 
 
-def _kept(picture: Picture, path: PathLike | None) -> Picture:
+def _kept(picture: Picture, path: PathLike | None, force: bool) -> Picture:
     if path is not None:
-        picture.save(path)
+        picture.save(path, force=force)
     return picture

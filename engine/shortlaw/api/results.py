@@ -162,11 +162,13 @@ class Result(Score):
         saved = (rival.exact_data_bits or 0) - (self.exact_data_bits or 0)
         return evidence(self.program.term, rival.program.term, self.data, nearest(Fraction(saved)))
 
-    def plot_search(self, path: "PathLike | None" = None) -> "Picture":
+    def plot_search(self, path: "PathLike | None" = None, *, force: bool = False) -> "Picture":
         """The frontier, the history and the evidence, as a matplotlib figure. `path` saves it too."""
         from shortlaw.api.pictures import search_picture
 
-        return search_picture(self.ranked, self.records, self.history, self.searched, self.evidence, path)
+        return search_picture(
+            self.ranked, self.records, self.history, self.searched, self.evidence, path, force
+        )
 
     @property
     def _predictor(self) -> Program:

@@ -70,11 +70,13 @@ class Run:
     def total_bits(self) -> int:
         return self.ranked[0].total_bits
 
-    def plot_search(self, path: PathLike | None = None) -> "Picture":
+    def plot_search(self, path: PathLike | None = None, *, force: bool = False) -> "Picture":
         """As `Result.plot_search`."""
         from shortlaw.api.pictures import search_picture
 
-        return search_picture(self.ranked, self.records, self.history, self.searched, self.evidence, path)
+        return search_picture(
+            self.ranked, self.records, self.history, self.searched, self.evidence, path, force
+        )
 
     def to_json(self) -> dict[str, Any]:
         """The fields of `inspect PROGRAM` for the leader, and those of `discover` that are known."""

@@ -80,14 +80,16 @@ class Score:
 
         return simulate(self._predictor, self.data, whole_from(0, "size", size), seed)
 
-    def plot(self, path: "PathLike | None" = None, *, program: ProgramLike | None = None) -> "Picture":
+    def plot(
+        self, path: "PathLike | None" = None, *, program: ProgramLike | None = None, force: bool = False
+    ) -> "Picture":
         """The data beside the law, with residuals, as a matplotlib figure. `path` saves it too.
 
-        `program` draws another law, such as `result.fitted`.
+        `program` draws another law, such as `result.fitted`. `force` replaces any file.
         """
         from shortlaw.api.pictures import fit_picture
 
-        return fit_picture(self if program is None else score(program, self.data), path)
+        return fit_picture(self if program is None else score(program, self.data), path, force)
 
     def to_json(self) -> dict[str, Any]:
         is_vast = self.data_bits == math.inf

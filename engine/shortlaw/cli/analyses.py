@@ -14,7 +14,7 @@ from shortlaw.cli.outputs import show
 def table(
     file: Annotated[str, Argument(metavar="FILE", help="Raw rows or counts; - for standard input.")],
     reading: options.Reading,
-    columns: Annotated[str | None, Option(metavar="A,B,C", help="The variables. Default: all.")] = None,
+    columns: Annotated[list[str] | None, Option(metavar="A,B,C", help="The variables. Default: all.")] = None,
     count: Annotated[
         str | None, Option(metavar="C", help="A column that says how often each row occurs.")
     ] = None,

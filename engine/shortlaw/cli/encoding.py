@@ -1,6 +1,5 @@
 """The commands for encoded files."""
 
-import csv
 import sys
 from dataclasses import asdict
 from itertools import islice
@@ -10,8 +9,8 @@ import typer
 
 import shortlaw
 from shortlaw.cli import options
-from shortlaw.errors import InputError, StoreError
-from shortlaw.store.files import check_output, holds_something, named, read_bytes, write_whole
+from shortlaw.errors import InputError
+from shortlaw.store.files import check_output, check_replaceable, read_bytes, write_output
 
 _LINES_A_WRITE = 1 << 14
 
@@ -27,15 +26,15 @@ def encode(
         str | None, typer.Option("--program", metavar="PROGRAM", help="Use this program, and do not search.")
     ] = None,
     steps: options.Steps = None,
+    force: options.Force = False,
 ) -> None:
     """Write a column as its shortest program and the bits of the data under it."""
     from shortlaw.report.progress import live_progress
     from shortlaw.report.terminal import encoding_text
-    from shortlaw.store.header import MAGIC, unpacked
+    from shortlaw.store.header import is_encoded_file, unpacked
 
     check_output(out, [data.file, program, *(search.tries or ())])
-    if holds_something(out) and read_bytes(out, len(MAGIC)) != MAGIC:
-        raise StoreError(f"{named(out)} exists, and is no encoded file. Remove it, or choose another name.")
+    check_replaceable(out, is_encoded_file, force)
     if out == "-" and sys.stdout.isatty():
         raise InputError("An encoded file is not text. Give -o the name of a file.")
     if program is not None and search != options.Search():
@@ -47,7 +46,7 @@ def encode(
             content = shortlaw.encode(observations, progress=progress, **how, **search.keywords())
     else:
         content = shortlaw.encode(observations, program, **how)
-    write_whole(out, [content])
+    write_output(out, [content], is_encoded_file, force)
     print(encoding_text(*unpacked(content), len(content), observations), file=sys.stderr)
 
 
@@ -60,25 +59,18 @@ def decode(
     ] = None,
     out: Annotated[str, typer.Option("-o", "--out", metavar="OUT", help="The CSV file to write.")] = "-",
     steps: options.Steps = None,
+    force: options.Force = False,
+    verbatim: Annotated[
+        bool, typer.Option("--verbatim", help="Write =1+1 as it is, though a spreadsheet would run it.")
+    ] = False,
 ) -> None:
     """Write the column that an encoded file holds, as CSV."""
     from shortlaw.data.writing import csv_lines
 
     check_output(out, [file, inputs])
-    if holds_something(out) and not _is_one_column(read_bytes(out, 4096)):
-        raise StoreError(
-            f"{named(out)} exists, and holds more than a column. Remove it, or choose another name."
-        )
     data = shortlaw.decode(read_bytes(file), inputs, steps=options.step_budget(steps), **asdict(reading)).data
-    lines = csv_lines(data, terminal=out == "-" and sys.stdout.isatty())
+    lines = csv_lines(data, verbatim=verbatim, terminal=out == "-" and sys.stdout.isatty())
     blocks = iter(lambda: "".join(line + "\n" for line in islice(lines, _LINES_A_WRITE)), "")
-    write_whole(out, (block.encode("utf-8", "backslashreplace") for block in blocks))
+    write_output(out, (block.encode("utf-8", "backslashreplace") for block in blocks), None, force)
     if data.dropped:
         print(f"Left out when it was encoded, for a missing value: {data.dropped:,} more.", file=sys.stderr)
-
-
-def _is_one_column(start: bytes) -> bool:
-    """As what `decode` writes is. Anything else may be the table that the column came from, or a run."""
-    head = start.decode("utf-8", "replace").splitlines()[:2]
-    is_text = not any("\ufffd" in line[:-1] or "\0" in line for line in head)
-    return is_text and all(len(row) < 2 for mark in ",;\t" for row in csv.reader(head, delimiter=mark))

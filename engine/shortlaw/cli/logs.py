@@ -3,15 +3,19 @@
 import logging
 import multiprocessing
 import os
+import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from shortlaw.errors import InputError
 from shortlaw.search.serving import Relay
+from shortlaw.store.files import PathLike, check_output, check_replaceable, read_bytes
 
 _CLOSING_SECONDS = 0.3
+_FORMAT = "%(asctime)s %(processName)s %(levelname)s %(message)s"
+_RECORD = re.compile(rb"[\d-]{10} [\d:,]{12} \w+Process[\d:-]* [A-Z]+ ")
 
 
 class _FileRelay(Relay):
@@ -42,18 +46,27 @@ class _FileRelay(Relay):
         super().close()
 
 
+def check_log(path: str, inputs: Iterable[str], force: bool) -> None:
+    """Lines added to a table or a script would spoil it, so the rule for outputs holds for a log too."""
+    path = os.path.abspath(path)  # For a log, "-" is a name like any other.
+    check_output(path, inputs)
+    check_replaceable(path, _is_log, force)
+
+
+def _is_log(path: PathLike) -> bool:
+    return _RECORD.match(read_bytes(path, 200)) is not None
+
+
 @contextmanager
-def logging_to(path: str | None, data_path: str) -> Iterator[None]:
+def logging_to(path: str | None) -> Iterator[None]:
     if path is None:
         yield
         return
-    if os.path.exists(path) and os.path.exists(data_path) and os.path.samefile(path, data_path):
-        raise InputError("The log would be written into the data file. Give --log another name.")
     try:
         file = logging.FileHandler(path, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write the log {path!r}: {error.strerror}.") from None
-    file.setFormatter(logging.Formatter("%(asctime)s %(processName)s %(levelname)s %(message)s"))
+    file.setFormatter(logging.Formatter(_FORMAT))
     relay, logger = _FileRelay(file), logging.getLogger("shortlaw")
     logger.addHandler(relay)
     logger.setLevel(logging.DEBUG)

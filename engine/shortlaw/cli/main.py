@@ -12,8 +12,9 @@ import typer
 
 import shortlaw
 from shortlaw.cli import analyses, encoding, options
-from shortlaw.cli.logs import logging_to
+from shortlaw.cli.logs import check_log, logging_to
 from shortlaw.cli.outputs import Pictures, print_json, show
+from shortlaw.cli.repeats import Command
 from shortlaw.errors import InputError
 from shortlaw.store.files import check_output, read_bytes
 
@@ -55,14 +56,17 @@ def discover(
     from shortlaw.api.conduct import Fault, Interrupted
     from shortlaw.report.progress import live_progress
 
+    inputs, force = [data.file, *(search.tries or ())], pictures.force
+    if log is not None:
+        check_log(log, inputs, force)
     if out is not None:
-        check_output(out, [data.file, log, *(search.tries or ())])
-    pictures.check([data.file, out, log, *(search.tries or ())])
+        check_output(out, [*inputs, log])
+    pictures.check([*inputs, out, log])
     observations, ending = data.read(), None
     try:
-        with logging_to(log, data.file), live_progress(observations) as progress:
+        with logging_to(log), live_progress(observations) as progress:
             result = shortlaw.discover(
-                observations, progress=progress, out=out, resume=resume, **search.keywords()
+                observations, progress=progress, out=out, resume=resume, force=force, **search.keywords()
             )
     except (Interrupted, Fault) as error:
         result, ending = error.result, error
@@ -98,7 +102,7 @@ def inspect(
     ],
     pictures: Pictures,
     given: Annotated[
-        str | None, typer.Option(metavar="A,B", help="The inputs. Default: in order of first use.")
+        list[str] | None, typer.Option(metavar="A,B", help="The inputs. Default: in order of first use.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -113,7 +117,7 @@ def inspect(
         show(run, as_json, run_text)
         pictures.write(run)
         return
-    names = given and [name.strip() for name in given.split(",")]
+    names = options.items(given)
     parsed = shortlaw.Program.of(program, names) if names else shortlaw.Program.with_any_inputs(program)
     show(parsed, as_json, inspection_text)
     pictures.write(parsed)
@@ -157,14 +161,16 @@ def sample(
     inputs: Annotated[
         str | None, typer.Option(metavar="FILE", help="A table with a row of inputs for each draw.")
     ] = None,
-    start: Annotated[str, typer.Option(metavar="A,B", help="The first values, in place of draws.")] = "",
+    start: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The first values, in place of draws.")
+    ] = None,
 ) -> None:
     """Draw values from a program, one a line."""
     from shortlaw.api.sampling import draws
 
     if alphabet and not (alphabet.isprintable() and " " not in alphabet):
         raise InputError("The alphabet may hold only visible characters.")
-    first = [value.strip() for value in start.split(",") if value.strip()]
+    first = options.items(start)
     _print_lines(
         draws(program, size, seed=seed, resolution=resolution, alphabet=alphabet, given=inputs, start=first)
     )
@@ -174,6 +180,8 @@ app.command()(encoding.encode)
 app.command()(encoding.decode)
 app.command()(analyses.table)
 app.command(context_settings=_TAKES_PROGRAM)(analyses.compare)
+for _command in app.registered_commands:
+    _command.cls = Command
 
 
 def _run() -> None:

@@ -18,6 +18,7 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing 
 Steps = Annotated[int | None, Option(metavar="N", min=1, help="The budget of the exact machine.")]
 Out = Annotated[str | None, Option(metavar="RUN.json", help="Save the run here, as it goes and at the end.")]
 Resume = Annotated[bool, Option("--resume", help="Continue the run in --out, up to the total effort given.")]
+Force = Annotated[bool, Option("--force", help="Replace a file even if shortlaw did not write it.")]
 Log = Annotated[str | None, Option(metavar="F", help="Add a log of the search to this file.")]
 
 
@@ -26,6 +27,11 @@ def step_budget(steps: int | None) -> int:
     from shortlaw.machine.exact.run import DEFAULT_STEPS
 
     return steps or DEFAULT_STEPS
+
+
+def items(lists: list[str] | None) -> list[str]:
+    """The items of an option that takes A,B and may be repeated."""
+    return [item.strip() for text in lists or () for item in text.split(",") if item.strip()]
 
 
 def _data(metavar: str | None, text: str, *names: str) -> Any:
@@ -58,7 +64,7 @@ class Data(Reading):
     ] = None
     resolution: Annotated[str | None, _data("W", "The width of a cell. Default: the last digit.")] = None
     ordered: Annotated[bool, _data(None, "The order matters: laws may use t and past.", "--ordered")] = False
-    given: Annotated[str | None, _data("A,B", "Input columns, for regression.")] = None
+    given: Annotated[list[str] | None, _data("A,B", "Input columns, for regression. Repeatable.")] = None
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
         False
     )

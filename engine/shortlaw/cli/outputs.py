@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import shortlaw
+from shortlaw.cli.options import Force
 from shortlaw.errors import InputError
 from shortlaw.plots.files import check_page, picture_format
 
@@ -31,22 +32,23 @@ def show(subject: Any, as_json: bool, text_of: Callable[[Any], str] = str) -> No
 class Pictures:
     plot: Annotated[str | None, Option(metavar="F", help="Draw a picture: F.png, F.svg or F.pdf.")] = None
     report: Annotated[str | None, Option(metavar="F.html", help="Write one self-contained page.")] = None
+    force: Force = False
 
     def check(self, others: Iterable[str | None]) -> None:
         """Before any long work. `others` are all the files that the command reads or writes."""
         others = list(others)
         if self.plot is not None:
-            picture_format(self.plot, others)
+            picture_format(self.plot, self.force, others)
         if self.report is not None:
-            check_page(self.report, [*others, self.plot])
+            check_page(self.report, self.force, [*others, self.plot])
 
     def write(self, subject: "Subject") -> None:
         sys.stdout.flush()  # The answer need not wait for its pictures.
         if self.report is not None:
-            shortlaw.write_report(subject, self.report)
+            shortlaw.write_report(subject, self.report, force=self.force)
         if self.plot is None:
             return
         if isinstance(subject, shortlaw.Program):
             raise InputError("A plot needs data. Use `shortlaw score PROGRAM FILE --plot F`.")
         draw = subject.plot_search if isinstance(subject, shortlaw.Run) else subject.plot
-        draw(self.plot)
+        draw(self.plot, force=self.force)

@@ -25,7 +25,7 @@ from shortlaw.data.sources import check_western, decoded, read_bytes
 from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
 from shortlaw.data.totals import check_unmarked_total
-from shortlaw.data.verbatim import read_verbatim
+from shortlaw.data.verbatim import read_verbatim, unescaped
 from shortlaw.data.workbooks import sheet_text
 from shortlaw.errors import DataError
 
@@ -103,6 +103,7 @@ def _read(
 
     text, is_guess = decoded(data, encoding)
     del data
+    text = text if symbols else unescaped(text)
     if not (symbols or wanted.is_inputs_only) and width is None and (verbatim := read_verbatim(text)):
         choose_columns([verbatim.name or ""], wanted, bool, "--column")
         return observe_items(verbatim, ordered)
@@ -136,7 +137,7 @@ def column_names(
         with open_parquet(data) as parquet:
             return [name for name in parquet.names if not name.startswith("__index_level_")]
     is_workbook = data.startswith(_ZIP)
-    text = sheet_text(data, sheet, expected) if is_workbook else decoded(data, encoding)[0]
+    text = sheet_text(data, sheet, expected) if is_workbook else unescaped(decoded(data, encoding)[0])
     hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook else None)
     table = find_table(plain_line_ends(text), hints)
     used = [c for c in range(table.width) if any(row[c] for row in table.sample)]

@@ -1,4 +1,4 @@
-"""A column of labels that are taken exactly as they stand, such as NA, 007 or " a"."""
+"""The two marks that may end the header of a file's only column, so that any text comes back equal."""
 
 import csv
 import io
@@ -8,8 +8,26 @@ from shortlaw.data.coded import Coded, distinct
 from shortlaw.errors import DataError
 
 MARK = " [labels]"
-"""Follows the name of a file's only column."""
-_HEADER = re.compile(rf'(?:[^",;\t\r\n]*+(?<={re.escape(MARK)})|"(?:[^"]|"")*+(?<={re.escape(MARK)})")[\r\n]')
+"""Each row is a label exactly as it stands, such as NA, 007 or " a"."""
+ESCAPED = " [escaped]"
+"""An apostrophe that starts a row is no part of it. It keeps a spreadsheet from running =1+1."""
+_ESCAPABLE = re.compile(r"""(?<![^\r\n])(?:'([^\r\n]*)|"'?((?:[^"]|"")*+)")""")
+
+
+def _header_with(mark: str) -> re.Pattern[str]:
+    ending = f"(?<={re.escape(mark)})"
+    return re.compile(rf'(?:[^",;\t\r\n]*+{ending}|"(?:[^"]|"")*+{ending}")(?=[\r\n])')
+
+
+_HEADER, _ESCAPED_HEADER = _header_with(MARK), _header_with(ESCAPED)
+
+
+def unescaped(text: str) -> str:
+    """The text without the mark ESCAPED and its apostrophes. Any other text stays as it is."""
+    if not (header := _ESCAPED_HEADER.match(text)):
+        return text
+    name, _, quote = header[0].rpartition(ESCAPED)
+    return _ESCAPABLE.sub(r'"\1\2"', name + quote + text[header.end() :])
 
 
 def read_verbatim(text: str) -> Coded | None:

@@ -1,4 +1,4 @@
-"""One column as CSV, such that the reader returns it equal."""
+"""One column as CSV, such that the reader returns it equal and a spreadsheet runs none of it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,24 +13,32 @@ from shortlaw.data.headers import Hints
 from shortlaw.data.layout import SAMPLE_ROWS, find_table
 from shortlaw.data.observations import Observations
 from shortlaw.data.texts import read_texts
-from shortlaw.data.verbatim import MARK
+from shortlaw.data.verbatim import ESCAPED, MARK
 from shortlaw.errors import DataError
 
 _BARE = re.compile(r"[\w.+-]+")
 _CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"[\s\0-\x1f\ufeff]*[-+=@\uff0d\uff0b\uff1d\uff20]")
+"""A spreadsheet may skip white space, and may take a sign of full width for the usual one."""
 _BLOCK = 1 << 16
 
 
-def csv_lines(data: Observations, *, terminal: bool = False) -> Iterator[str]:
+def csv_lines(data: Observations, *, verbatim: bool = False, terminal: bool = False) -> Iterator[str]:
     """The header, then a line for each observation in the order of the rows; all without line ends.
 
-    Write them in UTF-8, with `newline=""`. For a `terminal`, control characters are escaped.
+    Write them in UTF-8, with `newline=""`. For a `terminal`, control characters are escaped. Unless
+    `verbatim`, a name or label that a spreadsheet would run gets an apostrophe.
     """
     if data.labels is None:
         fields = _numbers(data.cells, data.resolution)
     else:
         fields = [_field(data.labels[cell]) for cell in data.cells]
-    lines = [_header(data, fields), *fields]
+    name = data.column or ("value" if data.labels is None else "label")
+    labels = [data.labels[cell] for cell in data.cells] if data.labels else []
+    lines = [_header(data, name, labels, fields), *fields]
+    if not verbatim and any(map(_FORMULA.match, [name, *labels])):
+        title = name + MARK if labels and lines[0] == _in_quotes(name + MARK) else name
+        lines = [*map(_escaped, [title + ESCAPED, *labels]), *([] if labels else fields)]
     if terminal:
         lines = [_CONTROL.sub(lambda match: repr(match[0])[1:-1], line) for line in lines]
     elif any("\0" in line for line in lines):
@@ -67,10 +75,13 @@ def _in_quotes(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _header(data: Observations, fields: Sequence[str]) -> str:
+def _escaped(text: str) -> str:
+    return _field("'" + text if text.startswith("'") or _FORMULA.match(text) else text)
+
+
+def _header(data: Observations, name: str, labels: list[str], fields: Sequence[str]) -> str:
     """The plainest first line under which the reader finds these very rows."""
-    name = data.column or ("value" if data.labels is None else "label")
-    if data.labels is None or _read_as_written(data, name):
+    if data.labels is None or _read_as_written(data, name, labels):
         body = "\n".join(islice(_in_order(data, fields), SAMPLE_ROWS))
         for line in _field(name), _in_quotes(name):
             try:
@@ -82,11 +93,10 @@ def _header(data: Observations, fields: Sequence[str]) -> str:
     return _in_quotes(name) if data.labels is None else _in_quotes(name + MARK)
 
 
-def _read_as_written(data: Observations, name: str) -> bool:
-    labels = [(data.labels or ())[cell] for cell in data.cells]
+def _read_as_written(data: Observations, name: str, labels: list[str]) -> bool:
     if (
         name in labels
-        or name.endswith(MARK)
+        or name.endswith((MARK, ESCAPED))
         or any(re.search(r"[\0\r\x1e\x1f]|\n[#`]", label) for label in labels)
     ):
         return False

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from shortlaw.data.messages import cut
 from shortlaw.plots.files import picture_format
-from shortlaw.store.files import PathLike, write_whole
+from shortlaw.store.files import PathLike, write_output
+from shortlaw.store.seals import is_sealed, sealed
 
 DATA, DATA_FILL, LAW, QUIET = "#2f5d8a", "#a9c4de", "#d1491f", "#6b6b6b"
 _TITLE_WIDTH, _TITLE_LINES = 88, 3
@@ -36,8 +37,8 @@ class Picture(Figure):
             self.savefig(buffer, format=kind, dpi=130, metadata=_UNDATED[kind])
         return buffer.getvalue()
 
-    def save(self, path: PathLike) -> None:
-        write_whole(path, [self.content(picture_format(path))])
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        write_output(path, [sealed(self.content(picture_format(path, force)))], is_sealed, force)
 
     def _repr_png_(self) -> bytes:
         return self.content("png")

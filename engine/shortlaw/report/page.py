@@ -15,19 +15,20 @@ from shortlaw.errors import InputError
 from shortlaw.plots.canvas import Picture
 from shortlaw.plots.files import check_page
 from shortlaw.report.runs import Table, evidence_table, run_notes, step_tables
-from shortlaw.store.files import PathLike, write_whole
+from shortlaw.store.files import PathLike, write_output
+from shortlaw.store.seals import is_sealed, sealed
 
 Subject = Program | Score | Run
 
 
-def write_report(subject: Subject, path: PathLike) -> None:
-    """Writes the page of a `Result`, a `Score`, a `Run` or a `Program`."""
+def write_report(subject: Subject, path: PathLike, *, force: bool = False) -> None:
+    """Writes the page of a `Result`, a `Score`, a `Run` or a `Program`. `force` replaces any file."""
     if not isinstance(subject, Subject):
         raise InputError(
             f"A report needs a Result, a Score, a Run or a Program, not {type(subject).__name__}."
         )
-    check_page(path)
-    write_whole(path, [page(subject).encode("utf-8", "xmlcharrefreplace")])
+    check_page(path, force)
+    write_output(path, [sealed(page(subject).encode("utf-8", "xmlcharrefreplace"))], is_sealed, force)
 
 
 def page(subject: Subject) -> str:

@@ -1,17 +1,24 @@
-"""Reading and writing whole files, so that a fault never leaves half of one."""
+"""Reading and writing whole files, so that a fault never leaves half of one, and nobody's work is lost.
+
+One rule holds for every output: a file is replaced only if it is empty, or identical, or shortlaw can tell
+that it wrote it. `force` lifts that rule, but never lets an output replace an input.
+"""
 
 import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from shortlaw.data.messages import quoted
 from shortlaw.errors import StoreError
 
 PathLike = str | os.PathLike[str]
+IsOwn = Callable[[PathLike], bool]
+"""Whether shortlaw wrote this file as an output of the same kind, and nobody has changed it since."""
 
 
 def named(path: PathLike) -> str:
@@ -35,7 +42,7 @@ def read_bytes(path: PathLike, most: int = -1) -> bytes:
 
 def holds_something(path: PathLike) -> bool:
     """Whether writing here would replace anything."""
-    return path != "-" and os.path.isfile(path) and os.path.getsize(path) > 0
+    return not is_stream(path) and os.path.isfile(path) and os.path.getsize(path) > 0
 
 
 def check_output(path: PathLike, others: Iterable[PathLike | None] = ()) -> None:
@@ -44,7 +51,7 @@ def check_output(path: PathLike, others: Iterable[PathLike | None] = ()) -> None
         return
     target = Path(os.path.realpath(path))
     if any(_is_same(target, other) for other in filter(None, others)):
-        raise StoreError(f"Writing {named(path)} would overwrite an input or the log. Choose another name.")
+        raise StoreError(f"Writing {named(path)} would overwrite an input or another output. Rename it.")
     if os.path.isdir(target):
         raise StoreError(f"Cannot write {named(path)}: it is a folder.")
     if not os.path.isdir(target.parent):
@@ -53,6 +60,22 @@ def check_output(path: PathLike, others: Iterable[PathLike | None] = ()) -> None
         raise StoreError(f"Cannot write {named(path)}: it is read-only.")
     if not is_stream(path) and not os.access(target.parent, os.W_OK):
         raise StoreError(f"Cannot write {named(path)}: its folder is read-only.")
+
+
+def check_replaceable(path: PathLike, is_own: IsOwn, force: bool) -> None:
+    if not _is_free(path, is_own, force):
+        raise _not_own(path)
+
+
+def _is_free(path: PathLike, is_own: IsOwn | None, force: bool) -> bool:
+    return force or not holds_something(path) or (is_own is not None and is_own(path))
+
+
+def _not_own(path: PathLike) -> StoreError:
+    return StoreError(
+        f"{named(path)} exists, and shortlaw cannot tell that it wrote it as it stands. It is left as it is: "
+        "choose another name, or replace it with --force."
+    )
 
 
 def _is_same(target: Path, other: PathLike) -> bool:
@@ -66,15 +89,42 @@ def _is_same(target: Path, other: PathLike) -> bool:
 
 def is_stream(path: PathLike) -> bool:
     """A device or a pipe can only be written to, and never replaced."""
-    return path == "-" or (os.path.exists(path) and not os.path.isfile(path))
+    return _own_stream(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def _own_stream(path: PathLike) -> BinaryIO | None:
+    """Standard output or error, under any name. With `>> file`, /dev/stdout leads to an ordinary file."""
+    if path == "-":
+        return sys.stdout.buffer
+    for stream in sys.stdout, sys.stderr:
+        with suppress(AttributeError, OSError, ValueError):  # A notebook's streams are no files.
+            if os.path.samestat(os.stat(path), os.fstat(stream.fileno())):
+                return stream.buffer
+    return None
+
+
+def write_output(path: PathLike, pieces: Iterable[bytes], is_own: IsOwn | None, force: bool) -> None:
+    """Writes under the one rule. `is_own` is None for a format that has no room for a checksum."""
+    if _is_free(path, is_own, force):
+        write_whole(path, pieces)
+    elif not _holds(path, pieces):
+        raise _not_own(path)
+
+
+def _holds(path: PathLike, pieces: Iterable[bytes]) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return all(file.read(len(piece)) == piece for piece in pieces) and not file.read(1)
+    except OSError:
+        return False
 
 
 def write_whole(path: PathLike, pieces: Iterable[bytes]) -> None:
     """The file takes its name only once all of it is on the disk. "-" stands for standard output."""
     try:
-        if path == "-":
-            sys.stdout.buffer.writelines(pieces)
-            sys.stdout.buffer.flush()
+        if own := _own_stream(path):
+            own.writelines(pieces)
+            own.flush()
         elif is_stream(path):
             with open(path, "wb") as stream:
                 stream.writelines(pieces)

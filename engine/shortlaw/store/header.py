@@ -13,6 +13,7 @@ from shortlaw.errors import ProgramError, StoreError
 from shortlaw.language import codec
 from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
+from shortlaw.store.files import PathLike, read_bytes
 
 MAGIC, VERSION = b"\x89SL", 1
 _MOST_ROWS, _MOST_ROWS_WITH_CONTEXT = 50_000_000, 10_000_000
@@ -116,10 +117,9 @@ def unpacked(content: bytes) -> tuple[Header, bytes]:
             f"The encoded file is of a later format, version {version}, or is damaged. "
             "Upgrade shortlaw to read it."
         )
-    body, checksum = content[:-CHECK_BYTES], content[-CHECK_BYTES:]
-    if version != VERSION or zlib.crc32(body).to_bytes(CHECK_BYTES) != checksum:
+    if version != VERSION or not _is_whole(content):
         raise damaged("it was cut short or altered, and its checksum does not match")
-    reader = FieldReader(body[len(MAGIC) + 1 :])
+    reader = FieldReader(content[len(MAGIC) + 1 : -CHECK_BYTES])
     try:
         return _header(reader), reader.rest()
     except CodeError as error:
@@ -128,6 +128,14 @@ def unpacked(content: bytes) -> tuple[Header, bytes]:
         raise StoreError(
             f"The encoded file needs a later release of shortlaw, or is damaged. Its program is {error}."
         ) from None
+
+
+def is_encoded_file(path: PathLike) -> bool:
+    return read_bytes(path, len(MAGIC)) == MAGIC and _is_whole(read_bytes(path))
+
+
+def _is_whole(content: bytes) -> bool:
+    return zlib.crc32(content[:-CHECK_BYTES]).to_bytes(CHECK_BYTES) == content[-CHECK_BYTES:]
 
 
 def damaged(cause: str) -> StoreError:

@@ -29,7 +29,9 @@ _log = logging.getLogger(__name__)
 
 
 class Keeper:
-    def __init__(self, path: PathLike, problem: Problem, budget: Budget | None, resume: bool) -> None:
+    def __init__(
+        self, path: PathLike, problem: Problem, budget: Budget | None, resume: bool, force: bool
+    ) -> None:
         """Refuses to go on wherever that could lose a file. Resuming needs no budget: the run has its own."""
         check_output(path)
         if is_stream(path):
@@ -39,7 +41,7 @@ class Keeper:
         self._path, self._problem, self._resume = path, problem, resume
         self._options, self._data = options_json(problem), data_json(problem.data)
         self._signature = self._signature_now()
-        self._old = self._same_run() if holds_something(path) else None
+        self._old = self._same_run() if holds_something(path) and (resume or not force) else None
         self.budget = budget or self._old_budget()
         self._earlier: list[Json] = self._old.content["earlier"] if self._old and resume else []
         self._least_effort = 0.0
@@ -50,20 +52,23 @@ class Keeper:
             if self._old.content["earlier"] or (0 if is_timed else self.budget.effort) < self._least_effort:
                 raise StoreError(
                     f"{named(path)} holds a run of effort {self._old.content['searched']['effort']:g}, which "
-                    "this one may not reach. Continue it with --resume, or give --out another name."
+                    "this one may not reach. Continue it with --resume, give --out another name, or "
+                    "replace it with --force."
                 )
         self._started = self._due = time.monotonic()
         self._snapshot, self._effort_reached = b"", 0.0
 
     def _same_run(self) -> RunFile:
-        remedy = "" if self._resume else " It is left as it is: remove it, or give --out another name."
+        remedy = "" if self._resume else " It is left as it is: give --out another name, or say --force."
         try:
             old = read_run(self._path)
         except StoreError as error:
             raise StoreError(f"{error}{remedy}") from None
-        if old.content["data"]["fingerprint"] != self._data["fingerprint"]:
+        if (data := old.content["data"])["fingerprint"] != self._data["fingerprint"]:
+            width = data.get("resolution")
+            cells = f", at --resolution {width}" if width and width != self._data["resolution"] else ""
             raise StoreError(
-                f"{named(self._path)} holds a run on other data ({old.content['data']['n']:,} observations)."
+                f"{named(self._path)} holds a run on other data ({data['n']:,} observations{cells})."
                 + (remedy or " To resume it, give the same file and the same data options.")
             )
         for name, default in options_json(Problem(self._problem.data)).items():
