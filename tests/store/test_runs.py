@@ -145,7 +145,7 @@ def test_damaged_and_later_files_are_refused(path):
         with pytest.raises(shortlaw.StoreError, match=cause):
             shortlaw.Run.read(path)
     path.write_text(json.dumps(json.loads(text), indent=4, sort_keys=True), newline="\r\n")
-    assert str(shortlaw.Run.read(path).program) == "anything"
+    assert str(shortlaw.Run.read(path).program) == json.loads(text)["result"]["program"]
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from os import PathLike
@@ -15,6 +16,7 @@ from shortlaw.api.scoring import Score, score
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.errors import InputError, ProgramError
+from shortlaw.language.codec import length
 from shortlaw.language.needs import check_needs, varies
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import ANYTHING, HOLE
@@ -87,7 +89,7 @@ def discover(
 
     def on_round(standing: Standing) -> None:
         if progress:
-            progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(standing, "")))
+            progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(problem, standing, "")))
 
     keeps_budget = resume and effort is None and seconds is None
     keeper = None if out is None else Keeper(out, problem, None if keeps_budget else budget, resume, force)
@@ -108,7 +110,7 @@ def _pattern(candidate: ProgramLike, data: Observations) -> Term:
 
 
 def _named(term: Term, problem: Problem) -> Program:
-    return Program(term, tuple(column.name for column in problem.data.inputs))
+    return Program(term, tuple(column.name for column in problem.data.inputs), problem.data.labels)
 
 
 def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Budget:
@@ -126,18 +128,18 @@ def _step(problem: Problem, entry: Entry, effort: float | None = None) -> Step:
     return Step(_named(entry.program, problem), round(max(bits, 0.0), 5), effort)
 
 
-def _searched(standing: Standing, stopped: str) -> Searched:
+def _searched(problem: Problem, standing: Standing, stopped: str) -> Searched:
     counts = standing.complete_bits, standing.programs, standing.unresolved
-    return Searched(*counts, standing.proved, stopped, standing.effort)
+    return Searched(*counts, standing.proved, stopped, standing.effort, str(problem.vocabulary))
 
 
 def _tried(pattern: Term, program: Term | None, fit: Fit | None, problem: Problem) -> Tried:
     scored = program and score(_named(program, problem), problem.data)
+    competed = program is None or (problem.allows(length(program)) and problem.competes(program))
+    tried = Tried(str(_named(pattern, problem)), scored, competed=competed)
     if fit is None:
-        return Tried(str(_named(pattern, problem)), scored)
-    return Tried(
-        str(_named(pattern, problem)), scored, _named(fit.program, problem), fit.estimates, fit.goodness
-    )
+        return tried
+    return replace(tried, fitted=_named(fit.program, problem), parameters=fit.estimates, fit=fit.goodness)
 
 
 def _result(problem: Problem, ending: Ending, stop: Stop) -> Result:
@@ -166,11 +168,12 @@ def _result(problem: Problem, ending: Ending, stop: Stop) -> Result:
         fit=summary.fitted.goodness,
         predictive=_named(summary.predictive, problem),
         baseline=Baseline(summary.baseline_name, plain.program, plain.total_bits, plain.total_bits - total),
+        learned=_step(problem, summary.learner) if summary.learner else None,
         tried=tuple(_tried(pattern, attempt.program, fit, problem) for pattern, attempt, fit in attempts),
         runners_up=tuple(Score(*fields) for fields in others),
         history=tuple(_step(problem, *leader) for leader in standing.history),
         records=tuple(_step(problem, entry) for entry in frontier.records),
-        searched=_searched(standing, str(stop)),
+        searched=_searched(problem, standing, str(stop)),
         penalty=problem.penalty,
         omitted=omitted,
     )

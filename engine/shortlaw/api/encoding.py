@@ -104,7 +104,8 @@ def decode(content: bytes, inputs: Any = None, *, steps: int = DEFAULT_STEPS, **
     counts = (header.inputs.counted_by,) if header.inputs and header.inputs.counted_by else ()
     given = _inputs(inputs, (*names, *counts), file_options) if names else ()
     return Decoded(
-        Program(header.program, names), decoded(header, message, given, whole_from(1, "steps", steps))
+        Program(header.program, names, header.labels),
+        decoded(header, message, given, whole_from(1, "steps", steps)),
     )
 
 

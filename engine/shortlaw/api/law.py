@@ -12,8 +12,8 @@ from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.errors import InputError, ProgramError
-from shortlaw.language.labels import over_labels
 from shortlaw.language.needs import varies
+from shortlaw.machine.frozen.labels import given_a_label
 from shortlaw.machine.frozen.law import Frozen
 from shortlaw.machine.frozen.logs import Floats
 from shortlaw.machine.sampling import draw
@@ -29,13 +29,14 @@ _INVERTED = frozenset({"largest", "smallest", "tilt", "truncate"})
 class Law:
     """The law of a program, given as a `Program`, as source text or as the path of a `.law` file.
 
-    It may have a density, atoms, or both. `labels` are what the values 0, 1, ... stand for.
+    It may have a density, atoms, or both. `labels` are what the values 0, 1, ... stand for, and then it has
+    all its mass on those. A program from a result brings its own.
     Raises ProgramError if the program is invalid, or its law cannot be settled.
     """
 
     def __init__(self, program: ProgramLike, labels: Iterable[str] | None = None) -> None:
         self.program = Program.of(program)
-        self.labels = None if labels is None else tuple(labels)
+        self.labels = self.program.labels if labels is None else tuple(labels)
         self._term = self.program.term
         if varies(self._term):
             raise ProgramError(
@@ -44,7 +45,7 @@ class Law:
         if self.labels is not None:
             if not 0 < len(self.labels) == len(set(self.labels)):
                 raise InputError("labels must hold at least one label, and none twice.")
-            self._term = over_labels(self._term, len(self.labels))
+            self._term = given_a_label(self._term, len(self.labels))
         self._frozen = Frozen(self._term)
 
     def pdf(self, x: ArrayLike) -> Values:

@@ -15,7 +15,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language import codec
 from shortlaw.language.names import writable
-from shortlaw.language.needs import check_needs, input_count, needs_context
+from shortlaw.language.needs import check_needs, input_count, needs_context, varies
 from shortlaw.language.parser import parse, parse_open
 from shortlaw.language.primitives import children
 from shortlaw.language.printer import node_label, source
@@ -44,6 +44,8 @@ class Program:
     term: Term
     inputs: tuple[str, ...] = field(default=(), compare=False)
     """The names of the input columns, in their order. They cost no bits."""
+    labels: tuple[str, ...] | None = field(default=None, compare=False)
+    """If it explains labels: what its values 0, 1, ... stand for."""
 
     @staticmethod
     def of(program: "ProgramLike", given: Sequence[str] = ()) -> "Program":
@@ -66,7 +68,7 @@ class Program:
             program = str(program)  # Its inputs are found again by name.
         term = Program.of(program, names).term
         check_needs(term, data)
-        return Program(term, names)
+        return Program(term, names, data.labels)
 
     @staticmethod
     def from_codeword(codeword: str) -> "Program":
@@ -117,8 +119,10 @@ class Program:
         from shortlaw.machine.sampling import draw, lines
 
         size = whole_from(0, "size", size)
+        if self.labels and not varies(self.term):
+            return np.asarray(self.law.rvs(size, seed))
         if needs_context(self.term):
-            return np.array(list(lines(self.term, size, seed, None)), float)
+            return np.array(list(lines(self.term, size, seed, None, len(self.labels or ()) or None)), float)
         return draw(self.term, size, np.random.default_rng(seed))
 
     def to_json(self) -> dict[str, Any]:

@@ -24,15 +24,17 @@ if TYPE_CHECKING:
 
 class Searched(NamedTuple):
     complete_bits: int
-    """Every program up to this length was run or ruled out."""
+    """Every program that the search covers, up to this length, was run or ruled out."""
     programs: int
     """How many distinct programs the dovetailer scored or ruled out."""
     unresolved: int
     proved: bool
-    """Whether no program of any length can beat the winner."""
+    """Whether none that it covers, of any length, has a lower penalised score than the winner."""
     stopped: str
     effort: float
     """Searching with this effort repeats the result."""
+    covers: str
+    """Which programs competed, in words."""
 
 
 class Step(NamedTuple):
@@ -69,6 +71,8 @@ class Tried:
     fitted: Program | None = None
     parameters: tuple[Estimate, ...] = ()
     fit: Goodness = field(default_factory=Goodness)
+    competed: bool = True
+    """False if it is too long, or no law over the labels."""
 
     def to_json(self) -> dict[str, Any]:
         unfilled = dict.fromkeys(["program", "program_bits", "data_bits", "total_bits"])
@@ -77,7 +81,11 @@ class Tried:
             "reason": "the fit found no valid filling that explains every observation",
         }
         scored = self.score.to_json() if self.score else unfilled | reason
-        return {"pattern": self.pattern} | scored | _fit_json(self.fitted, self.parameters, self.fit)
+        return (
+            {"pattern": self.pattern, "competed": self.competed}
+            | scored
+            | _fit_json(self.fitted, self.parameters, self.fit)
+        )
 
 
 class Baseline(NamedTuple):
@@ -120,6 +128,8 @@ class Result(Score):
     predictive: Program
     """For new data: the best structures refitted and blended, with a small share of `anything`."""
     baseline: Baseline
+    learned: Step | None
+    """A learned family that did not compete, if it would have won."""
     tried: tuple[Tried, ...]
     runners_up: tuple[Score, ...]
     history: tuple[Step, ...]
@@ -137,7 +147,7 @@ class Result(Score):
         from shortlaw.api.law import Law
 
         if not needs_context(self.program.term):
-            return Law(self.program, labels=self.data.labels)
+            return Law(self.program)
         return cast(Law, self.predict(program=self.program))
 
     @cached_property
@@ -189,6 +199,7 @@ class Result(Score):
             **_fit_json(self.fitted, self.parameters, self.fit),
             "predictive": str(self.predictive),
             "baseline": self.baseline._asdict() | {"program": str(self.baseline.program)},
+            "learned": self.learned and self.learned.to_json(),
             "tried": [one.to_json() for one in self.tried],
             "labels": self.data.labels and list(self.data.labels),
             "contexts": self.contexts and list(map(list, self.contexts)),

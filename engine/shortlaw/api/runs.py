@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from shortlaw.api.programs import Program
 from shortlaw.api.results import Searched, Step
 from shortlaw.errors import StoreError
+from shortlaw.search.problem import Vocabulary
 from shortlaw.search.summary.evidence import Saving
 from shortlaw.store.files import PathLike, named
 from shortlaw.store.runs import Stored, read_run
@@ -39,11 +40,22 @@ class Run:
         """Raises StoreError if the file is damaged, or of a later format."""
         file = read_run(path)
         content, names = file.content, tuple(file.content["data"]["inputs"])
+        labels = tuple(content["data"].get("labels") or ()) or None
 
         def steps(programs: list[Stored]) -> tuple[Step, ...]:
-            return tuple(Step(Program(one.term, names), one.data_bits, one.effort) for one in programs)
+            return tuple(
+                Step(Program(one.term, names, labels), one.data_bits, one.effort) for one in programs
+            )
 
-        searched = content["searched"] | {"stopped": content["searched"]["stopped"] or "unfinished"}
+        # A file that does not say what its search covered comes from one that took all laws.
+        words = Vocabulary(
+            ordered=bool(content["data"].get("ordered")), families=bool(content["options"].get("families"))
+        )
+        searched = (
+            {"covers": str(words)}
+            | content["searched"]
+            | {"stopped": content["searched"]["stopped"] or "unfinished"}
+        )
         result = content["result"] and dict(content["result"])
         savings = result.pop("evidence", ()) if result else ()
         try:

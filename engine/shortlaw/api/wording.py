@@ -4,6 +4,7 @@ import html
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from shortlaw.api.scoring import Score
@@ -142,8 +143,13 @@ def result_notes(result: "Result") -> list[str]:
             f"{baseline.name}, {cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
         )
         notes.append(f"{verb} {_counted(abs(baseline.bits_saved), 'bit')} against {law}.")
+    if result.learned:
+        notes.append(
+            f"A learned family does better: {result.learned.program}, at {result.learned.total_bits:,} bits. "
+            "Those compete with --families."
+        )
     notes += [_tried_text(tried, result) for tried in result.tried]
-    notes += [data_text(result.data), searched_text(result.searched)]
+    notes += [data_text(result.data), searched_text(result.searched, result.penalty)]
     if result.penalty != 1:
         notes.append(f"Each bit of a program counted {float(result.penalty):g} times.")
     if result.n < _FEW_ROWS:
@@ -196,19 +202,20 @@ def _tried_text(tried: "Tried", result: "Result") -> str:
     if score.total_bits is None or result.total_bits is None:
         return f"{start} {bits_text(score)}."
     gap = score.total_bits - result.total_bits
-    # Only a penalty or a limit on length lets a cheaper candidate lose.
-    start += " over --max-bits, so it cannot win;" if gap < 0 and result.penalty == 1 else ""
+    start += "" if tried.competed else " it is outside what was searched, so it cannot win;"
     text = f"{start} {score.total_bits:,} bits ({gap:+,})" + (
         f" as {cut(str(score.program), 200)}" if tried.fitted else ""
     )
     return text + (f"; fitted: {_estimates_text(tried.parameters)}." if tried.parameters else ".")
 
 
-def searched_text(searched: "Searched") -> str:
+def searched_text(searched: "Searched", penalty: Fraction) -> str:
     programs = _counted(searched.programs, "program")
-    text = f"Searched: every program up to {searched.complete_bits} bits ({programs}"
+    text = f"Searched: {searched.covers}, every one up to {searched.complete_bits} bits ({programs}"
     text += f", {searched.unresolved:,} still unresolved)." if searched.unresolved else ")."
     if searched.proved:
-        return f"{text} Proved: no program of any length gives a shorter description."
+        better = f"has a lower score, {float(penalty):g} x program bits + data bits"
+        better = "gives a shorter description" if penalty == 1 else better
+        return f"{text} Proved: none of them, of any length, {better}."
     stop = _STOPS.get(searched.stopped, "").format(effort=searched.effort)
     return f"{text} Not proved: a longer program may do better. {stop}"

@@ -1,6 +1,7 @@
 """A search as tables and notes, and a run file as plain text for a terminal."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import NamedTuple
 
 from shortlaw.api.results import Result, Step
@@ -44,7 +45,7 @@ def run_notes(run: Run) -> list[str]:
         *(f"{view.capitalize()}: {result[view]}" for view in ("fitted", "predictive") if view in result),
         f"{about}, with fingerprint {data['fingerprint'][:12]}.",
         f"Options: {', '.join(f'{name} {value}' for name, value in options.items())}.",
-        searched_text(run.searched),
+        searched_text(run.searched, Fraction(run.options["penalty"])),
         *["It went on from the best programs of a run by another version of shortlaw."] * bool(run.earlier),
     ]
 

@@ -16,7 +16,8 @@ from shortlaw.search.entries import Entry, certify
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
-from shortlaw.search.state import Round, Standing
+from shortlaw.search.state import Leader, Round, Standing
+from shortlaw.search.summary.baselines import baseline
 from shortlaw.search.summary.goodness import Goodness
 from shortlaw.search.summary.predictive import blended
 from shortlaw.search.summary.views import Fit, Summary, summarise
@@ -59,7 +60,23 @@ def _ranking(standing: Standing, entries: list[Entry]) -> Standing:
     return replace(standing, frontier=replace(frontier, ranked=ranked))
 
 
+def _with_baseline(standing: Standing, problem: Problem, plain: Entry) -> Standing:
+    """So that even a search that was cut short never loses to it. An exhaustive one uses no fit."""
+    frontier = standing.frontier.copy()
+    if (
+        problem.exhaustive
+        or not problem.allows(plain.length)
+        or frontier.order(plain) >= frontier.order(frontier.ranked[0])
+    ):
+        return standing
+    frontier.add([plain], problem)
+    leaders = [Leader(plain, standing.effort)] * (frontier.ranked[0].codeword == plain.codeword)
+    return replace(standing, frontier=frontier, history=(*standing.history, *leaders))
+
+
 def end_in_full(standing: Standing, crew: Crew) -> Ending:
+    plain = baseline(crew.problem, standing.frontier)
+    standing = _with_baseline(standing, crew.problem, plain[0])
     reports = crew.run([Round([_Certify(one) for one in _shown(standing, crew.problem)], standing.frontier)])
     entries = [report.entries[0] for report in reports]
     if entries[0].certified is None:
@@ -68,28 +85,31 @@ def end_in_full(standing: Standing, crew: Crew) -> Ending:
         if all(entry.certified is None for entry in entries):
             entries.append(certify(last_resort, crew.problem)[0])
     standing = _ranking(standing, entries)
-    return Ending(standing, summarise(crew.problem, standing))
+    return Ending(standing, summarise(crew.problem, standing, plain))
 
 
 def end_in_haste(standing: Standing, problem: Problem) -> Ending:
     """A winner that cannot be certified in time shows the upper bound that floats gave."""
     started, entries, summaries = time.monotonic(), list[Entry](), list[Summary]()
-    leader, last_resort = standing.frontier.ranked[0], standing.history[0].entry
-    shown = _shown(standing, problem)
+    plain = [(standing.history[0].entry, "the last resort")]
+    _within(_CERTIFYING_SECONDS / 2, lambda: plain.append(baseline(problem, standing.frontier)))
+    standing = _with_baseline(standing, problem, plain[-1][0])
+    leader, shown = standing.frontier.ranked[0], _shown(standing, problem)
     _within(_CERTIFYING_SECONDS, lambda: entries.extend(certify(entry, problem)[0] for entry in shown))
     is_certified = bool(entries) and entries[0].certified is not None
     ranking = _ranking(
         standing, entries if is_certified else [replace(leader, certified=Fraction(leader.high))]
     )
     _within(
-        started + _ENDING_SECONDS - time.monotonic(), lambda: summaries.append(summarise(problem, ranking))
+        started + _ENDING_SECONDS - time.monotonic(),
+        lambda: summaries.append(summarise(problem, ranking, plain[-1])),
     )
     omitted = ("certificate",) * (not is_certified) + ("summary",) * (not summaries)
     if not summaries:
         winner = ranking.frontier.ranked[0].program
         blend = blended([(1.0, winner)], problem.data.n, problem.data.labels is not None)
         unfitted = Fit(winner, (), Goodness(unchecked="there was no time"))
-        summaries.append(Summary(unfitted, blend, last_resort, "the last resort", ()))
+        summaries.append(Summary(unfitted, blend, *plain[-1], ()))
     return Ending(ranking, summaries[0], omitted)
 
 

@@ -33,7 +33,9 @@ class Frontier:
         """The most that the entry can cost."""
         return float(self.penalty) * entry.length + entry.high
 
-    def order(self, entry: Entry) -> tuple[Fraction, int, str]:
+    def order(self, entry: Entry) -> tuple[Fraction | float, int, str]:
+        if entry.certified is None and entry.high == math.inf:
+            return math.inf, entry.length, entry.codeword
         bits = Fraction(entry.high) if entry.certified is None else entry.certified
         return self.penalty * entry.length + bits, entry.length, entry.codeword
 

@@ -45,6 +45,7 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
+from shortlaw.search.nominal import NOMINAL_LAWS
 from shortlaw.search.problem import Vocabulary
 from shortlaw.search.progressions import literals
 
@@ -133,7 +134,10 @@ def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None)
 def _primitives(words: Vocabulary | None) -> tuple[Primitive, ...]:
     if words is None:
         return CONTEXT_FREE
-    return *CONTEXT_FREE, DIGIT, *(TIME, PAST) * words.ordered, *LEARNED * words.families
+    found = *CONTEXT_FREE, DIGIT, *(TIME, PAST) * words.ordered, *LEARNED * words.families
+    return tuple(
+        one for one in found if not words.is_nominal or one.result is Type.NUMBER or one in NOMINAL_LAWS
+    )
 
 
 def _headers(

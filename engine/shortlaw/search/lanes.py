@@ -10,7 +10,7 @@ from shortlaw.search.trees.lane import Trees
 
 def explorers_for(problem: Problem) -> list[Explorer]:
     found: list[Explorer] = [*FormulaLane.of(problem)]
-    if problem.families or problem.data.has_context:
+    if problem.families or problem.labels or problem.data.has_context:
         found.append(Trees.of(problem))
     if _may_be_certain(problem):
         found += [Walk.of(problem), ShortCuts.of(problem)]

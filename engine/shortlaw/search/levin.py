@@ -21,6 +21,7 @@ from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, ex
 FIRST_BUDGET_BITS = 9
 EXHAUSTIVE_STEPS = 1 << 18
 """Where an exhaustive search of bounded length gives up on a program."""
+_WORK_OF_A_LABEL_CHECK = 5 * WORK_A_CALL
 _FAST_ROWS_A_STEP, _STEPS_AN_EXACT_ROW = 8, 64
 
 
@@ -53,6 +54,9 @@ class Report:
 
     def admit(self, entry: Entry, frontier: Frontier, problem: Problem) -> None:
         """`frontier` is the task's own copy, whose bounds tighten as the task goes."""
+        self.work += _WORK_OF_A_LABEL_CHECK * bool(problem.labels)
+        if not problem.competes(entry.program):
+            return
         news, work = frontier.admit(entry, problem)
         self.entries += news
         self.work += work

@@ -52,7 +52,7 @@ class _Planner:
     def tasks(self) -> list[Task]:
         """The longest come first."""
         state, problem = self.state, self.problem
-        if len(state.attempts) < len(problem.tries):
+        if state.has_untried:
             return [
                 (TryFormula if varies(pattern) and HOLE() in pattern.walk() else Try)(pattern)
                 for pattern in problem.tries

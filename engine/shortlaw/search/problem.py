@@ -14,6 +14,7 @@ from shortlaw.machine.exact.run import Verdict
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import enclose
+from shortlaw.search.nominal import is_over_labels
 
 T = TypeVar("T")
 
@@ -29,12 +30,21 @@ _GLIMPSE_GAPS = 15
 
 
 class Vocabulary(NamedTuple):
-    """Which words beyond the context-free ones a program may use."""
+    """Which words a program may use."""
 
     symbols: int | None = None
     ordered: bool = False
     inputs: int = 0
     families: bool = False
+    is_nominal: bool = False
+    """Whether only laws over labels compete."""
+
+    def __str__(self) -> str:
+        """The programs that a search with these words covers, and a proof with it."""
+        limits = ["take the rows as independent"] * (not self.ordered)
+        limits += ["use no learned family"] * (not self.families)
+        kind = "laws over the labels" if self.is_nominal else "programs"
+        return f"{kind} that {' and '.join(limits)}" if limits else f"all {kind}"
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,26 @@ class Problem:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.cells.symbols, self.data.ordered, len(self.data.inputs), self.families)
+        data = self.data
+        return Vocabulary(
+            self.cells.symbols, data.ordered, len(data.inputs), self.families, bool(self.labels)
+        )
+
+    @cached_property
+    def labels(self) -> int:
+        """How many labels a program must be a law over, or 0 if any law may compete.
+
+        With context, a column of 0 and 1 stands for no and yes. An exhaustive search takes all laws.
+        """
+        if self.exhaustive:
+            return 0
+        data = self.data
+        is_binary = data.cells == (0, 1) and data.resolution == 1 and data.has_context and not data.censored
+        return len(data.labels) if data.labels else 2 * is_binary
+
+    def competes(self, program: Term) -> bool:
+        """Whether the program is in the class that is searched, whatever its length."""
+        return not self.labels or is_over_labels(program, self.sheet, self.labels)
 
     @cached_property
     def floor_bits(self) -> float:

@@ -44,6 +44,10 @@ def looks_long(problem: Problem, budget: Budget) -> bool:
 
 def search(state: State, budget: Budget, crew: Crew, on_round: Callable[[Standing], None]) -> Stop:
     """Only while `on_round` runs does the state stand between two rounds."""
+    if state.has_untried:  # A slow candidate must not use up the budget of the search.
+        plan(state)
+        state.absorb(crew.run(state.rounds))
+        on_round(state.standing())
     deadline = time.monotonic() + budget.seconds
     while not state.is_proved:
         plan(state)

@@ -105,7 +105,8 @@ class State:
         return State(
             problem,
             Frontier(problem.penalty, ceiling, [entry], [entry]),
-            explorers=explorers,
+            Lane(_seeds=[]) if problem.labels else Lane(),
+            explorers,
             history=[Leader(entry, 0.0)],
             accounts={name: _Account() for name in names},
         )
@@ -138,6 +139,10 @@ class State:
     def is_proved(self) -> bool:
         return self.covered_bits >= self.winning_bits and not self.threats()
 
+    @property
+    def has_untried(self) -> bool:
+        return len(self.attempts) < len(self.problem.tries)
+
     def open_tasks(self) -> Iterator[Task]:
         return (task for round_ in self.rounds for task in round_.tasks)
 
@@ -168,10 +173,12 @@ class State:
         """Closes the oldest round. Its reports merge in the order of its tasks, whichever finished first."""
         before, shares = self.work, self.shares()
         for task, report in zip(self.rounds.pop(0).tasks, reports, strict=True):
-            self._charge(lane_of(task), report.work + self._merge(report), shares)
+            work = report.work + self._merge(report)
+            if not (isinstance(report, GuidedReport) and report.attempts):  # The user's own come on top.
+                self._charge(lane_of(task), work, shares)
             self._teach(task, report)
         self._drop_hopeless()
-        self.effort = _effort_between(before, self.work)
+        self.effort = _effort_between(before, self.work) if self.work > before else self.effort
         self._note_leader()
 
     def _merge(self, report: Report) -> float:

@@ -156,7 +156,7 @@ class Keeper:
             "earlier": self._earlier,
             "place": {"engine": engine_digest(), "nodes": places.flattened(state)},
         }
-        parts |= standing_json(shown or state.standing(), self._problem.data, stop and str(stop))
+        parts |= standing_json(shown or state.standing(), self._problem, stop and str(stop))
         text = run_text(parts).encode()
         try:
             write_whole(self._path, [text])

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -84,8 +85,8 @@ def data_json(data: Observations) -> Json:
     }
 
 
-def standing_json(standing: Standing, data: Observations, stopped: str | None) -> Json:
-    names = [column.name for column in data.inputs]
+def standing_json(standing: Standing, problem: Problem, stopped: str | None) -> Json:
+    names = [column.name for column in problem.data.inputs]
 
     def stored(entry: Entry) -> Json:
         return {
@@ -100,7 +101,8 @@ def standing_json(standing: Standing, data: Observations, stopped: str | None) -
         name: getattr(standing, name) for name in ("complete_bits", "programs", "unresolved", "effort")
     }
     return {
-        "searched": searched | {"proved": bool(standing.proved), "stopped": stopped},
+        "searched": searched
+        | {"proved": bool(standing.proved), "stopped": stopped, "covers": str(problem.vocabulary)},
         "frontier": {"ranked": [*map(stored, frontier.ranked)], "records": [*map(stored, frontier.records)]},
         "history": [stored(entry) | {"effort": effort} for entry, effort in standing.history],
     }
@@ -143,9 +145,17 @@ def read_run(path: PathLike) -> RunFile:
         lists = content["frontier"]["ranked"], content["frontier"]["records"], content["history"]
         if version != VERSION or not all(lists):
             raise ValueError("its fields make no sense")
+        _check_optional(content)
         return RunFile(content, *([*map(_stored, programs)] for programs in lists))
     except (ValueError, RecursionError) as error:
         raise refusal(f"is a damaged or altered run file: {error}.") from None
+
+
+def _check_optional(content: Json) -> None:
+    _check_shape(content["data"].get("labels") or [], [str], "`labels`")
+    _check_shape(content["searched"].get("covers", ""), str, "`covers`")
+    if not re.fullmatch(r"\d{1,300}(/[1-9]\d{0,300})?", content["options"]["penalty"]):
+        raise ValueError("`penalty` is no fraction")
 
 
 def _finite(text: str) -> float:

@@ -22,6 +22,7 @@ from shortlaw.search.guided.jobs import GuidedTask
 from shortlaw.search.guided.likelihood import Optimum
 from shortlaw.search.guided.models import Kind, Parameter, parameters, rewritten, with_values
 from shortlaw.search.guided.pursuit import Attempt, Pursuit
+from shortlaw.search.nominal import inlined
 from shortlaw.search.structures import structure
 
 _STARTS, _KEPT_STARTS = 400, 3
@@ -60,15 +61,6 @@ def _trial(model: Term, start: Floats, placed: set[int], pursuit: Pursuit) -> Tr
             best = likelihood.climb(best.values, likelihood.places(*SLOPED), 40)
             best = along_walls(likelihood, best) if likelihood.places(Kind.EDGE) else best
     return Trial(best.bits, likelihood, best)
-
-
-def inlined(term: Term, names: tuple[Term, ...] = ()) -> Term:
-    """Without `let`. A named hole stays one parameter."""
-    if term.primitive.spelling == "let":
-        return inlined(term.args[1], (inlined(term.args[0], names), *names))
-    if term.primitive.spelling == "name":
-        return names[int(term.value)]
-    return term._replace(args=tuple(inlined(arg, names) for arg in term.args))
 
 
 def _starts(model: Term, pursuit: Pursuit) -> Iterator[tuple[Floats, set[int]]]:

@@ -27,8 +27,8 @@ def counts_by_cell(data: Observations) -> Floats | None:
 def table_program(data: Observations, weights: list[int]) -> Term:
     """The weights are for the cells from the first occupied one on."""
     first, table = data.cells[0], CATEGORICAL(*map(literal, weights))
-    ways = [SHIFT(literal(first), table)] if first else [table]
-    if 0 < first < 10:
+    ways = [table] if not first else [] if data.labels else [SHIFT(literal(first), table)]
+    if first > 0 and (first < 10 or data.labels):
         ways.append(CATEGORICAL(*map(literal, [0] * first + weights)))
     return times(data.resolution, min(ways, key=length))
 

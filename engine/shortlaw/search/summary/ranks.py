@@ -1,4 +1,4 @@
-"""The fit check for a law that changes from row to row.
+"""The fit check for data with context.
 
 Under the true law, each observation's rank within its own law is uniform, and independent of all that the
 program could have read (Rosenblatt's transform). Several tests look for a departure, and Bonferroni's bound
@@ -22,45 +22,61 @@ from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.formulas.forms import Variable
 from shortlaw.search.formulas.targets import Frame
 from shortlaw.search.problem import Problem
-from shortlaw.search.summary.goodness import BAD_FIT, BEYOND_FLOATS, Goodness, exemption
+from shortlaw.search.summary.goodness import BAD_FIT, BEYOND_FLOATS, Goodness, Misfit, exemption
 
-_FEWEST_ROWS, _MOST_ROWS = 20, 100_000
+_FEWEST_ROWS, _MOST_ROWS, _STRETCH = 20, 100_000, 1000
 _SEED = 0x5B07_1A3F_92C4
 """Not a small number, whose stream may be the very one that made simulated data."""
-_MOST_INPUTS, _MOST_GROUPS, _LONGEST_LAG = 10, 8, 24
+_MOST_GROUPS, _LONGEST_LAG = 8, 24
 
 
 class _Test(NamedTuple):
     result: ChiSquared
     remark: str
     """What a large statistic would mean."""
+    misfits: tuple[Misfit, ...] = ()
 
 
-def check_varying(program: Term, problem: Problem) -> Goodness:
+def check_varying(program: Term, problem: Problem, shape: Goodness | None = None) -> Goodness:
+    """`shape` is the check of a fixed law on the values. It stands in for that of the ranks' shape."""
     from scipy.special import ndtri
 
-    lag, sheet = longest_lag(program), problem.sheet
+    lag = longest_lag(program)
     if exempt := exemption(program):
         return exempt
     if lag is None:
         return Goodness(unchecked="the check needs each lag of `past` to be written as a number")
-    # A row that occurs many times is drawn as often, up to a limit.
-    share = 1.0 if sheet.rows.repeats is None else min(_MOST_ROWS / problem.data.n, 1.0)
-    repeats = sheet.weights[lag:] * share
-    rows = lag + np.repeat(np.arange(len(repeats)), repeats.astype(np.int64))[:_MOST_ROWS]
-    if len(rows) < _FEWEST_ROWS:
+    if len(rows := _checked_rows(problem, lag)) < _FEWEST_ROWS:
         return Goodness(unchecked=f"the check needs {_FEWEST_ROWS} rows that the law can predict")
     if not np.isfinite(ranks := _ranks(program, problem, rows)).all():
         return BEYOND_FLOATS
     z, frame = ndtri(ranks.clip(1e-6, 1 - 1e-6)), Frame(problem, rows)
     z = (z - z.mean()) / z.std()
-    tests = [_shape_test(ranks), *_drift_tests(z, frame)]
-    if problem.data.ordered:
-        tests.append(_correlation_test(z))
+    tests = [*_drift_tests(z, frame), *([_correlation_test(z)] if problem.data.ordered else [])]
+    if shape is None or shape.statistic is None:
+        tests.append(_shape_test(ranks))
+    else:
+        tests.append(_Test(ChiSquared(shape.statistic, shape.df), "", shape.misfits))
     # On many rows several p-values underflow to 0, and then the statistics tell which is least.
-    worst, remark = min(tests, key=lambda test: (test.result.p_value, test.result.df - test.result.statistic))
-    p_value = min(worst.p_value * len(tests), 1.0)
-    return Goodness(p_value, worst.statistic, worst.df, remark=remark if p_value < BAD_FIT else "")
+    worst, remark, misfits = min(
+        tests, key=lambda test: (test.result.p_value, test.result.df - test.result.statistic)
+    )
+    goodness = Goodness(min(worst.p_value * len(tests), 1.0), worst.statistic, worst.df)
+    is_bad = worst.p_value * len(tests) < BAD_FIT
+    return replace(goodness, remark=remark, misfits=misfits) if is_bad else goodness
+
+
+def _checked_rows(problem: Problem, lag: int) -> Integers:
+    """A row that occurs many times is drawn as often. Past a limit, they are taken evenly from all the data.
+
+    Those of a series come in stretches, which keep their correlation.
+    """
+    ends = np.cumsum(problem.sheet.weights)
+    size, stretch = ends[-1] - lag, _STRETCH if problem.data.ordered else 1
+    places = np.arange(min(max(size, 0), _MOST_ROWS))
+    if size > _MOST_ROWS:
+        places = places // stretch * stretch * (size / _MOST_ROWS) // 1 + places % stretch
+    return np.asarray(ends.searchsorted(lag + places, side="right"))
 
 
 def _ranks(program: Term, problem: Problem, rows: Integers) -> Floats:
@@ -88,19 +104,28 @@ def _shape_test(ranks: Floats) -> _Test:
 
 
 def _drift_tests(z: Floats, frame: Frame) -> Iterator[_Test]:
-    """Whether the standardised errors, or their sizes, differ between the quantile groups of a variable."""
-    data, shares = frame.problem.data, np.linspace(0, 1, min(_bins(len(z)), _MOST_GROUPS) + 1)[:-1]
+    """Whether the standardised errors, or their sizes, differ by groups of a variable, or by its ranks."""
+    data, shares = frame.problem.data, np.linspace(0, 1, min(_bins(len(z)), _MOST_GROUPS) + 1)[1:-1]
     names, sizes = [column.name for column in data.inputs], (np.abs(z) - np.abs(z).mean()) / np.abs(z).std()
-    inputs = [Variable("input", place) for place in range(min(len(names), _MOST_INPUTS))]
+    inputs = [Variable("input", place) for place in range(len(names))]
     for variable in inputs + [Variable("t"), Variable("past", 1)] * data.ordered:
-        column, name = frame.column(variable), source(variable.term, names)
-        places = np.quantile(column, shares, method="higher").searchsorted(column)
-        groups = np.unique(places, return_inverse=True)[1]
-        if not (df := int(groups.max())):
-            continue
-        for values, what in ((z, "centre"), (sizes, "spread")):
+        name, is_label = (
+            source(variable.term, names),
+            variable in inputs and data.inputs[variable.number].labels,
+        )
+        _, groups, counts = np.unique(frame.column(variable), return_inverse=True, return_counts=True)
+        ranks = ((np.cumsum(counts) - counts / 2) / len(z))[groups]
+        if len(counts) > _MOST_GROUPS and not (is_label and 5 * len(counts) <= len(z)):
+            groups = np.unique(shares.searchsorted(ranks), return_inverse=True)[1]
+        for values, what in ((z, "centre"), (sizes, "spread")) if groups.any() else ():
             statistic = float(np.sum(np.bincount(groups, values) ** 2 / np.bincount(groups)))
-            yield _Test(ChiSquared(statistic, df), f"the {what} of the errors changes with {name}")
+            yield _Test(
+                ChiSquared(statistic, int(groups.max())), f"the {what} of the errors changes with {name}"
+            )
+        # A steady drift shows far sooner in one degree of freedom than in many.
+        if groups.max() > 1 and not is_label:
+            trend = float(np.sum(z * ranks) ** 2 / (len(z) * ranks.var()))
+            yield _Test(ChiSquared(trend, 1), f"the centre of the errors changes with {name}")
 
 
 def _correlation_test(z: Floats) -> _Test:

@@ -12,13 +12,13 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Term
 from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.search.formulas.likelihood import RowLikelihood, parametrised
-from shortlaw.search.formulas.patterns import inlined
 from shortlaw.search.formulas.spelling import loose
 from shortlaw.search.guided.fit import SLOPED, scan
 from shortlaw.search.guided.lifting import value_of, with_literals
 from shortlaw.search.guided.likelihood import Meter
 from shortlaw.search.guided.models import Parameter, has_atoms, inner_law, parameters
 from shortlaw.search.guided.spelling import with_names
+from shortlaw.search.nominal import inlined
 from shortlaw.search.problem import Problem
 from shortlaw.search.structures import all_canonical
 from shortlaw.search.summary.estimates import Estimate, argument_name, at_maximum, rounded_values

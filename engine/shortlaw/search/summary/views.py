@@ -1,6 +1,6 @@
 """Gathers what is said about a finished search beside its programs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -14,13 +14,13 @@ from shortlaw.search.entries import Entry
 from shortlaw.search.guided.fitted import Fitted
 from shortlaw.search.guided.jobs import framed, view_of
 from shortlaw.search.guided.lifting import Lifter
-from shortlaw.search.guided.pursuit import Attempt, Pursuit
-from shortlaw.search.guided.seeds import guesses
+from shortlaw.search.guided.pursuit import Attempt
 from shortlaw.search.guided.sketch import View
 from shortlaw.search.guided.tables import counts_by_cell, table_program
 from shortlaw.search.problem import Problem
-from shortlaw.search.state import Standing, State
+from shortlaw.search.state import Standing
 from shortlaw.search.structures import structure
+from shortlaw.search.summary.baselines import shorter_learner
 from shortlaw.search.summary.estimates import Estimate, Refit, refit, table_estimates
 from shortlaw.search.summary.goodness import FREE_TABLE, Goodness, check, exemption
 from shortlaw.search.summary.predictive import blended, predictive
@@ -49,28 +49,29 @@ class Summary:
     baseline_name: str
     tried: tuple[Fit | None, ...]
     """For each of the user's candidates that has holes."""
+    learner: Entry | None = None
+    """A learned family that did not compete, and is shorter than the winner."""
 
 
-def summarise(problem: Problem, standing: Standing) -> Summary:
+def summarise(problem: Problem, standing: Standing, baseline: tuple[Entry, str]) -> Summary:
     with np.errstate(all="ignore"):
         winner, view = standing.frontier.ranked[0].program, view_of(problem)
         attempts = zip(problem.tries, standing.attempts, strict=False)
         tried = tuple(_tried_fit(pattern, attempt, problem) for pattern, attempt in attempts)
-        baseline = _baseline(problem, view, standing)
         if varies(winner):
             fitted = _varying_fit(lifted(winner), winner, problem)
             shares = [(1.0, fitted.program), (1 / (problem.data.n + 1), baseline[0].program)]
         else:
             fitted, shares = _fixed_views(problem, standing, view)
         blend = blended(shares, problem.data.n, problem.data.labels is not None)
-        return Summary(fitted, blend, *baseline, tried)
+        return Summary(fitted, blend, *baseline, tried, shorter_learner(problem, standing.frontier))
 
 
 def _fixed_views(problem: Problem, standing: Standing, view: View) -> tuple[Fit, list[tuple[float, Term]]]:
     """For a winner that is the same in every row: its fit, and the shares of the predictive law."""
     winner = standing.frontier.ranked[0].program
     refitted = _no_worse(_refit_program(winner, problem), winner, problem)
-    fitted = _fit(refitted) or _unfitted(winner, problem)
+    fitted = _along_context(_fit(refitted) or _unfitted(winner, problem), problem)
     members = [(one.model, _program_bits(one, problem)) for one in standing.fits]
     is_member = refitted is not None and refitted.view is view
     if refitted and is_member:
@@ -105,7 +106,15 @@ def _tried_fit(pattern: Term, attempt: Attempt, problem: Problem) -> Fit | None:
     if varies(pattern):
         return _varying_fit(attempt.model, attempt.program, problem)
     refitted = refit(attempt.model, framed(pattern, problem)[1])
-    return _fit(_no_worse(refitted, attempt.program, problem))
+    fit = _fit(_no_worse(refitted, attempt.program, problem))
+    return fit and _along_context(fit, problem)
+
+
+def _along_context(fit: Fit, problem: Problem) -> Fit:
+    """A law that reads no context is still checked along all of it."""
+    if not problem.data.has_context:
+        return fit
+    return replace(fit, goodness=check_varying(fit.program, problem, fit.goodness))
 
 
 def _varying_fit(model: Term | None, program: Term, problem: Problem) -> Fit:
@@ -138,17 +147,3 @@ def _unfitted(program: Term, problem: Problem) -> Fit:
         if structure(table) == structure(program):
             return Fit(table, table_estimates(weights), FREE_TABLE)
     return Fit(program, (), exemption(program) or Goodness(unchecked="the law could not be refitted"))
-
-
-def _baseline(problem: Problem, view: View, standing: Standing) -> tuple[Entry, str]:
-    """The best normal law, at the same price for its bits; or, for labels, all equally likely."""
-    frontier = State.start(problem).frontier
-    if problem.data.labels is None:
-        pursuit = Pursuit(problem, view, frontier)
-        for model in guesses(["normal"], view.sample):
-            if entry := pursuit.best_of([model])[1]:
-                rivals = [
-                    one for one in standing.frontier.ranked if structure(one.program) == structure(model)
-                ]
-                return min([entry, *rivals], key=frontier.order), "a normal law"
-    return frontier.ranked[0], "equally likely labels" if problem.data.labels else "the last resort"

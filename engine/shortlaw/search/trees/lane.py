@@ -58,7 +58,7 @@ class Families(Errand):
         fits = {"normal": (mean, spread), "poisson": (mean,), "exponential": (mean + cells.width / 12,)}
         for name, arguments in fits.items():
             is_possible = name == "normal" or (data.cells[0] >= 0 and (is_whole or name != "poisson"))
-            if is_possible and all(map(math.isfinite, arguments)):
+            if is_possible and not data.labels and all(map(math.isfinite, arguments)):
                 # A family that learns spends about as much as its best member, and no less.
                 member = lookup(name)(*(literal(Fraction(value)) for value in arguments))
                 low = 0.0 if data.censored else scout.problem.enclose(member)[0]
@@ -85,6 +85,17 @@ class Chains(Errand):
             depths = _DEPTHS_OFFERED if len(sample.every) < _LONG else 1
             _offer_best(scout, orders.weighted, depths, _CLOSE_BITS)
             _offer_best(scout, [*orders.markov, orders.tuned()], 1)
+
+
+@dataclass(frozen=True)
+class FixedLaw(Errand):
+    """The best law over the labels that is the same in every row."""
+
+    lane: ClassVar[str] = _LANE
+
+    def work(self, scout: Scout) -> None:
+        sample = Sample.of(scout.problem)
+        _offer(scout, Leaves(sample, scout).fixed(sample.counts(sample.every)))
 
 
 @dataclass(frozen=True)
@@ -129,7 +140,7 @@ class Trees:
 
     @staticmethod
     def of(problem: Problem) -> "Trees":
-        data, jobs = problem.data, list[Errand]()
+        data, jobs = problem.data, list[Errand]([FixedLaw()] if problem.labels else [])
         allowance = _ALLOWANCE + _ALLOWANCE_A_ROW * len(problem.sheet)
         if data.has_context and has_few_values(problem):
             jobs += [Echoes(), Chains(allowance)]

@@ -72,16 +72,22 @@ class Leaves:
 
         if len(seen) == 1:
             return cheapest([best, self.leaf(self._atom(seen[0]), 0.0)])
-        if len(seen) == 2 and has_room(_SHORTEST_COIN):
+        # Among labels, a coin cannot be moved to two others than 0 and 1.
+        is_coin = len(seen) == 2 and (seen[1] == 1 or not sample.data.labels)
+        if is_coin and has_room(_SHORTEST_COIN):
             best = cheapest([*self._coin(counts, seen), best])
         if len(seen) > 1 and sample.size > 2 and has_room(_SHORTEST_MIX):
             best = cheapest([best, *self._spiked(counts, seen, min(best.total, bound))])
-        span = sample.data.cells[seen[-1]] - sample.data.cells[seen[0]] + 1 if len(seen) > 2 else 0
+        span = (
+            sample.data.cells[seen[-1]] - sample.data.cells[seen[0]] + 1
+            if len(seen) > 1 and not is_coin
+            else 0
+        )
         if 0 < span <= MAX_LABELS and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
             cells, amounts = (sample.data.cells[place] for place in seen), np.ceil(counts[seen]).astype(int)
             self.scout.report.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * span
             own = replace(sample.data, cells=tuple(cells), counts=tuple(amounts))
-            if table := shortest_table(own, penalty):
+            if table := shortest_table(own, penalty, self.scout.problem.max_bits):
                 best = cheapest([best, self.leaf(*table)])
         return best
 

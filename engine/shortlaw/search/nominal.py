@@ -1,0 +1,166 @@
+"""Which programs are laws over labels. Only those compete to explain labels, or yes and no.
+
+A label's number is only its name. So a law may choose among the labels but not measure along them, and it
+must still do so at inputs beyond those that the data happens to hold.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.language.primitives import (
+    ANYTHING,
+    CATEGORICAL,
+    CONTROL,
+    CTW,
+    DIGIT,
+    DIRICHLET,
+    EXACTLY,
+    IF,
+    INPUT,
+    KT,
+    LITERAL,
+    MIX,
+    NAME,
+    PAST,
+    TIME,
+    lookup,
+)
+from shortlaw.language.slots import Type
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.compiler import float_ball
+from shortlaw.machine.fast.kernels import arithmetic
+from shortlaw.machine.fast.layout import Floats, Integers, Opcode
+from shortlaw.machine.fast.row_arrays import RowArrays
+
+NOMINAL_LAWS = frozenset(
+    (
+        lookup("bernoulli"),
+        CATEGORICAL,
+        EXACTLY,
+        DIGIT,
+        ANYTHING,
+        MIX,
+        KT,
+        CTW,
+        DIRICHLET,
+        NAME[Type.LAW],
+        *CONTROL,
+    )
+)
+_REACHES = np.array([0.5, 2.0, 10.0])
+"""How far beyond each end of an input's range a law is tried, in widths of that range."""
+_PROBED_ROWS, _CYCLE_ROWS = 16, 2048
+_ROUNDING = 1e-9
+
+
+def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
+    nodes = list(program.walk())
+    if any(node.type is Type.LAW and node.primitive not in NOMINAL_LAWS for node in nodes):
+        return False
+    read = sorted({node.value for node in nodes if node.primitive is INPUT})
+    if not read or any(node.primitive.spelling == "define" for node in nodes):
+        return True
+    program = inlined(program)
+    with np.errstate(all="ignore"):
+        seen = _Rows(arrays, _spread(len(arrays), _CYCLE_ROWS))
+        if any(np.ptp(values) < period for values, period in _cycles(program, seen, labels)):
+            return False
+        beyond = (_beyond(arrays, place) for place in read if len(arrays.rows.inputs[place].values) > 2)
+        return all(_is_in_range(program, rows, np.ones(len(rows.chosen), bool), labels) for rows in beyond)
+
+
+def inlined(term: Term, names: tuple[Term, ...] = ()) -> Term:
+    """Without `let`. A named hole stays one parameter."""
+    if term.primitive.spelling == "let":
+        return inlined(term.args[1], (inlined(term.args[0], names), *names))
+    if term.primitive.spelling == "name":
+        return names[int(term.value)]
+    return term._replace(args=tuple(inlined(arg, names) for arg in term.args))
+
+
+def _spread(size: int, most: int) -> Integers:
+    return np.unique(np.linspace(0, size - 1, min(size, most)).astype(np.int64))
+
+
+class _Rows:
+    """Some of the rows, whose inputs may be changed."""
+
+    def __init__(self, arrays: RowArrays, chosen: Integers) -> None:
+        self.chosen, self.outcomes = chosen, arrays.arrays[0]["value"]
+        self.inputs = arrays.arrays[1][chosen]
+
+    def ball(self, term: Term) -> tuple[Floats, Floats]:
+        """Its values and their errors."""
+        primitive, none = term.primitive, np.zeros(len(self.chosen))
+        if primitive is LITERAL:
+            return np.full(len(none), float_ball(term.value)[0]), none
+        if primitive in (INPUT, TIME):
+            return (self.inputs[:, term.value].copy() if primitive is INPUT else self.chosen + 1.0), none
+        args = [self.ball(arg) for arg in term.args]
+        if primitive is PAST:
+            return self.outcomes.take(self.chosen - np.nan_to_num(args[0][0]).astype(int), mode="clip"), none
+        if primitive.spelling in IF:
+            values, errors = np.where(self.holds(term), args[2], args[3])
+            return values, errors
+        x, y = ([*args, (none, none), (none, none)])[:2]
+        return arithmetic(int(Opcode[primitive.name.upper()]), *x, *y)
+
+    def holds(self, test: Term) -> NDArray[np.bool_]:
+        left, right = (self.ball(arg)[0] for arg in test.args[:2])
+        return np.asarray(left < right if test.primitive.spelling == "<" else left == right)
+
+
+def _beyond(arrays: RowArrays, place: int) -> _Rows:
+    """An input that has one sign keeps it. Labels have no range to leave."""
+    column = arrays.arrays[1][:, place]
+    low, high = column.min(), column.max()
+    below, above = low - _REACHES * (high - low), high + _REACHES * (high - low)
+    below = np.maximum(below, low / (1 + _REACHES)) if low >= 0 else below
+    above = np.minimum(above, high / (1 + _REACHES)) if high <= 0 else above
+    values = np.r_[below, above]
+    values = np.rint(values) if (column % 1 == 0).all() else values
+    values = np.where(values == 0, np.repeat([low, high], len(_REACHES)), values)
+    chosen = _spread(len(arrays), _PROBED_ROWS)
+    rows = _Rows(arrays, np.repeat(chosen, len(values)))
+    if arrays.rows.inputs[place].labels is None:
+        rows.inputs[:, place] = np.tile(values, len(chosen))
+    return rows
+
+
+def _cycles(program: Term, rows: _Rows, labels: int) -> Iterator[tuple[Floats, float]]:
+    """What each periodic function of the inputs is applied to, and its period.
+
+    One that the data never takes round is a threshold or a slope there, and would wrap round further on.
+    """
+    for node in dict.fromkeys(program.walk()):
+        name = node.primitive.name
+        if name in ("digit", "modulo", "sin", "cos") and any(
+            x.primitive is INPUT for x in node.args[0].walk()
+        ):
+            values = rows.ball(node.args[0])[0]
+            period = np.abs(rows.ball(node.args[1])[0]).min() if name == "modulo" else 2 * math.pi
+            yield (np.floor(values), labels) if name == "digit" else (values, period)
+
+
+def _is_in_range(law: Term, rows: _Rows, is_reached: NDArray[np.bool_], labels: int) -> bool:
+    """Whether each argument is valid in the rows that reach it, and each atom a label."""
+    if law.primitive.spelling in IF:
+        holds = rows.holds(law)
+        sides = zip(law.args[2:], (holds, ~holds), strict=True)
+        return all(_is_in_range(side, rows, is_reached & own, labels) for side, own in sides)
+    for argument, arg in zip(law.primitive.arguments_for(len(law.args)), law.args, strict=True):
+        if arg.type is Type.LAW:
+            is_valid = _is_in_range(arg, rows, is_reached, labels)
+        else:
+            x, errors = rows.ball(arg)
+            low, high = (0, labels - 1) if law.primitive is EXACTLY else (argument.low, argument.high)
+            fits = (low - _ROUNDING <= x) & (x <= high + _ROUNDING)
+            if argument.whole or law.primitive is EXACTLY:
+                fits &= np.abs(x - np.rint(x)) <= _ROUNDING
+            is_valid = bool((fits | (np.isnan(x) & (errors > 0)))[is_reached].all())
+        if not is_valid:
+            return False
+    return True

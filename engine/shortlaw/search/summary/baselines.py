@@ -1,0 +1,48 @@
+"""What the winner is measured against: a plain law, and the learned families if they did not compete."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from shortlaw.language.needs import learns
+from shortlaw.language.primitives import literal, lookup
+from shortlaw.search.entries import Entry
+from shortlaw.search.frontier import Frontier
+from shortlaw.search.guided.jobs import view_of
+from shortlaw.search.guided.pursuit import Pursuit
+from shortlaw.search.guided.seeds import guesses
+from shortlaw.search.problem import Problem
+from shortlaw.search.state import State
+from shortlaw.search.structures import structure
+from shortlaw.search.trees.lane import Chains, Families, Trees
+
+
+@np.errstate(all="ignore")
+def baseline(problem: Problem, frontier: Frontier) -> tuple[Entry, str]:
+    """The best normal law, at the same price for its bits; or, for labels, all equally likely."""
+    empty, view = State.start(problem).frontier, view_of(problem)
+    pursuit = Pursuit(problem, view, empty)
+    if problem.data.labels:
+        return empty.ranked[0], "equally likely labels"
+    if problem.labels and (
+        coin := pursuit.scored(lookup("bernoulli")(literal(Fraction(1, 2))), empty.ceiling)
+    ):
+        return coin, "a fair coin"
+    for model in guesses(["normal"], view.sample):
+        if entry := pursuit.best_of([model])[1]:
+            rivals = [one for one in frontier.ranked if structure(one.program) == structure(model)]
+            return min([entry, *rivals], key=empty.order), "a normal law"
+    return empty.ranked[0], "the last resort"
+
+
+def shorter_learner(problem: Problem, frontier: Frontier) -> Entry | None:
+    """The best bare learned family, if those did not compete and it beats the winner."""
+    if problem.families:
+        return None
+    wider = replace(problem, families=True, notes={})
+    jobs = [job for job in Trees.of(wider).jobs if isinstance(job, Chains | Families)]
+    alone = replace(frontier, ceiling=frontier.score(frontier.ranked[0]), ranked=frontier.ranked[:1])
+    found = [entry for job in jobs for entry in job.run(wider, alone).entries if learns(entry.program)]
+    best = min(found, key=frontier.order, default=None)
+    return best if best and frontier.score(best) < alone.ceiling else None
