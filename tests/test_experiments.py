@@ -18,6 +18,7 @@ from experiments import (
     tutorial,
 )
 from experiments.common import column, means, where
+from matplotlib.figure import Figure
 
 from shortlaw import Program
 
@@ -61,6 +62,29 @@ def test_redundancy_is_bounded_for_a_simple_coin_and_grows_for_a_random_one():
     for found, mixture in zip(where(rows, code="search", k=1), where(rows, code="mixture"), strict=True):
         beyond = found["redundancy"] - mixture["redundancy"] + Program.of("kt(0)").bits
         assert 0 < beyond <= 2 * math.log2(math.log2(found["n"])) + 4 + 1
+
+
+def test_theorem_4_4_is_drawn_with_one_log_log_term_for_any_k():
+    rows = [{"code": "search", "k": k, "n": n, "redundancy": 9.0} for k in range(4) for n in (2**4, 2**16)]
+    dashed = [line for line in redundancy.draw(rows).axes[0].lines if line.get_linestyle() == "--"]
+    # From 2^4 to 2^16, (1/2) log n grows by 6 and 2 log log n by 4.
+    assert [np.ptp(line.get_ydata()) for line in dashed[:4]] == pytest.approx([0, 10, 16, 22])
+
+
+def test_an_experiment_replaces_only_its_own_files(tmp_path, monkeypatch):
+    def reproduced(*options, n):
+        monkeypatch.setattr("experiments.coin_codes.measure", lambda **_: [{"n": n}])
+        reproduce.main(["coin_codes", "--out", str(tmp_path), *options])
+        return table.read_text().split()[1:]
+
+    monkeypatch.setattr("experiments.coin_codes.draw", lambda rows: Figure(figsize=(1, 1)))
+    table = tmp_path / "coin_codes.csv"
+    assert [reproduced(n=1), reproduced("--redraw", n=0), reproduced(n=2)] == [["1"], ["1"], ["2"]]
+    table.write_text('"n"\n7\n')
+    reproduced("--redraw", n=0)
+    with pytest.raises(SystemExit):
+        reproduced(n=3)
+    assert (table.read_text(), reproduced("--force", n=3)) == ('"n"\n7\n', ["3"])
 
 
 def test_no_code_beats_the_truth_too_often(tmp_path, monkeypatch):

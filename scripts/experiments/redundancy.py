@@ -40,21 +40,27 @@ def slope(rows):
     return np.polyfit(np.log2(column(rows, "n")), column(rows, "redundancy"), 1)[0]
 
 
+def predicted_growth(n, k, code):
+    """Theorem 4.4 gives a two-stage code one log log n term, whatever k is. A simple law has neither term."""
+    return k / 2 * np.log2(n) + 2 * np.log2(np.log2(n)) * (code == "search" and k > 0)
+
+
 def draw(rows):
     page, (total, each) = figure(
-        "Simple parameters cost a fixed number of bits, and random ones grow with log n", 2
+        "Simple parameters cost a fixed number of bits, and random ones grow with log n",
+        2,
+        note="Lines are means over runs. Bands hold the middle 80% of the runs. Each c fits the first n.",
     )
     for code, k in dict.fromkeys((row["code"], int(row["k"])) for row in rows):
         own = where(rows, code=code, k=k)
         name = f"the mixture {MIXTURE}" if code == "mixture" else FAMILIES[k][0] if k else SIMPLE
         color = band(total, own, "n", "redundancy", f"k = {k}, {name}: slope {round(slope(own), 2) + 0:.2f}")
         sizes, bits = means(own, "n", "redundancy")
-        # A literal also says how many digits it has, and a mixture has no literal.
-        growth = k / 2 * np.log2(sizes) + 2 * k * np.log2(np.log2(sizes)) * (code == "search")
-        predict(total, sizes, growth + np.mean(bits - growth), None, color)
+        growth = predicted_growth(sizes, k, code)
+        predict(total, sizes, growth + bits[0] - growth[0], None, color)
         rates = [row | {"rate": row["redundancy"] / row["n"]} for row in own]
         band(each, rates, "n", "rate", f"k = {k}, {name}")
-    predict(total, [], [], "(k/2) log n, + 2 log log n a literal, + a fitted constant")
+    predict(total, [], [], "(k/2) log n + 2 log log n + c; for the mixture (k/2) log n + c")
     finish(total, "In all (Theorem 4.4)", N, "redundancy: bits beyond the true law's", xscale="log")
     predict(each, sizes, np.log2(sizes) / sizes / 2, "(log n) / 2n, which tends to 0")
     finish(
