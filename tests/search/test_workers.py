@@ -71,6 +71,34 @@ def test_an_interruption_carries_the_best_so_far():
     assert result.program == shortlaw.discover(VALUES, effort=result.searched.effort, workers=1).program
 
 
+NESTED = """
+import multiprocessing, concurrent.futures, loky, shortlaw
+
+def job(workers):
+    values = range(0, 900, 7)
+    program = shortlaw.discover(values, effort=0.05, workers=workers).program
+    content = shortlaw.encode(values, effort=0, workers=workers)
+    table = shortlaw.table({"a": [*"xxyy"] * 9, "b": [*"uvuv"] * 9})
+    return str(program), content, table.total_bits, len(multiprocessing.active_children())
+
+if __name__ == "__main__":
+    alone, forks = job(1), multiprocessing.get_context("fork")
+    with forks.Pool(1) as pool:
+        print(pool.map(job, [None, 2]) == [alone, alone])
+    with concurrent.futures.ProcessPoolExecutor(1, forks) as pool:
+        print(pool.submit(job, None).result() == alone)
+    with loky.ProcessPoolExecutor(1) as pool:
+        print(pool.submit(job, None).result() == alone)
+"""
+
+
+def test_a_worker_of_another_pool_searches_alone(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(NESTED)
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert done.stdout.split() == ["True"] * 3, done.stderr
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(

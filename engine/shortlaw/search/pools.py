@@ -3,6 +3,7 @@
 import gc
 import logging
 import logging.handlers
+import multiprocessing
 import os
 import signal
 import threading
@@ -22,6 +23,13 @@ _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS",
 # loky takes 300 MB of growth for a leak and replaces the worker, but large data and its tables need more.
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
 _log = logging.getLogger(__name__)
+
+
+def worker_count(asked: int | None) -> int:
+    """A process that is another pool's worker shares the cores already, and a daemon may start no others."""
+    if multiprocessing.current_process().daemon:
+        return 1
+    return asked or (1 if multiprocessing.parent_process() else int(loky.cpu_count()))
 
 
 def local_pool(count: int) -> Any:

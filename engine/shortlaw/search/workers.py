@@ -8,12 +8,11 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import loky
 from loky.process_executor import ShutdownExecutorError
 
 from shortlaw.search.crew import Crew, Order, check_time
 from shortlaw.search.loading import load_kernels, must_compile
-from shortlaw.search.pools import greet, local_pool
+from shortlaw.search.pools import greet, local_pool, worker_count
 from shortlaw.search.problem import Problem
 from shortlaw.search.serving import run_logged, serve
 
@@ -27,7 +26,7 @@ class Workers(Crew):
 
     def __init__(self, problem: Problem, count: int | None) -> None:
         super().__init__(problem)
-        self.others = (count or loky.cpu_count()) - 1
+        self.others = worker_count(count) - 1
         self._backlog = _Backlog(self)
         self._pool: Any = None
         self._greetings: list[Future[None]] = []
