@@ -48,6 +48,8 @@ class Context:
         """`symbols` is the number of labels, if there are any, and `width` the resolution."""
         self.symbols, self.width, self.ordered = symbols, width, ordered
         self.row = 0
+        self.knew_too_little = False
+        """Set whenever a program asks for more than the rows so far can tell."""
         self.read_input = input_reader(inputs)
         self._history: list[fmpq] = []
         self._occurrences: dict[int, Occurrence] = defaultdict(Occurrence)
@@ -71,6 +73,7 @@ class Context:
     def past(self, lag: int) -> fmpq:
         assert lag >= 1
         if lag > self.row:
+            self.knew_too_little = True
             raise BeforeStart
         return self._history[self.row - lag]
 
@@ -80,9 +83,12 @@ class Context:
         if order and not self.ordered:
             raise Invalid("independent observations have no contexts")
         if order > self.row:
+            self.knew_too_little = True
             raise BeforeStart
         pupil = Pupil(term.primitive, order, self.alphabet, self.width)
-        return self._occurrences[term.value].law(pupil, numbers, self._history, self.row, arithmetic)
+        law = self._occurrences[term.value].law(pupil, numbers, self._history, self.row, arithmetic)
+        self.knew_too_little |= law is None
+        return law
 
     def credit(self, law: Law, term: Term) -> Law:
         """Notes that the law stands for this occurrence of a learned family."""
