@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from shortlaw.language.primitives import ARITHMETIC, CONTEXTUAL, LAWS, MAPS
+from shortlaw.language.ops import MAPS, OPS
+from shortlaw.language.primitives import CONTEXTUAL, LAWS
 
 PAGE = Path(__file__).parents[1] / "docs" / "language.md"
 
@@ -23,7 +24,7 @@ def entry(row):
 
 # By the first word of the header.
 TABLES = {
-    "Number": ARITHMETIC,
+    "Number": OPS,
     "Law": [row for row in LAWS if row not in MAPS],
     "Map": MAPS,
     "Context": CONTEXTUAL,

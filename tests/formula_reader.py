@@ -6,6 +6,8 @@ import re
 import numpy as np
 from scipy import special, stats
 
+from shortlaw.language.ops import INVERSES, OPS
+
 
 class _Factorial:
     """`n!` is rewritten `n**FACTORIAL`, which binds as tightly."""
@@ -17,9 +19,9 @@ class _Factorial:
 
 
 _NAMES = {
-    **{name: getattr(np, name) for name in ("pi", "e", "exp", "log", "sqrt", "sin", "cos", "abs", "sign")},
+    **{op.name: op.value if op.arguments else op.value() for op in (*OPS, *INVERSES)},
+    "sign": np.sign,
     "floor": lambda x: math.floor(x + 1e-12),
-    "asin": np.arcsin,
     "atan2": np.arctan2,
     "Gamma": special.gamma,
     "B": special.beta,

@@ -10,6 +10,7 @@ import numpy as np
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language.families import FAMILIES
+from shortlaw.language.ops import OPS
 from shortlaw.language.parser import parse
 from shortlaw.language.terms import Role
 from shortlaw.machine.sampling.sampler import Sampler
@@ -30,6 +31,11 @@ WRAPPERS = (
     "sqrt({A})",
     "{s} ^ {A}",
     "abs({A})",
+    "tanh({A})",
+    "atan({A})",
+    "asin({A} / 9)",
+    "max({A}, {x})",
+    "min({A}, {x})",
     "truncate({A}, {x}, {x} + {s})",
     "clip({A}, {x}, {x} + {s})",
     "round({A}, {s})",
@@ -41,7 +47,7 @@ WRAPPERS = (
 )
 RARE_WRAPPERS = ("sin({A})", "cos({A})", "floor({A})", "{A} % {x}")
 IRRATIONALS = ("pi", "e", "sqrt(2)", "log(2)", "1/e", "sin(1)", "pi/4", "exp(2)", "sqrt(1/2)")
-UNARY = ("sqrt({})", "log({})", "exp({})", "sin({})", "cos({})", "abs({})", "floor({})", "-({})", "1/({})")
+UNARY = [op.spelling + "({})" for op in OPS if len(op.arguments) == 1]
 
 
 class RandomLaws:

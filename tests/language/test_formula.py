@@ -157,7 +157,8 @@ def test_random_formulas_agree_with_the_exact_machine() -> None:
             continue
         reading = Reading(text)
         if reading.densities:
-            claims = [(x, reading.density(x) * width) for x in (-math.e, math.pi / 7, math.e)]
+            # No short program has an atom, or an end of its range, at one of these.
+            claims = [(x, reading.density(x) * width) for x in (k * math.pi / 7 for k in (-6, 1, 6))]
         else:
             claims = [(x, reading.mass(x)) for points in reading.statements[:3] for x, _ in points[:1]]
         for x, mass in claims:

@@ -1,7 +1,6 @@
 """Float balls hold the true value, and exact numbers decide simple identities."""
 
 import math
-import operator
 from fractions import Fraction
 from random import Random
 
@@ -10,41 +9,19 @@ import numpy as np
 import pytest
 
 from both_machines import observed
+from known_functions import true_value
+from shortlaw.language.ops import INVERSES, OPS
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import ARITHMETIC
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.balls import HUGE
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Opcode
+from shortlaw.machine.fast.layout import Opcode, opcode_of
 
-TRUE = {
-    "pi": lambda: +mp.pi,
-    "e": lambda: +mp.e,
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "reciprocal": lambda x: 1 / x,
-    "power": operator.pow,
-    "modulo": lambda x, y: x - y * mp.floor(x / y),
-    "negate": operator.neg,
-    "abs": abs,
-    **{name: getattr(mp, name) for name in ("sqrt", "log", "exp", "sin", "cos", "floor")},
-}
 SEEDS = (
     "0 1 -1 2 3 -3 10 1/2 -1/2 1/3 1/10 7/5 700 -745 "
     "1e15 9007199254740993 1e-17 1e160 1e-160 1e-320 2e299 4e300"
 )
-
-
-def true_value(name, operands):
-    """None where it is undefined."""
-    try:
-        value = TRUE[name](*operands)
-    except ZeroDivisionError:
-        return None
-    return value if isinstance(value, mp.mpf) and mp.isfinite(value) else None
 
 
 def check_balls(seed, count):
@@ -53,7 +30,7 @@ def check_balls(seed, count):
     pool = [(mp.mpf(x.numerator) / x.denominator, *float_ball(x)) for x in map(Fraction, SEEDS.split())]
     seeds = pool.copy()
     for _ in range(count):
-        row = rng.choice(ARITHMETIC)
+        row = rng.choice((*OPS, *INVERSES))
         x, y = (rng.choice(rng.choice((seeds, pool))) for _ in range(2))
         y = y if len(row.arguments) == 2 else x
         x, y = (x, y) if row.arguments else (seeds[0], seeds[0])
@@ -61,7 +38,7 @@ def check_balls(seed, count):
             continue  # Too slow for mpmath.
         true = true_value(row.name, [x[0], y[0]][: len(row.arguments)])
         arrays = (np.array([part]) for part in (*x[1:], *y[1:]))
-        (value,), (error,) = arithmetic(int(Opcode[row.name.upper()]), *arrays)
+        (value,), (error,) = arithmetic(opcode_of(row), *arrays)
         label = row.name, x[1:], y[1:], value, error
         if math.isnan(value):
             assert error == math.inf or true is None, label
@@ -85,7 +62,7 @@ def check_balls(seed, count):
 
 def test_float_balls_hold_the_true_value():
     with mp.workprec(2500):
-        assert check_balls(0, 10_000) > 5000
+        assert check_balls(0, 14_000) > 7000
 
 
 def test_an_error_that_underflows_is_not_lost():
@@ -123,6 +100,13 @@ def compared(test):
         "pi < pi + exp(-100)",
         "exp(pi * sqrt(163)) < 262537412640768744",
         "1 < exp(1e-100)",
+        "atan(-1) == -pi / 4",
+        "asin(1/2) == pi / 6",
+        "sin(asin(-1/3)) == -1/3",
+        "tanh(-2) == -tanh(2)",
+        "tanh(50) < 1",
+        "max(pi, 3) == pi",
+        "min(sin(1) ^ 2 + cos(1) ^ 2, 1) < 2",
     ],
 )
 def test_true_comparisons_are_decided(test):

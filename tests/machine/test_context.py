@@ -13,8 +13,9 @@ from random_terms import RandomTerms
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Rows
 from shortlaw.language.needs import varies
+from shortlaw.language.ops import OPS
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import ARITHMETIC, CONTEXTUAL, IF, INPUT, LAWS, MIX, PAST, TIME, lookup
+from shortlaw.language.primitives import CONTEXTUAL, IF, INPUT, LAWS, MIX, PAST, TIME, lookup
 from shortlaw.language.printer import source
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.search.problem import Problem
@@ -158,7 +159,7 @@ def test_the_fast_machine_encloses_the_exact_score():
             )
         ),
     ]
-    rows = [*ARITHMETIC, *LAWS, *TESTS * 2, *[TIME, PAST, INPUT] * 6, lookup("digit")]
+    rows = [*OPS, *LAWS, *TESTS * 2, *[TIME, PAST, INPUT] * 6, lookup("digit")]
     narrow = 0
     for program in filter(varies, RandomTerms(5, rows, tame=True).programs(700, depth=3)):
         for problem in problems:

@@ -11,23 +11,6 @@ from shortlaw.language.primitives import LITERAL
 from shortlaw.language.slots import NUMBER_SLOTS, OPERAND, SCALE
 from shortlaw.search import constants, grammar
 
-RULES = {
-    "pi": lambda: arb.pi(),
-    "e": lambda: arb(1).exp(),
-    "add": lambda x, y: x + y,
-    "subtract": lambda x, y: x - y,
-    "multiply": lambda x, y: x * y,
-    "divide": lambda x, y: x / y,
-    "reciprocal": lambda x: 1 / x,
-    "negate": lambda x: -x,
-    "power": lambda x, y: snapped(x) ** snapped(y),
-    "modulo": lambda x, y: x - y * snapped(x / y).floor(),
-    "floor": lambda x: snapped(x).floor(),
-    "abs": abs,
-    "sqrt": lambda x: snapped(x).sqrt(),
-    **{name: getattr(arb, name) for name in ("log", "exp", "sin", "cos")},
-}
-
 
 def snapped(x):
     whole = x.unique_fmpz() if x.rad() < 1e-60 else None
@@ -37,7 +20,10 @@ def snapped(x):
 def ball(term):
     if term.primitive is LITERAL:
         return arb(fmpq(*term.value.as_integer_ratio()))
-    return RULES[term.primitive.name](*map(ball, term.args))
+    operands = [snapped(ball(arg)) for arg in term.args]
+    if term.primitive.name == "modulo":
+        return operands[0] - operands[1] * snapped(operands[0] / operands[1]).floor()
+    return term.primitive.enclosure(*operands)
 
 
 def term_at(slot, length, rows, place):

@@ -5,18 +5,19 @@ from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
-from sympy import Rational
+from sympy import Rational, S
 
 from shortlaw.language.families import Family
 from shortlaw.language.names import writable
 from shortlaw.language.needs import input_count, needs_context
+from shortlaw.language.ops import Op
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import HOLE, LITERAL, MIX, mentions
+from shortlaw.language.primitives import HOLE, INFINITY, LITERAL, MIX, mentions
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import Expr, NoFormula, bounded, compare, size
 from shortlaw.language.symbolic.notation import Latex, Plain
-from shortlaw.language.symbolic.numbers import calculate
+from shortlaw.language.symbolic.operations import calculate
 from shortlaw.language.symbolic.pieces import MOST_PIECES, Atom, Pieces
 from shortlaw.language.symbolic.statements import statements
 from shortlaw.language.symbolic.varying import varying_statement
@@ -74,6 +75,8 @@ class _Evaluator:
             raise NoFormula
         if primitive is LITERAL:
             return bounded(Rational(term.value.numerator, term.value.denominator))
+        if primitive is INFINITY:
+            return S(term.value)
         match primitive.spelling:
             case "let":
                 return self.value(args[1], (self.value(args[0], names, level), *names), level)
@@ -92,9 +95,9 @@ class _Evaluator:
             return self._call(names[term.value], values, level) if args else names[term.value]
         if primitive.means is not None:
             return self.value(meaning(primitive), tuple(reversed(values)), level)
-        if primitive.result is Type.NUMBER:
+        if isinstance(primitive, Op):
             self.steps += sum(map(size, values))
-            return calculate(primitive.name, *values)
+            return calculate(primitive, *values)
         return self._counted(_law(primitive, values))
 
     def _call(self, function: _Function, values: list[Any], level: int) -> Any:

@@ -5,7 +5,8 @@ from typing import Any
 
 from lark import Token, Tree
 
-from shortlaw.language.primitives import DIGIT, LAWS, LEARNED, MAPS
+from shortlaw.language.ops import MAPS
+from shortlaw.language.primitives import DIGIT, LAWS, LEARNED
 from shortlaw.language.syntax import Syntax
 
 _ALWAYS_LAWS = {row.spelling: row for row in (*LAWS, DIGIT, *LEARNED) if row not in MAPS}

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
+from itertools import product
+from math import inf
 from typing import Any
 
 from lark import Token, Tree
@@ -14,19 +16,21 @@ from shortlaw.language.codec import MAX_INPUTS
 from shortlaw.language.inference import law_names
 from shortlaw.language.literals import MAX_DIGITS
 from shortlaw.language.names import nearly, writable, written
+from shortlaw.language.ops import OPS, Op
 from shortlaw.language.primitives import (
     ANYTHING,
-    ARITHMETIC,
     CTW,
     DEFINE,
     DIGIT,
     DIRICHLET,
     HOLE,
     IF,
+    INFINITY,
     KT,
     LAWS,
     LET,
     NAME,
+    NEGATE,
     PAST,
     SOME,
     TIME,
@@ -41,15 +45,19 @@ from shortlaw.language.terms import Binding, Primitive, Term
 _Names = tuple[tuple[str, Binding], ...]
 
 _BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (*ARITHMETIC, *LAWS, TIME, PAST, DIGIT, KT, CTW, DIRICHLET):
+for _row in (*OPS, *LAWS, TIME, PAST, DIGIT, KT, CTW, DIRICHLET):
     _BY_SPELLING[_row.spelling].append(_row)
 _OTHER_NAMES = {
     "gaussian": "normal(mean, sd)",
     "lognormal": "exp(normal(mean, sd))",
     "ln": "log",
     "mixture": "mix",
-    "max": "largest",
-    "min": "smallest",
+    "arcsin": "asin",
+    "arctan": "atan",
+}
+_FOR_TWO_LAWS = {
+    "max": "For the larger of two draws from A, write largest(2, A).",
+    "min": "For the smaller of two draws from A, write smallest(2, A).",
 }
 
 
@@ -73,7 +81,17 @@ def meaning(primitive: Primitive, symbols: int | None = None) -> Term:
     if primitive is ANYTHING and symbols:
         return parse(f"round(uniform(-1/2, {2 * symbols - 1}/2), 1)")
     names = tuple((argument.name, Binding(argument.slot.type)) for argument in reversed(primitive.arguments))
-    return _Elaborator(primitive.means, set()).term(read_syntax(primitive.means), names)
+    return _with_infinities(
+        _Elaborator(primitive.means, set(), inputs=["inf"]).term(read_syntax(primitive.means), names)
+    )
+
+
+def _with_infinities(term: Term) -> Term:
+    """A meaning's `inf` was read as its only input."""
+    for spelled, value in ((input_at(0), inf), (NEGATE(input_at(0)), -inf)):
+        if term == spelled:
+            return Term(INFINITY, (), value)
+    return term._replace(args=tuple(map(_with_infinities, term.args)))
 
 
 class _Elaborator:
@@ -143,9 +161,10 @@ class _Elaborator:
         return canonical(self.apply(word, args, operands))
 
     def is_built_in(self, word: str) -> bool:
-        """A column hides a built-in name. `t()` and `pi()` still reach those."""
+        """A column hides a built-in name. `t()`, `pi()` and `max(x, y)` still reach those."""
         rows = _BY_SPELLING.get(word, [])
-        return bool(rows) and word not in self.inputs and not (self.is_open and rows[0].arguments)
+        may_be_column = self.is_open or nearly(word, self.inputs) is not None
+        return bool(rows) and word not in self.inputs and not (may_be_column and rows[0].arguments)
 
     def column(self, token: Token, name: str, names: _Names) -> Term:
         place = self.inputs.index(name) if name in self.inputs else nearly(name, self.inputs)
@@ -207,8 +226,6 @@ class _Elaborator:
         return Term(NAME[binding.type], tuple(args), index)
 
     def apply(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term:
-        if word in ("+", "*") and args[0].type is Type.LAW:
-            args, trees = args[::-1], trees[::-1]
         spelled = _BY_SPELLING["^" if word == "**" else word]
         rows = [
             row
@@ -218,14 +235,16 @@ class _Elaborator:
         if not rows:
             usage = spelled[0].signature()
             raise self.error(word, f"`{word}` is written {usage}, but has {len(args)} argument(s) here.")
-        for row in rows:
-            if [a.slot.type for a in row.arguments_for(len(args))] == [arg.type for arg in args]:
-                return row(*args)
-        if word.type == "NAME":
+        is_symmetric = isinstance(rows[0], Op) and rows[0].is_symmetric
+        for row, ordered in product(rows, (args, args[::-1])[: 1 + is_symmetric]):
+            if [a.slot.type for a in row.arguments_for(len(args))] == [arg.type for arg in ordered]:
+                return Term(row, tuple(ordered))
+        if word.type == "NAME" and not is_symmetric:
             for argument, arg, tree in zip(rows[0].arguments_for(len(args)), args, trees, strict=True):
                 self.checked(argument.slot.type, arg, tree, f"`{argument.name}` in {rows[0].signature()}")
         if args[0].type is args[1].type:
-            raise self.error(word, f"`{word}` cannot join two Laws. To blend them, write mix(p, A, B).")
+            hint = _FOR_TWO_LAWS.get(word, "To blend them, write mix(p, A, B).")
+            raise self.error(word, f"`{word}` cannot join two Laws. {hint}")
         raise self.error(word, f"`{word}` cannot have a Law on its right.")
 
     def unknown(self, word: Token, names: _Names) -> ProgramError:

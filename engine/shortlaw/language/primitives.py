@@ -1,19 +1,21 @@
 """The table of primitives. Parser, printer, codec, enumerator, machines and manual all read it.
 
+Functions of numbers and their maps come from `ops`, and distributions from `families`.
 Codewords are part of every stored result: never change one. New primitives go behind `ESCAPES`.
 """
 
+import copyreg
 from collections.abc import Iterator
 from fractions import Fraction
 
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.families.declaration import count, location, probability, scale, shape
+from shortlaw.language.ops import MAPS, OPS
 from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import Argument, Binding, Primitive, Scope, Term
 
 _X, _Y = Argument("x", OPERAND), Argument("y", OPERAND)
 _A, _B = Argument("A", LAW), Argument("B", LAW)
-_OFFSET, _FACTOR, _OPERAND = location("c"), Argument("c", REAL), Argument("c", OPERAND)
 _WEIGHT = Argument("w", COUNT, low=0)
 
 
@@ -32,37 +34,7 @@ def _law(
     return Primitive(name, name, Type.LAW, codeword, arguments, summary, repeats, means)
 
 
-def _map(
-    name: str, spelling: str, codeword: str, summary: str, *arguments: Argument, means: str | None = None
-) -> Primitive:
-    return Primitive(name, spelling, Type.LAW, codeword, arguments, summary, means=means)
-
-
 LITERAL = _number("literal", "", "1111001", "a rational that its slot has no short form for")
-NEGATE = _number("negate", "-", "111010", "the negative", _X)
-SUBTRACT = _number("subtract", "-", "11010", "the difference", _X, _Y)
-DIVIDE = _number("divide", "/", "001", "the quotient", _X, _Y)
-RECIPROCAL = _number("reciprocal", "1 /", "000", "the reciprocal, which is the only way to write 1 / x", _X)
-
-ARITHMETIC = (
-    _number("pi", "pi", "0110", "3.14159..."),
-    _number("e", "e", "0111", "2.71828..."),
-    _number("add", "+", "1011", "the sum", _X, _Y),
-    SUBTRACT,
-    _number("multiply", "*", "010", "the product", _X, _Y),
-    DIVIDE,
-    RECIPROCAL,
-    _number("power", "^", "11001", "the power; a negative x needs a whole y, and 0 ^ 0 is 1", _X, _Y),
-    _number("modulo", "%", "11111010", "the remainder, with the sign of y", _X, _Y),
-    NEGATE,
-    _number("sqrt", "sqrt", "1000", "the square root", _X),
-    _number("log", "log", "1001", "the natural logarithm", _X),
-    _number("exp", "exp", "11000", "e to the power x", _X),
-    _number("sin", "sin", "111011", "the sine, in radians", _X),
-    _number("cos", "cos", "1111000", "the cosine, in radians", _X),
-    _number("abs", "abs", "11111000", "the size", _X),
-    _number("floor", "floor", "11111001", "the largest whole number not above x", _X),
-)
 
 EXACTLY = _law("exactly", "10010", "the value c, for certain", location("c"))
 CATEGORICAL = _law(
@@ -79,28 +51,6 @@ ANYTHING = _law(
     "11110110",
     "the last resort: uniform over labels, and some mass in every cell of the line",
     means="mix(1/4, exactly(0), mix(1/2, exp(cauchy(0, 1)), -exp(cauchy(0, 1))))",
-)
-SHIFT = _map("shift", "+", "10011", "A, moved", _OFFSET, _A)
-STRETCH = _map("stretch", "*", "10100", "A, scaled", _FACTOR, _A)
-
-MAPS = (
-    SHIFT,
-    STRETCH,
-    _map("exp_of", "exp", "0111", "e to the power A", _A),
-    _map("log_of", "log", "111111001", "the logarithm of a positive A", _A),
-    _map("power_of", "^", "11111010", "a power of A", _A, _OPERAND),
-    _map("mirror", "-", "11110111", "A, mirrored in 0", _A, means="-1 * A"),
-    _map("mirror_at", "-", "11111000", "A, mirrored and moved", _OFFSET, _A, means="c + -1 * A"),
-    _map("shift_down", "-", "11111001", "A, moved down", _A, _OFFSET, means="-c + A"),
-    _map("invert", "/", "11111011", "the reciprocal of A, scaled", _FACTOR, _A, means="c * A ^ -1"),
-    _map("shrink", "/", "111111000", "A, scaled down", _A, _FACTOR, means="(1 / c) * A"),
-    _map("sqrt_of", "sqrt", "111111010", "the square root of A", _A, means="A ^ (1/2)"),
-    _map("power_by", "^", "11111111110", "c to the power A", _OPERAND, _A, means="exp(log(c) * A)"),
-    _map("abs_of", "abs", "11111111111000", "the size of an A that has one sign", _A),
-    _map("sin_of", "sin", "11111111111001", "the sine of an A that stays on one slope", _A),
-    _map("cos_of", "cos", "11111111111010", "the cosine, likewise", _A, means="sin(pi / 2 + A)"),
-    _map("floor_of", "floor", "11111111111011", "a whole-valued A, unchanged", _A),
-    _map("modulo_of", "%", "11111111111100", "the remainder of an A that stays in one period", _A, _OPERAND),
 )
 
 LAWS = (
@@ -126,7 +76,7 @@ INPUT = _number("input", "input", "1010", "an input column, in the row of the ob
 """Its term's value is the column's place among the inputs."""
 READERS = (TIME, PAST, INPUT)
 
-DIGIT = _law("digit", "1110100", "the symbol floor(c) mod k, for certain", _OPERAND)
+DIGIT = _law("digit", "1110100", "the symbol floor(c) mod k, for certain", Argument("c", OPERAND))
 KT = _law("kt", "1110101", "the same as dirichlet(1/2, m)", count("m"))
 CTW = _law("ctw", "1110110", "the mixture of all context trees up to depth d, with KT leaves", count("d"))
 DIRICHLET = _law(
@@ -181,16 +131,26 @@ CONTROL = tuple(row for table in (IF, LET, DEFINE) for rows in table.values() fo
 NAME = {type_: Primitive(f"name:{type_.value}", "name", type_, "") for type_ in Type}
 HOLE = Primitive("hole", "?", Type.NUMBER, "")
 """Stands for a constant in a structure. It is never part of a program."""
+INFINITY = Primitive("infinity", "inf", Type.NUMBER, "")
+"""The open end of a `clip`, which only the meaning of a derived law can hold. Its value is -inf or inf."""
 
 ESCAPES = {Type.NUMBER: "1111011", Type.LAW: "1111001"}
 
-CONTEXT_FREE = (*ARITHMETIC, *LAWS, *CONTROL)
+CONTEXT_FREE = (*OPS, *LAWS, *CONTROL)
 PRIMITIVES = (*CONTEXT_FREE, *CONTEXTUAL)
-_BY_NAME = {row.name: row for row in (*PRIMITIVES, LITERAL, HOLE, *NAME.values())}
+_BY_NAME = {row.name: row for row in (*PRIMITIVES, LITERAL, HOLE, INFINITY, *NAME.values())}
 
 
 def lookup(name: str) -> Primitive:
     return _BY_NAME[name]
+
+
+NEGATE, SUBTRACT, DIVIDE, RECIPROCAL = map(lookup, ("negate", "subtract", "divide", "reciprocal"))
+SHIFT, STRETCH = lookup("shift"), lookup("stretch")
+
+# Primitives are compared by identity, so a worker must find its own copy.
+for _kind in {type(row) for row in _BY_NAME.values()}:
+    copyreg.pickle(_kind, lambda row: (lookup, (row.name,)))
 
 
 def literal(value: Fraction | int) -> Term:

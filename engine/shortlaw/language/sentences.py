@@ -7,6 +7,7 @@ from shortlaw.data.messages import joined
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.names import writable, written
 from shortlaw.language.needs import input_count
+from shortlaw.language.ops import MAPS
 from shortlaw.language.primitives import (
     CATEGORICAL,
     CTW,
@@ -27,7 +28,8 @@ from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Scope, Term
 
 PHRASES = {
-    **{family.name: family.phrase for family in FAMILIES},
+    **{row.name: row.phrase for row in FAMILIES},
+    **{row.name: row.phrase for row in MAPS},
     "exactly": "the single value {0}",
     "categorical": "a choice among 0, 1, 2, ... with the weights {rest}",
     "truncate": "{0}, kept only if it lies from {1} to {2}",
@@ -37,23 +39,6 @@ PHRASES = {
     "smallest": "the smallest of {0} draws from {1}",
     "tilt": "{0}, with its equally likely slices reweighted as {rest}",
     "anything": "the last resort, which assumes almost nothing and allows every value",
-    "shift": "{0} plus {1}",
-    "stretch": "{0} times {1}",
-    "exp_of": "e to the power of {0}",
-    "log_of": "the logarithm of {0}",
-    "power_of": "{0}, raised to the power {1}",
-    "mirror": "the negative of {0}",
-    "mirror_at": "{0} minus {1}",
-    "shift_down": "{0}, less {1}",
-    "invert": "{0} divided by {1}",
-    "shrink": "{0}, divided by {1}",
-    "sqrt_of": "the square root of {0}",
-    "power_by": "{0} to the power of {1}",
-    "abs_of": "the size of {0}",
-    "sin_of": "the sine of {0}",
-    "cos_of": "the cosine of {0}",
-    "floor_of": "the whole part of {0}",
-    "modulo_of": "the remainder of {0}, on division by {1}",
     "digit": "the symbol whose number is the whole part of {0}, modulo the size of the alphabet",
     "kt": "the shares of the symbols seen so far{context}, with 1/2 added to each count",
     "dirichlet": "the shares of the symbols seen so far{context}, with {0} added to each count",

@@ -63,12 +63,6 @@ class Primitive:
     means: str | None = None
     """For a derived law: source text, over the arguments' names, that the machines run in its place."""
 
-    def __reduce__(self) -> tuple[Callable[[str], "Primitive"], tuple[str]]:
-        # Primitives are compared by identity, so a worker must find its own copy.
-        from shortlaw.language.primitives import lookup
-
-        return lookup, (self.name,)
-
     def __repr__(self) -> str:
         return f"<{self.name}>"
 

@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 
 from shortlaw.coding.bits import BitReader, fixed_width
 from shortlaw.language.codec import literal_forms, read
-from shortlaw.language.primitives import ARITHMETIC, DIVIDE
+from shortlaw.language.ops import OPS, Op
+from shortlaw.language.primitives import DIVIDE
 from shortlaw.language.slots import OPERAND, Slot
-from shortlaw.language.terms import Primitive, Term
+from shortlaw.language.terms import Term
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Floats, Integers, Opcode
+from shortlaw.machine.fast.layout import Floats, Integers, opcode_of
 from shortlaw.search.progressions import progressions
 
 LONGEST_TABLE = 24
@@ -112,7 +113,7 @@ def unmerged(slot: Slot, length: int) -> Iterator[Source]:
     """The literals, and each arithmetic primitive on operands from `sources`."""
     if literals := literal_source(slot, length):
         yield literals
-    for primitive in ARITHMETIC:
+    for primitive in OPS:
         head = slot.escape + primitive.codeword
         left, make = length - len(head), partial(_applied, primitive, int(head, 2))
         if left < 0:
@@ -129,7 +130,7 @@ def unmerged(slot: Slot, length: int) -> Iterator[Source]:
 
 
 def _applied(
-    primitive: Primitive, head: int, operands: tuple[tuple[Source, int], ...], places: Integers
+    primitive: Op, head: int, operands: tuple[tuple[Source, int], ...], places: Integers
 ) -> Constants:
     codes, plain, zeros = np.full(len(places), head), np.ones(len(places), bool), np.zeros(len(places))
     taken = []
@@ -139,10 +140,12 @@ def _applied(
         codes, plain = codes << length | operand.codes, plain & operand.plain
         taken.append((operand.values, operand.errors))
     x, y = [*taken, (zeros, zeros), (zeros, zeros)][:2]
-    values, errors = arithmetic(int(Opcode[primitive.name.upper()]), *x, *y)
+    values, errors = arithmetic(opcode_of(primitive), *x, *y)
     if primitive is DIVIDE:
         is_reciprocal = (x[0] == 1) & (x[1] == 0)  # That has a primitive of its own.
         values[is_reciprocal], errors[is_reciprocal] = np.nan, 0.0
+    for limit in filter(np.isfinite, primitive.limits):  # tanh(20) is not 1.
+        plain &= ~(np.abs(values - limit) < _PLAIN_SIZES[0] * abs(limit))
     return Constants(values, errors, codes, plain & _is_plain(values, errors))
 
 

@@ -22,8 +22,8 @@ from shortlaw.language.codec import (
     literal_forms,
     names_of_type,
 )
+from shortlaw.language.ops import Op
 from shortlaw.language.primitives import (
-    ARITHMETIC,
     CONTEXT_FREE,
     CTW,
     DIGIT,
@@ -202,4 +202,4 @@ def _is_needless(term: Term, words: Vocabulary) -> bool:
     if primitive.spelling in ("let", "define"):
         is_law = primitive.spelling == "let" and term.args[0].type is Type.LAW
         return mentions(term.args[1], range(1)) < (2 if is_law else 1)
-    return primitive in ARITHMETIC and all(arg.primitive is HOLE for arg in term.args)
+    return isinstance(primitive, Op) and all(arg.primitive is HOLE for arg in term.args)

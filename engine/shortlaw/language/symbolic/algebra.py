@@ -14,6 +14,8 @@ from typing import Any, TypeAlias
 from flint import arb, ctx, fmpq
 from sympy import Add, Function, Integer, Mul, Rational, Symbol, integer_nthroot, oo
 
+from shortlaw.language.ops import INVERSES, OPS
+
 Expr: TypeAlias = Any
 
 X, K, PI = Symbol("x"), Symbol("k"), Symbol("pi")
@@ -129,11 +131,6 @@ def exponential(exponent: Expr) -> Expr:
 
 
 _KNOWN_VALUES = {
-    ("exp", ZERO): ONE,
-    ("log", ONE): ZERO,
-    ("sin", ZERO): ZERO,
-    ("asin", ZERO): ZERO,
-    ("cos", ZERO): ONE,
     ("Gamma", ONE): ONE,
     ("Gamma", Integer(2)): ONE,
     ("Phi", ZERO): HALF,
@@ -231,7 +228,7 @@ def _power(base: Any, exponent: Any) -> fmpq | arb:
 
 
 _EXACT: dict[str, Callable[..., Any]] = {HELD: lambda x: x, "abs": abs, "sign": _sign, "floor": _floor}
-_ON_BALLS = ("exp", "log", "sin", "cos", "asin")
+_ON_BALLS = {op.name: op.enclosure for op in (*OPS, *INVERSES)}
 
 
 def _value(expr: Expr) -> Any:
@@ -248,4 +245,5 @@ def _value(expr: Expr) -> Any:
     name = name_of(expr)
     if name in _EXACT:
         return _EXACT[name](*values)
-    return getattr(arb(values[0]), name)() if name in _ON_BALLS else arb.nan()
+    result = _ON_BALLS[name](*map(arb, values)) if name in _ON_BALLS else arb.nan()
+    return next((fmpq(whole) for whole in (0, 1) if result == whole), result)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 
 from sympy import Dummy, Integer, Rational, S
 
 from shortlaw.language.families import Family
+from shortlaw.language.ops import MAPS, Rising
 from shortlaw.language.symbolic import maps
 from shortlaw.language.symbolic.algebra import (
     HALF,
@@ -222,5 +224,6 @@ RULES: dict[str, Callable[..., Pieces]] = {
     "sin_of": maps.sin_of,
     "floor_of": maps.floor_of,
     "modulo_of": maps.modulo_of,
+    **{row.name: partial(maps.rising, row) for row in MAPS if isinstance(row, Rising)},
 }
 """By the primitive's name. Each takes the primitive's arguments, in order."""

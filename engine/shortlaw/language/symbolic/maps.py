@@ -1,7 +1,8 @@
 """The maps of a law, by change of variable."""
 
-from sympy import oo
+from sympy import Rational, S, oo
 
+from shortlaw.language.ops import FUNCTION_OF, Rising
 from shortlaw.language.symbolic.algebra import (
     HALF,
     ONE,
@@ -20,6 +21,7 @@ from shortlaw.language.symbolic.algebra import (
     power,
     times,
 )
+from shortlaw.language.symbolic.operations import Operations, calculate
 from shortlaw.language.symbolic.pieces import Atom, Lattice, Map, Pieces, split
 
 
@@ -94,8 +96,19 @@ def modulo_of(law: Pieces, period: Expr) -> Pieces:
 def sin_of(law: Pieces) -> Pieces:
     lap = _lap(shift(HALF, stretch(over(ONE, PI), law)))
     slope = power(1 - X**2, -HALF)
-    rising = Map(call("sin", X), call("asin", X), slope, True, {PI / 2: ONE, -PI / 2: -ONE})
-    return _mapped(stretch(-ONE if lap % 2 else ONE, shift(-lap * PI, law)), rising)
+    arc = Map(call("sin", X), call("asin", X), slope, True, {PI / 2: ONE, -PI / 2: -ONE})
+    return _mapped(stretch(-ONE if lap % 2 else ONE, shift(-lap * PI, law)), arc)
+
+
+def rising(row: Rising, law: Pieces) -> Pieces:
+    m = Operations()
+    for piece in law:
+        for end in (piece.low, piece.high):
+            m.within(end, *row.domain)
+    unit = ONE if row.unit is None else calculate(row.unit)
+    limits = {S(end): Rational(image) * unit for end, image in zip(row.domain, row.image, strict=True)}
+    forward, inverse = (calculate(op, X) for op in (FUNCTION_OF[row], row.inverse))
+    return _mapped(law, Map(forward, inverse, row.inverse_slope(m, X), True, limits))
 
 
 def _sign(law: Pieces) -> int:

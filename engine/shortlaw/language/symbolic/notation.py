@@ -6,10 +6,12 @@ from typing import ClassVar
 
 from sympy import Mul
 
+from shortlaw.language.ops import INVERSES, OPS
 from shortlaw.language.printer import as_decimal
 from shortlaw.language.symbolic.algebra import HALF, Expr, K, X, is_weight, is_whole, name_of, released
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_LATEX = {op.name: op.latex for op in (*OPS, *INVERSES) if op.latex}
 _LARGEST_PLAIN_DENOMINATOR = 9
 """Up to here a fraction reads better than a decimal."""
 
@@ -109,7 +111,7 @@ class Latex(Plain):
         **{
             f" {word} ": rf" \text{{ {word} }} " for word in ("if", "else", "for", "for all", "for all whole")
         },
-        **{name: "\\" + name for name in ("pi", "exp", "log", "sin", "cos", "Gamma", "Phi", "zeta")},
+        **{name: "\\" + name for name in ("pi", "Gamma", "Phi", "zeta")},
     }
 
     def name(self, name: str) -> str:
@@ -121,13 +123,8 @@ class Latex(Plain):
         return rf"\left({text}\right)"
 
     def function(self, name: str, args: list[str]) -> str:
-        match name:
-            case "sqrt":
-                return rf"\sqrt{{{args[0]}}}"
-            case "abs":
-                return rf"\left|{args[0]}\right|"
-            case "floor":
-                return rf"\left\lfloor {args[0]}\right\rfloor"
+        if name in _LATEX:
+            return _LATEX[name] % ", ".join(args)
         escaped = name.replace("_", r"\_")
         return super().function(self.words.get(name, rf"\operatorname{{{escaped}}}"), args)
 

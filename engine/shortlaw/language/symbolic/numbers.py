@@ -1,68 +1,12 @@
-"""The namespaces in which the arithmetic primitives and the families' formulas mean symbols."""
-
-from collections.abc import Callable
-from functools import partial
+"""The namespace in which the families' formulas mean symbols."""
 
 from sympy import Function, oo
 
 from shortlaw.language.symbolic.algebra import (
     HALF,
-    ONE,
     PI,
-    ZERO,
     Expr,
-    NoFormula,
-    bounded,
-    call,
-    compare,
-    exponential,
-    floor,
-    over,
-    power,
-    released,
-    settled,
-    times,
 )
-
-
-def _log(x: Expr) -> Expr:
-    if compare(x, ZERO) <= 0:
-        raise NoFormula
-    return call("log", x)
-
-
-def _power(x: Expr, y: Expr) -> Expr:
-    if not y.is_Integer and compare(x, ZERO) < 0:
-        raise NoFormula
-    return power(x if y.is_Integer and y >= 0 else _plain_zero(x), y)
-
-
-def _plain_zero(x: Expr) -> Expr:
-    """So that a division by zero is seen, however the zero was written."""
-    return x if compare(x, ZERO) else ZERO
-
-
-_ARITHMETIC: dict[str, Callable[..., Expr]] = {
-    "pi": lambda: PI,
-    "e": lambda: exponential(ONE),
-    "add": lambda x, y: released(x) + released(y),
-    "subtract": lambda x, y: released(x) - released(y),
-    "multiply": times,
-    "divide": lambda x, y: over(x, _plain_zero(y)),
-    "reciprocal": lambda x: over(ONE, _plain_zero(x)),
-    "power": _power,
-    "modulo": lambda x, y: x - times(y, floor(over(x, _plain_zero(y)))),
-    "negate": lambda x: -x,
-    "sqrt": lambda x: _power(x, HALF),
-    "log": _log,
-    "exp": exponential,
-    "abs": lambda x: compare(x, ZERO) * x,
-}
-
-
-def calculate(name: str, *operands: Expr) -> Expr:
-    """The value of an arithmetic primitive. One that has no rule here is written as a call."""
-    return settled(bounded(_ARITHMETIC.get(name, partial(call, name))(*operands)))
 
 
 class Symbols:

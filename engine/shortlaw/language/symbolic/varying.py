@@ -4,45 +4,30 @@ Whatever varies is a function of the observation X here, so that the algebra tak
 """
 
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from sympy import Function, Rational, Symbol
 
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.names import written
-from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, MAPS, PAST, RECIPROCAL, TIME
+from shortlaw.language.ops import FUNCTION_OF, Map, Op
+from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, PAST, TIME
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import (
-    ONE,
     Expr,
     NoFormula,
     X,
     bounded,
-    call,
     name_of,
-    over,
-    power,
-    released,
-    times,
 )
 from shortlaw.language.symbolic.notation import Plain
-from shortlaw.language.symbolic.numbers import calculate
+from shortlaw.language.symbolic.operations import calculate
 from shortlaw.language.symbolic.statements import statements
 from shortlaw.language.terms import Term
 
 _MOST_NODES = 400
-_OPERATORS: dict[str, Callable[..., Expr]] = {
-    "+": lambda *both: released(both[0]) + released(both[1]),
-    "-": lambda *both: released(both[0]) - released(both[1]) if both[1:] else -released(both[0]),
-    "*": times,
-    "/": over,
-    "^": power,
-    "%": partial(call, "mod"),
-    RECIPROCAL.spelling: partial(over, ONE),
-}
 _FAMILIES = {family.name: family for family in FAMILIES}
 
 
@@ -85,10 +70,8 @@ def _value(term: Term, names: tuple[Any, ...], inputs: Sequence[str]) -> Expr:
         return bounded(Function("if_less" if spelling == "<" else "if_equal")(*values, X))
     if primitive is PAST:
         return bounded(Function("reading")(Symbol(spelling), *values, X))
-    if primitive.result is Type.NUMBER and not any(value.has(X) for value in values):
-        return calculate(primitive.name, *values)
-    if primitive.result is Type.NUMBER or primitive in MAPS:
-        return bounded(_OPERATORS[spelling](*values) if spelling in _OPERATORS else call(spelling, *values))
+    if isinstance(primitive, Op | Map):
+        return calculate(FUNCTION_OF[primitive] if isinstance(primitive, Map) else primitive, *values)
     arguments = zip(primitive.arguments_for(len(values)), values, strict=True)
     named = [
         value

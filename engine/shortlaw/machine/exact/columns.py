@@ -3,11 +3,10 @@ for each row, but knows no identities. So it may leave rows open, and never find
 """
 
 import math
-import operator
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
@@ -16,7 +15,8 @@ from numpy.typing import NDArray
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
 from shortlaw.language.needs import varies
-from shortlaw.language.primitives import ARITHMETIC, INPUT, LITERAL, PAST, TIME
+from shortlaw.language.ops import OPS, Op
+from shortlaw.language.primitives import INPUT, LITERAL, PAST, TIME
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.expansions import expansion
 from shortlaw.machine.exact.reals import Number, ball
@@ -28,17 +28,9 @@ Flags = NDArray[np.bool_]
 _TRIAL, _CHUNK = 16, 1 << 14
 _HIGHEST_POWER, _MOST_BITS = 8, 256
 _INTEGERS_A_STEP = 16
-_OPERATORS: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "power": operator.pow,
-    "negate": operator.neg,
-    "abs": abs,
-    "reciprocal": lambda x: 1 / x,
-    **{name: getattr(arb, name) for name in ("sqrt", "log", "exp", "sin", "cos")},
-}
+_SUBTRACT, _MULTIPLY, _DIVIDE = (
+    op for name in ("subtract", "multiply", "divide") for op in OPS if op.name == name
+)
 
 
 class _Ratios(NamedTuple):
@@ -57,7 +49,7 @@ def is_plain(term: Term) -> bool:
     if term.primitive is PAST:
         lag = term.args[0]
         return bool(lag.primitive is LITERAL and lag.value.denominator == 1 and lag.value >= 1)
-    return term.primitive in (*ARITHMETIC, LITERAL, TIME, INPUT) and all(map(is_plain, term.args))
+    return term.primitive in (*OPS, LITERAL, TIME, INPUT) and all(map(is_plain, term.args))
 
 
 class Columns:
@@ -111,18 +103,19 @@ class Columns:
             self._expansions[term] = expansion(term, len(self.rows.places), self.meter)
         if (digits := self._expansions[term]) is not None:
             return _Ratios(digits[chosen].astype(object))
-        return self._applied(primitive.name, *map(self._column, term.args))
+        assert isinstance(primitive, Op)
+        return self._applied(primitive, *map(self._column, term.args))
 
-    def _applied(self, name: str, *operands: _Column) -> _Column:
-        if name == "floor":
+    def _applied(self, op: Op, *operands: _Column) -> _Column:
+        if op.name == "floor":
             return self._floor(*operands)
-        if name == "modulo":
+        if op.name == "modulo":
             x, y = operands
-            return self._applied("subtract", x, self._applied("multiply", self._quotient(x, y), y))
+            return self._applied(_SUBTRACT, x, self._applied(_MULTIPLY, self._quotient(x, y), y))
         ratios = [operand for operand in operands if isinstance(operand, _Ratios)]
-        if len(ratios) == len(operands) and (exact := _rational(name, *ratios)):
+        if len(ratios) == len(operands) and (exact := _rational(op, *ratios)):
             return exact
-        balls = np.frompyfunc(_OPERATORS[name], len(operands), 1)(*map(_balls, operands))
+        balls = np.frompyfunc(op.enclosure, len(operands), 1)(*map(_balls, operands))
         self.meter.spent += len(balls) * self.meter.ball_cost // 2
         # Checked at every node, since a later operation can hide a fault.
         self._is_known &= np.frompyfunc(arb.is_finite, 1, 1)(balls).astype(bool)
@@ -131,7 +124,7 @@ class Columns:
     def _quotient(self, x: _Column, y: _Column) -> _Ratios:
         if isinstance(x, _Ratios) and isinstance(y, _Ratios) and (y.tops != 0).all():
             return _Ratios(x.tops * y.bottom // (y.tops * x.bottom))
-        return self._floor(self._applied("divide", x, y))
+        return self._floor(self._applied(_DIVIDE, x, y))
 
     def _floor(self, x: _Column) -> _Ratios:
         if isinstance(x, _Ratios):
@@ -150,12 +143,14 @@ def _balls(x: _Column) -> Objects:
     return np.asarray(balls if x.bottom == 1 else balls / x.bottom)
 
 
-def _rational(name: str, x: _Ratios, y: _Ratios | None = None) -> _Ratios | None:
+def _rational(op: Op, x: _Ratios, y: _Ratios | None = None) -> _Ratios | None:
     """None unless the results are rationals of moderate size, with one denominator."""
+    name = op.name
+    # These commute with a positive factor, and NumPy applies them to Python's integers exactly.
     if y is None:
-        return _Ratios(_OPERATORS[name](x.tops), x.bottom) if name in ("negate", "abs") else None
-    if name in ("add", "subtract"):
-        return _Ratios(_OPERATORS[name](x.tops * y.bottom, y.tops * x.bottom), x.bottom * y.bottom)
+        return _Ratios(op.value(x.tops), x.bottom) if name in ("negate", "abs") else None
+    if name in ("add", "subtract", "max", "min"):
+        return _Ratios(op.value(x.tops * y.bottom, y.tops * x.bottom), x.bottom * y.bottom)
     if name == "multiply":
         return _Ratios(x.tops * y.tops, x.bottom * y.bottom)
     if len(y.tops) > 1 or not (value := Fraction(y.tops[0], y.bottom)):
@@ -163,6 +158,6 @@ def _rational(name: str, x: _Ratios, y: _Ratios | None = None) -> _Ratios | None
     if name == "divide":
         return _Ratios(x.tops * (1 / value).numerator, x.bottom * (1 / value).denominator)
     is_small = max(int(np.abs(x.tops).max()), x.bottom).bit_length() <= _MOST_BITS
-    if is_small and value.denominator == 1 and 0 < value <= _HIGHEST_POWER:
+    if name == "power" and is_small and value.denominator == 1 and 0 < value <= _HIGHEST_POWER:
         return _Ratios(x.tops ** int(value), x.bottom ** int(value))
     return None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from shortlaw.language.families import Family
+from shortlaw.language.ops import Op
 from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
     ANYTHING,
@@ -14,6 +15,7 @@ from shortlaw.language.primitives import (
     CONTEXTUAL,
     DIGIT,
     EXACTLY,
+    INFINITY,
     INPUT,
     LITERAL,
     MIX,
@@ -21,7 +23,6 @@ from shortlaw.language.primitives import (
     TIME,
     TRUNCATE,
 )
-from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Primitive, Term
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.laws import Branch, Law
@@ -122,8 +123,10 @@ class Evaluator:
                 return (yield from self.contextual(term, values))
             elif primitive.means is not None:
                 term, names = meaning(primitive, self.context.symbols), tuple(reversed(values))
-            elif primitive.result is Type.NUMBER:
-                return getattr(self.arithmetic, primitive.name)(*values)
+            elif isinstance(primitive, Op):
+                return self.arithmetic.apply(primitive, *values)
+            elif primitive is INFINITY:
+                return term.value
             else:
                 return self.law(primitive, values)
 

@@ -8,7 +8,7 @@ from flint import ctx, fmpq
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language.needs import learns
-from shortlaw.language.primitives import ANYTHING, LEARNED, LITERAL, MIX, literal
+from shortlaw.language.primitives import ANYTHING, LEARNED, LITERAL, MIX, literal, lookup
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import Context
@@ -110,7 +110,10 @@ class _Writer:
         if law is None or depth > _DEEPEST:
             self.missing += weight
             return ANYTHING()
-        numbers = [literal(_fraction(number)) for number in law.numbers]
+        numbers = [literal(_fraction(number)) for number in law.numbers if not isinstance(number, float)]
+        if len(numbers) < len(law.numbers):
+            one_sided = lookup("min_of" if isinstance(law.limits.low, float) else "max_of")
+            return one_sided(self.term(law.parts[0], depth + 1, weight), *numbers)
         if law.primitive is MIX:
             shares = float(numbers[0].value), float(1 - numbers[0].value)
             sides = [

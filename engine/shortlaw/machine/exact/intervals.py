@@ -1,12 +1,14 @@
 """Intervals with exact ends, each open or closed, and their preimages under the maps."""
 
 from collections.abc import Callable
-from math import inf
+from functools import partial
+from math import inf, isfinite
 from typing import NamedTuple
 
 from flint import fmpq
 
-from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Arithmetic, End, Number
+from shortlaw.language.ops import FUNCTION_OF, Rising
+from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Arithmetic, End, Number, exact_end
 
 
 class Interval(NamedTuple):
@@ -34,12 +36,16 @@ def carried(
     return Interval(high, low, span.high_closed, span.low_closed)
 
 
+def domain_of(row: Rising) -> Interval:
+    return Interval(exact_end(row.domain[0]), exact_end(row.domain[1]))
+
+
 class Intervals:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
         self.compare = arithmetic.compare
 
-    def holds(self, span: Interval, x: Number) -> bool:
+    def holds(self, span: Interval, x: End) -> bool:
         return self.compare(x, span.low) > -span.low_closed and self.compare(span.high, x) > -span.high_closed
 
     def meet(self, span: Interval, other: Interval) -> Interval | None:
@@ -102,6 +108,26 @@ class Intervals:
     def arcsine(self, span: Interval) -> Interval | None:
         part = self.meet(span, Interval(-ONE, ONE))
         return part and carried(part, self.arithmetic.arcsine, True)
+
+    def rising(self, row: Rising, span: Interval) -> Interval:
+        """The image of an interval that lies in the domain."""
+        return carried(span, partial(self.arithmetic.apply, FUNCTION_OF[row]), True, self.image(row)[:2])
+
+    def before_rising(self, row: Rising, span: Interval) -> Interval | None:
+        image, domain = self.image(row), domain_of(row)
+
+        def inverse(x: Number) -> End:
+            ends = [end for end, limit in zip(domain[:2], image[:2], strict=True) if x == limit]
+            return ends[0] if ends else self.arithmetic.apply(row.inverse, x)
+
+        part = self.meet(span, image)
+        return part and carried(part, inverse, True)
+
+    def image(self, row: Rising) -> Interval:
+        """Of the whole domain."""
+        unit = ONE if row.unit is None else self.arithmetic.apply(row.unit)
+        low, high = (self.arithmetic.multiply(fmpq(*end.as_integer_ratio()), unit) for end in row.image)
+        return Interval(low, high, *map(isfinite, row.domain))
 
     def before_rounding(self, span: Interval, step: Number) -> Interval | None:
         """The values that round, to a multiple of `step`, into the interval."""

@@ -30,7 +30,7 @@ class Law:
 
     @property
     def limits(self) -> Interval:
-        """From lo to hi, for `truncate` and `clip`."""
+        """From lo to hi, for `truncate` and `clip`. Under `max` and `min`, one end of `clip` is infinite."""
         return Interval(self.numbers[0], self.numbers[1])
 
 

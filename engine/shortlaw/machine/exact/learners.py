@@ -148,7 +148,7 @@ class _Conjugate:
             # The variance of one cell keeps the scale positive when all values are tied.
             spread = self.squares - total * total / n + self.pupil.width**2 / 12
             if spread:
-                scale = arithmetic.sqrt(spread / (n - 1) * (ONE + 1 / n))
+                scale = arithmetic.power(spread / (n - 1) * (ONE + 1 / n), HALF)
                 return Law(lookup("student"), (n - 1, total / n, scale))
         return None
 

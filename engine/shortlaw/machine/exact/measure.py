@@ -7,6 +7,7 @@ from typing import NamedTuple
 from flint import arb, fmpq
 
 from shortlaw.language.families import Family
+from shortlaw.language.ops import Rising
 from shortlaw.machine.exact.intervals import Interval, Intervals
 from shortlaw.machine.exact.laws import Branch, Law, unfolded
 from shortlaw.machine.exact.members import Member
@@ -140,6 +141,8 @@ class Measure:
     def preimage(self, law: Law, span: Interval) -> Interval | None:
         """The values that a map, `round` or `clip` sends into the interval."""
         spans, arithmetic, numbers = self.spans, self.arithmetic, law.numbers
+        if isinstance(law.primitive, Rising):
+            return spans.before_rising(law.primitive, span)
         match law.primitive.name:
             case "shift":
                 return spans.shifted(span, arithmetic.negate(numbers[0]))

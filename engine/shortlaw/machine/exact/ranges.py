@@ -1,16 +1,20 @@
 """The range of a law, which decides whether a map of it is strictly monotone, and in which direction."""
 
 from collections.abc import Callable
+from math import inf
 from typing import NamedTuple
 
 from flint import fmpq
 
-from shortlaw.machine.exact.intervals import LINE, Interval, Intervals, carried
+from shortlaw.language.ops import MAPS, Rising
+from shortlaw.machine.exact.intervals import LINE, Interval, Intervals, carried, domain_of
 from shortlaw.machine.exact.laws import Branch, Law, unfolded
-from shortlaw.machine.exact.reals import HALF, ONE, ZERO, End, Number, ball, is_whole, opaque
-from shortlaw.machine.exact.steps import Invalid, Task, Undecided
+from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Number, is_whole
+from shortlaw.machine.exact.steps import Invalid, Task
 
-PIECEWISE = frozenset({"log_of", "power_of", "abs_of", "sin_of", "floor_of", "modulo_of"})
+PIECEWISE = frozenset({"log_of", "power_of", "abs_of", "sin_of", "floor_of", "modulo_of"}) | {
+    row.name for row in MAPS if isinstance(row, Rising) and row.domain != (-inf, inf)
+}
 """The maps that are not strictly monotone on the whole line."""
 
 
@@ -55,6 +59,11 @@ class Ranges:
     def piece(self, law: Law, inner: Range) -> Piece:
         """Raises Invalid unless the map is strictly monotone on the range."""
         name, (low, high, *_) = law.primitive.name, inner.span
+        if isinstance(row := law.primitive, Rising):
+            domain = domain_of(row)
+            if self.compare(low, domain.low) < 0 or self.compare(high, domain.high) > 0:
+                raise Invalid(f"`{row.spelling}` needs a law that stays from {domain.low} to {domain.high}")
+            return Piece(ZERO)
         if name in ("sin_of", "modulo_of"):
             return self._period(law, inner.span)
         if name == "floor_of":
@@ -90,7 +99,7 @@ class Ranges:
         name, numbers = law.primitive.name, law.numbers
         if (support := self.support(law)) is not None:
             return Range(*support)
-        whole_numbers = all(isinstance(x, fmpq) and x.q == 1 for x in numbers)
+        whole_numbers = all(isinstance(x, float) or (isinstance(x, fmpq) and x.q == 1) for x in numbers)
         if name == "exactly":
             return Range(Interval(numbers[0], numbers[0]), whole_numbers)
         if name == "categorical":
@@ -100,10 +109,17 @@ class Ranges:
             case "mix":
                 last = inner[-1].span
                 return Range(
-                    Interval(self._outer(span.low, last.low, -1), self._outer(span.high, last.high, 1)), whole
+                    Interval(
+                        self.arithmetic.outer(span.low, last.low, -1),
+                        self.arithmetic.outer(span.high, last.high, 1),
+                    ),
+                    whole,
                 )
             case "truncate" | "clip":
-                low, high = (self._outer(self._outer(end, numbers[0], 1), numbers[1], -1) for end in span[:2])
+                low, high = (
+                    self.arithmetic.outer(self.arithmetic.outer(end, numbers[0], 1), numbers[1], -1)
+                    for end in span[:2]
+                )
                 return Range(Interval(low, high), whole and (name == "truncate" or whole_numbers))
             case "round":
                 steps = self.spans.shifted(self.spans.scaled(span, numbers[0], divide=True), HALF)
@@ -123,6 +139,8 @@ class Ranges:
         )
 
     def _image(self, law: Law, span: Interval, index: fmpq) -> Interval | None:
+        if isinstance(law.primitive, Rising):
+            return self.spans.rising(law.primitive, span)
         match law.primitive.name:
             case "log_of":
                 return self.spans.log(span)
@@ -138,11 +156,3 @@ class Ranges:
                 sizes = self.spans.power(self.spans.scaled(span, index), law.numbers[0])
                 return sizes and self.spans.scaled(sizes, index if is_odd(law.numbers[0]) else ONE)
         return span
-
-    def _outer(self, x: End, y: End, direction: int) -> End:
-        """The larger of two ends, or the smaller if `direction` is -1."""
-        try:
-            return x if self.compare(x, y) == direction else y
-        except Undecided:
-            assert not isinstance(x, float) and not isinstance(y, float)
-            return opaque(ball(x).union(ball(y)))

@@ -8,9 +8,11 @@ do not stay undecided for ever.
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import TypeVar
 
 from flint import arb, fmpq, fmpz
 
+from shortlaw.language.ops import Op
 from shortlaw.machine.exact.steps import Invalid, Meter, Undecided
 
 ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
@@ -26,6 +28,7 @@ class Atom:
     operands: tuple["Number", ...]
     ball: arb = field(compare=False)
     size: int = field(compare=False)
+    is_transcendental: bool = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,7 @@ class Real:
 Number = fmpq | Real
 End = Number | float
 """The end of an interval. A float is always infinite."""
+E = TypeVar("E", bound=End)
 
 
 def rational(value: Fraction) -> fmpq:
@@ -75,14 +79,9 @@ def as_float(x: End) -> float:
 def is_whole(x: Number) -> bool:
     if isinstance(x, fmpq):
         return x.q == 1
-    if x.ball.contains_integer() and not _is_transcendental(x.atom):
+    if x.ball.contains_integer() and not x.atom.is_transcendental:
         raise Undecided
     return False
-
-
-def _is_transcendental(atom: Atom) -> bool:
-    """By Lindemann's theorem: exp(0), log(1) and sin(0) never become atoms."""
-    return atom.operation in ("pi", "exp", "log", "sin") and all(isinstance(x, fmpq) for x in atom.operands)
 
 
 def opaque(value: arb) -> Real:
@@ -90,13 +89,15 @@ def opaque(value: arb) -> Real:
     return _made(object(), value)
 
 
-def _made(operation: object, value: arb, *operands: Number) -> Real:
+def _made(operation: object, value: arb, *operands: Number, is_transcendental: bool = False) -> Real:
+    """`is_transcendental` says that it is so at rational operands, as Lindemann's theorem shows for most."""
     if not value.is_finite():
         raise Undecided
     size = 1 + sum(x.atom.size for x in operands if isinstance(x, Real))
     if size > _LARGEST_MEMORY:
         return opaque(value)
-    return Real(ZERO, ONE, Atom(operation, operands, value, size), value)
+    is_transcendental &= all(isinstance(x, fmpq) for x in operands)
+    return Real(ZERO, ONE, Atom(operation, operands, value, size, is_transcendental), value)
 
 
 def _affine(offset: fmpq, scale: fmpq, atom: Atom) -> Number:
@@ -121,7 +122,9 @@ def _size(x: Number) -> int:
 
 
 class Arithmetic:
-    """Has one method for each arithmetic primitive, of the same name."""
+    """The `m` of a function's exact meaning. Its operations share their identities."""
+
+    one = ONE
 
     def __init__(self, meter: Meter) -> None:
         self.meter = meter
@@ -156,12 +159,45 @@ class Arithmetic:
             return 0
         raise Undecided
 
+    def apply(self, op: Op, *operands: Number) -> Number:
+        result: Number = op.exact(self, *operands)
+        return result
+
     def pi(self) -> Real:
         self.meter.spend(self.meter.ball_cost)
-        return _made("pi", arb.pi())
+        return _made("pi", arb.pi(), is_transcendental=True)
 
-    def e(self) -> Number:
-        return self.exp(ONE)
+    def times_pi(self, top: int, bottom: int) -> Number:
+        return self.multiply(fmpq(top, bottom), self.pi())
+
+    def within(self, x: Number, low: int, high: int, is_open: bool = False) -> Number:
+        """Raises Invalid unless x lies in this domain."""
+        if min(self.compare(x, fmpq(low)), self.compare(fmpq(high), x)) < is_open:
+            raise Invalid(f"a function that is defined from {low} to {high} was given another number")
+        return x
+
+    def outer(self, x: E, y: E, direction: int) -> E | Real:
+        """The larger of the two, or the smaller if `direction` is -1. It need not tell which that is."""
+        try:
+            return x if self.compare(x, y) == direction else y
+        except Undecided:
+            assert not isinstance(x, float) and not isinstance(y, float)
+            return opaque(ball(x).union(ball(y)))
+
+    def odd_function(self, name: str, x: Number, *known: tuple[Number, Number], undoes: str = "") -> Number:
+        """Arb's function of this name, which must be transcendental at every rational but 0.
+
+        `known` holds positive arguments with their values.
+        """
+        self.meter.spend(2 * self.meter.ball_cost)
+        if isinstance(x, Real) and (operands := x.made_by(undoes)):
+            return operands[0]
+        for argument, value in ((ZERO, ZERO), *known):
+            if x == argument:
+                return value
+        if ball(x) < 0:
+            return self.negate(self.odd_function(name, self.negate(x), *known, undoes=undoes))
+        return _made(name, getattr(ball(x), name)(), x, is_transcendental=True)
 
     def add(self, x: Number, y: Number) -> Number:
         self._charge(x, y)
@@ -221,7 +257,7 @@ class Arithmetic:
         if atom.operation == "power":
             return atom.operands[0], atom.operands[1]
         if atom.operation == "exp":
-            return self.e(), atom.operands[0]
+            return self.exp(ONE), atom.operands[0]
         return Real(ZERO, ONE, atom, atom.ball), ONE
 
     def reciprocal(self, x: Number) -> Number:
@@ -274,16 +310,13 @@ class Arithmetic:
         self.meter.spend(4 * self.meter.ball_cost)
         return _made("power", ball(x) ** ball(y), x, y)
 
-    def sqrt(self, x: Number) -> Number:
-        return self.power(x, HALF)
-
     def exp(self, x: Number) -> Number:
         self.meter.spend(2 * self.meter.ball_cost)
         if x == ZERO:
             return ONE
         if isinstance(x, Real) and x.offset == 0 and x.atom.operation == "log":
             return self.power(x.atom.operands[0], x.scale)
-        return _made("exp", ball(x).exp(), x)
+        return _made("exp", ball(x).exp(), x, is_transcendental=True)
 
     def log(self, x: Number) -> Number:
         self.meter.spend(2 * self.meter.ball_cost)
@@ -302,7 +335,7 @@ class Arithmetic:
             for degree in range(2, x.height_bits()):
                 if root := _root(x, fmpz(degree)):
                     return self.multiply(fmpq(degree), self.log(root))
-        return _made("log", arb(x).log(), x)
+        return _made("log", arb(x).log(), x, is_transcendental=True)
 
     def sin(self, x: Number) -> Number:
         self.meter.spend(2 * self.meter.ball_cost)
@@ -312,18 +345,16 @@ class Arithmetic:
             turns = x.scale.floor()
             if (sine := _SINES.get(x.scale - turns)) is not None:
                 return -sine if turns % 2 else sine
-        return _made("sin", ball(x).sin(), x)
-
-    def cos(self, x: Number) -> Number:
-        return self.sin(self.add(x, self.multiply(HALF, self.pi())))
+        if isinstance(x, Real) and x.offset == 0 and abs(x.scale) == 1 and x.atom.operation == "asin":
+            return self.multiply(x.scale, x.atom.operands[0])
+        return _made("sin", ball(x).sin(), x, is_transcendental=True)
 
     def arcsine(self, x: Number) -> Number:
         """For x in [-1, 1]."""
-        for turns, sine in _SINES.items():
-            if isinstance(x, fmpq) and abs(x) == sine:
-                return self.multiply(turns if x > 0 else -turns, self.pi())
-        self.meter.spend(2 * self.meter.ball_cost)
-        return opaque(ball(x).asin())
+        known = [
+            (sine, self.multiply(turns, self.pi())) for turns, sine in _SINES.items() if 0 < turns <= HALF
+        ]
+        return self.odd_function("asin", x, *known)
 
     def abs(self, x: Number) -> Number:
         if isinstance(x, Real) and x.ball.contains(0):
@@ -341,9 +372,6 @@ class Arithmetic:
         ):
             return fmpq(whole)
         raise Undecided
-
-    def modulo(self, x: Number, y: Number) -> Number:
-        return self.subtract(x, self.multiply(self.floor(self.divide(x, y)), y))
 
 
 def _power_near_zero(x: arb, exponent: fmpq) -> arb:

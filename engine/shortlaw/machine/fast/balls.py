@@ -1,4 +1,4 @@
-"""Arithmetic on floats that carry a bound on their error.
+"""Arithmetic on floats that carry a bound on their error. This is the `m` of a function's `ball`.
 
 An error of 0 means exact. NaN with error 0 means certainly invalid. An infinite error means that floats
 cannot judge; if the cause is an overflow, the value is the infinity of the right sign, and the number's
@@ -6,11 +6,12 @@ size is at least HUGE / 4.
 """
 
 import math
+import sys
 
 import numpy as np
 
-from shortlaw.machine.fast.jit import compiled, inlined
-from shortlaw.machine.fast.layout import Opcode
+from shortlaw.machine.fast.jit import compiled, inlined, switch
+from shortlaw.machine.fast.layout import FIRST_FUNCTION, NUMBER_OPS, Opcode
 
 Ball = tuple[float, float]
 
@@ -22,7 +23,7 @@ NOT_A_NUMBER, UNJUDGED = (math.nan, 0.0), (math.nan, math.inf)
 
 
 @inlined
-def _rounded(value: float, error: float, exact: bool) -> Ball:
+def rounded(value: float, error: float, exact: bool) -> Ball:
     if not abs(value) < HUGE:
         return value * math.inf, math.inf
     if not error < HUGE / 8:
@@ -39,13 +40,13 @@ def _is_short(x: float) -> bool:
 @compiled
 def add(x: float, ex: float, y: float, ey: float) -> Ball:
     total = x + y
-    return _rounded(total, ex + ey, total - x == y and total - y == x)
+    return rounded(total, ex + ey, total - x == y and total - y == x)
 
 
 @compiled
 def multiply(x: float, ex: float, y: float, ey: float) -> Ball:
     exact = (_is_short(x) and _is_short(y)) or x == 0 or y == 0 or abs(x) == 1 or abs(y) == 1
-    return _rounded(
+    return rounded(
         x * y, abs(x) * ey + abs(y) * ex + ex * ey, exact and (x != 0 or ex == 0) and (y != 0 or ey == 0)
     )
 
@@ -56,22 +57,22 @@ def divide(x: float, ex: float, y: float, ey: float) -> Ball:
         return NOT_A_NUMBER if ey == 0 else UNJUDGED
     quotient = x / y
     exact = x == 0 or abs(y) == 1 or (_is_short(quotient) and _is_short(y) and quotient * y == x)
-    return _rounded(quotient, (ex + abs(quotient) * ey) / (abs(y) - ey), exact and ex == 0)
+    return rounded(quotient, (ex + abs(quotient) * ey) / (abs(y) - ey), exact and ex == 0)
 
 
 @compiled
 def exp(x: float, ex: float) -> Ball:
     value = math.exp(x)
     if ex > 1e-3:
-        return (0.0, TINY) if x + ex < -710 else _rounded(value, math.exp(x + ex), False)
-    return _rounded(value, value * ex * 1.001, x == 0)
+        return (0.0, TINY) if x + ex < -710 else rounded(value, math.exp(x + ex), False)
+    return rounded(value, value * ex * 1.001, x == 0)
 
 
 @compiled
 def log(x: float, ex: float) -> Ball:
     if not x > ex:
         return NOT_A_NUMBER if x + ex <= 0 else UNJUDGED
-    return _rounded(math.log(x), ex / (x - ex), x == 1)
+    return rounded(math.log(x), ex / (x - ex), x == 1)
 
 
 @compiled
@@ -92,7 +93,7 @@ def power(x: float, ex: float, y: float, ey: float) -> Ball:
         return (0.0, TINY) if y * math.log(abs(x)) + drift < -710 else UNJUDGED
     is_whole = x == np.floor(x) and y == np.floor(y) and y > 0 and abs(value) < 2.0**53
     is_root = y == 0.5 and _is_short(value) and value * value == x
-    return _rounded(value, abs(value) * drift * 1.001, drift == 0 and (is_whole or is_root or x == 1))
+    return rounded(value, abs(value) * drift * 1.001, drift == 0 and (is_whole or is_root or x == 1))
 
 
 @compiled
@@ -111,18 +112,45 @@ def modulo(x: float, ex: float, y: float, ey: float) -> Ball:
         return add(remainder, 0.0, y if remainder * np.sign(y) < 0 else 0.0, 0.0)
     times, error = floor(quotient, error)
     if error != 0 or math.isinf(times):
-        return _rounded(y / 2, abs(y) / 2 + ey, False)
+        return rounded(y / 2, abs(y) / 2 + ey, False)
     taken, error = multiply(times, 0.0, y, ey)
     return add(x, ex, -taken, error)
 
 
 @compiled
+def sloped(value: float, error: float, slope: float) -> Ball:
+    """For an odd function from the maths library, whose slope on the operand's ball is at most this."""
+    drift = 1.001 * error * slope + TINY if error else 0.0
+    return rounded(value, drift + 3 * ROUNDING * abs(value), value == 0)
+
+
+@compiled
+def near_pole(value: float, error: float, gap: float) -> Ball:
+    """Likewise, where the slope is at most about 1 / gap, and the function ends where the gap closes."""
+    if not gap > 4000 * error:
+        return NOT_A_NUMBER if gap + error <= 0 else UNJUDGED
+    return sloped(value, error, 1 / gap)
+
+
+@compiled
+def outer(x: Ball, y: Ball, direction: float) -> Ball:
+    """The larger of the two, or the smaller for direction -1."""
+    gap = (x[0] - y[0]) * direction
+    chosen = y if gap < 0 else x
+    return chosen if abs(gap) > x[1] + y[1] else (chosen[0], max(x[1], y[1]))
+
+
+_finite_apply = switch("ball", [op.ball for op in NUMBER_OPS], sys.modules[__name__], pair=True)
+_LIMITS = np.array([(*op.limits, op.largest) for op in NUMBER_OPS])
+
+
+@compiled
 def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
-    """An arithmetic primitive. The balls that it does not take must be finite."""
+    """The function with this opcode. The balls that it does not take must be finite."""
     if not (abs(x) + abs(y) + ex + ey < math.inf):
         is_invalid = (math.isnan(x) and ex == 0) or (math.isnan(y) and ey == 0)
         return NOT_A_NUMBER if is_invalid else _after_overflow(op, x, ex, y, ey)
-    value, error = _finite_apply(op, x, ex, y, ey)
+    value, error = _finite_apply(op - FIRST_FUNCTION, (x, ex, y, ey))
     if math.isinf(value) and (ex > 1e-3 * abs(x) or ey > 1e-3 * abs(y)):
         return UNJUDGED  # What overflowed may be nothing but error.
     return value, error
@@ -131,55 +159,22 @@ def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
 @compiled
 def _after_overflow(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     """What can still be said when an operand is known only to be vast."""
-    if op == Opcode.SUBTRACT:
-        op, y = Opcode.ADD.value, -y
-    if (op == Opcode.ADD or op == Opcode.MULTIPLY) and math.isinf(y):
+    is_sum = op == Opcode.ADD or op == Opcode.SUBTRACT
+    y = -y if op == Opcode.SUBTRACT else y
+    if (is_sum or op == Opcode.MULTIPLY) and math.isinf(y):
         x, ex, y, ey = y, ey, x, ex
     if op == Opcode.DIVIDE and math.isinf(y) and abs(x) + ex < 1e100:
         return 0.0, (abs(x) + ex) * 4 / HUGE + TINY
     if not math.isinf(x):
         return UNJUDGED
-    if op == Opcode.RECIPROCAL or (op == Opcode.EXP and x < 0):
-        return 0.0, 4 / HUGE
-    if op == Opcode.SIN or op == Opcode.COS:
-        return 0.0, 1.0
-    if op == Opcode.NEGATE or op == Opcode.ABS:
-        return -x if op == Opcode.NEGATE else math.inf, math.inf
     if op == Opcode.MULTIPLY and (math.isinf(y) or abs(y) - ey >= 1):
         return x * y, math.inf
-    stays_vast = (
-        op == Opcode.EXP or op == Opcode.FLOOR or (op == Opcode.ADD and (x == y or abs(y) + ey < 1e280))
-    )
-    return (x, math.inf) if stays_vast else UNJUDGED
-
-
-@compiled
-def _finite_apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
-    if op == Opcode.ADD or op == Opcode.SUBTRACT:
-        return add(x, ex, y if op == Opcode.ADD else -y, ey)
-    if op == Opcode.MULTIPLY:
-        return multiply(x, ex, y, ey)
-    if op == Opcode.DIVIDE:
-        return divide(x, ex, y, ey)
-    if op == Opcode.RECIPROCAL:
-        return divide(1.0, 0.0, x, ex)
-    if op == Opcode.POWER:
-        return power(x, ex, y, ey)
-    if op == Opcode.SQRT:
-        return power(x, ex, 0.5, 0.0)
-    if op == Opcode.EXP:
-        return exp(x, ex)
-    if op == Opcode.LOG:
-        return log(x, ex)
-    if op == Opcode.SIN or op == Opcode.COS:
-        return _rounded(math.sin(x) if op == Opcode.SIN else math.cos(x), min(ex, 2.0), x == 0)
-    if op == Opcode.FLOOR:
-        return floor(x, ex)
-    if op == Opcode.MODULO:
-        return modulo(x, ex, y, ey)
-    if op == Opcode.PI or op == Opcode.E:
-        return _rounded(math.pi if op == Opcode.PI else math.e, 0.0, False)
-    return (-x if op == Opcode.NEGATE else abs(x) if op == Opcode.ABS else x), ex
+    if is_sum and (x == y or abs(y) + ey < 1e280):
+        return x, math.inf
+    limit, largest = _LIMITS[op - FIRST_FUNCTION, 1 if x > 0 else 0], _LIMITS[op - FIRST_FUNCTION, 2]
+    if math.isnan(limit):
+        return (0.0, largest) if largest < math.inf else UNJUDGED
+    return limit, ROUNDING * abs(limit) + 4 / HUGE
 
 
 @inlined

@@ -7,12 +7,13 @@ from fractions import Fraction
 import numpy as np
 
 from shortlaw.language.families import FAMILIES
+from shortlaw.language.ops import OPS
 from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
-    ARITHMETIC,
     CONTROL,
     DIGIT,
     HOLE,
+    INFINITY,
     INPUT,
     LAWS,
     LEARNED,
@@ -23,15 +24,11 @@ from shortlaw.language.primitives import (
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY, Ball
-from shortlaw.machine.fast.layout import INSTRUCTION, Integers, Opcode, Records
+from shortlaw.machine.fast.layout import INSTRUCTION, Integers, Opcode, Records, opcode_of
 
 _Row = tuple[int, int, int, int, float, float]
 
-_OPS = {
-    row: int(Opcode[row.name.upper()])
-    for row in (*ARITHMETIC, *LAWS, *READERS)
-    if row.name.upper() in Opcode.__members__
-}
+_OPS = {row: opcode_of(row) for row in (*OPS, *LAWS, *READERS) if not (row.means or row in FAMILIES)}
 _OPS.update({family: Opcode.FAMILY + index for index, family in enumerate(FAMILIES)})
 _CONSTANT, _HOLE, _COPY = int(Opcode.CONSTANT), int(Opcode.HOLE), int(Opcode.COPY)
 _UNSET = (0, 0, 0, 0, 0.0, 0.0)
@@ -94,6 +91,8 @@ class _Compiler:
             return self.emit((_HOLE, self.holes - 1, 0, 0, 0.0, 0.0))
         if primitive is LITERAL:
             return self.emit((_CONSTANT, 0, 0, 0, *float_ball(value)))
+        if primitive is INFINITY:
+            return self.emit((_CONSTANT, 0, 0, 0, value, 0.0))
         if primitive.spelling == "name":
             return int(names[value])
         if primitive.spelling == "let":

@@ -1,14 +1,17 @@
-"""What the families declare, as arrays that compiled code can read. Each is indexed by family."""
+"""What the families and the rising maps declare, as arrays that compiled code can read."""
 
 import numpy as np
 
 from shortlaw.language.families import FAMILIES, Family
+from shortlaw.language.ops import FUNCTION_OF, Rising
 from shortlaw.language.terms import Role
-from shortlaw.machine.fast.layout import Opcode
+from shortlaw.machine.fast.balls import ROUNDING
+from shortlaw.machine.fast.layout import Opcode, Records, opcode_of
 
 FIRST_FAMILY = int(Opcode.FAMILY)
 LOCATION, SCALE, SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
 
+# Each is indexed by family.
 ARITY = np.array([len(family.arguments) for family in FAMILIES])
 IS_DISCRETE = np.array([family.discrete for family in FAMILIES])
 IS_LOG_CONCAVE = np.array([family.log_concave for family in FAMILIES])
@@ -37,3 +40,22 @@ def _rules(family: Family) -> list[tuple[float, ...]]:
 
 RULES = np.array([_rules(family) for family in FAMILIES], _RULE)
 """By family and argument."""
+
+_RISING = np.dtype(
+    [(name, "f8") for name in ("low", "high", "image_low", "image_high", "image_error")]
+    + [("function", "i2"), ("inverse", "i2"), ("exists", "?")]
+)
+
+
+def _rising_maps() -> Records:
+    rows = np.zeros(FIRST_FAMILY, _RISING)
+    for row, op in FUNCTION_OF.items():
+        if isinstance(row, Rising):
+            image = row.image_in_floats
+            error = 0.0 if row.unit is None else 2 * ROUNDING * np.abs(image).max()
+            rows[opcode_of(row)] = *row.domain, *image, error, opcode_of(op), opcode_of(row.inverse), True
+    return rows
+
+
+RISING = _rising_maps()
+"""By opcode."""

@@ -97,7 +97,7 @@ def _digest_of_sources(folder: Path) -> str:
     """Of this package, the families, the compiled code beside the kernel, and the numbers of the ops."""
     here = Path(__file__).parent
     beside = [path for path in sorted(folder.glob("*.py")) if b"fast.jit import" in path.read_bytes()]
-    sources = [*sorted(here.glob("*.py")), *sorted(here.parents[1].glob("language/families/*.py")), *beside]
+    sources = [*sorted(here.glob("*.py")), *sorted(here.parents[1].glob("language/[fo]*/*.py")), *beside]
     numbering = repr([*Opcode, *Role]).encode()
     return hashlib.sha256(numbering + b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 

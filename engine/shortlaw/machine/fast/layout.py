@@ -7,19 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.language.families import FAMILIES
-from shortlaw.language.primitives import ARITHMETIC, LAWS
+from shortlaw.language.ops import INVERSES, OPS
+from shortlaw.language.primitives import LAWS
+from shortlaw.language.terms import Primitive
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Records = NDArray[Any]
 
-_NUMBERS = ["CONSTANT", "HOLE", "COPY", *(row.name.upper() for row in ARITHMETIC)]
+NUMBER_OPS = (*OPS, *INVERSES)
+"""In the order of their opcodes."""
+_NUMBERS = ["CONSTANT", "HOLE", *(row.name.upper() for row in NUMBER_OPS), "COPY"]
 _BY_ROW = ["TIME", "PAST", "INPUT", "IF_LESS", "IF_EQUAL", "JUMP", "JOIN"]
 _LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in FAMILIES]
 Opcode = cast(Any, IntEnum)("Opcode", [*_BY_ROW, *_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
 """One for each primitive that is not derived. Family number k has the op FAMILY + k."""
 FIRST_PLAIN, FIRST_LAW = len(_BY_ROW), len(_BY_ROW) + len(_NUMBERS)
 """The ops before the first plain one run only row by row."""
+FIRST_FUNCTION = int(Opcode[NUMBER_OPS[0].name.upper()])
+
+
+def opcode_of(primitive: Primitive) -> int:
+    return int(Opcode[primitive.name.upper()])
+
 
 INSTRUCTION = np.dtype(
     [("op", "i4"), ("a", "i4"), ("b", "i4"), ("c", "i4"), ("value", "f8"), ("error", "f8")], align=True

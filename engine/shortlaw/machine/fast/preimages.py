@@ -7,6 +7,7 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, TINY, end_of
+from shortlaw.machine.fast.declared import RISING
 from shortlaw.machine.fast.jit import compiled, inlined
 from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Opcode, Records
 
@@ -62,6 +63,9 @@ def preimage(nodes: Records, node: Any, span: Span, direction: float) -> Span:
         return _exp(low, -direction), high, ends, _STRETCH * width * high + TINY
     if node.op == Opcode.POWER_OF:
         return _roots(node, span, c, direction)
+    if RISING[node.op].exists:
+        rule = RISING[node.op]
+        return _before_rising(rule, low, -direction), _before_rising(rule, high, direction), ends, math.inf
     if node.op == Opcode.ROUND:
         low, high, ends, width = _divided(span, c, error, direction)
         first, last = wholes(low, high, ends, direction)
@@ -108,6 +112,16 @@ def _log(x: float, direction: float) -> float:
 @compiled
 def _exp(x: float, direction: float) -> float:
     return x if math.isinf(x) else end_of(balls.exp(x, 0.0), direction)
+
+
+@compiled
+def _before_rising(rule: Any, x: float, direction: float) -> float:
+    bottom, top = rule.image_low + rule.image_error, rule.image_high - rule.image_error
+    if x >= top + (2 * rule.image_error if direction < 0 else 0.0):
+        return math.inf
+    if x <= bottom - (2 * rule.image_error if direction > 0 else 0.0):
+        return -math.inf
+    return end_of(balls.apply(rule.inverse, min(max(x, bottom), top), 0.0, 0.0, 0.0), direction)
 
 
 @compiled

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from shortlaw.machine.fast import balls
-from shortlaw.machine.fast.balls import ROUNDING, Ball
+from shortlaw.machine.fast.balls import ROUNDING, Ball, outer
 from shortlaw.machine.fast.covers import cover
+from shortlaw.machine.fast.declared import RISING
 from shortlaw.machine.fast.extremes import loosen
 from shortlaw.machine.fast.family_masses import MOST_ERROR, prepare_family, range_state
 from shortlaw.machine.fast.jit import compiled, inlined
@@ -28,6 +29,8 @@ from shortlaw.machine.fast.layout import (
 from shortlaw.machine.fast.measure import log_mass_between
 
 _INF = math.inf
+_ANY_END = (0.0, _INF)
+"""An end of a range of which nothing is known. An infinite value would say that it is vast."""
 
 
 @compiled
@@ -70,14 +73,18 @@ def step(
         else:
             _prepare_law(nodes, node, direction)
         if node.state == UNKNOWN:
-            _set_range(node, (-_INF, _INF), (_INF, _INF))
+            _set_range(node, _ANY_END, _ANY_END)
             node.atoms = True
-    return bool(node.state == VALID if node.op >= FIRST_LAW else math.isfinite(node.value + node.error))
+    return bool(
+        node.state == VALID if node.op >= FIRST_LAW else node.error < _INF and not math.isnan(node.value)
+    )
 
 
 @compiled
 def _number(nodes: Records, node: Any) -> Ball:
     x, y = nodes[node.a], nodes[node.b]
+    if node.op == Opcode.COPY:
+        return x.value, x.error
     if node.a == node.b and x.error < _INF and not math.isnan(x.value):
         # One name on both sides: balls would forget that the errors are the same.
         if node.op == Opcode.SUBTRACT:
@@ -95,6 +102,12 @@ def _state(number: Any, low: float, high: float, low_allowed: bool, whole: bool)
 @compiled
 def _finite_state(number: Any) -> int:
     return _state(number, -_INF, _INF, True, False)
+
+
+@compiled
+def _end_state(number: Any) -> int:
+    """Only the open end of a `clip` is infinite with no error."""
+    return VALID if math.isinf(number.value) and number.error == 0 else _finite_state(number)
 
 
 @compiled
@@ -118,7 +131,7 @@ def _prepare_law(nodes: Records, node: Any, direction: float) -> None:
         _set_range(node, (atom.value, atom.error), (atom.value, atom.error))
         if math.isinf(atom.value):  # An overflow still tells which way the atom lies.
             node.state = DOUBTFUL
-            _set_range(node, (-_INF, _INF), (_INF, _INF))
+            _set_range(node, _ANY_END, _ANY_END)
     elif node.op == Opcode.CATEGORICAL:
         node.state, node.atoms = _prepare_weights(nodes, node, node.a, node.b), True
         _set_range(node, (0.0, 0.0), (node.b - 1.0, 0.0))
@@ -168,18 +181,10 @@ def _prepare_mix(nodes: Records, node: Any) -> None:
         is_invalid = side == INVALID and (error == 0 or not may_be_skipped)
         node.state = max(node.state, INVALID if is_invalid else min(side, DOUBTFUL))
     node.atoms = first.atoms or second.atoms
-    low = _outer((first.low, first.low_error), (second.low, second.low_error), -1.0)
-    _set_range(node, low, _outer((first.high, first.high_error), (second.high, second.high_error), 1.0))
+    low = outer((first.low, first.low_error), (second.low, second.low_error), -1.0)
+    _set_range(node, low, outer((first.high, first.high_error), (second.high, second.high_error), 1.0))
     if error > 0 and not error < p < 1 - error:
         node.low_error = node.high_error = _INF
-
-
-@compiled
-def _outer(x: Ball, y: Ball, direction: float) -> Ball:
-    """The larger of two ends, or the smaller for direction -1."""
-    gap = (x[0] - y[0]) * direction
-    outer = y if gap < 0 else x
-    return outer if abs(gap) > x[1] + y[1] else (outer[0], max(x[1], y[1]))
 
 
 @compiled
@@ -193,6 +198,8 @@ def _prepare_wrapper(nodes: Records, node: Any, direction: float) -> int:
     if op == Opcode.LARGEST:
         node.p = np.rint(number.value)
         return _state(number, 1.0, _INF, True, True)
+    if RISING[op].exists:
+        return _prepare_rising(node, RISING[op])
     if op == Opcode.EXP_OF:
         _carry(node, Opcode.EXP, 0.0, 0.0, True, 0.0, _INF)
         return VALID
@@ -216,7 +223,7 @@ def _prepare_wrapper(nodes: Records, node: Any, direction: float) -> int:
         # These are left to the exact machine, unless they clearly fail or miss the data: no size passes p.
         period = math.pi if op == Opcode.SIN_OF else abs(number.value) + number.error
         span = node.high - node.low - node.high_error - node.low_error
-        _set_range(node, (-_INF, _INF), (_INF, _INF))
+        _set_range(node, _ANY_END, _ANY_END)
         node.p = 1.0 if op == Opcode.SIN_OF else period
         return INVALID if span > 1.001 * period else DOUBTFUL
     return _prepare_one_sided(nodes, node, number)
@@ -227,7 +234,7 @@ def _end(op: int, end: Ball, c: float, error: float, limits: tuple[float, float]
     if math.isinf(end[0]) and end[1] == 0:
         return limits[1] if end[0] > 0 else limits[0], 0.0
     moved = balls.apply(op, end[0], end[1], c, error)
-    return (0.0, _INF) if math.isnan(moved[0]) else moved
+    return _ANY_END if math.isnan(moved[0]) else moved
 
 
 @compiled
@@ -239,6 +246,19 @@ def _carry(node: Any, op: int, c: float, error: float, rising: bool, at_minus: f
 
 
 @compiled
+def _prepare_rising(node: Any, rule: Any) -> int:
+    if node.low + node.low_error < rule.low or node.high - node.high_error > rule.high:
+        return INVALID
+    is_inside = (rule.low == -_INF or node.low - rule.low >= node.low_error) and (
+        rule.high == _INF or rule.high - node.high >= node.high_error
+    )
+    _carry(node, rule.function, 0.0, 0.0, True, rule.image_low, rule.image_high)
+    node.low_error += rule.image_error if node.low == rule.image_low else 0.0
+    node.high_error += rule.image_error if node.high == rule.image_high else 0.0
+    return VALID if is_inside else DOUBTFUL
+
+
+@compiled
 def _stretch(node: Any, c: float, error: float) -> None:
     _carry(node, Opcode.MULTIPLY, c, error, c > 0, -_INF * c, _INF * c)
 
@@ -246,7 +266,7 @@ def _stretch(node: Any, c: float, error: float) -> None:
 @compiled
 def _prepare_limits(nodes: Records, node: Any, direction: float) -> int:
     bottom, top = nodes[node.b], nodes[node.c]
-    state = max(_finite_state(bottom), _finite_state(top))
+    state = max(_end_state(bottom), _end_state(top))
     if state != VALID:
         return state
     if not top.value - bottom.value > top.error + bottom.error:
@@ -254,8 +274,8 @@ def _prepare_limits(nodes: Records, node: Any, direction: float) -> int:
             INVALID if top.value + top.error <= bottom.value - bottom.error or node.b == node.c else UNKNOWN
         )
     ends = (bottom.value, bottom.error), (top.value, top.error)
-    low = _outer(_outer((node.low, node.low_error), ends[0], 1.0), ends[1], -1.0)
-    _set_range(node, low, _outer(_outer((node.high, node.high_error), ends[0], 1.0), ends[1], -1.0))
+    low = outer(outer((node.low, node.low_error), ends[0], 1.0), ends[1], -1.0)
+    _set_range(node, low, outer(outer((node.high, node.high_error), ends[0], 1.0), ends[1], -1.0))
     if node.op == Opcode.CLIP:
         node.atoms = True
         return VALID

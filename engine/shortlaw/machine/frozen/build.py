@@ -8,7 +8,8 @@ from flint import arb, fmpq
 
 from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
-from shortlaw.language.primitives import MAPS, MIX
+from shortlaw.language.ops import MAPS, Rising
+from shortlaw.language.primitives import MIX
 from shortlaw.machine.exact.laws import Law, parents_first, unfolded
 from shortlaw.machine.exact.ranges import Range, is_odd
 from shortlaw.machine.exact.reals import HALF, ONE, ZERO, End, Number, as_float, ball
@@ -95,6 +96,8 @@ class _Builder:
 
     def _stages(self, law: Law) -> tuple[Stage, ...]:
         name, numbers, arithmetic = law.primitive.name, law.numbers, self.arithmetic
+        if isinstance(law.primitive, Rising):
+            return (Stage("rising", row=law.primitive),)
         match name:
             case "shift":
                 return (Stage("affine", ONE, numbers[0]),)

@@ -12,7 +12,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import ctx, fmpq
 
-from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Arithmetic, End, Number, as_float, ball
+from shortlaw.language.ops import FUNCTION_OF, Rising
+from shortlaw.machine.exact.intervals import Interval, Intervals, domain_of
+from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, End, Number, as_float, ball
+from shortlaw.machine.frozen import rising
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import Floats
 
@@ -35,10 +38,12 @@ def _sum(x: Floats | float, y: Floats) -> Points:
 class Stage(NamedTuple):
     """`power` takes no negative number, `odd` keeps the sign, and `sin` takes the slope through 0."""
 
-    kind: Literal["affine", "exp", "log", "power", "odd", "sin"]
+    kind: Literal["affine", "exp", "log", "power", "odd", "sin", "rising"]
     factor: Number = ONE
     """The scale or the exponent."""
     offset: Number = ZERO
+    row: Rising | None = None
+    """The map of a `rising` stage."""
 
 
 class _Step(NamedTuple):
@@ -48,8 +53,11 @@ class _Step(NamedTuple):
     factor: float
     offset: float
     offset_rest: float
+    row: Rising | None
 
     def forward(self, x: Floats, rest: Floats) -> Points:
+        if self.row:
+            return rising.forward(self.row, x, rest)
         match self.kind:
             case "affine":
                 total, error = _sum(self.offset, self.factor * x)
@@ -63,9 +71,12 @@ class _Step(NamedTuple):
         return self._power(x, rest, self.factor)
 
     def inverse(self, x: Floats, rest: Floats) -> Points:
+        if self.row:
+            return rising.inverse(self.row, x, rest)
         match self.kind:
             case "affine":
-                moved, error = _sum(x - self.offset, rest - self.offset_rest)
+                moved, error = _sum(-self.offset, x)
+                moved, error = _sum(moved, error + rest - self.offset_rest)
                 return moved / self.factor, error / self.factor
             case "exp":
                 return _log(x, rest)
@@ -81,6 +92,8 @@ class _Step(NamedTuple):
         return value, np.nan_to_num(value * exponent * rest / x, posinf=0.0, neginf=0.0)
 
     def log_slope(self, before: Floats, after: Floats) -> Floats | float:
+        if self.row:
+            return np.asarray(np.log(FUNCTION_OF[self.row].derivative(before)[0]))
         match self.kind:
             case "affine":
                 return math.log(abs(self.factor))
@@ -126,10 +139,17 @@ class Chain:
                 chain = (stage, *chain)
         return replace(self, stages=chain)
 
+    @property
+    def _spans(self) -> Intervals:
+        return Intervals(self.arithmetic)
+
     @cached_property
     def _steps(self) -> list[_Step]:
         with ctx.workprec(self.arithmetic.meter.precision):
-            return [_Step(kind, as_float(factor), *split(offset)) for kind, factor, offset in self.stages]
+            return [
+                _Step(kind, as_float(factor), *split(offset), row)
+                for kind, factor, offset, row in self.stages
+            ]
 
     @property
     def fits_floats(self) -> bool:
@@ -170,15 +190,19 @@ class Chain:
         for stage in self.stages:
             if stage.kind in ("log", "power") and compare(x, ZERO) < 0:
                 return -math.inf * direction
+            if stage.row and not self._spans.holds(domain_of(stage.row), x):
+                return math.inf * direction * compare(x, domain_of(stage.row).low)
             if stage.kind == "sin":
-                quarter = self.arithmetic.multiply(HALF, self.arithmetic.pi())
+                quarter = self.arithmetic.times_pi(1, 2)
                 if compare(x, quarter) > 0 or compare(x, self.arithmetic.negate(quarter)) < 0:
                     return math.inf * direction * compare(x, ZERO)
             x, direction = self._apply(stage, x), direction * compare(stage.factor, ZERO)
         return x
 
     def _apply(self, stage: Stage, x: End) -> End:
-        arithmetic, (kind, factor, offset) = self.arithmetic, stage
+        arithmetic, (kind, factor, offset, row) = self.arithmetic, stage
+        if row:
+            return self._spans.rising(row, Interval(x, x)).low
         sign = arithmetic.compare(factor, ZERO)
         if isinstance(x, float):
             return ZERO if (kind == "exp" and x < 0) or (kind == "power" and sign < 0) else x * sign
@@ -212,6 +236,8 @@ class Chain:
             compare(point, ONE) > -(heading < 0) or compare(point, -ONE) < (heading > 0)
         ):
             return BOUNDED
+        if stage.row:
+            return self._rising_decay(stage.row, count, point, heading, source)
         before = self._undo(stage, point)
         decay = self._decay(count - 1, before, heading if step.factor > 0 else -heading, source)
         is_extreme = isinstance(point, float) or point == ZERO
@@ -228,8 +254,22 @@ class Chain:
         slope = step.log_slope(np.array(as_float(before)), np.array(as_float(point)))
         return decay.scaled(float(np.exp(-slope)))
 
+    def _rising_decay(
+        self, row: Rising, count: int, point: End, heading: int, source: Callable[[End, int], Decay]
+    ) -> Decay:
+        image, compare = self._spans.image(row), self.arithmetic.compare
+        if compare(point, image.high) > -(heading < 0) or compare(point, image.low) < (heading > 0):
+            return BOUNDED
+        if point in image[:2]:
+            decay: Decay = row.decay(self._decay(count - 1, domain_of(row)[heading > 0], heading, source))
+            return decay
+        assert not isinstance(point, float)
+        before = self.arithmetic.apply(row.inverse, point)
+        slope = FUNCTION_OF[row].derivative(np.float64(as_float(before)))[0]
+        return self._decay(count - 1, before, heading, source).scaled(float(1 / slope))
+
     def _undo(self, stage: Stage, x: End) -> End:
-        arithmetic, (kind, factor, offset) = self.arithmetic, stage
+        arithmetic, (kind, factor, offset, _) = self.arithmetic, stage
         if kind == "sin":
             assert not isinstance(x, float)
             return arithmetic.arcsine(x)

@@ -196,7 +196,9 @@ class Inversion:
     def _own_atom(self, law: Law, span: Interval) -> Number | None:
         name = law.primitive.name
         if name in ("exactly", "clip"):
-            return next((x for x in law.numbers if self.spans.holds(span, x)), None)
+            return next(
+                (x for x in law.numbers if not isinstance(x, float) and self.spans.holds(span, x)), None
+            )
         if name == "round":
             whole = self._whole_in(self.spans.scaled(span, law.numbers[0], divide=True), LINE)
             return None if whole is None else self.arithmetic.multiply(whole, law.numbers[0])

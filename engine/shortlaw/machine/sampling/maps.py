@@ -7,13 +7,15 @@ from math import inf
 import numpy as np
 from flint import fmpq
 
+from shortlaw.language.ops import FUNCTION_OF, Map, Rising
 from shortlaw.machine.exact.intervals import Interval, Intervals
 from shortlaw.machine.exact.laws import Law
-from shortlaw.machine.exact.reals import HALF, LARGEST_WHOLE, ONE, ZERO, Number, Real, as_float, ball
-from shortlaw.machine.exact.steps import Invalid, OutOfSteps
+from shortlaw.machine.exact.reals import HALF, LARGEST_WHOLE, ONE, ZERO, Number, Real, as_float, ball, opaque
+from shortlaw.machine.exact.steps import Invalid, OutOfSteps, Undecided
 from shortlaw.machine.sampling.batches import Batch, Floats
 
 _FEW_ATOMS = 1024
+_LEAST_SPREAD = 1e-3
 _BAND = 512
 """Exponents within one band share an exact factor, which keeps e^x inside the range of floats."""
 
@@ -43,8 +45,8 @@ class Maps:
             case "clip":
                 above = arithmetic.compare(x, numbers[1]) > 0
                 return numbers[1] if above else numbers[0] if arithmetic.compare(x, numbers[0]) < 0 else x
-        image: Number = getattr(arithmetic, law.primitive.name.removesuffix("_of"))(x, *numbers)
-        return image
+        assert isinstance(law.primitive, Map)
+        return arithmetic.apply(FUNCTION_OF[law.primitive], x, *numbers)
 
     def of_batch(self, law: Law, batch: Batch) -> list[Batch]:
         name, numbers = law.primitive.name, law.numbers
@@ -64,6 +66,8 @@ class Maps:
             return [Batch.atom(self.of_number(law, x), count) for x, count in batch.atoms(self.arithmetic)]
         if name == "power_of":
             return list(self._powers(batch, numbers[0]))
+        if isinstance(law.primitive, Rising):
+            return [self._rising(law.primitive, batch)]
         if name == "exp_of":
             return self._exp(batch)
         return [self._log(batch) if name == "log_of" else self._sin(batch)]
@@ -158,6 +162,21 @@ class Maps:
             Batch(np.exp(part - band), ZERO, arithmetic.exp(arithmetic.add(batch.offset, fmpq(int(band)))))
             for band, part in zip(bands.tolist(), np.split(exponents, firsts[1:]), strict=True)
         ]
+
+    def _rising(self, row: Rising, batch: Batch) -> Batch:
+        """In floats where they keep the spread, and otherwise as differences of balls."""
+        op = FUNCTION_OF[row]
+        values = op.value(batch.floats().clip(*row.domain))
+        if np.ptp(values) > max(_LEAST_SPREAD * np.abs(values).max(), 1e-280):
+            return Batch(values)
+        start = self.arithmetic.apply(op, batch.value(float(batch.x[0]), self.arithmetic))
+        steps = [op.enclosure(x) - ball(start) for x in batch.balls()]
+        scale = max(step.abs_upper() for step in steps)
+        if not np.ptp(batch.x):
+            return Batch(np.zeros(len(batch)), start)
+        if not all(step.rad() < scale * 2.0**-53 for step in steps):
+            raise Undecided
+        return Batch(np.array([float(step / scale) for step in steps]), start, opaque(scale))
 
     def _sin(self, batch: Batch) -> Batch:
         """sin(a + d) - sin(a) is 2 sin(d/2) cos(a + d/2)."""

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.language.codec import encode
-from shortlaw.language.primitives import ARITHMETIC, PAST, TIME, input_at
+from shortlaw.language.ops import OPS, Op
+from shortlaw.language.primitives import PAST, TIME, input_at
 from shortlaw.language.slots import COUNT, OPERAND, Slot
 from shortlaw.language.terms import Primitive, Term
-from shortlaw.machine.fast.layout import Floats, Integers, Opcode, Records
+from shortlaw.machine.fast.layout import Floats, Integers, Records, opcode_of
 from shortlaw.search import constants
 from shortlaw.search.deterministic.chains import LINK, PROBE, run_chain
 from shortlaw.search.deterministic.readings import Readings, applied
@@ -128,18 +129,18 @@ class Expressions:
                 yield Link(None, lags), Link(PAST)
             # A count's escape is longer than an operand's.
             yield from ((*x, Link(PAST)) for x in self.chains(left - len(COUNT.escape) + len(OPERAND.escape)))
-        for primitive in ARITHMETIC:
+        for primitive in OPS:
             left = length - len(OPERAND.escape + primitive.codeword)
             if len(primitive.arguments) == 1:
                 yield from ((*x, Link(primitive)) for x in self.chains(left, varies))
             elif primitive.arguments:
                 yield from self._binary(primitive, left, varies)
 
-    def _binary(self, primitive: Primitive, left: int, varies: bool) -> Iterator[Chain]:
-        """The shorter operand comes from a table. A sum or a product needs only one order."""
+    def _binary(self, primitive: Op, left: int, varies: bool) -> Iterator[Chain]:
+        """The shorter operand comes from a table. A symmetric function needs only one order."""
         kinds = [(True, True), (True, False), (False, True)] if varies else [(False, False)]
         for shorter in range(1, left // 2 + 1):
-            is_symmetric = primitive.name in ("add", "multiply") or 2 * shorter == left
+            is_symmetric = primitive.is_symmetric or 2 * shorter == left
             for first, second in kinds:
                 if len((table := self._table(OPERAND, shorter, second)).codes):
                     for is_swapped in (False,) if is_symmetric else (False, True):
@@ -197,7 +198,7 @@ class Expressions:
 
 def _record(link: Link) -> tuple[int, ...]:
     size = len(link.table.codes)
-    op = int(Opcode[link.primitive.name.upper()]) if link.primitive else 0
+    op = opcode_of(link.primitive) if link.primitive else 0
     return op, link.is_swapped, link.table.offset, size, size * link.table.varies
 
 

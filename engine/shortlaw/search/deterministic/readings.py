@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from shortlaw.data.observations import Observations
 from shortlaw.language.codec import encode, length
+from shortlaw.language.ops import Op
 from shortlaw.language.primitives import DIGIT, EXACTLY, canonical, literal, lookup
 from shortlaw.language.slots import OPERAND
 from shortlaw.language.terms import Term
@@ -48,9 +49,10 @@ class Readings(NamedTuple):
 
 def applied(name: str, *operands: Term) -> Term:
     """An arithmetic primitive, spelled as the order of programs prefers."""
-    if name in ("add", "multiply"):
+    op = lookup(name)
+    if isinstance(op, Op) and op.is_symmetric:
         operands = tuple(sorted(operands, key=lambda operand: encode(operand, OPERAND)))
-    return canonical(lookup(name)(*operands))
+    return canonical(op(*operands))
 
 
 def shortest(numbers: list[Term]) -> Term:

@@ -4,7 +4,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, MIX, PAST, TIME, literal, lookup
+from shortlaw.language.ops import FUNCTION_OF, Map
+from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, MIX, PAST, TIME, literal
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
@@ -15,20 +16,6 @@ from shortlaw.search.formulas.tables import FUNCTIONS, Instructions
 from shortlaw.search.formulas.targets import Frame
 from shortlaw.search.guided.lifting import value_of
 
-_OF_MAPS = {
-    "shift": "add",
-    "shift_down": "subtract",
-    "mirror_at": "subtract",
-    "stretch": "multiply",
-    "shrink": "divide",
-    "invert": "divide",
-    "mirror": "negate",
-    "exp_of": "exp",
-    "log_of": "log",
-    "sqrt_of": "sqrt",
-    "power_of": "power",
-    "power_by": "power",
-}
 _OPS = FUNCTIONS | {"add": passes.ADD, "multiply": passes.MULTIPLY, "power": passes.POWER}
 
 
@@ -37,9 +24,9 @@ def centre(law: Term) -> Term | None:
     primitive, name = law.primitive, law.primitive.name
     if law.type is Type.NUMBER:
         return law
-    if name in _OF_MAPS or primitive.spelling in IF:
+    if isinstance(primitive, Map) or primitive.spelling in IF:
         args = [centre(arg) for arg in law.args]
-        outer = lookup(_OF_MAPS[name]) if name in _OF_MAPS else IF[primitive.spelling][Type.NUMBER]
+        outer = FUNCTION_OF[primitive] if isinstance(primitive, Map) else IF[primitive.spelling][Type.NUMBER]
         return None if None in args else outer(*filter(None, args))
     if name in ("gamma", "binomial"):
         return MULTIPLY(*law.args)

@@ -9,8 +9,8 @@ import numpy as np
 
 from shortlaw.errors import ProgramError
 from shortlaw.language.families import Family
+from shortlaw.language.ops import Op
 from shortlaw.language.primitives import (
-    ARITHMETIC,
     CLIP,
     EXACTLY,
     HOLE,
@@ -27,7 +27,7 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Opcode
+from shortlaw.machine.fast.layout import opcode_of
 from shortlaw.search.guided.likelihood import Meter, log_masses_of
 from shortlaw.search.guided.models import (
     Kind,
@@ -74,11 +74,11 @@ def value_of(term: Term) -> float | None:
     if term.primitive is HOLE:
         return None if term.value is None else float(term.value.value)
     operands = [value_of(arg) for arg in term.args]
-    if term.primitive not in ARITHMETIC or None in operands:
+    if not isinstance(term.primitive, Op) or None in operands:
         return None
     x, y = ([*operands, 0.0, 0.0])[:2]
     arrays = (np.array([number], float) for number in (x, 0, y, 0))
-    return float(arithmetic(int(Opcode[term.primitive.name.upper()]), *arrays)[0][0])
+    return float(arithmetic(opcode_of(term.primitive), *arrays)[0][0])
 
 
 def into_frame(term: Term, view: View) -> Term | None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.language.primitives import HOLE, MAPS, SHIFT, TILT, literal
+from shortlaw.language.ops import MAPS
+from shortlaw.language.primitives import HOLE, SHIFT, TILT, literal
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
