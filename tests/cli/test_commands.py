@@ -145,7 +145,7 @@ def test_ctrl_c_prints_the_best_so_far():
 
 
 def test_help_imports_nothing_heavy():
-    check = "import sys, shortlaw.cli.main; print({'numpy', 'numba', 'sympy', 'duckdb'} & set(sys.modules))"
+    check = "import sys, shortlaw.cli.main; print({'numpy', 'numba', 'sympy', 'pyarrow'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout == "set()\n"
 
 

@@ -206,22 +206,40 @@ def test_control_characters_in_a_short_file(read: Reader) -> None:
 
 
 @pytest.mark.parametrize(
-    ("encoding", "label"),
+    ("encoding", "labels"),
     [
-        ("cp1251", "Москва"),
-        ("cp1250", "Łódź"),
-        ("cp1250", "Częstochowa"),
-        ("cp1254", "Ayd\u0131n"),
-        ("gbk", "北京"),
-        ("cp932", "東京"),
-        ("mac-roman", "Zürich"),
+        ("cp1250", "Łódź Kraków Gdańsk Poznań"),
+        ("cp1250", "mały duży średni"),
+        ("cp1257", "Rīga Liepāja Jelgava"),
+        ("cp1257", "Cēsis Jūrmala Daugavpils"),
+        ("cp1257", "Klaipėda Šiauliai Panevėžys"),
+        ("cp1251", "Москва Казань"),
+        ("cp1253", "Αθήνα Πάτρα"),
+        ("cp1254", "Ayd\u0131n Eskişehir Muğla"),
+        ("gbk", "北京 上海 广州"),
+        ("cp932", "東京 大阪 さいたま"),
+        ("cp1252", "café tea"),
+        ("cp1252", "café £5 cake"),
+        ("cp1252", "Málaga Logroño León"),
     ],
 )
-def test_other_code_pages_are_never_garbled(read: Reader, encoding: str, label: str) -> None:
-    content = f"site,x\n{label},1\nBern,2\nBern,3\n".encode(encoding)
-    with pytest.raises(DataError, match="--encoding"):
-        read(content, column="site")
-    assert set(read(content, column="site", encoding=encoding).labels) == {label, "Bern"}
+@pytest.mark.parametrize("repeats", [1, 20])
+def test_code_pages(read: Reader, encoding: str, labels: str, repeats: int) -> None:
+    rows = (f"{label},{i}\r\n" for i, label in enumerate(labels.split() * repeats))
+    data = read("".join(["site,x\r\n", *rows]).encode(encoding), column="site")
+    assert data.labels == tuple(sorted(labels.split()))
+    assert "name its --encoding" in data.assumed[0]
+
+
+@pytest.mark.parametrize(
+    "content", ["£5\n", "price\r\n£5\r\n", "item,Price (£)\ncafé,£5\ntea,£5\n", "x\n5 €\n"]
+)
+def test_prices_in_the_western_page(read: Reader, content: str) -> None:
+    assert read(content.encode("cp1252")).cells == (5,)
+
+
+def test_a_named_encoding_is_believed(read: Reader) -> None:
+    assert read("site\nŁódź\nŁódź\n".encode("cp852"), encoding="cp852").labels == ("Łódź",)
 
 
 def test_western_words_pass(read: Reader) -> None:
@@ -247,7 +265,11 @@ def test_western_words_pass(read: Reader) -> None:
         (b"0\n1\n0\n2\n", {"header": True}, "Row 1, with '0', was read as data"),
         (b"maybe\nyes\nno\nyes\nno\n", {"header": False}, "'maybe' was read as the column's name"),
         (b"New York\nBern\nOslo\nBern\n", {"column": "New York"}, "say --no-header"),
-        ("name\nEskişehir\nBern\n".encode("cp1254"), {"encoding": "cp1254"}, "read as Windows-1252"),
+        (
+            "\n".join(["name", "Казань", "Bern"]).encode("cp1251"),
+            {"encoding": "cp1251"},
+            "read as Windows-1251",
+        ),
         ("name\nÅrhus\nTromsø\n".encode("cp1252"), {"encoding": "cp1252"}, "read as Windows-1252"),
         (b"name\nZ\xfcrich\nBern\n", {"encoding": "cp1252"}, "read as Windows-1252"),
     ],
@@ -263,6 +285,11 @@ def test_what_the_file_leaves_open_is_told(
 @pytest.mark.parametrize("content", [b"side\nH\nT\nH\nT\n", b"3\n1\n4\n", TABLE.encode("cp1252")])
 def test_a_plain_file_needs_no_assumption(read: Reader, content: bytes) -> None:
     assert read(content).assumed == ()
+
+
+def test_codes_that_merge_as_numbers_are_told(read: Reader) -> None:
+    assert "'007' and '7' were read as one number" in read("code\n007\n7\n12\n").assumed[0]
+    assert read("month\n07\n08\n12\n").assumed == ()
 
 
 def test_true_is_1_even_if_no_row_is_false(read: Reader) -> None:
@@ -299,7 +326,7 @@ def test_a_frequency_table(read: Reader) -> None:
         ("x\n1\n-Inf\n", {}, "Row 3 .* infinity"),
         ("x\n1e999999999\n", {}, "Row 2 .* out of range"),
         ("x\n" + "7" * 5000, {}, "Row 2 .* out of range"),
-        ("x\n" + "7" * 200_000, {}, "Row 2 .* characters"),
+        ("x\n" + "7" * 200_000, {}, "Row 2 .* out of range"),
         ("1,5\n2,6\n", {}, "no header.*decimals"),
         ("1,5", {}, "decimals or separate"),
         ("x\n1,234\n2,345\n", {}, "decimals or thousands"),
@@ -318,6 +345,8 @@ def test_a_frequency_table(read: Reader) -> None:
         ("My survey\ncolour\nred\nblue\nred\n", {}, "'My survey' or, below a title, 'colour'"),
         ("a,b,n\nu,v,3\nu,Total,3\nw,v,4\nw,Total,4\n", {}, "Row 3 holds 'Total'"),
         ("a x\nu 1\nv 2\n\na x\nw 3\ny 4\n", {}, "Row 5 of column 'x'"),
+        ("a,x\nu,1\nv,2\na,x\nu,3\nv,4\n", {"column": "a"}, "Row 4 is the same as the header"),
+        ("Maybe\n" + "yes\nno\n" * 300 + "Maybe\n", {}, "Row 602 is the same as the header.*--no-header"),
         ("a,x\nTotal,4\nu,1\nv,3\n", {}, "Row 2 holds 'Total'"),
         ("a,x\nu,1\nv,3\nNorth Total,4\nw,2\nGrand Total,6\n", {}, "Row 4 holds 'North Total'"),
         ("x\n1.250\n980\n", {}, "Row 2 .* point may mark decimals or thousands.*--decimal"),

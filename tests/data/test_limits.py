@@ -16,6 +16,7 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="ut
     [
         f"Size, unpacked | {limits.MAX_BYTES / 1e9:g} GB",
         f"Columns | {limits.MAX_COLUMNS:,}",
+        f"Cells of a sheet, from A1 to its last row and column | {limits.MAX_SHEET_CELLS:,}",
         f"Rows or symbols | {limits.MAX_ROWS:,}",
         f"Different labels in a column | {limits.MAX_LABELS:,}",
         f"Digits | {limits.MAX_DIGITS}",

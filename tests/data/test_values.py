@@ -139,8 +139,7 @@ def test_observations_pass_through() -> None:
         ([1j], {}, "complex"),
         ([[1, 2], [3, 4]], {}, "list"),
         (np.eye(2), {}, "shape"),
-        (np.array(["2024-01-01"], dtype="datetime64[ns]"), {}, "datetime64"),
-        (pd.Series(pd.to_timedelta([1, 2], unit="s")), {}, "timedelta64"),
+        (np.array([1, 2], dtype="timedelta64[M]"), {}, "no fixed length"),
         ("data.csv", {}, "not one str"),
         (7, {}, "not one int"),
         (["Red", "red", "blue"], {}, "'Red' and 'red'"),
@@ -164,6 +163,6 @@ def test_refusals(values: Any, options: dict[str, Any], message: str) -> None:
 def test_heavy_packages_are_not_imported() -> None:
     script = (
         "import sys, shortlaw.data.files; from shortlaw.data.values import observe; observe([1.5, 'NA']);"
-        "assert not {'duckdb', 'pandas', 'chardet'} & set(sys.modules)"
+        "assert not {'pyarrow', 'pandas', 'chardet'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -101,6 +101,7 @@ class Score:
             "total_bits": self.total_bits,
             "n": self.n,
             "dropped": self.dropped,
+            "skipped": self.data.skipped,
             "moved": self.data.moved,
             "censored": sum(self.data.censored or ()),
             "resolution": self.resolution,

@@ -76,6 +76,8 @@ class TableResult:
     """The variables that the model leaves out."""
     n: int
     dropped: int
+    skipped: int
+    assumed: list[str]
     count: str | None
     variables: dict[str, tuple[str, ...]]
     """The axes of `observed` and `expected`, with their levels."""
@@ -149,7 +151,8 @@ class TableResult:
         shape = " x ".join(f"{name} ({len(levels):,})" for name, levels in self.variables.items())
         text = f"Data: {self.n:,} observation{'s' * (self.n != 1)} of {shape}"
         text += f", counted by {self.count}" if self.count else ", one a row"
-        lines = [text + (f"; {self.dropped:,} incomplete and dropped." if self.dropped else ".")]
+        text += f"; {self.dropped:,} incomplete and dropped" if self.dropped else ""
+        lines = [" ".join([f"{text}{wording.skipped_text(self.skipped)}.", *self.assumed])]
         if self.searched:
             lines.append("Searched: " + _STOPS[self.searched.stopped].format(models=self.searched.models))
         return _paragraphs(lines)
@@ -215,6 +218,8 @@ def table(
         uniform=[name for name in names if name not in named(axes_of(best.model))],
         n=describer.n,
         dropped=crossed.dropped,
+        skipped=crossed.skipped,
+        assumed=list(crossed.assumed),
         count=crossed.count_column,
         variables=crossed.variables,
         runners_up=rivals,

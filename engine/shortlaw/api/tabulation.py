@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 from shortlaw.data.columns import find_column, folded, split_names
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.files import column_names, read_levels
+from shortlaw.data.frames import frame_columns, is_frame
 from shortlaw.data.messages import listed, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.sources import read_bytes
@@ -38,6 +39,8 @@ class Tabulated:
     counts: Floats
     count_column: str | None
     dropped: int
+    skipped: int
+    assumed: tuple[str, ...]
 
 
 def named_terms(text: str) -> list[list[str]]:
@@ -114,14 +117,13 @@ def _open(
                 "The first row may hold the names of the columns, or data. Say --header or --no-header."
             )
         return names, partial(read_levels, content, **file_options)
-    if not (isinstance(data, Mapping) or hasattr(type(data), "columns")):
+    if not (is_frame(data)):
         raise DataError(
             "Give a file, a frame or a dict of columns. For an array of counts, use "
             "information.fit_loglinear."
         )
-    return [str(name) for name in getattr(data, "columns", data)], partial(
-        observe_levels, data, **file_options
-    )
+    columns = frame_columns(data)
+    return [name for name, _ in columns], partial(observe_levels, dict(columns), **file_options)
 
 
 def _cross(read: Callable[..., Observations], names: list[str], count: str | None) -> tuple[Tabulated, int]:
@@ -150,7 +152,8 @@ def _cross(read: Callable[..., Observations], names: list[str], count: str | Non
     levels += [column.labels or tuple(map(decimal_text, column.values)) for column in data.inputs]
     counts = np.bincount(np.ravel_multi_index(places, shape), data.rows.repeats, math.prod(shape))
     variables = dict(zip(names, levels, strict=True))
-    return Tabulated(variables, counts.reshape(shape).astype(np.float64), count, data.dropped), len(places[0])
+    table = counts.reshape(shape).astype(np.float64)
+    return Tabulated(variables, table, count, data.dropped, data.skipped, data.assumed), len(places[0])
 
 
 def _check_no_counts(table: Tabulated, rows: int) -> None:

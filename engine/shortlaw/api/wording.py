@@ -57,6 +57,10 @@ def _labels_text(labels: Sequence[str]) -> str:
     return _some([f"{number} = {quoted(label)}" for number, label in enumerate(labels)], _LABELS_SHOWN)
 
 
+def skipped_text(rows: int) -> str:
+    return f"; {_counted(rows, 'row')} skipped" if rows else ""
+
+
 def data_text(data: Observations) -> str:
     text = _counted(data.n, "observation") + (f" of {quoted(data.column)}" if data.column else "")
     text += " in order" * data.ordered
@@ -71,6 +75,7 @@ def data_text(data: Observations) -> str:
         text += f"; given {', '.join(names)}"
     if data.dropped:
         text += f"; {data.dropped:,} missing and dropped"
+    text += skipped_text(data.skipped)
     if data.moved:
         text += f"; {data.moved:,} rounded to that resolution"
     if data.censored:

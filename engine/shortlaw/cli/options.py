@@ -51,7 +51,7 @@ class Reading:
     ] = None
     decimal: Annotated[str | None, _data("MARK", "The decimal mark, if in doubt: point or comma.")] = None
     encoding: Annotated[str | None, _data("E", "An old code page, such as cp1251.")] = None
-    sheet: Annotated[str | None, _data("S", "The sheet of an xlsx workbook, if there is a choice.")] = None
+    sheet: Annotated[str | None, _data("S", "The sheet of a workbook, if there is a choice.")] = None
 
 
 @dataclass

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.data.cells import check_size, place_in_cells, without_float_noise
-from shortlaw.data.coded import Coded, Codes, Value, totals
+from shortlaw.data.coded import Coded, Codes, Value, in_use, totals
 from shortlaw.data.decimals import number_value
-from shortlaw.data.limits import MAX_OBSERVATIONS
+from shortlaw.data.limits import MAX_LABELS, MAX_OBSERVATIONS
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Places, Rows
 from shortlaw.data.spellings import is_missing
-from shortlaw.data.texts import TRUTHS, parse_count, parse_flag, read_texts
+from shortlaw.data.texts import TRUTHS, parse_count, parse_flag, read_texts, too_many_labels
 from shortlaw.errors import DataError
 
 Marks = NDArray[np.bool_]
@@ -42,7 +42,7 @@ def assemble(
         repeats = repeats[kept]
     check_size(int(kept.sum()), dropped)
 
-    values, codes = _in_use(meanings[0], column.codes[kept])
+    values, codes = in_use(meanings[0], column.codes[kept])
     labels, moved = None, 0
     if isinstance(values[0], str):
         if resolution not in (None, 1):
@@ -77,16 +77,17 @@ def assemble(
         bounds,
         ordered,
         Rows(places, repeats, censored, given, skipped, counts.name if counts else None),
+        tuple(sentence for each in columns for sentence in each.assumed),
     )
 
 
 def _meanings(column: Coded, repeats: Places | None) -> Sequence[Value | str | None]:
     """The value or label of each item; None if it is missing."""
-    return (
-        read_texts(column, totals(column.codes, len(column.items), repeats))
-        if column.is_text
-        else column.items
-    )
+    if column.is_text:
+        return read_texts(column, totals(column.codes, len(column.items), repeats))
+    if column.are_labels and len(labels := [item for item in column.items if item is not None]) > MAX_LABELS:
+        raise too_many_labels(column.locate(set(labels)))
+    return column.items
 
 
 def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]], ordered: bool) -> Marks:
@@ -131,14 +132,14 @@ def _repeats(counts: Coded, column: Coded) -> Places:
 
 
 def _censored(flags: Coded, kept: Marks) -> Marks | None:
-    texts, codes = _in_use(flags.items, flags.codes[kept])
+    texts, codes = in_use(flags.items, flags.codes[kept])
     parsed = [parse_flag(text, flags.locate) for text in texts]
     return np.array(parsed)[codes] if any(parsed) else None
 
 
 def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -> Input:
     # Noise is judged on the whole column, as it is when `decode` reads the inputs alone.
-    values, codes = _in_use(without_float_noise(meanings), column.codes[kept])
+    values, codes = in_use(without_float_noise(meanings), column.codes[kept])
     name = column.name or ""
     if not column.are_levels and all(value in TRUTHS for value in values):
         values = [(TRUTHS.index(value), 0) for value in values]
@@ -152,15 +153,6 @@ def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -
     ascending, places = _ranked(scaled, codes)
     above, below = unit.as_integer_ratio()
     return Input(name, tuple(Fraction(value * above, below) for value in ascending), places)
-
-
-def _in_use(items: Sequence[Any], codes: Codes) -> tuple[list[Any], Codes]:
-    """The items that some row has, and the codes for that shorter list."""
-    used = np.zeros(len(items), np.bool_)
-    used[codes] = True
-    if used.all():
-        return list(items), codes
-    return [items[i] for i in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[codes]
 
 
 def _ranked(keys: Sequence[Any], codes: Codes) -> tuple[list[Any], Places]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -12,24 +12,29 @@ from shortlaw.data.assembly import assemble
 from shortlaw.data.coded import Coded, distinct
 from shortlaw.data.columns import Chosen, Wanted, choose_columns
 from shortlaw.data.decimals import Resolution, parse_resolution
-from shortlaw.data.first_rows import doubts_on_name, doubts_on_values
+from shortlaw.data.first_rows import check_repeated_header, doubts_on_name, doubts_on_values
+from shortlaw.data.formulas import Cell
 from shortlaw.data.headers import Hints
 from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
-from shortlaw.data.lines import plain_line_ends
+from shortlaw.data.lines import allow_long_fields, plain_line_ends
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
+from shortlaw.data.parquet import ROW_NUMBERS, Parquet
 from shortlaw.data.rows import Input
-from shortlaw.data.scans import open_parquet, scan_text
+from shortlaw.data.scans import scan_text
 from shortlaw.data.sequences import as_texts
-from shortlaw.data.sources import check_western, decoded, read_bytes
-from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, parse_mark
+from shortlaw.data.skipped import with_skipped
+from shortlaw.data.sources import decoded, read_bytes
+from shortlaw.data.spellings import Mark, is_missing, merged_codes, mostly_numbers, padded_codes, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
-from shortlaw.data.totals import check_unmarked_total
+from shortlaw.data.totals import check_total, check_unmarked_total, marked_totals
 from shortlaw.data.verbatim import read_verbatim, unescaped
-from shortlaw.data.workbooks import sheet_text
+from shortlaw.data.workbooks import check_calculated, is_workbook, read_sheet
 from shortlaw.errors import DataError
 
-_ZIP, _PARQUET = b"PK\x03\x04", b"PAR1\x15"
+_PARQUET = b"PAR1\x15"
+_MOST_SUMS = 20
+"""Of the columns that were not asked for, so many are read to confirm a total."""
 
 
 def read_observations(
@@ -90,36 +95,35 @@ def _read(
     hints = Hints(wanted.names, header, parse_mark(decimal))
 
     data = read_bytes(source)
-    if data.startswith(_ZIP) and not symbols:
-        hints = replace(hints, separator="\t")
-        text = plain_line_ends(sheet_text(data, sheet, wanted.names))
-        return _observe_text(text, wanted, hints, width, ordered)
+    allow_long_fields()
+    if is_workbook(data) and not symbols:
+        text, uncalculated = read_sheet(data, sheet, wanted.names)
+        return _observe_text(text, wanted, replace(hints, separator="\t"), width, ordered, uncalculated)
     if sheet is not None:
-        raise DataError("Only an xlsx workbook has sheets.")
+        raise DataError("Only a workbook has sheets.")
     if data.startswith(_PARQUET) and not symbols:
-        with open_parquet(data) as table:
-            chosen = choose_columns(table.names, wanted, table.is_numeric, "--column")
-            return _assemble({c: table.column(c) for c in chosen.all}, chosen, wanted, width, ordered)
+        table = Parquet(data)
+        chosen = choose_columns(table.names, wanted, table.is_numeric, "--column")
+        return _assemble({c: table.column(c) for c in chosen.all}, chosen, wanted, width, ordered)
 
-    text, is_guess = decoded(data, encoding)
+    text, code_page = decoded(data, encoding)
     del data
     text = text if symbols else unescaped(text)
     if not (symbols or wanted.is_inputs_only) and width is None and (verbatim := read_verbatim(text)):
         choose_columns([verbatim.name or ""], wanted, bool, "--column")
-        return observe_items(verbatim, ordered)
+        return _in_code_page(observe_items(replace(verbatim, are_labels=True), ordered), code_page)
     text = plain_line_ends(text)
-    observations = observe_characters(text) if symbols else _observe_text(text, wanted, hints, width, ordered)
-    return _in_western_page(observations, text.split() if symbols else []) if is_guess else observations
+    found = observe_characters(text) if symbols else _observe_text(text, wanted, hints, width, ordered, {})
+    return _in_code_page(found, code_page)
 
 
-def _in_western_page(data: Observations, words: Sequence[str]) -> Observations:
-    """For a file whose encoding was a guess. That matters only if a label is not ASCII."""
+def _in_code_page(data: Observations, guessed: str | None) -> Observations:
+    """A guess at the encoding matters only if a label is not ASCII."""
     of_inputs = (label for column in data.inputs for label in column.labels or ())
-    labels = words or [*(data.labels or ()), *of_inputs]
-    if all(map(str.isascii, labels)):
+    if guessed is None or all(map(str.isascii, [*(data.labels or ()), *of_inputs])):
         return data
-    check_western(labels)
-    doubt = "The file was read as Windows-1252. If a label looks wrong, name its --encoding."
+    name = guessed.replace("cp", "Windows-")
+    doubt = f"The file was read as {name}. If a label looks wrong, name its --encoding."
     return replace(data, assumed=(*data.assumed, doubt))
 
 
@@ -134,11 +138,11 @@ def column_names(
 ) -> list[str]:
     """The names by which `read_observations` knows the columns. Row numbers have none, and are left out."""
     if data.startswith(_PARQUET):
-        with open_parquet(data) as parquet:
-            return [name for name in parquet.names if not name.startswith("__index_level_")]
-    is_workbook = data.startswith(_ZIP)
-    text = sheet_text(data, sheet, expected) if is_workbook else unescaped(decoded(data, encoding)[0])
-    hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook else None)
+        return [name for name in Parquet(data).names if not name.startswith(ROW_NUMBERS)]
+    text = (
+        read_sheet(data, sheet, expected).text if is_workbook(data) else unescaped(decoded(data, encoding)[0])
+    )
+    hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook(data) else None)
     table = find_table(plain_line_ends(text), hints)
     used = [c for c in range(table.width) if any(row[c] for row in table.sample)]
     if table.header is None:
@@ -147,32 +151,72 @@ def column_names(
 
 
 def _observe_text(
-    text: str, wanted: Wanted, hints: Hints, width: Fraction | None, ordered: bool
+    text: str,
+    wanted: Wanted,
+    hints: Hints,
+    width: Fraction | None,
+    ordered: bool,
+    uncalculated: Mapping[Cell, str],
 ) -> Observations:
     if not text or text.isspace():
         raise DataError("The data has no observations: the input is empty.")
     if not wanted.names and (items := split_list(text)):
+        check_calculated(list(uncalculated.values()))
         decimal = hints.decimal or Mark.UNKNOWN
         listed = Coded(None, *distinct(items), lambda index: f"Item {index + 1} of the list", decimal)
         return assemble(listed, width, ordered=ordered)
 
     table = find_table(text, hints)
     chosen = _choose(table, wanted)
+    lines, used = range(table.first_line, table.last_line + 1), set(chosen.all)
+    check_calculated([name for (line, c), name in uncalculated.items() if line in lines and c in used])
     doubts: list[str] = []
     if table.header is None and hints.header is None and table.sample:
         doubts += doubts_on_values(table.first_line, table.sample, chosen.all)
-    names, decimal = table.header or [""] * table.width, hints.decimal or table.decimal
-    columns = {
-        c: Coded(names[c] or None, texts, codes, partial(_where, table, c), decimal)
-        for c, (texts, codes) in zip(chosen.all, scan_text(table, chosen.all), strict=True)
-    }
+    columns = _columns(table, chosen, hints.decimal or table.decimal, uncalculated)
     observations = _assemble(columns, chosen, wanted, width, ordered)
     if chosen.counts is None and not wanted.is_inputs_only:
         check_unmarked_total(columns[chosen.values], observations)
+    has_name = table.header and any(table.header[c] in columns[c].items for c in chosen.all)
+    if has_name and (table.width > 1 or not (hints.header or wanted.names)):
+        check_repeated_header(table.header or [], table.rows())
+    doubts += _doubts_on_codes(observations, [columns[c] for c in (chosen.values, *chosen.inputs)])
     if observations.column and observations.labels and hints.header is None and not wanted.names:
         labels = Counter(row[chosen.values] for row in table.sample)
         doubts += doubts_on_name(observations.column, labels)
-    return replace(observations, assumed=tuple(doubts))
+    return with_skipped(replace(observations, assumed=tuple(doubts)), table, chosen)
+
+
+def _doubts_on_codes(data: Observations, columns: Sequence[Coded]) -> Iterator[str]:
+    """`columns` are the explained one and the inputs."""
+    for column, labels in zip(columns, [data.labels, *(one.labels for one in data.inputs)], strict=True):
+        if labels is None and (pair := merged_codes(padded_codes(column.items))):
+            first, second = map(quoted, pair)
+            yield f"{first} and {second} were read as one number. If they are codes, put a letter in front."
+
+
+def _columns(table: Table, chosen: Chosen, decimal: Mark, uncalculated: Container[Cell]) -> dict[int, Coded]:
+    """The chosen columns, once each total below them is seen to be one."""
+    totals = [
+        (
+            line,
+            word,
+            {c: text for c, text in numbers.items() if c < table.width and (line, c) not in uncalculated},
+        )
+        for line, word, numbers in marked_totals(table.below)
+    ]
+    summed = sorted({c for _, _, numbers in totals for c in numbers})
+    needed, names = (
+        list(dict.fromkeys([*chosen.all, *summed[:_MOST_SUMS]])),
+        table.header or [""] * table.width,
+    )
+    columns = {
+        c: Coded(names[c] or None, texts, codes, partial(_where, table, c), decimal)
+        for c, (texts, codes) in zip(needed, scan_text(table, needed), strict=True)
+    }
+    for line, word, numbers in totals:
+        check_total(line, word, {c: text for c, text in numbers.items() if c in columns}, columns)
+    return {c: columns[c] for c in chosen.all}
 
 
 def _assemble(

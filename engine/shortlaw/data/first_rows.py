@@ -1,9 +1,10 @@
 """First rows that could be names or values. Evidence against a reading stops it, and a doubt is told."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from shortlaw.data.columns import folded
+from shortlaw.data.lines import Row
 from shortlaw.data.messages import quoted
 from shortlaw.data.spellings import spelling
 from shortlaw.errors import DataError
@@ -42,6 +43,17 @@ def doubts_on_name(name: str, labels: Mapping[str, int]) -> Iterator[str]:
     """For a lone column of labels, whose first row was taken for its name because it never recurs."""
     if not is_usual_name(name) and (1 in labels.values() or _shape(name) in map(_shape, labels)):
         yield f"{quoted(name)} was read as the column's name. If it is a label, say --no-header."
+
+
+def check_repeated_header(header: Sequence[str], rows: Iterable[Row]) -> None:
+    """Either two files were joined, or the first row is data that recurs only far down."""
+    if all(map(spelling, filter(None, header))):
+        return
+    for line, fields in rows:
+        if fields == header:
+            raise DataError(
+                f"Row {line} is the same as the header. Remove it, or say --no-header if both are data."
+            )
 
 
 def _is_numbering(fields: Sequence[str]) -> bool:

@@ -144,7 +144,14 @@ def _below_units(table: Sequence[list[str]], i: int, first_data: int, numeric: S
         return i + 1
     if i >= first_data or not numeric:
         return i
-    fields = [table[i][c] for c in numeric if c < len(table[i]) and not is_missing(table[i][c])]
-    if any(map(is_number, fields)):
+    filled = [c for c in numeric if c < len(table[i]) and not is_missing(table[i][c])]
+    fields = [table[i][c] for c in filled]
+    if any(map(is_number, fields)) or any(field[0] in "<>≤≥" for field in fields):
         return i
-    return i + (len(fields) > 1 or any(map(_UNIT.fullmatch, fields)))
+    # A mark such as ND, for "not detected", is likely to come again.
+    recurs = any(row[c : c + 1] == [table[i][c]] for c in filled for row in table[i + 1 :])
+    return i + (any(map(_UNIT.fullmatch, fields)) or (len(fields) > 1 and not recurs))
+
+
+def is_unit_or_rule(text: str) -> bool:
+    return bool(_UNIT.fullmatch(text) or _RULE.fullmatch(text))

@@ -10,7 +10,7 @@ from shortlaw.data.aligned import with_tabs
 from shortlaw.data.cells import check_rows
 from shortlaw.data.headers import Hints, find_header, lacks_row_names
 from shortlaw.data.limits import MAX_COLUMNS
-from shortlaw.data.lines import LINE, Row, filled_lines, rows_of
+from shortlaw.data.lines import LINE, Row, allow_long_fields, filled_lines, rows_of
 from shortlaw.data.messages import quoted
 from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, spelling
 from shortlaw.data.totals import end_of_data
@@ -18,6 +18,8 @@ from shortlaw.errors import DataError
 
 SAMPLE_ROWS = 500
 _NO_SEPARATOR = "\x1f"
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"|(?<=[\t,;|])"(?:[^"]++|"")*+\Z')
+"""Not from an inch mark on. A field of many lines may reach past the lines that are looked at."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,22 @@ class Table:
     sample: list[list[str]]
     """The first data rows that are not blank, each filled out to the width."""
     last_line: int
+    above: list[Row]
+    """The rows above the header, or above the data if there is none."""
+    units: list[Row]
+    """The row between the header and the data, if there is one."""
+    below: list[Row]
 
     def rows(self) -> Iterator[Row]:
         return rows_of(self.text, self.separator, self.first_line, self.start, self.end)
 
+    def is_row(self, fields: Sequence[str]) -> bool:
+        """An empty line is a row only in a table of one column."""
+        return self.width == 1 or len(fields) > 1 or any(map(str.strip, fields))
+
     def line(self, index: int) -> int:
-        """Where the row at an index starts. An empty line is a row only in a table of one column."""
-        lines = (line for line, fields in self.rows() if self.width == 1 or len(fields) > 1 or any(fields))
+        """Where the row at an index starts."""
+        lines = (line for line, fields in self.rows() if self.is_row(fields))
         return next(islice(lines, index, None), self.last_line)
 
     @property
@@ -80,6 +91,7 @@ def split_list(text: str) -> list[str] | None:
 
 
 def find_table(text: str, hints: Hints) -> Table:
+    allow_long_fields()
     check_rows(text.count("\n") - SAMPLE_ROWS)  # A title and a header are no rows of data.
     separator = hints.separator or _separator(text, hints.decimal)
     if separator is None:
@@ -91,6 +103,7 @@ def find_table(text: str, hints: Hints) -> Table:
         header, skipped = rows[0][1], 1
     else:
         header, skipped = find_header([fields for _, fields in rows], hints)
+    above, units = _around_header(rows[:skipped], header)
     rows = [row for row in rows[skipped:] if any(row[1])] if header is None else rows[skipped:]
     if not rows:
         raise DataError(
@@ -103,9 +116,18 @@ def find_table(text: str, hints: Hints) -> Table:
     if width > MAX_COLUMNS:
         raise DataError(f"The file has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     start = next(islice(LINE.finditer(text), first_line - 1, None)).start()
-    end, last_line = end_of_data(text, start, separator, width)
+    end, last_line, below = end_of_data(text, start, separator, width)
     filled = [row + [""] * (width - len(row)) for line, row in rows if any(row) and line <= last_line]
-    return Table(text, start, end, first_line, separator, header, width, filled, last_line)
+    return Table(
+        text, start, end, first_line, separator, header, width, filled, last_line, above, units, below
+    )
+
+
+def _around_header(rows: list[Row], header: list[str] | None) -> tuple[list[Row], list[Row]]:
+    for place, (_, fields) in enumerate(rows):
+        if fields is header:
+            return rows[:place], rows[place + 1 :]
+    return rows, []
 
 
 def _has_quoted_name(text: str, rows: Sequence[Row]) -> bool:
@@ -120,7 +142,7 @@ def _separator(text: str, decimal: Mark | None) -> str | None:
     """The separator that splits the most rows alike. A comma comes last, since it also marks decimals."""
     lines = islice(filled_lines(text), SAMPLE_ROWS)
     # Quoted fields hide separators; emptying them is enough for counting.
-    bare = re.sub(r'"[^"]*"', '""', "\n".join(lines)).split("\n")
+    bare = _QUOTED.sub('""', "\n".join(lines)).split("\n")
 
     def agreement(separator: str) -> int:
         widths = Counter(line.count(separator) for line in bare if separator in line)

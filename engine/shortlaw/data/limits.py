@@ -9,5 +9,7 @@ MAX_COLUMNS = 20_000
 MAX_OBSERVATIONS = 10**18
 """The sum of a frequency column, which so fits a 64-bit integer."""
 MAX_ROWS = 100_000_000
+MAX_SHEET_CELLS = 100_000_000
+"""In the rectangle from A1 to the last row and column that hold something."""
 MAX_BYTES = 2 * 10**9
 """Of a file, after it is unpacked."""

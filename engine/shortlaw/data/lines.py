@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-from shortlaw.errors import DataError
+from shortlaw.data.limits import MAX_BYTES
+from shortlaw.data.quotes import parsed_rows
 
 Row = tuple[int, list[str]]
 """The number of a row's first line, from 1, and its fields without the white space around them."""
@@ -29,13 +30,10 @@ def rows_of(
     text: str, separator: str, first_line: int = 1, start: int = 0, end: int = sys.maxsize
 ) -> Iterator[Row]:
     lines = (match[0] for match in LINE.finditer(text, start, end))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = first_line
-    try:
-        for fields in reader:
-            yield line, [field.strip() for field in fields]
-            line = first_line + reader.line_num
-    except csv.Error:
-        raise DataError(
-            f"Row {line} has an unclosed quote, or a field of over {csv.field_size_limit():,} characters."
-        ) from None
+    for row in parsed_rows(lines, separator, first_line):
+        yield row.line, [field.strip() for field in row.fields]
+
+
+def allow_long_fields() -> None:
+    """The csv module has one limit for the whole process. Putting it back could fail another thread."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))

@@ -33,6 +33,8 @@ class Observations:
     """Always there for ordered data, for data with inputs, and for all that the readers return."""
     assumed: tuple[str, ...] = field(default=(), compare=False)
     """A sentence for each reading that the file left open, with the option that gives the other one."""
+    skipped: int = field(default=0, compare=False)
+    """Rows of the file that hold a value but were left out, such as a total. `assumed` names them."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:

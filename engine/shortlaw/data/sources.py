@@ -6,19 +6,18 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import IO
 
 from shortlaw.data.limits import MAX_BYTES
 from shortlaw.data.messages import quoted
 from shortlaw.errors import DataError
 
-WESTERN = "cp1252"
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WESTERN)
-_OTHER_PAGES = ("cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "cp932", "cp949", "mac-roman")
-"""A table has too few words to tell these apart for certain, so none is read unasked."""
-_CLEAR_LEAD = 2
-"""How many times chardet's confidence in another page must be that in the Western one. Found by trial."""
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WESTERN = "cp1252"
+_WINDOWS = (*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs")
+_WESTERN_PRIOR = 0.007
+"""Added to chardet's confidence. Without it £5 reads as Ł5. scripts/code_pages.py measures other values."""
 _BLOCK = 1 << 22
 
 
@@ -51,42 +50,33 @@ def check_bytes(size: int) -> None:
         )
 
 
-def decoded(data: bytes, encoding: str | None) -> tuple[str, bool]:
-    """The text, and whether it was only guessed to be in the Western code page."""
-    import chardet
-
-    found = encoding
-    if encoding is None:
-        options = {"max_bytes": len(data) + 1, "include_encodings": _ENCODINGS, "compat_names": False}
-        found = chardet.detect(data, **options)["encoding"]  # type: ignore[arg-type]
+def decoded(data: bytes, encoding: str | None) -> tuple[str, str | None]:
+    """The text, and its code page if that was only guessed."""
+    found = _likeliest_encoding(data) if encoding is None else encoding
     try:
-        # chardet takes a short text with a few control characters for binary.
-        return data.decode(found or "utf-8").removeprefix("\ufeff"), encoding is None and found == WESTERN
+        return data.decode(found).removeprefix("\ufeff"), None if encoding or found in _UNICODE else found
     except (LookupError, ValueError):
         if encoding is not None:
             raise DataError(f"Cannot read the data in the encoding {quoted(encoding)}.") from None
         raise DataError(
-            "Cannot read the data as text, gzip, xlsx or Parquet. "
+            "Cannot read the data as text, gzip, xlsx, xls or Parquet. "
             "Save it as a CSV file in UTF-8, or name its encoding with --encoding."
         ) from None
 
 
-def check_western(labels: Sequence[str]) -> None:
-    """Refuse labels that make clearly better words in another code page."""
+def _likeliest_encoding(data: bytes) -> str:
     import chardet
 
-    words, pages = " ".join(labels).encode(WESTERN, "ignore"), (WESTERN, *_OTHER_PAGES)
-    guesses = chardet.detect_all(words, ignore_threshold=True, include_encodings=pages, compat_names=False)
-    western = sum(guess["confidence"] for guess in guesses if guess["encoding"] == WESTERN)
-    page = guesses[0]["encoding"]
-    if page is None or guesses[0]["confidence"] <= _CLEAR_LEAD * western:
-        return
-    for label in labels:
-        if (other := label.encode(WESTERN, "ignore").decode(page, "replace")) != label:
-            raise DataError(
-                f"The file is not in UTF-8, and a label reads {quoted(label)} in {WESTERN} but "
-                f"{quoted(other)} in {page}. Name its encoding, as in --encoding {page}."
-            )
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        include_encodings=(*_UNICODE, *_WINDOWS, "mac-roman"),
+        compat_names=False,
+    )
+    best = max(guesses, key=lambda one: one["confidence"] + _WESTERN_PRIOR * (one["encoding"] == _WESTERN))
+    # chardet takes a short text with a few control characters for binary.
+    return best["encoding"] or "utf-8"
 
 
 def _blocks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:

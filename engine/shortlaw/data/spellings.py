@@ -1,7 +1,7 @@
 """The ways in which people write numbers and missing values."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ _DRESSED = re.compile(
     rf"(?P<sign>[-+]?)(?:(?P<before>{_UNIT}) ?)?(?P<body>[-+]?[.,]?\d[\d.,' ]*+(?:[eE][-+]?\d+)?)"
     rf" ?(?P<after>{_UNIT})?"
 )
+_PADDED = re.compile(r"0[0-9]+")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _THOUSANDS = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:\.\d{3})?)")
 _GROUPED = {
@@ -82,6 +83,21 @@ def is_number(text: str) -> bool:
 def mostly_numbers(texts: Collection[str]) -> bool:
     present = [text for text in texts if not is_missing(text)]
     return bool(present) and 2 * sum(map(is_number, present)) >= len(present)
+
+
+def padded_codes(texts: Collection[str]) -> list[str]:
+    """The numbers among the texts, if all are bare digits and some start with a needless 0."""
+    numbers = list(filter(is_number, texts)) if any(map(_PADDED.fullmatch, texts)) else []
+    return numbers if all(map(str.isdigit, numbers)) else []
+
+
+def merged_codes(codes: Iterable[str]) -> tuple[str, str] | None:
+    """Two codes that are the same number, as 007 and 7."""
+    seen: dict[str, str] = {}
+    for code in codes:
+        if (first := seen.setdefault(code.lstrip("0"), code)) != code:
+            return first, code
+    return None
 
 
 def plain_numbers(texts: Collection[str], locate: Locate, decimal: Mark) -> list[str]:

@@ -45,7 +45,7 @@ def observe_characters(text: str) -> Observations:
 
 def observe_items(column: Coded, ordered: bool = True) -> Observations:
     """Each item is a symbol. Texts are taken as they stand, and numbers are labelled in numeric order."""
-    missing = column.rows_with(item in (None, "") for item in column.items)
+    missing = column.rows_with(item is None or (item == "" and column.is_text) for item in column.items)
     if missing.any():
         raise DataError(f"{column.where(int(missing.argmax()))} is missing, and a sequence can have no gaps.")
     keys = [number_value(item) if isinstance(item, tuple) else item for item in column.items]

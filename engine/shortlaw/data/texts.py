@@ -137,16 +137,20 @@ def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
         labels[text] = label.lower() if label.lower() in TRUTHS else label
         names.add(labels[text])
         if len(names) > MAX_LABELS:
-            raise DataError(
-                f"{locate(labels)}, one of more than {MAX_LABELS:,} different labels, which is the limit. "
-                "Is it a column of names or dates?"
-            )
+            raise too_many_labels(locate(labels))
     # One answer in several letter cases, or a mix of them that would number yes before no.
     answers = [name.lower() for name in sorted(names)]
     if set(answers) <= {"no", "yes"} and answers != sorted(set(answers)):
         return {text: label.lower() for text, label in labels.items()}
     _check_spellings(sorted(names))
     return labels
+
+
+def too_many_labels(start: str) -> DataError:
+    return DataError(
+        f"{start}, one of more than {MAX_LABELS:,} different labels, which is the limit. "
+        "Is it a column of names or dates, or of numbers that are stored as text?"
+    )
 
 
 def _check_spellings(labels: Iterable[str]) -> None:

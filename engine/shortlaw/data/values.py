@@ -1,6 +1,6 @@
 """Observations from Python values: sequences, arrays, series and frames."""
 
-from collections.abc import Iterable, KeysView, Mapping, Sequence
+from collections.abc import Iterable, KeysView, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from shortlaw.data.assembly import assemble
 from shortlaw.data.coded import Coded
 from shortlaw.data.columns import Wanted, choose_columns, explains_itself, find_column, folded
 from shortlaw.data.decimals import Resolution, parse_resolution
+from shortlaw.data.frames import Named, frame_columns, is_frame
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input
@@ -18,8 +19,6 @@ from shortlaw.data.spellings import Mark, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
 from shortlaw.data.texts import TRUTHS
 from shortlaw.errors import DataError
-
-Named = list[tuple[str, Any]]
 
 
 def observe(
@@ -60,10 +59,10 @@ def observe(
         values = np.frombuffer(values, np.uint8) if isinstance(values, bytes) else values
 
     name, inputs = _name(values), None
-    if _is_frame(values):
+    if is_frame(values):
         if counts is not None and count is not None:
             raise DataError("Give the frequencies as counts= or as count=, not both.")
-        frame, input_names = _columns(values), _input_names(given)
+        frame, input_names = frame_columns(values), _input_names(given)
         column, count = (None if wanted is None else str(wanted) for wanted in (column, count))
         wanted = Wanted(column, count, censored if isinstance(censored, str) else None, input_names)
         names = [name for name, _ in frame]
@@ -97,7 +96,7 @@ def observe(
 def observe_inputs(given: Any, names: Sequence[str]) -> tuple[Input, ...]:
     """Input columns alone, in the rows that have them all: by name from a frame, or else by position."""
     inputs = _separate_inputs(given, None)
-    if _is_frame(given):
+    if is_frame(given):
         inputs = [inputs[find_column([key for key, _ in inputs], name)] for name in names]
     if len(inputs) != len(names):
         raise DataError(f"There must be {len(names)} input columns, but there are {len(inputs)}.")
@@ -108,7 +107,7 @@ def observe_levels(
     frame: Any, names: Sequence[str], count: str | None, decimal: str | None = None
 ) -> Observations:
     """The variables of a contingency table: the first as the column, and the others as its inputs."""
-    columns = dict(_columns(frame))
+    columns = dict(frame_columns(frame))
     first = replace(coded(columns[names[0]], names[0]), decimal=parse_mark(decimal) or Mark.UNKNOWN)
     others = [_beside(first, columns[name], f"rows of {quoted(name)}", name) for name in names[1:]]
     first, *others = (
@@ -131,19 +130,6 @@ def _name(values: Any) -> str | None:
     return name if isinstance(name, str) and name else None
 
 
-def _is_frame(values: Any) -> bool:
-    has_fields = isinstance(values, np.ndarray) and values.dtype.names is not None
-    return has_fields or isinstance(values, Mapping) or hasattr(type(values), "columns")
-
-
-def _columns(frame: Any) -> Named:
-    frame = frame.collect() if type(frame).__name__ == "LazyFrame" else frame
-    keys: Any = frame.dtype.names if isinstance(frame, np.ndarray) else getattr(frame, "columns", frame)
-    if not (columns := [(str(key), frame[key]) for key in keys]):
-        raise DataError("The data has no observations: the frame has no columns.")
-    return columns
-
-
 def _input_names(given: Any) -> list[str]:
     """The names that `given` holds beside a frame. None, if it holds the inputs themselves."""
     if isinstance(given, str):
@@ -153,8 +139,8 @@ def _input_names(given: Any) -> list[str]:
 
 
 def _separate_inputs(given: Any, explained: str | None) -> Named:
-    if _is_frame(given):
-        inputs = _columns(given)
+    if is_frame(given):
+        inputs = frame_columns(given)
     else:
         is_rows = isinstance(given, list | tuple) and isinstance(given[0], list | tuple | np.ndarray)
         given = np.array(given, dtype=object) if is_rows else given
@@ -166,7 +152,7 @@ def _separate_inputs(given: Any, explained: str | None) -> Named:
     for place, name in enumerate(names):
         if name in names[:place]:
             raise DataError(f"The input {quoted(name)} is given twice.")
-        if explained is not None and folded(name) == folded(explained) and (_is_frame(given) or _name(given)):
+        if explained is not None and folded(name) == folded(explained) and (is_frame(given) or _name(given)):
             raise explains_itself(name)
     return inputs
 
