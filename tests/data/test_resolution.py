@@ -1,10 +1,15 @@
 """The default resolution, for numbers as they are typed and as programs print them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.typing import NDArray
 
+import shortlaw
 from shortlaw.data.values import observe
+
+AWKWARD = Path(__file__).parents[1] / "awkward"
 
 
 def draws(mean: float = 0.0, sd: float = 1.0, n: int = 500) -> NDArray[np.float64]:
@@ -94,3 +99,69 @@ def test_differences_of_short_decimals() -> None:
 def test_single_precision() -> None:
     assert observe(np.array([3.6, 3.333], dtype=np.float32)).cells == (3333, 3600)
     assert observe(draws(50, 3).astype(np.float32)).resolution_text == "0.00001"
+
+
+def printed(form: str, values: NDArray[np.float64] | list[float]) -> list[str]:
+    return [form % x for x in np.asarray(values, float).tolist()]
+
+
+@pytest.mark.parametrize("form", ["%r", "%.6g", "%.3e", "%.2f"])
+@pytest.mark.parametrize(
+    "others",
+    [[9.969209968386869e36], [1e12], [999999], [-9999], [1e-300], [9.97e36] * 900, [1e20, -1e20, 999999]],
+)
+def test_a_few_values_leave_the_resolution_of_the_rest(form: str, others: list[float]) -> None:
+    values = draws(10, 2, 300)
+    alone, beside = (observe(printed(form, one)) for one in (values, [*values, *others]))
+    assert beside.resolution == alone.resolution
+    assert set(alone.cells) < set(beside.cells)
+
+
+def test_a_fill_value_in_single_precision_and_among_counts() -> None:
+    assert observe(np.array([*draws(50, 3), 9.97e36], np.float32)).resolution_text == "0.00001"
+    assert observe([0.0, 1.0] * 50 + [9.969209968386869e36]).cells[:2] == (0, 1)
+
+
+def test_an_imputed_mean_among_typed_values() -> None:
+    values = draws(10, 2).round(1)
+    observations = observe([*values, values.mean() / 3 * 2.9])
+    assert (observations.resolution_text, observations.moved) == ("0.1", 1)
+
+
+@pytest.mark.parametrize("form", ["%r", "%.6g", "%.3e"])
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.exp(np.linspace(0, 60, 80)),
+        np.exp(np.linspace(0, -60, 12)),
+        np.exp(draws(sd=8)),
+        [*draws(10, 2, 3), 9.97e36],
+        [*draws(10, 2), *draws(5e12, 1e12, 30)],
+    ],
+)
+def test_small_values_keep_their_digits_beside_large_ones(form: str, values: list[float]) -> None:
+    texts = printed(form, values)
+    observations = observe(texts)
+    assert (len(observations.cells), observations.moved) == (len(set(texts)), 0)
+
+
+def test_the_law_beside_a_fill_value_is_found() -> None:
+    data = shortlaw.read(AWKWARD / "fill-value.csv")
+    values = np.loadtxt(AWKWARD / "fill-value.csv", skiprows=1)
+    rest = values[values < 1e30]
+    law = shortlaw.discover(data, effort=0.3, workers=1).fitted.law
+    assert len(data.cells) == 301
+    assert law.cdf(rest.mean() + rest.std() * np.array([-1, 0, 1])) == pytest.approx(
+        [0.16, 0.5, 0.84], abs=0.02
+    )
+
+
+def test_a_curve_over_many_decades_is_no_count() -> None:
+    data = shortlaw.read(AWKWARD / "wide-range.csv", column="y", given="x")
+    assert data.moved == 0 and min(data.cells) > 0
+    assert shortlaw.score("poisson(exp(x))", data).status == "impossible"
+
+
+def test_a_number_format_is_not_taken_for_heaping() -> None:
+    result = shortlaw.discover(printed("%.6g", np.exp(draws(sd=3))), effort=0.05, workers=1)
+    assert str(result.program).startswith("exp(normal(")

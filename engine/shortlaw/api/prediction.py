@@ -13,6 +13,7 @@ from shortlaw.api.programs import Program
 from shortlaw.data.messages import listed, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.errors import InputError
+from shortlaw.indexes import check_indexes
 from shortlaw.language.names import nearly
 from shortlaw.language.primitives import INPUT
 from shortlaw.machine.exact.context import numbered
@@ -72,6 +73,7 @@ def _input_columns(
         if array.ndim not in (1, 2) or array.shape[-1] != len(names):
             raise InputError(f"Give a value for each input, by name or in the order {listed(names)}.")
         named = dict(enumerate(array.T))
+    check_indexes({f"input {quoted(names[place])}": items for place, items in named.items()})
     for node in program.term.walk():
         if node.primitive is INPUT and node.value not in named:
             raise InputError(f"The law depends on the input {quoted(names[node.value])}. Give its value.")

@@ -55,8 +55,8 @@ def assemble(
         labels, first = (TRUTHS, 1) if names == ["true"] and not column.are_levels else (tuple(names), 0)
         cells, resolution = list(range(first, len(labels))), Fraction(1)
     else:
-        n = len(codes) if repeats is None else int(repeats.sum())
-        resolution, cell_of, off_centre = place_in_cells(values, n, resolution, column.precision)
+        each = totals(codes, len(values), repeats)
+        resolution, cell_of, off_centre = place_in_cells(values, each, resolution, column.precision)
         cells, places = _ranked(cell_of, codes)
         moved = totals(np.array(off_centre, np.int8)[codes], 2, repeats)[1]
 

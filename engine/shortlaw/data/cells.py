@@ -19,20 +19,20 @@ Item = TypeVar("Item")
 
 
 def place_in_cells(
-    values: Sequence[Value], n: int, resolution: Fraction | None, precision: Precision
+    values: Sequence[Value], counts: Sequence[int], resolution: Fraction | None, precision: Precision
 ) -> tuple[Fraction, list[int], list[bool]]:
     """The resolution, the cell of each value, and whether the value is off that cell's centre.
 
-    `n` is the number of observations that have these values.
+    `counts` says how many observations have each value.
     """
     values = without_float_noise(values)
     if resolution is not None:
         return resolution, *_cells(values, resolution)
     resolution = default_resolution(
-        [v if isinstance(v, tuple) else _nearest_float(v) for v in values], precision
+        [v if isinstance(v, tuple) else _nearest_float(v) for v in values], counts, precision
     )
     cells, off_centre = _cells(values, resolution)
-    if n >= _TOO_MANY_FOR_CHANCE and not any(off_centre) and min(cells) < max(cells):
+    if sum(counts) >= _TOO_MANY_FOR_CHANCE and not any(off_centre) and min(cells) < max(cells):
         # Zeros that end every value come from its format: pandas writes 306.0 in a column that has a gap.
         while resolution < 1 and not any(cell % 10 for cell in cells):
             resolution, cells = 10 * resolution, [cell // 10 for cell in cells]

@@ -1,14 +1,17 @@
 """The default resolution: the last decimal place of a column that carries information."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.data.decimals import Number, is_float, number_value
+from shortlaw.data.outliers import Floats, Marks, far_values, few, log_distances, log_sizes, tiny_values
 
 Ints = NDArray[np.int64]
 
@@ -29,26 +32,58 @@ HALF = Precision(raw=4, even=3)
 _SPREAD_DIGITS = 9
 _FIXED_PLACES = 9
 """Up to this many decimals on every value mark a fixed format, however long the numbers are."""
+_RARE = 0.02
+"""Up to this share of the observations may be computed values in a typed column, such as an imputed mean."""
 
 
-def default_resolution(numbers: Sequence[Number], precision: Precision = DOUBLE) -> Fraction:
-    """A power of ten for these numbers."""
+def default_resolution(numbers: Sequence[Number], counts: Sequence[int], precision: Precision) -> Fraction:
+    """A power of ten for these numbers, each of which occurs so many times."""
     places = {e for _, e in numbers}
     if precision == DOUBLE and len(places) == 1 and -_FIXED_PLACES <= min(places) <= 0:
         return Fraction(10) ** min(places)  # The commonest column needs no count of its digits.
-    numbers = list(dict.fromkeys(numbers))
-    nonzero = [number for number in numbers if number[0]]
-    if nonzero and (place := _significant_place(nonzero, numbers, precision)) is not None:
-        return Fraction(10) ** place
+    if not any(m for m, _ in numbers):
+        return Fraction(10) ** min(places)
+    tally = Counter[Number]()
+    for number, count in zip(numbers, counts, strict=True):
+        tally[number] += count
+    numbers, weights = list(tally), np.array(list(tally.values()))
+    sizes = log_sizes(numbers)
+    distances = log_distances(numbers, sizes)
+    far = far_values(distances)
+    ignored = tiny_values(sizes, far) | _stray_floats(numbers, weights, far, precision)
+    usual = ~(far | ignored)
+
+    def is_crowded(size: float) -> bool:
+        return any(_crowd_below(size, logs[usual], weights[usual]) for logs in (sizes, distances))
+
+    place = _significant_place(list(compress(numbers, usual)), precision, is_crowded)
+    return Fraction(10) ** (_finest_place(list(compress(numbers, ~ignored))) if place is None else place)
+
+
+def _stray_floats(numbers: Sequence[Number], weights: Ints, far: Marks, precision: Precision) -> Marks:
+    """Computed values that are far from the rest, or rare among typed ones."""
+    least = 10 ** (precision.raw - 1)
+    long = np.array([e != 0 and abs(m) >= least for m, e in numbers])
+    if (long & ~far).sum() > few(len(numbers)) or weights[long & ~far].sum() > _RARE * weights.sum():
+        long &= far
+    long[long] = [is_float(number) for number in compress(numbers, long)]
+    return long
+
+
+def _finest_place(numbers: Sequence[Number]) -> int:
     # A zero is written alike at every scale, so it cannot hold a column of large numbers down.
-    place = min((e for _, e in nonzero), default=0)
-    return Fraction(10) ** (place if place > 0 else min(places))
+    place = min((e for m, e in numbers if m), default=0)
+    return place if place > 0 else min(e for _, e in numbers)
 
 
 def _significant_place(
-    nonzero: Sequence[Number], numbers: Sequence[Number], precision: Precision
+    numbers: Sequence[Number], precision: Precision, is_crowded: Callable[[float], bool]
 ) -> int | None:
-    """The place for a column with a fixed number of significant digits; None for any other column."""
+    """The place for a column with a fixed number of significant digits.
+
+    None for any other column, and for one that spans so many decades that its small values need every digit.
+    """
+    nonzero = [number for number in numbers if number[0]]
     places = np.array([e for _, e in nonzero], dtype=np.int64)
     if not places.any():
         return None
@@ -69,7 +104,23 @@ def _significant_place(
     if spread := _spread(numbers):
         size = math.log10(spread.numerator) - math.log10(spread.denominator)
         place = max(place, round(size) - _SPREAD_DIGITS)
-    return _without_common_zeros(nonzero, max(place, int(places.min())))
+    place = max(place, int(places.min()))
+    shorter = _without_common_zeros(nonzero, place)
+    if shorter > place and 2 * (decades >= shorter).sum() > len(decades):
+        return shorter
+    # Below this size a value would keep less than a quarter of its digits.
+    is_wide = is_crowded(place + shown // 4 - math.log10(2))
+    return None if is_wide and place > places.min() else shorter
+
+
+def _crowd_below(size: float, sizes: Floats, weights: Ints) -> bool:
+    """Whether the values within 10^size of a point outnumber, by more than a few, those up to thrice as far.
+
+    They would be half as many if they were near it by mere chance, as some draws of a normal law are.
+    """
+    below = np.isfinite(sizes) & (sizes < size)
+    beside = (size <= sizes) & (sizes < size + math.log10(3))
+    return bool(min(below.sum(), weights[below].sum() - weights[beside].sum()) > few(len(sizes)))
 
 
 def _are_raw_floats(nonzero: Sequence[Number], places: Ints, digits: Ints, precision: Precision) -> bool:

@@ -19,6 +19,7 @@ from shortlaw.data.spellings import Mark, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
 from shortlaw.data.texts import TRUTHS
 from shortlaw.errors import DataError
+from shortlaw.indexes import check_indexes
 
 
 def observe(
@@ -83,6 +84,8 @@ def observe(
     explained = replace(coded(values, name), decimal=parse_mark(decimal) or Mark.UNKNOWN)
     if inputs is None:
         inputs = [] if given is None else _separate_inputs(given, name)
+    beside = {f"input {quoted(key)}": items for key, items in inputs}
+    check_indexes({"the values": values, "the counts": counts, "the flags": censored} | beside)
     return assemble(
         explained,
         width,
@@ -108,6 +111,7 @@ def observe_levels(
 ) -> Observations:
     """The variables of a contingency table: the first as the column, and the others as its inputs."""
     columns = dict(frame_columns(frame))
+    check_indexes({quoted(name): columns[name] for name in [*names, count] if name is not None})
     first = replace(coded(columns[names[0]], names[0]), decimal=parse_mark(decimal) or Mark.UNKNOWN)
     others = [_beside(first, columns[name], f"rows of {quoted(name)}", name) for name in names[1:]]
     first, *others = (

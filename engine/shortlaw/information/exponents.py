@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shortlaw.indexes import check_indexes
 from shortlaw.information.arguments import Floats, alike, between, distribution, finite, whole_from
 from shortlaw.information.measures import divergence
 from shortlaw.information.projections import i_projection
@@ -15,6 +16,7 @@ def _tail(p: ArrayLike, values: ArrayLike, threshold: float) -> tuple[Floats, Fl
     """The law on its support, and by how much each value there passes the threshold."""
     law, scores = distribution("p", p, 1), finite("values", values)
     alike(p=law, values=scores)
+    check_indexes({"`p`": p, "`values`": values})
     return law[law > 0], scores[law > 0] - between(-math.inf, math.inf, "threshold", threshold)
 
 
@@ -50,6 +52,7 @@ def stein_bits(null: ArrayLike, alternative: ArrayLike, n: int, level: float = 0
     """
     first, second = distribution("null", null, 1), distribution("alternative", alternative, 1)
     alike(null=first, alternative=second)
+    check_indexes({"`null`": null, "`alternative`": alternative})
     level, types = between(0, 1, "level", level), all_types(whole_from(1, "n", n), len(first))
     types = types[~types[:, first == 0].any(axis=1)]
     null_bits, other_bits = type_class_bits(types, first), type_class_bits(types, second)

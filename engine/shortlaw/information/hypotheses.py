@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shortlaw.errors import InputError
+from shortlaw.indexes import check_indexes
 from shortlaw.information.arguments import (
     alike,
     between,
@@ -72,6 +73,7 @@ def hoeffding_test(counts: ArrayLike, null: ArrayLike, *, level: float | None = 
     seen = counted("counts", counts, 1)
     laws = distribution("null", np.atleast_2d(measure("null", null)), 2, axis=1)
     alike(counts=seen, null=laws[0])
+    check_indexes({"`counts`": counts, "`null`": null})
     # With one draw the theorem's threshold is 0, which would reject every law.
     n, size = whole_from(1 + (level is None), "sum(counts)", int(seen.sum())), len(seen)
     if level is None:
@@ -91,6 +93,7 @@ def sequential_test(
     """
     first, second = distribution("null", null, 1), distribution("alternative", alternative, 1)
     alike(null=first, alternative=second)
+    check_indexes({"`null`": null, "`alternative`": alternative})
     if np.array_equal(first, second):
         raise InputError("`null` and `alternative` are one law, so the test would never end.")
     low, high = math.log2(between(0, 1, "alpha", alpha)), -math.log2(between(0, 1, "beta", beta))
@@ -122,6 +125,7 @@ def chi_squared_test(
     """
     seen, due = measure("observed", observed, 1), measure("expected", expected, 1)
     alike(observed=seen, expected=due)
+    check_indexes({"`observed`": observed, "`expected`": expected})
     moves = finite("directions", directions) if np.size(directions) else np.zeros((0, len(due)))
     if moves.shape[1:] != due.shape:
         raise InputError(f"`directions` needs rows of {len(due)} numbers, but has shape {moves.shape}.")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shortlaw.errors import InputError
+from shortlaw.indexes import check_indexes
 from shortlaw.information.arguments import Floats, alike, between, distribution, measure
 from shortlaw.information.faces import face
 from shortlaw.information.hierarchies import Model, all_terms, axes_of, generators, peeled
@@ -112,6 +113,7 @@ def outlying_cells(counts: ArrayLike, expected: ArrayLike, *, level: float | Non
     n = seen.sum()
     due = distribution("expected", expected) * n
     alike(counts=seen, expected=due)
+    check_indexes({"`counts`": counts, "`expected`": expected})
     level = 0.05 / max(int(np.count_nonzero(due)), 1) if level is None else between(0, 1, "level", level)
     statistics = 2 * LN2 * (divergence_terms(seen, due) + divergence_terms(n - seen, np.maximum(n - due, 0)))
     cells = [tuple(cell) for cell in np.argwhere(statistics > chdtri(1, level)).tolist()]

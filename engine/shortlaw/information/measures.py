@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shortlaw.errors import InputError
+from shortlaw.indexes import check_indexes
 from shortlaw.information.arguments import Floats, alike, counted, distribution, measure
 
 LN2 = math.log(2)
@@ -28,6 +29,7 @@ def log2(values: ArrayLike) -> Floats:
 def _pair(p: ArrayLike, q: ArrayLike) -> tuple[Floats, Floats]:
     first, second = distribution("p", p), distribution("q", q)
     alike(p=first, q=second)
+    check_indexes({"`p`": p, "`q`": q})
     return first, second
 
 
@@ -120,4 +122,5 @@ def lump(p: ArrayLike, groups: ArrayLike) -> Floats:
     """The mass of each group 0, 1, ..., from each symbol's group. No f-divergence gains by it (Lemma 4.1)."""
     masses, places = measure("p", p), counted("groups", groups)
     alike(p=masses, groups=places)
+    check_indexes({"`p`": p, "`groups`": groups})
     return np.asarray(np.bincount(places.astype(np.int64).ravel(), masses.ravel()), dtype=np.float64)

@@ -98,7 +98,8 @@ class _Rows:
         if primitive is LITERAL:
             return np.full(len(none), float_ball(term.value)[0]), none
         if primitive in (INPUT, TIME):
-            return (self.inputs[:, term.value].copy() if primitive is INPUT else self.chosen + 1.0), none
+            values = self.inputs[:, term.value] if primitive is INPUT else self.chosen + 1
+            return values.astype(np.float64), none
         args = [self.ball(arg) for arg in term.args]
         if primitive is PAST:
             return self.outcomes.take(self.chosen - np.nan_to_num(args[0][0]).astype(int), mode="clip"), none

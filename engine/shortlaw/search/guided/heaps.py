@@ -1,5 +1,6 @@
 """Finds the steps on whose multiples the observations gather, as they do when people round."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -38,6 +39,16 @@ def on_lattice(x: Floats, width: float, step: float | Floats) -> NDArray[np.bool
     """Whether the cell around x holds a multiple of the step."""
     lowest = x - width * (0.5 + 2.0**-20)
     return np.asarray(np.ceil(lowest / step) * step < lowest + width)
+
+
+def has_fixed_digits(cells: Sequence[int]) -> bool:
+    """Whether the values stop after as many significant digits in three decades or more, as under %.6g.
+
+    Their steps then come from the number format, and say nothing about the law.
+    """
+    texts = [str(abs(cell)) for cell in cells[:: 1 + len(cells) // _MOST_CELLS]]
+    digits = max(len(text.rstrip("0")) for text in texts)
+    return digits >= 3 and len({len(text) for text in texts if len(text.rstrip("0")) == digits}) >= 3
 
 
 def find_heaps(x: Floats, counts: Floats, resolution: Fraction, spread: float) -> list[Heap]:

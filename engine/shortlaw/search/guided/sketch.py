@@ -12,7 +12,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.language.primitives import literal
 from shortlaw.machine.fast.cells import centres
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.guided.heaps import Heap, find_heaps
+from shortlaw.search.guided.heaps import Heap, find_heaps, has_fixed_digits
 from shortlaw.search.guided.samples import Sample
 
 _FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 1500
@@ -160,7 +160,7 @@ class View:
             places, counts, is_tail = map(np.array, zip(*data.events(), strict=True))
             whole = replace(whole, x=x[places], counts=counts.astype(float), is_tail=is_tail)
         spread = whole.sample.quantile(0.95) - whole.sample.quantile(0.05)
-        heaps = find_heaps(whole.x, whole.counts, resolution, spread)
+        heaps = [] if has_fixed_digits(data.cells) else find_heaps(whole.x, whole.counts, resolution, spread)
         bins = int(min(max(6 * whole.n ** (1 / 3), _FEWEST_BINS), _MOST_BINS))
         rough, fine = whole.thinned(bins, heaps), whole.thinned(_FINE_BINS, heaps)
         return View(origin * data.resolution, unit, resolution, whole, rough, fine, heaps)
