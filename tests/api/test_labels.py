@@ -1,10 +1,13 @@
 """A result for labels or symbols is a law over them, whichever view is asked."""
 
 import csv
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 import shortlaw
@@ -53,9 +56,58 @@ def test_every_law_of_a_result_sums_to_one_over_the_labels_and_draws_only_them(s
             assert_is_over(shortlaw.Law(program), data.labels)
         if not data.inputs:
             assert set(program.sample(30, seed=0)) <= set(range(len(data.labels)))
+        inputs = {"x": points * 8} if data.inputs else None
+        assert set(shortlaw.sample(program, 30, seed=0, given=inputs)) <= set(data.labels)
     if not data.inputs:
         assert_is_over(result.law, data.labels)
         assert set(result.simulate(30, seed=0)) <= set(data.labels)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(
+        ["normal({}, 2)", "poisson(1 + {})", "cauchy({}, 1/3)", "exactly(2 * {} + 1)", "beta(1 + {}, 4)"]
+    ),
+    st.sampled_from(["past(1)", "past(3)", "t / 7", "1/2"]),
+    st.sampled_from(
+        ["{}", "mix(1/3, anything, {})", "mix(1/2, kt(1), {})", "if t % 2 < 1 then digit(t) else {}"]
+    ),
+    st.text("abcde", min_size=1, max_size=12),
+)
+def test_any_program_on_symbols_predicts_and_draws_only_them(family, argument, frame, symbols):
+    scored = shortlaw.score(frame.format(family.format(argument)), symbols, symbols=True)
+    labels = scored.data.labels
+    assert_is_over(scored.predict(), labels)
+    assert set(scored.simulate(12, seed=0)) <= set(labels)
+    assert set(shortlaw.sample(scored.program, 12, seed=0)) <= set(labels)
+    assert set(scored.program.sample(12, seed=0)) <= set(range(len(labels)))
+
+
+def test_a_simulated_symbol_has_the_share_of_its_cell():
+    drawn = "c" + "".join(shortlaw.score("normal(past(1), 1)", "abcabc", symbols=True).simulate(4000, seed=0))
+    after_a = [second for first, second in pairwise(drawn) if first == "a"]
+    cells = np.diff(stats.norm.cdf([-0.5, 0.5, 1.5, 2.5]))
+    assert [after_a.count(one) / len(after_a) for one in "abc"] == pytest.approx(
+        cells / cells.sum(), abs=0.04
+    )
+
+
+def test_a_test_set_that_lacks_a_label_keeps_the_numbers_of_the_rest():
+    program = shortlaw.score("categorical(1, 1, 6)", list("abc")).program
+    assert shortlaw.score(program, list("bcc")).data_bits == pytest.approx(3 + 2 * np.log2(8 / 6), abs=1e-5)
+    assert list(shortlaw.trace(program, ["b"]))[-1].upper_bits == pytest.approx(3, abs=1e-5)
+    with pytest.raises(shortlaw.DataError, match="holds 'd', but the program knows only"):
+        shortlaw.score(program, list("abd"))
+
+
+def test_so_it_does_for_the_labels_of_an_input():
+    inputs = {"id": list("pqrs"), "group": list("abcc")}
+    program = shortlaw.score("exactly(10 * group)", [0, 10, 20, 20], given=inputs).program
+    test = {"group": list("cb"), "id": list("tu")}
+    assert shortlaw.score(program, [20, 10], given=test).data_bits == 0
+    assert shortlaw.sample(program, given=test) == ["20", "10"]
+    with pytest.raises(shortlaw.DataError, match="The input 'group' holds 'd'"):
+        shortlaw.score(program, [20, 10], given=test | {"group": list("cd")})
 
 
 def test_a_label_has_the_share_of_its_cell():

@@ -287,8 +287,13 @@ def test_a_plain_file_needs_no_assumption(read: Reader, content: bytes) -> None:
     assert read(content).assumed == ()
 
 
-def test_codes_that_merge_as_numbers_are_told(read: Reader) -> None:
-    assert "'007' and '7' were read as one number" in read("code\n007\n7\n12\n").assumed[0]
+def test_codes_that_would_merge_as_numbers_are_labels(read: Reader) -> None:
+    codes = read("code\n007\n7\nNA\n12\n")
+    assert (codes.labels, codes.dropped) == (("007", "12", "7"), 1)
+    assert "'007' and '7' were read as labels" in codes.assumed[0]
+    assert read("y,code\n1,07\n2,7\n", column="y", given="code").inputs[0].labels == ("07", "7")
+    for options in {"decimal": "point"}, {"resolution": 1}:
+        assert read("code\n007\n7\n12\n", **options).cells == (7, 12)
     assert read("month\n07\n08\n12\n").assumed == ()
 
 
@@ -346,6 +351,7 @@ def test_a_frequency_table(read: Reader) -> None:
         ("a,b,n\nu,v,3\nu,Total,3\nw,v,4\nw,Total,4\n", {}, "Row 3 holds 'Total'"),
         ("a x\nu 1\nv 2\n\na x\nw 3\ny 4\n", {}, "Row 5 of column 'x'"),
         ("a,x\nu,1\nv,2\na,x\nu,3\nv,4\n", {"column": "a"}, "Row 4 is the same as the header"),
+        ("a,x\nu,1\na,x\nv,4\n", {"column": "a", "header": True}, "Row 3 is the same as the header"),
         ("Maybe\n" + "yes\nno\n" * 300 + "Maybe\n", {}, "Row 602 is the same as the header.*--no-header"),
         ("a,x\nTotal,4\nu,1\nv,3\n", {}, "Row 2 holds 'Total'"),
         ("a,x\nu,1\nv,3\nNorth Total,4\nw,2\nGrand Total,6\n", {}, "Row 4 holds 'North Total'"),

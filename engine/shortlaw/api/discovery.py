@@ -110,7 +110,7 @@ def _pattern(candidate: ProgramLike, data: Observations) -> Term:
 
 
 def _named(term: Term, problem: Problem) -> Program:
-    return Program(term, tuple(column.name for column in problem.data.inputs), problem.data.labels)
+    return Program.named(term, problem.data)
 
 
 def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Budget:

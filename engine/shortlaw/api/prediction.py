@@ -36,11 +36,10 @@ def simulate(program: Program, data: Observations, size: int, seed: Any) -> Any:
     if data.inputs:
         raise InputError("Data with inputs has no next row of its own. Use predict(inputs).rvs().")
     context, rng = _freezer(program, data, ()).context, np.random.default_rng(seed)
-    texts = sequence(program.term, context, size, rng, data.resolution)
+    texts = sequence(program.term, context, size, rng, data.resolution, only_symbols=True)
     if data.labels is None:
         return np.array(list(texts), float)
-    names = {str(symbol): label for symbol, label in enumerate(data.labels)}
-    return [names.get(text) for text in texts]
+    return [data.labels[int(text)] for text in texts]
 
 
 def _freezer(program: Program, data: Observations, after: Iterable[Any]) -> Freezer:

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from shortlaw.api.checks import whole_from
 from shortlaw.data.observations import Observations
+from shortlaw.data.relabelling import Labels, relabelled
+from shortlaw.data.rows import Input
 from shortlaw.errors import ProgramError
 from shortlaw.language import codec
-from shortlaw.language.names import writable
+from shortlaw.language.names import nearly, writable
 from shortlaw.language.needs import check_needs, input_count, needs_context, varies
 from shortlaw.language.parser import parse, parse_open
-from shortlaw.language.primitives import children
+from shortlaw.language.primitives import INPUT, children
 from shortlaw.language.printer import node_label, source
 from shortlaw.language.sentences import sentence
 from shortlaw.language.slots import LAW, Slot
@@ -44,8 +46,16 @@ class Program:
     term: Term
     inputs: tuple[str, ...] = field(default=(), compare=False)
     """The names of the input columns, in their order. They cost no bits."""
-    labels: tuple[str, ...] | None = field(default=None, compare=False)
+    labels: Labels | None = field(default=None, compare=False)
     """If it explains labels: what its values 0, 1, ... stand for."""
+    input_labels: tuple[Labels | None, ...] = field(default=(), compare=False)
+    """The same for each input, where that is known."""
+
+    @staticmethod
+    def named(term: Term, data: Observations) -> "Program":
+        """With the names and the labels of this data."""
+        names, labels = tuple(one.name for one in data.inputs), tuple(one.labels for one in data.inputs)
+        return Program(term, names, data.labels, labels)
 
     @staticmethod
     def of(program: "ProgramLike", given: Sequence[str] = ()) -> "Program":
@@ -68,7 +78,24 @@ class Program:
             program = str(program)  # Its inputs are found again by name.
         term = Program.of(program, names).term
         check_needs(term, data)
-        return Program(term, names, data.labels)
+        return Program.named(term, data)
+
+    @staticmethod
+    def with_data(program: "ProgramLike", data: Observations) -> tuple["Program", Observations]:
+        """As `over`, and the data with the program's own numbers for its labels: a test set may lack some."""
+        if isinstance(program, Program):
+            data = relabelled(data, program.labels, program.labels_read(data.inputs))
+        return Program.over(program, data), data
+
+    def labels_read(self, columns: Sequence[Input]) -> dict[int, Labels]:
+        """The labels of the inputs that it reads, by their place among these columns."""
+        names, found = [column.name for column in columns], {}
+        read = {node.value for node in self.term.walk() if node.primitive is INPUT}
+        for number, (name, labels) in enumerate(zip(self.inputs, self.input_labels, strict=False)):
+            place = names.index(name) if name in names else nearly(name, names)
+            if labels and number in read and place is not None:
+                found[place] = labels
+        return found
 
     @staticmethod
     def from_codeword(codeword: str) -> "Program":
@@ -122,7 +149,8 @@ class Program:
         if self.labels and not varies(self.term):
             return np.asarray(self.law.rvs(size, seed))
         if needs_context(self.term):
-            return np.array(list(lines(self.term, size, seed, None, len(self.labels or ()) or None)), float)
+            symbols = len(self.labels or ()) or None
+            return np.array(list(lines(self.term, size, seed, None, symbols, only_symbols=True)), float)
         return draw(self.term, size, np.random.default_rng(seed))
 
     def to_json(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from shortlaw.api.checks import exact_number, whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
+from shortlaw.data.relabelling import relabelled_inputs
 from shortlaw.data.rows import Input
 from shortlaw.data.values import observe_inputs
 from shortlaw.errors import InputError
@@ -30,10 +31,12 @@ def draws(
 ) -> Iterator[str]:
     """Independent draws, or one sequence if the program reads `t` or its past.
 
-    `alphabet` holds the labels of the symbols 0, 1, ... `given` is a frame, a dict or the path of a file with
-    a row of inputs for each draw. `start` holds values that take the place of the first draws.
+    `alphabet` holds the labels of the symbols 0, 1, ... The program of a result brings its own, and draws
+    only those. `given` is a frame, a dict or the path of a file with a row of inputs for each draw. `start`
+    holds values that take the place of the first draws.
     """
-    labels = None if alphabet is None else tuple(alphabet)
+    own = program.labels if isinstance(program, Program) else None
+    labels = own if alphabet is None else tuple(alphabet)
     if labels is not None and not 0 < len(labels) == len(set(labels)):
         raise InputError("The alphabet must hold at least one symbol, and none twice.")
     inputs: tuple[Input, ...] = ()
@@ -42,6 +45,7 @@ def draws(
     else:
         parsed = program if isinstance(program, Program) else Program.with_any_inputs(program)
         inputs = _inputs(given, parsed)
+        inputs = relabelled_inputs(inputs, parsed.labels_read(inputs))
     rows = len(inputs[0].places) if inputs else None
     if size is None and rows is None:
         raise InputError("Say how many values to draw, as in -n 100.")
@@ -50,7 +54,8 @@ def draws(
         raise InputError(f"There are only {rows:,} rows of inputs, and each draw needs one.")
     first = [exact_number(value, labels, "`start`") for value in start]
     width = None if resolution is None else parse_resolution(resolution)
-    texts = lines(parsed.term, size, seed, width, len(labels) if labels else None, inputs, first)
+    symbols = len(labels) if labels else None
+    texts = lines(parsed.term, size, seed, width, symbols, inputs, first, only_symbols=own is not None)
     return texts if labels is None else _labelled(texts, labels)
 
 

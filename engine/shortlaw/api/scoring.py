@@ -72,7 +72,7 @@ class Score:
         """
         from shortlaw.api.prediction import predict
 
-        return predict(Program.over(program or self._predictor, self.data), self.data, inputs, after)
+        return predict(*Program.with_data(program or self._predictor, self.data), inputs, after)
 
     def simulate(self, size: int, seed: Any = None) -> Any:
         """One way in which the data might go on: an array of values, or a list of labels."""
@@ -135,8 +135,7 @@ def score(program: ProgramLike, values: Any, *, steps: int = DEFAULT_STEPS, **da
 
     `values` and the data options, such as `resolution` and `counts`, are as for `observe`.
     """
-    data = observe(values, **data_options)
-    parsed = Program.over(program, data)
+    parsed, data = Program.with_data(program, observe(values, **data_options))
     verdict = run.score(parsed.term, data, whole_from(1, "steps", steps))
     reason = verdict.reason
     if verdict.status is Status.OUT_OF_STEPS:
@@ -148,8 +147,8 @@ def trace(
     program: ProgramLike, values: Any, *, steps: int = DEFAULT_STEPS, **data_options: Any
 ) -> Iterator[TraceRow]:
     """The enclosure of the score at budgets of 1, 2, 4, ... steps, until it is settled."""
-    data = observe(values, **data_options)
-    verdicts = run.trace(Program.over(program, data).term, data, whole_from(1, "steps", steps))
+    parsed, data = Program.with_data(program, observe(values, **data_options))
+    verdicts = run.trace(parsed.term, data, whole_from(1, "steps", steps))
     return (
         TraceRow(budget, _finite(verdict.lower_bits), _finite(verdict.upper_bits), verdict.status)
         for budget, verdict in verdicts

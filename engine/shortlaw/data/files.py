@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -174,25 +174,31 @@ def _observe_text(
     if table.header is None and hints.header is None and table.sample:
         doubts += doubts_on_values(table.first_line, table.sample, chosen.all)
     columns = _columns(table, chosen, hints.decimal or table.decimal, uncalculated)
+    if not hints.decimal:
+        is_measured = width is not None or chosen.flags is not None
+        for c in chosen.inputs if is_measured else (chosen.values, *chosen.inputs):
+            columns[c] = _with_codes_apart(columns[c])
     observations = _assemble(columns, chosen, wanted, width, ordered)
+    doubts += observations.assumed
     if chosen.counts is None and not wanted.is_inputs_only:
         check_unmarked_total(columns[chosen.values], observations)
     has_name = table.header and any(table.header[c] in columns[c].items for c in chosen.all)
     if has_name and (table.width > 1 or not (hints.header or wanted.names)):
-        check_repeated_header(table.header or [], table.rows())
-    doubts += _doubts_on_codes(observations, [columns[c] for c in (chosen.values, *chosen.inputs)])
+        check_repeated_header(table.header or [], table.rows(), bool(hints.header))
     if observations.column and observations.labels and hints.header is None and not wanted.names:
         labels = Counter(row[chosen.values] for row in table.sample)
         doubts += doubts_on_name(observations.column, labels)
     return with_skipped(replace(observations, assumed=tuple(doubts)), table, chosen)
 
 
-def _doubts_on_codes(data: Observations, columns: Sequence[Coded]) -> Iterator[str]:
-    """`columns` are the explained one and the inputs."""
-    for column, labels in zip(columns, [data.labels, *(one.labels for one in data.inputs)], strict=True):
-        if labels is None and (pair := merged_codes(padded_codes(column.items))):
-            first, second = map(quoted, pair)
-            yield f"{first} and {second} were read as one number. If they are codes, put a letter in front."
+def _with_codes_apart(column: Coded) -> Coded:
+    """As numbers, 007 and 7 would merge."""
+    if not (pair := merged_codes(padded_codes(column.items))):
+        return column
+    first, second = map(quoted, pair)
+    doubt = f"{first} and {second} were read as labels. If they are one number, say --decimal point."
+    labels = [None if is_missing(text) else text for text in column.items]
+    return replace(column, items=labels, are_labels=True, assumed=(doubt,))
 
 
 def _columns(table: Table, chosen: Chosen, decimal: Mark, uncalculated: Container[Cell]) -> dict[int, Coded]:

@@ -45,15 +45,23 @@ def doubts_on_name(name: str, labels: Mapping[str, int]) -> Iterator[str]:
         yield f"{quoted(name)} was read as the column's name. If it is a label, say --no-header."
 
 
-def check_repeated_header(header: Sequence[str], rows: Iterable[Row]) -> None:
-    """Either two files were joined, or the first row is data that recurs only far down."""
+def check_repeated_header(header: Sequence[str], rows: Iterable[Row], is_declared: bool) -> None:
+    """Either two files were joined, or the first row is data that recurs only far down.
+
+    Below a declared header, such a row is data if other rows show that a name is also a label.
+    """
     if all(map(spelling, filter(None, header))):
         return
+    repeat = None
     for line, fields in rows:
         if fields == header:
-            raise DataError(
-                f"Row {line} is the same as the header. Remove it, or say --no-header if both are data."
-            )
+            repeat = repeat or line
+        elif is_declared and any(name and name == field for name, field in zip(header, fields, strict=False)):
+            return
+    if repeat:
+        raise DataError(
+            f"Row {repeat} is the same as the header. Remove it, or say --no-header if both are data."
+        )
 
 
 def _is_numbering(fields: Sequence[str]) -> bool:

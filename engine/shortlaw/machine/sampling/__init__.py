@@ -34,16 +34,20 @@ def lines(
     symbols: int | None = None,
     inputs: Sequence[Input] = (),
     start: Sequence[Fraction] = (),
+    only_symbols: bool = False,
 ) -> Iterator[str]:
     """Draws as text, with no line ends. With a resolution, each is the centre of its cell.
 
     `symbols` is the size of the alphabet, and `start` holds values that take the place of the first draws.
+    With `only_symbols` and an alphabet, each law is made a law over it.
     """
     if input_count(program) > len(inputs):
         raise ProgramError("The program reads inputs. Give their values, one row for each draw.")
     if needs_context(program) or symbols or start:
         context = Context(symbols, rational(resolution or Fraction(0)), inputs)
-        yield from sequence(program, context, size, np.random.default_rng(seed), resolution, start)
+        yield from sequence(
+            program, context, size, np.random.default_rng(seed), resolution, start, only_symbols
+        )
         return
     sampler = Sampler(program, np.random.default_rng(seed))
     for done in range(0, max(size, 1), _CHUNK):

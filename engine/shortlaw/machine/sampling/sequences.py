@@ -23,11 +23,12 @@ def sequence(
     rng: np.random.Generator,
     resolution: Fraction | None,
     start: Sequence[Fraction] = (),
+    only_symbols: bool = False,
 ) -> Iterator[str]:
     """The next values as text. The first ones are those of `start`, in place of draws."""
     freezer, lag = Freezer(numbered(program), context), longest_lag(program)
     is_markov = lag is not None and not (learns(program) or input_count(program) or TIME() in program.walk())
-    stocks = Stocks(rng, resolution)
+    stocks = Stocks(rng, resolution, context.symbols if only_symbols else None)
     first_rows = Start(program, context, stocks)
     recent: tuple[str, ...] = ()
     for row in range(size):

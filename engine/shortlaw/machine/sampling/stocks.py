@@ -45,8 +45,10 @@ class Stock:
 
 
 class Stocks:
-    def __init__(self, rng: np.random.Generator, resolution: Fraction | None) -> None:
-        self.rng, self.resolution = rng, resolution
+    """Given a number of labels, they hold draws of those alone, as whole numbers."""
+
+    def __init__(self, rng: np.random.Generator, resolution: Fraction | None, labels: int | None) -> None:
+        self.rng, self.resolution, self.labels = rng, Fraction(1) if labels else resolution, labels
         self._stocks: dict[Hashable, Stock] = {}
 
     def of(self, law: Term) -> Stock:
@@ -57,5 +59,12 @@ class Stocks:
         if key not in self._stocks:
             if len(self._stocks) >= _MOST_STOCKS:
                 self._stocks.clear()
-            self._stocks[key] = Stock(law(), self.rng, self.resolution)
+            self._stocks[key] = Stock(self._over_labels(law()), self.rng, self.resolution)
         return self._stocks[key]
+
+    def _over_labels(self, law: Term) -> Term:
+        if not self.labels or (law.primitive is CATEGORICAL and len(law.args) <= self.labels):
+            return law
+        from shortlaw.machine.frozen.labels import given_a_label
+
+        return given_a_label(law, self.labels)

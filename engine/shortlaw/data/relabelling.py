@@ -1,0 +1,55 @@
+"""New data, with its labels numbered as they were in the data that a program was found on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from shortlaw.data.messages import listed, quoted
+from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Input, Places
+from shortlaw.errors import DataError
+
+Labels = tuple[str, ...]
+
+
+def relabelled(data: Observations, labels: Labels | None, of_inputs: Mapping[int, Labels]) -> Observations:
+    """`of_inputs` holds the labels of some inputs, by their place."""
+    rows = data.rows
+    if rows and of_inputs:
+        rows = replace(rows, inputs=relabelled_inputs(rows.inputs, of_inputs))
+        data = replace(data, rows=rows)
+    if labels is None or data.labels in (None, labels):
+        return data
+    numbers = _numbers([(data.labels or ())[cell] for cell in data.cells], labels, "The data")
+    order = numbers.argsort()
+    return replace(
+        data,
+        labels=labels,
+        cells=tuple(numbers[order].tolist()),
+        counts=tuple(data.counts[place] for place in order),
+        rows=rows and replace(rows, places=order.argsort()[rows.places]),
+    )
+
+
+def relabelled_inputs(inputs: Sequence[Input], labels: Mapping[int, Labels]) -> tuple[Input, ...]:
+    return tuple(_input(one, labels[place]) if place in labels else one for place, one in enumerate(inputs))
+
+
+def _input(column: Input, labels: Labels) -> Input:
+    if column.labels in (None, labels):
+        return column
+    numbers = _numbers(column.labels or (), labels, f"The input {quoted(column.name)}")
+    return Input(column.name, tuple(map(Fraction, range(len(labels)))), numbers[column.places], labels)
+
+
+def _numbers(seen: Sequence[str], known: Labels, holder: str) -> Places:
+    numbers = {label: number for number, label in enumerate(known)}
+    for label in seen:
+        if label not in numbers:
+            raise DataError(
+                f"{holder} holds {quoted(label)}, but the program knows only {listed(known)}. "
+                "Leave those rows out; or, to number the labels afresh, give str(program)."
+            )
+    return np.array([numbers[label] for label in seen], np.int64)
