@@ -103,9 +103,9 @@ def decode(content: bytes, inputs: Any = None, *, steps: int = DEFAULT_STEPS, **
     names = header.inputs.names if header.inputs else ()
     counts = (header.inputs.counted_by,) if header.inputs and header.inputs.counted_by else ()
     given = _inputs(inputs, (*names, *counts), file_options) if names else ()
+    data = decoded(header, message, given, whole_from(1, "steps", steps))
     return Decoded(
-        Program(header.program, names, header.labels),
-        decoded(header, message, given, whole_from(1, "steps", steps)),
+        Program(header.program, names, header.labels, tuple(one.labels for one in data.inputs)), data
     )
 
 

@@ -41,10 +41,13 @@ class Run:
         file = read_run(path)
         content, names = file.content, tuple(file.content["data"]["inputs"])
         labels = tuple(content["data"].get("labels") or ()) or None
+        columns = (content["result"] or {}).get("inputs", ())
+        of_inputs = tuple(tuple(column["labels"] or ()) or None for column in columns)
 
         def steps(programs: list[Stored]) -> tuple[Step, ...]:
             return tuple(
-                Step(Program(one.term, names, labels), one.data_bits, one.effort) for one in programs
+                Step(Program(one.term, names, labels, of_inputs), one.data_bits, one.effort)
+                for one in programs
             )
 
         # A file that does not say what its search covered comes from one that took all laws.
