@@ -52,7 +52,8 @@ def test_missing_values_are_counted_in_the_output():
 
 
 def test_the_effort_that_repeats_a_long_search_keeps_its_digits():
-    assert "--effort 12345.67 repeats" in searched_text(Searched(30, 10**9, 0, False, "seconds", 12345.67))
+    searched = Searched(30, 10**9, 0, False, "seconds", 12345.67, "all programs")
+    assert "--effort 12345.67 repeats" in searched_text(searched, 1)
 
 
 def test_what_the_reader_assumed_is_in_the_output():

@@ -94,3 +94,20 @@ def test_inputs_that_do_not_matter_raise_no_alarm():
             shortlaw.discover(rng.poisson(4, 150), given=inputs, effort=0, tries="poisson(?)").fit.p_value
         )
     assert sum(p < 0.05 for p in p_values) <= 3
+
+
+@pytest.mark.parametrize("exponent", [-390, -200, 200, 307, 390])
+def test_the_learned_families_are_weighed_at_any_scale(exponent):
+    result = shortlaw.discover([f"{k}e{exponent}" for k in (3, 4, 4, 5, 6, 9)], effort=0, workers=1)
+    assert result.learned is None or result.learned.total_bits <= result.total_bits
+
+
+def test_no_learned_family_is_reported_for_having_seen_a_table_in_sorted_order():
+    kicks = shortlaw.observe(range(5), counts=[109, 65, 22, 3, 1])
+    assert shortlaw.discover(kicks, effort=0.01, workers=1).learned is None
+
+
+def test_a_learned_family_that_is_shorter_in_any_order_is_reported():
+    values = np.random.default_rng(0).normal(1234.567, 0.001, 2000).round(5)
+    result = shortlaw.discover(values, max_bits=20, effort=0, workers=1)
+    assert str(result.learned.program) == "some(normal)"

@@ -1,12 +1,14 @@
 """What the winner is measured against: a plain law, and the learned families if they did not compete."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from shortlaw.data.rows import Rows
 from shortlaw.language.needs import learns
-from shortlaw.language.primitives import literal, lookup
+from shortlaw.language.primitives import SOME, literal, lookup
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.guided.jobs import view_of
@@ -16,6 +18,8 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
 from shortlaw.search.structures import structure
 from shortlaw.search.trees.lane import Chains, Families, Trees
+
+_MOST_SHUFFLED = 2_000_000
 
 
 @np.errstate(all="ignore")
@@ -36,6 +40,7 @@ def baseline(problem: Problem, frontier: Frontier) -> tuple[Entry, str]:
     return empty.ranked[0], "the last resort"
 
 
+@np.errstate(all="ignore")
 def shorter_learner(problem: Problem, frontier: Frontier) -> Entry | None:
     """The best bare learned family, if those did not compete and it beats the winner."""
     if problem.families:
@@ -44,5 +49,23 @@ def shorter_learner(problem: Problem, frontier: Frontier) -> Entry | None:
     jobs = [job for job in Trees.of(wider).jobs if isinstance(job, Chains | Families)]
     alone = replace(frontier, ceiling=frontier.score(frontier.ranked[0]), ranked=frontier.ranked[:1])
     found = [entry for job in jobs for entry in job.run(wider, alone).entries if learns(entry.program)]
+    found = [entry for entry in found if _shuffled_score(wider, entry) < alone.ceiling]
     best = min(found, key=frontier.order, default=None)
     return best if best and frontier.score(best) < alone.ceiling else None
+
+
+def _shuffled_score(problem: Problem, entry: Entry) -> float:
+    """A lower bound, with independent rows in random order.
+
+    These two families learn from the middles of the cells, and so gain from a file that is merely sorted.
+    """
+    data = problem.data
+    if data.ordered or entry.program.primitive not in (SOME["normal"], SOME["exponential"]):
+        return 0.0
+    if data.n > _MOST_SHUFFLED:
+        return math.inf
+    places, counts, flags = map(np.array, zip(*data.events(), strict=True))
+    order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), counts))
+    rows = Rows(places[order], censored=flags[order] if data.censored else None)
+    data_bits = Problem(replace(data, rows=rows), families=True).enclose(entry.program)[0]
+    return float(problem.penalty) * entry.length + data_bits

@@ -53,7 +53,7 @@ class Families(Errand):
             scout.offer(KT(literal(0)))
         middles, weights = (cells.low + cells.high) / 2, np.array(data.counts, float)
         mean = float(np.average(middles, weights=weights))
-        spread = math.sqrt(np.average((middles - mean) ** 2, weights=weights) + cells.width**2 / 12)
+        spread = math.hypot(*(middles - mean) * np.sqrt(weights / weights.sum()), cells.width / math.sqrt(12))
         is_whole = all((cell * data.resolution).denominator == 1 for cell in data.cells)
         fits = {"normal": (mean, spread), "poisson": (mean,), "exponential": (mean + cells.width / 12,)}
         for name, arguments in fits.items():
