@@ -43,7 +43,7 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
                 continue
             printed, count = "", count + 1
             for command in line.split(" | "):
-                arguments = shlex.split(command, comments=True)[1:]
+                arguments = shlex.split(re.sub(r"--effort \S+", "", command), comments=True)[1:]
                 arguments += ["--effort", "0", "--workers", "1"] * (arguments[0] in ("discover", "encode"))
                 printed = run(*arguments, given=printed)
         Path("run.json").unlink(missing_ok=True)

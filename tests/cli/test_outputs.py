@@ -163,3 +163,8 @@ def test_a_name_is_escaped_and_negative_numbers_are_not(run):
 def test_without_the_mark_an_apostrophe_belongs_to_the_label(header):
     Path("old.csv").write_text(f'{header}\n"\'=1+1"\n"=1+1"\n"=1+1"\n')
     assert shortlaw.read("old.csv").labels == ("'=1+1", "=1+1")
+
+
+def test_the_mark_shows_that_the_first_row_is_a_header():
+    data = shortlaw.read(b"ok [escaped]\n'=1\nok\nno\n")
+    assert (data.column, data.labels, data.assumed) == ("ok", ("=1", "no", "ok"), ())

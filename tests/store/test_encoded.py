@@ -170,7 +170,9 @@ def test_inputs_line_up_although_rows_were_left_out_or_counted():
     frame = pd.DataFrame(
         {"y": [1, None, 3, 4, 9, 7], "x": [1, 2, None, 4, 5, 6], "g": list("cacbdb"), "k": [1, 1, 1, 3, 0, 1]}
     )
-    content = shortlaw.encode(frame, "poisson(x + g)", column="y", given="x,g", count="k")
+    content = shortlaw.encode(
+        frame, "poisson(x + g)", column="y", given="x,g", count="k", drop_incomplete=True
+    )
     assert shortlaw.decode(content, frame[["g", "x"]]).values == [1, 4, 4, 4, 7]
     for inputs, cause in [
         (None, "--inputs"),
@@ -182,12 +184,22 @@ def test_inputs_line_up_although_rows_were_left_out_or_counted():
             shortlaw.decode(content, inputs)
 
 
+def test_a_value_without_its_input_is_left_out_only_on_request(run, tmp_path):
+    path = tmp_path / "y.slaw"
+    command = "encode", "-", "--column", "y", "--given", "x", "--program", "poisson(x)", "-o", str(path)
+    assert "lack an input (1 in all)" in run(*command, given="y,x\n1,1\n2,NA\nNA,NA\n3,2\n", code=2)
+    run(*command, given="y,x\n1,1\nNA,NA\n3,2\n")
+    run(*command, "--drop-incomplete", given="y,x\n1,1\n2,NA\n3,2\n")
+    assert shortlaw.decode(path.read_bytes(), [1, None, 2]).values == [1, 3]
+
+
 def test_what_would_be_lost_is_refused():
     raw = RNG.normal(size=20)
     for values, options, cause in [
         (raw, {}, "would lose"),
         (shortlaw.observe(raw), {}, "would lose"),
         ([1, 2], {"censored": [0, 1]}, "Censored"),
+        ([1, 2], {"given": [5, None]}, "--drop-incomplete"),
         ([1], {"counts": [10**9]}, "can hold"),
     ]:
         with pytest.raises(shortlaw.DataError, match=cause):

@@ -27,6 +27,9 @@ def encode(
     ] = None,
     steps: options.Steps = None,
     force: options.Force = False,
+    drop_incomplete: Annotated[
+        bool, typer.Option("--drop-incomplete", help="Leave out the values of rows that lack an input.")
+    ] = False,
 ) -> None:
     """Write a column as its shortest program and the bits of the data under it."""
     from shortlaw.report.progress import live_progress
@@ -41,6 +44,7 @@ def encode(
         raise InputError("With --program there is no search, so leave out the search options.")
     observations = data.read()
     how: dict[str, Any] = {"steps": options.step_budget(steps), "may_round": data.resolution is not None}
+    how["drop_incomplete"] = drop_incomplete
     if program is None:
         with live_progress(observations) as progress:
             content = shortlaw.encode(observations, progress=progress, **how, **search.keywords())

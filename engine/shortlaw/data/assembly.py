@@ -37,6 +37,8 @@ def assemble(
     meanings = [_meanings(each, repeats) for each in columns]
     kept = _complete_rows(columns, meanings, ordered)
     dropped = int((~kept).sum() if repeats is None else repeats[~kept].sum())
+    lost = ~kept & column.rows_with(meaning is not None for meaning in meanings[0])
+    without_inputs = int(lost.sum() if repeats is None else repeats[lost].sum())
     if repeats is not None:
         kept &= repeats > 0
         repeats = repeats[kept]
@@ -76,7 +78,7 @@ def assemble(
         moved,
         bounds,
         ordered,
-        Rows(places, repeats, censored, given, skipped, counts.name if counts else None),
+        Rows(places, repeats, censored, given, skipped, counts.name if counts else None, without_inputs),
         tuple(sentence for each in columns for sentence in each.assumed),
     )
 

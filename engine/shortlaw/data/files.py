@@ -28,7 +28,7 @@ from shortlaw.data.sources import decoded, read_bytes
 from shortlaw.data.spellings import Mark, is_missing, merged_codes, mostly_numbers, padded_codes, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
 from shortlaw.data.totals import check_total, check_unmarked_total, marked_totals
-from shortlaw.data.verbatim import read_verbatim, unescaped
+from shortlaw.data.verbatim import is_escaped, read_verbatim, unescaped
 from shortlaw.data.workbooks import check_calculated, is_workbook, read_sheet
 from shortlaw.errors import DataError
 
@@ -108,7 +108,8 @@ def _read(
 
     text, code_page = decoded(data, encoding)
     del data
-    text = text if symbols else unescaped(text)
+    if not symbols and is_escaped(text):
+        text, hints = unescaped(text), replace(hints, header=True)
     if not (symbols or wanted.is_inputs_only) and width is None and (verbatim := read_verbatim(text)):
         choose_columns([verbatim.name or ""], wanted, bool, "--column")
         return _in_code_page(observe_items(replace(verbatim, are_labels=True), ordered), code_page)

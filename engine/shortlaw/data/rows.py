@@ -35,3 +35,5 @@ class Rows:
     """Of the file's rows that have every input and any named count, the places of those left out."""
     counted_by: str | None = None
     """The name of the column of counts."""
+    without_inputs: int = 0
+    """Of the observations that were dropped, how many have a value, and lack only an input."""

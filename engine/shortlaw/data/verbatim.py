@@ -22,6 +22,10 @@ def _header_with(mark: str) -> re.Pattern[str]:
 _HEADER, _ESCAPED_HEADER = _header_with(MARK), _header_with(ESCAPED)
 
 
+def is_escaped(text: str) -> bool:
+    return bool(_ESCAPED_HEADER.match(text))
+
+
 def unescaped(text: str) -> str:
     """The text without the mark ESCAPED and its apostrophes. Any other text stays as it is."""
     if not (header := _ESCAPED_HEADER.match(text)):
