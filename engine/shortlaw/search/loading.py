@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Rows
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import lookup
+from shortlaw.machine.fast.jit import is_compiled
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.rows import row_nats
 from shortlaw.search.deterministic.expressions import load_chains
@@ -25,9 +24,7 @@ from shortlaw.search.state import State
 
 def must_compile(has_context: bool) -> bool:
     """Whether the kernels are neither loaded nor on the disk."""
-    kernel: Any = row_nats if has_context else screen
-    folder = kernel.stats.cache_path
-    return not (kernel.signatures or (folder and any(Path(folder).glob(f"*{kernel.__qualname__}*"))))
+    return not is_compiled(row_nats if has_context else screen)
 
 
 @cache

@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from shortlaw.machine.fast.jit import compiled, inlined, switch
+from shortlaw.machine.fast.jit import compiled, inlined, linked, switch
 from shortlaw.machine.fast.layout import FIRST_FUNCTION, NUMBER_OPS, Opcode
 
 Ball = tuple[float, float]
@@ -144,7 +144,7 @@ _finite_apply = switch("ball", [op.ball for op in NUMBER_OPS], sys.modules[__nam
 _LIMITS = np.array([(*op.limits, op.largest) for op in NUMBER_OPS])
 
 
-@compiled
+@linked
 def apply(op: int, x: float, ex: float, y: float, ey: float) -> Ball:
     """The function with this opcode. The balls that it does not take must be finite."""
     if not (abs(x) + abs(y) + ex + ey < math.inf):

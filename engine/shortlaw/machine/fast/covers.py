@@ -17,12 +17,12 @@ from shortlaw.machine.fast.declared import (
     SHAPE,
 )
 from shortlaw.machine.fast.family_masses import prepare_family, range_state
-from shortlaw.machine.fast.jit import compiled
-from shortlaw.machine.fast.layout import INVALID, UNKNOWN, VALID, Records
+from shortlaw.machine.fast.jit import compiled, linked
+from shortlaw.machine.fast.layout import INVALID, UNKNOWN, VALID, Node, Nodes, Records
 
 
-@compiled
-def cover(nodes: Records, node: Any) -> None:
+@linked
+def cover(nodes: Nodes, node: Node) -> None:
     """Prepares a family, some of whose arguments are ranges. It is valid only if every member is."""
     family, places = node.op - FIRST_FAMILY, (node.a, node.b, node.c)
     state, power, reach = VALID, 1.0, 0.0

@@ -1,12 +1,15 @@
 """What the families and the rising maps declare, as arrays that compiled code can read."""
 
+from typing import Any
+
 import numpy as np
 
 from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.ops import FUNCTION_OF, Rising
 from shortlaw.language.terms import Role
 from shortlaw.machine.fast.balls import ROUNDING
-from shortlaw.machine.fast.layout import Opcode, Records, opcode_of
+from shortlaw.machine.fast.dependencies import names_in
+from shortlaw.machine.fast.layout import FIRST_LAW, Opcode, Records, opcode_of
 
 FIRST_FAMILY = int(Opcode.FAMILY)
 LOCATION, SCALE, SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
@@ -59,3 +62,14 @@ def _rising_maps() -> Records:
 
 RISING = _rising_maps()
 """By opcode."""
+
+
+def check_rules(*functions: Any, last: str) -> None:
+    """Between them, these compiled functions must name every law but the one that their last branch serves.
+
+    Otherwise a new law would silently take that branch.
+    """
+    named = {last, *(name for one in functions for name in names_in(one.function.__code__))}
+    for op in list(Opcode)[FIRST_LAW:FIRST_FAMILY]:
+        if op.name not in named and not RISING[op]["exists"]:
+            raise TypeError(f"{op.name.lower()} has no rule in {functions[0].function.__module__}")

@@ -5,7 +5,6 @@ its mass further along in a known direction, so an interval is charged for all t
 """
 
 import math
-from typing import Any
 
 from shortlaw.machine.fast.declared import (
     ARITY,
@@ -17,12 +16,12 @@ from shortlaw.machine.fast.declared import (
     SHAPE,
 )
 from shortlaw.machine.fast.family_masses import prepare_family
-from shortlaw.machine.fast.jit import compiled
-from shortlaw.machine.fast.layout import DOUBTFUL, DOWNWARDS, INWARDS, OUTWARDS, UNKNOWN, UPWARDS, Records
+from shortlaw.machine.fast.jit import compiled, linked
+from shortlaw.machine.fast.layout import DOUBTFUL, DOWNWARDS, INWARDS, OUTWARDS, UNKNOWN, UPWARDS, Node, Nodes
 
 
-@compiled
-def loosen(nodes: Records, node: Any) -> None:
+@linked
+def loosen(nodes: Nodes, node: Node) -> None:
     """Prepares the family again with a stand-in for its first extreme argument, if it has one."""
     family = node.op - FIRST_FAMILY
     places = node.a, node.b, node.c

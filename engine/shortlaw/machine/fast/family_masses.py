@@ -20,7 +20,7 @@ from shortlaw.machine.fast.declared import (
     SHAPE,
     USES_COMPLEMENT,
 )
-from shortlaw.machine.fast.jit import compiled, inlined, switch
+from shortlaw.machine.fast.jit import compiled, inlined, linked, switch
 from shortlaw.machine.fast.layout import (
     DOUBTFUL,
     DOWNWARDS,
@@ -30,6 +30,8 @@ from shortlaw.machine.fast.layout import (
     UNKNOWN,
     UPWARDS,
     VALID,
+    Node,
+    Nodes,
     Records,
 )
 from shortlaw.machine.fast.special import log_rest, log_sum
@@ -64,8 +66,8 @@ def range_state(x: float, error: float, low: float, high: float, low_allowed: bo
     return UNKNOWN if whole or (error > 0 and (x - error <= low or x + error >= high)) else VALID
 
 
-@compiled
-def prepare_family(nodes: Records, node: Any) -> None:
+@linked
+def prepare_family(nodes: Nodes, node: Node) -> None:
     """Checks the arguments, and works out how their errors spread."""
     family = node.op - FIRST_FAMILY
     node.state, node.atoms, node.loose, node.last_x = VALID, IS_DISCRETE[family], TIGHT, math.nan

@@ -7,7 +7,7 @@ import numpy as np
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.cells import Binned
 from shortlaw.machine.fast.family_masses import is_log_concave
-from shortlaw.machine.fast.jit import inlined, kernel
+from shortlaw.machine.fast.jit import borrowed, inlined, kernel
 from shortlaw.machine.fast.layout import (
     INVALID,
     MARGIN,
@@ -144,6 +144,7 @@ def _least_nats(
     Also, the cost is the floor plus n D(type || law), to which each cell with too little mass adds a
     positive term, whatever the other cells hold (Csiszár and Shields, Lemma 4.1).
     """
+    nodes, bins, levels = borrowed(nodes), borrowed(bins), borrowed(levels)
     if nodes[root].state == UNKNOWN and not counts_only(nodes[root]):
         return floor
     spent, is_concave = 0.0, _is_log_concave(nodes, root)

@@ -1,7 +1,7 @@
 """The fast machine's instructions, and the state that it keeps for each."""
 
 from enum import IntEnum
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,3 +77,6 @@ NODE = np.dtype(
     + [(name, "f8") for name in _NODE_FLOATS],
     align=True,
 )
+Node = Annotated[Any, NODE]
+Nodes = Annotated[Records, NODE]
+"""A linked function needs the dtypes of its arguments."""

@@ -9,10 +9,10 @@ import math
 from typing import Any
 
 from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
-from shortlaw.machine.fast.declared import FIRST_FAMILY, IS_DISCRETE
+from shortlaw.machine.fast.declared import FIRST_FAMILY, IS_DISCRETE, check_rules
 from shortlaw.machine.fast.family_masses import BASE_ERROR, log_family_mass
-from shortlaw.machine.fast.jit import compiled, inlined
-from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Opcode, Records
+from shortlaw.machine.fast.jit import borrowed, compiled, inlined, linked
+from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Nodes, Opcode, Records
 from shortlaw.machine.fast.preimages import preimage, reaches_down, reaches_up, wholes
 from shortlaw.machine.fast.special import log_rest, log_sum
 
@@ -33,10 +33,11 @@ def counts_only(node: Any) -> bool:
     )
 
 
-@compiled
+@linked
 def log_mass_between(
-    nodes: Records, place: int, low: float, high: float, ends: int, width: float, direction: float
+    nodes: Nodes, place: int, low: float, high: float, ends: int, width: float, direction: float
 ) -> float:
+    nodes = borrowed(nodes)
     while True:
         node = nodes[place]
         if not (low < high or (low == high and ends == CLOSED and abs(low) < math.inf)):
@@ -160,3 +161,6 @@ def _log_tilted(
             max((covered + direction * 2 * uncertainty * heaviest) / (end - start), lightest), heaviest
         )
     return _share(min(cap, mass) + math.log(mean * slices), node, BASE_ERROR, direction)
+
+
+check_rules(log_mass_between, preimage, last="CLIP")

@@ -8,10 +8,10 @@ import numpy as np
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, Ball, outer
 from shortlaw.machine.fast.covers import cover
-from shortlaw.machine.fast.declared import RISING
+from shortlaw.machine.fast.declared import RISING, check_rules
 from shortlaw.machine.fast.extremes import loosen
 from shortlaw.machine.fast.family_masses import MOST_ERROR, prepare_family, range_state
-from shortlaw.machine.fast.jit import compiled, inlined
+from shortlaw.machine.fast.jit import borrowed, compiled, inlined, linked
 from shortlaw.machine.fast.layout import (
     CLOSED,
     DOUBTFUL,
@@ -23,6 +23,8 @@ from shortlaw.machine.fast.layout import (
     UPPER,
     VALID,
     Floats,
+    Node,
+    Nodes,
     Opcode,
     Records,
 )
@@ -36,6 +38,7 @@ _ANY_END = (0.0, _INF)
 @compiled
 def prepare(nodes: Records, code: Records, values: Floats, errors: Floats, direction: float) -> int:
     """Fills `nodes` from the code and the values of its holes. Returns the state of the whole program."""
+    nodes, code, values, errors = borrowed(nodes), borrowed(code), borrowed(values), borrowed(errors)
     is_clean = True
     for place in range(len(code)):
         is_clean &= step(nodes, nodes[place], code[place], values, errors, direction)
@@ -55,7 +58,7 @@ def step(
     elif node.op == Opcode.CONSTANT:
         node.value, node.error = instruction.value, instruction.error
     elif node.op < FIRST_LAW:
-        node.value, node.error = _number(nodes, node)
+        node.value, node.error = _number(node, nodes[node.a], nodes[node.b])
         node.is_range = nodes[node.a].is_range or nodes[node.b].is_range
     else:
         if node.op >= Opcode.FAMILY and (
@@ -80,9 +83,8 @@ def step(
     )
 
 
-@compiled
-def _number(nodes: Records, node: Any) -> Ball:
-    x, y = nodes[node.a], nodes[node.b]
+@inlined
+def _number(node: Any, x: Any, y: Any) -> Ball:
     if node.op == Opcode.COPY:
         return x.value, x.error
     if node.a == node.b and x.error < _INF and not math.isnan(x.value):
@@ -117,14 +119,14 @@ def _nonzero_state(number: Any, takes_range: bool) -> int:
     return UNKNOWN if state == VALID and is_vague else state
 
 
-@compiled
+@inlined
 def _set_range(node: Any, low: Ball, high: Ball) -> None:
     node.low, node.low_error = low
     node.high, node.high_error = high
 
 
-@compiled
-def _prepare_law(nodes: Records, node: Any, direction: float) -> None:
+@linked
+def _prepare_law(nodes: Nodes, node: Node, direction: float) -> None:
     if node.op == Opcode.EXACTLY:
         atom = nodes[node.a]
         node.state, node.atoms = _finite_state(atom), True
@@ -332,3 +334,6 @@ def _prepare_one_sided(nodes: Records, node: Any, number: Any) -> int:
         if node.sign < 0 and exponent % 2 == 1:
             _stretch(node, -1.0, 0.0)
     return state
+
+
+check_rules(_prepare_law, _prepare_wrapper, _prepare_one_sided, last="ABS_OF")

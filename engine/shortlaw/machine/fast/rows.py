@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shortlaw.machine.fast.family_masses import range_state
-from shortlaw.machine.fast.jit import compiled, inlined, kernel
+from shortlaw.machine.fast.jit import borrowed, compiled, inlined, kernel
 from shortlaw.machine.fast.layout import (
     DOUBTFUL,
     ESTIMATE,
@@ -21,7 +21,7 @@ from shortlaw.machine.fast.layout import (
     Records,
 )
 from shortlaw.machine.fast.measure import log_mass
-from shortlaw.machine.fast.prepare import step
+from shortlaw.machine.fast.prepare import prepare, step
 
 ROW = np.dtype(
     [(name, "f8") for name in ("value", "error", "low", "high", "edge_error", "is_tail")], align=True
@@ -55,9 +55,11 @@ def row_nats(
     If `masses` has room, it gets the log mass of each chosen row under each program.
     """
     rows, last_resort = arrays[0], arrays[3]
-    nodes, spare = np.zeros(np.diff(starts).max(), NODE), np.zeros(len(last_resort), NODE)
-    for place in range(len(last_resort)):
-        step(spare, spare[place], last_resort[place], weights, weights, direction)
+    longest = 1
+    for shape in shapes:
+        longest = max(longest, starts[shape + 1] - starts[shape])
+    nodes, spare = np.zeros(longest, NODE), np.zeros(len(last_resort), NODE)
+    prepare(spare, last_resort, weights, weights, direction)
     nats, work = np.zeros(len(shapes)), 0
     for i in range(len(shapes)):
         program = code[starts[shapes[i]] : starts[shapes[i] + 1]]
@@ -82,11 +84,13 @@ def row_nats(
     return nats, work
 
 
-@compiled
+@inlined
 def _run(
     nodes: Records, code: Records, values: Floats, errors: Floats, arrays: Arrays, row: int, direction: float
 ) -> int:
     """Fills `nodes` for one row, and returns the program's state there."""
+    nodes, code, values, errors = borrowed(nodes), borrowed(code), borrowed(values), borrowed(errors)
+    arrays = borrowed(arrays[0]), borrowed(arrays[1]), borrowed(arrays[2]), borrowed(arrays[3])
     is_clean, place = True, 0
     while place < len(code):
         node, instruction = nodes[place], code[place]
