@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
     from shortlaw.api.encoding import decode, encode
-    from shortlaw.api.law import Law
-    from shortlaw.api.programs import Program, programs
+    from shortlaw.api.programs import Law, Program, programs
     from shortlaw.api.results import Result
     from shortlaw.api.runs import Run
     from shortlaw.api.sampling import sample
@@ -60,7 +59,7 @@ _HOMES = {
     "decode": "api.encoding",
     "Run": "api.runs",
     "TwoStageCode": "api.two_stage",
-    "Law": "api.law",
+    "Law": "api.programs",
     "Program": "api.programs",
     "programs": "api.programs",
     "Result": "api.results",

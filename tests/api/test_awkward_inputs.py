@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import shortlaw
-from shortlaw.api.results import Searched
+from shortlaw.api.findings import Searched
 from shortlaw.api.wording import searched_text
 from shortlaw.search.structures import structure
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from shortlaw.api.checks import positive, whole_from
 from shortlaw.api.conduct import conduct
+from shortlaw.api.findings import Baseline, Searched, Step, Tried
 from shortlaw.api.programs import Program, ProgramLike, source_text
-from shortlaw.api.results import Baseline, Result, Searched, Step, Tried
+from shortlaw.api.results import Result
 from shortlaw.api.scoring import Score, score
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.api.checks import exact_number
-from shortlaw.api.law import Law
-from shortlaw.api.programs import Program
+from shortlaw.api.programs import Law, Program
 from shortlaw.data.messages import listed, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.errors import InputError

@@ -1,16 +1,17 @@
-"""A program as users hold it."""
+"""A program as users hold it, and its law. Each gives the other."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.api.checks import whole_from
+from shortlaw.api.distribution import Distribution
 from shortlaw.data.observations import Observations
 from shortlaw.data.relabelling import Labels, relabelled
 from shortlaw.data.rows import Input
@@ -25,9 +26,6 @@ from shortlaw.language.sentences import sentence
 from shortlaw.language.slots import LAW, Slot
 from shortlaw.language.syntax import MAX_CHARACTERS
 from shortlaw.language.terms import Scope, Term
-
-if TYPE_CHECKING:
-    from shortlaw.api.law import Law
 
 
 class Part(NamedTuple):
@@ -137,8 +135,6 @@ class Program:
     @property
     def law(self) -> "Law":
         """The program as a frozen distribution. Raises ProgramError if it is invalid."""
-        from shortlaw.api.law import Law
-
         return Law(self)
 
     def sample(self, size: int, seed: int | np.random.Generator | None = None) -> NDArray[np.float64]:
@@ -173,6 +169,44 @@ class Program:
 
 
 ProgramLike = Program | str | os.PathLike[str]
+
+
+class Law(Distribution):
+    """The law of a program, given as a `Program`, as source text or as the path of a `.law` file.
+
+    It may have a density, atoms, or both. `labels` are what the values 0, 1, ... stand for, and then it has
+    all its mass on those. A program from a result brings its own.
+    Raises ProgramError if the program is invalid, or its law cannot be settled.
+    """
+
+    def __init__(self, program: ProgramLike, labels: Iterable[str] | None = None) -> None:
+        self.program = Program.of(program)
+        super().__init__(self.program.term, self.program.labels if labels is None else tuple(labels))
+
+    @cached_property
+    def formula(self) -> str | None:
+        """The density or the masses, where they have a closed form."""
+        return Program(self._term).formula
+
+    @cached_property
+    def latex(self) -> str | None:
+        return Program(self._term).latex
+
+    def _repr_latex_(self) -> str | None:
+        return self.latex and f"$\\displaystyle {self.latex}$"
+
+    def __repr__(self) -> str:
+        labels = "" if self.labels is None else f", labels={self.labels!r}"
+        return f"Law({str(self.program)!r}{labels})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Law) and (self.program, self.labels) == (other.program, other.labels)
+
+    def __hash__(self) -> int:
+        return hash((self.program, self.labels))
+
+    def __reduce__(self) -> tuple[type["Law"], tuple[Program, tuple[str, ...] | None]]:
+        return Law, (self.program, self.labels)
 
 
 def source_text(program: str | os.PathLike[str]) -> str:

@@ -1,176 +1,26 @@
-"""What a search returns. All of it can be pickled."""
+"""What a search returns."""
 
-import math
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
-from shortlaw.api.programs import Program
-from shortlaw.api.scoring import Score
-from shortlaw.data.decimals import decimal_text
+from shortlaw.api.findings import Findings
+from shortlaw.api.programs import Law, Program
+from shortlaw.api.wording import result_html, result_text
 from shortlaw.language.needs import needs_context
-from shortlaw.machine.fast.cells import nearest
-from shortlaw.search.summary.estimates import Estimate
-from shortlaw.search.summary.goodness import Goodness
-from shortlaw.search.trees.likeliest import likeliest_contexts
 
 if TYPE_CHECKING:
-    from shortlaw.api.law import Law
     from shortlaw.plots.canvas import Picture
-    from shortlaw.search.summary.evidence import Saving
     from shortlaw.store.files import PathLike
 
 
-class Searched(NamedTuple):
-    complete_bits: int
-    """Every program that the search covers, up to this length, was run or ruled out."""
-    programs: int
-    """How many distinct programs the dovetailer scored or ruled out."""
-    unresolved: int
-    proved: bool
-    """Whether none that it covers, of any length, has a lower penalised score than the winner."""
-    stopped: str
-    effort: float
-    """Searching with this effort repeats the result."""
-    covers: str
-    """Which programs competed, in words."""
-
-
-class Step(NamedTuple):
-    """A program on the way to the winner. Its data bits come from floats, and are not certified."""
-
-    program: Program
-    data_bits: float
-    effort: float | None = None
+class Result(Findings):
+    """The winner of a search, with what it beat and what was searched. It prints and plots itself."""
 
     @property
-    def total_bits(self) -> int:
-        return self.program.bits + math.ceil(self.data_bits)
-
-    def to_json(self) -> dict[str, Any]:
-        fields = {
-            "program": str(self.program),
-            "program_bits": self.program.bits,
-            "data_bits": self.data_bits,
-        }
-        return (
-            fields
-            | {"total_bits": self.total_bits}
-            | ({} if self.effort is None else {"effort": self.effort})
-        )
-
-
-@dataclass(frozen=True)
-class Tried:
-    """What came of one of the user's own candidates."""
-
-    pattern: str
-    score: Score | None
-    """With the shortest constants in its holes. None if the fit found none that explain the data."""
-    fitted: Program | None = None
-    parameters: tuple[Estimate, ...] = ()
-    fit: Goodness = field(default_factory=Goodness)
-    competed: bool = True
-    """False if it is too long, or no law over the labels."""
-
-    def to_json(self) -> dict[str, Any]:
-        unfilled = dict.fromkeys(["program", "program_bits", "data_bits", "total_bits"])
-        reason = {
-            "status": "impossible",
-            "reason": "the fit found no valid filling that explains every observation",
-        }
-        scored = self.score.to_json() if self.score else unfilled | reason
-        return (
-            {"pattern": self.pattern, "competed": self.competed}
-            | scored
-            | _fit_json(self.fitted, self.parameters, self.fit)
-        )
-
-
-class Baseline(NamedTuple):
-    """A plain law to measure the winner against."""
-
-    name: str
-    program: Program
-    total_bits: int
-    bits_saved: int
-
-
-def _fit_json(fitted: Program | None, parameters: tuple[Estimate, ...], fit: Goodness) -> dict[str, Any]:
-    def text(end: Fraction | None) -> str | None:
-        return None if end is None else decimal_text(end)
-
-    misfits = [one._asdict() | {"low": text(one.low), "high": text(one.high)} for one in fit.misfits]
-    return {
-        "fitted": fitted and str(fitted),
-        "parameters": [estimate._asdict() for estimate in parameters],
-        "fit": {
-            "p_value": fit.p_value,
-            "statistic": fit.statistic,
-            "df": fit.df,
-            "misfits": misfits,
-            "remark": fit.remark or None,
-            "unchecked": fit.unchecked or None,
-        },
-    }
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Result(Score):
-    """The winner of a search, with what it beat and what was searched."""
-
-    fitted: Program
-    """The winner's structure, with each real argument at maximum likelihood."""
-    parameters: tuple[Estimate, ...]
-    fit: Goodness
-    """A check of `fitted` against the data."""
-    predictive: Program
-    """For new data: the best structures refitted and blended, with a small share of `anything`."""
-    baseline: Baseline
-    learned: Step | None
-    """A learned family that did not compete, if it would have won."""
-    tried: tuple[Tried, ...]
-    runners_up: tuple[Score, ...]
-    history: tuple[Step, ...]
-    """Each new leader, with the effort so far."""
-    records: tuple[Step, ...]
-    """Shortest first: each program that spends fewer bits on the data than every shorter one found."""
-    searched: Searched
-    penalty: Fraction
-    omitted: tuple[str, ...] = ()
-    """What Ctrl-C left no time for: the "certificate" of the data bits, or the "summary" with the fit."""
-
-    @property
-    def law(self) -> "Law":
+    def law(self) -> Law:
         """The winner as a distribution; for ordered data, that of the next observation."""
-        from shortlaw.api.law import Law
-
         if not needs_context(self.program.term):
             return Law(self.program)
         return cast(Law, self.predict(program=self.program))
-
-    @cached_property
-    def contexts(self) -> tuple[tuple[str, ...], ...] | None:
-        """For a winner `ctw(d)`: the leaves of its likeliest tree, each with its latest symbol last."""
-        found, labels = likeliest_contexts(self.program.term, self.data), self.data.labels or "01"
-        return None if found is None else tuple(tuple(labels[symbol] for symbol in one) for one in found)
-
-    @property
-    def ranked(self) -> tuple[Step, ...]:
-        """The winner and the runners-up, as a `Run` has them."""
-        return tuple(Step(one.program, one.data_bits or 0.0) for one in (self, *self.runners_up))
-
-    @cached_property
-    def evidence(self) -> "tuple[Saving, ...]":
-        """The data bits that the winner saves on the runner-up, by the values or rows that they come from."""
-        from shortlaw.search.summary.evidence import evidence
-
-        if not self.runners_up or self.omitted:
-            return ()
-        rival = self.runners_up[0]
-        saved = (rival.exact_data_bits or 0) - (self.exact_data_bits or 0)
-        return evidence(self.program.term, rival.program.term, self.data, nearest(Fraction(saved)))
 
     def plot_search(self, path: "PathLike | None" = None, *, force: bool = False) -> "Picture":
         """The frontier, the history and the evidence, as a matplotlib figure. `path` saves it too."""
@@ -185,28 +35,7 @@ class Result(Score):
         return self.fitted
 
     def __str__(self) -> str:
-        from shortlaw.api.wording import result_text
-
         return result_text(self)
 
     def _repr_html_(self) -> str:
-        from shortlaw.api.wording import result_html
-
         return result_html(self)
-
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {
-            **_fit_json(self.fitted, self.parameters, self.fit),
-            "predictive": str(self.predictive),
-            "baseline": self.baseline._asdict() | {"program": str(self.baseline.program)},
-            "learned": self.learned and self.learned.to_json(),
-            "tried": [one.to_json() for one in self.tried],
-            "labels": self.data.labels and list(self.data.labels),
-            "contexts": self.contexts and list(map(list, self.contexts)),
-            "penalty": float(self.penalty),
-            "runners_up": [score.to_json() for score in self.runners_up],
-            "history": [step.to_json() for step in self.history],
-            "records": [step.to_json() for step in self.records],
-            "searched": self.searched._asdict(),
-            "omitted": list(self.omitted),
-        }

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from shortlaw.api.findings import Searched, Step
 from shortlaw.api.programs import Program
-from shortlaw.api.results import Searched, Step
 from shortlaw.errors import StoreError
 from shortlaw.search.problem import Vocabulary
 from shortlaw.search.summary.evidence import Saving

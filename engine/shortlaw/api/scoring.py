@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from shortlaw.api.checks import whole_from
-from shortlaw.api.programs import Program, ProgramLike
+from shortlaw.api.programs import Law, Program, ProgramLike
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
+from shortlaw.errors import ProgramError
 from shortlaw.machine.exact import run
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 
 if TYPE_CHECKING:
-    from shortlaw.api.law import Law
     from shortlaw.plots.canvas import Picture
     from shortlaw.store.files import PathLike
 
@@ -64,7 +64,7 @@ class Score:
 
     def predict(
         self, inputs: Any = None, *, after: Iterable[Any] = (), program: ProgramLike | None = None
-    ) -> "Law | list[Law]":
+    ) -> Law | list[Law]:
         """The law of the next observation, or of the output at new inputs. Many rows of them give a list.
 
         `after` holds observations that came since the data ended. A search predicts with its `fitted`
@@ -87,9 +87,17 @@ class Score:
 
         `program` draws another law, such as `result.fitted`. `force` replaces any file.
         """
-        from shortlaw.api.pictures import fit_picture
+        from shortlaw.plots.canvas import Heading
+        from shortlaw.plots.fits import fit_picture
 
-        return fit_picture(self if program is None else score(program, self.data), path, force)
+        shown = self if program is None else score(program, self.data)
+        if shown.status is Status.INVALID:
+            raise ProgramError(f"There is no law to plot. The program is invalid: {shown.reason}.")
+        heading = Heading(str(shown.program), f"{shown.n:,} observations. {bits_text(shown)}")
+        picture = fit_picture(shown.program.term, shown.data, heading)
+        if path is not None:
+            picture.save(path, force=force)
+        return picture
 
     def to_json(self) -> dict[str, Any]:
         is_vast = self.data_bits == math.inf
@@ -118,6 +126,30 @@ class Score:
     def __repr__(self) -> str:
         outcome = self.status if self.total_bits is None else f"{self.total_bits} bits in all"
         return f"<{type(self).__name__} {self.program}: {outcome}>"
+
+
+def bits_text(score: Score) -> str:
+    if score.data_bits is None:
+        return f"{score.status}: {score.reason}"
+    if score.data_bits > 1e15:
+        return f"{score.data_bits:.6g} bits in all, of which {score.program_bits} for the program"
+    return f"{sum_text(score)} ({score.data_bits / score.n:,.3f} an observation)"
+
+
+class Total(Protocol):
+    """A score, or a step of a search."""
+
+    @property
+    def program(self) -> Program: ...
+    @property
+    def data_bits(self) -> float | None: ...
+    @property
+    def total_bits(self) -> int | None: ...
+
+
+def sum_text(one: Total) -> str:
+    parts = f"{one.program.bits:,} for the program + {one.data_bits:,.2f} for the data"
+    return f"{one.total_bits:,} bits = {parts}"
 
 
 class TraceRow(NamedTuple):

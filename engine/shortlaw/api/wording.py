@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from shortlaw.api.scoring import Score
+from shortlaw.api.findings import Findings, Searched, Tried
+from shortlaw.api.scoring import bits_text
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import cut, quoted
 from shortlaw.data.observations import Observations
 
 if TYPE_CHECKING:
-    from shortlaw.api.results import Result, Searched, Step, Tried
     from shortlaw.search.summary.estimates import Estimate
     from shortlaw.search.summary.goodness import Goodness, Misfit
 
@@ -83,20 +83,7 @@ def data_text(data: Observations) -> str:
     return " ".join([f"Data: {text}.", *data.assumed])
 
 
-def bits_text(score: Score) -> str:
-    if score.data_bits is None:
-        return f"{score.status}: {score.reason}"
-    if score.data_bits > 1e15:
-        return f"{score.data_bits:.6g} bits in all, of which {score.program_bits} for the program"
-    return f"{sum_text(score)} ({score.data_bits / score.n:,.3f} an observation)"
-
-
-def sum_text(one: "Score | Step") -> str:
-    parts = f"{one.program.bits:,} for the program + {one.data_bits:,.2f} for the data"
-    return f"{one.total_bits:,} bits = {parts}"
-
-
-def result_text(result: "Result") -> str:
+def result_text(result: Findings) -> str:
     rows = _ranking(result)
     room = max(WIDTH - table(_HEADER, rows).index("law"), 20)
     ranking = table(_HEADER, ([*row[:-1], cut(row[-1], room)] for row in rows)) + f"\n  {_FOOTNOTE}"
@@ -105,7 +92,7 @@ def result_text(result: "Result") -> str:
     return "\n\n".join([head, ranking, notes] if result.runners_up else [head, notes])
 
 
-def result_html(result: "Result") -> str:
+def result_html(result: Findings) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
         numbers = "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells[:-1])
         return (
@@ -120,7 +107,7 @@ def result_html(result: "Result") -> str:
     return f"<div>{head}<table>{rows}</table><p><small>{_FOOTNOTE}</small></p><ul>{notes}</ul></div>"
 
 
-def _ranking(result: "Result") -> list[list[str]]:
+def _ranking(result: Findings) -> list[list[str]]:
     return [
         [
             f"{s.total_bits:,}",
@@ -133,7 +120,7 @@ def _ranking(result: "Result") -> list[list[str]]:
     ]
 
 
-def result_notes(result: "Result") -> list[str]:
+def result_notes(result: Findings) -> list[str]:
     baseline = result.baseline
     notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
     notes += [_contexts_text(result.contexts)] if result.contexts else []
@@ -200,7 +187,7 @@ def _misfit_text(misfit: "Misfit") -> str:
     return f"{misfit.observed:,} observations {place}, against {misfit.expected:,.0f} expected"
 
 
-def _tried_text(tried: "Tried", result: "Result") -> str:
+def _tried_text(tried: Tried, result: Findings) -> str:
     start, score = f"Tried {cut(tried.pattern, 80)}:", tried.score
     if score is None:
         return f"{start} the fit found no valid filling that explains every observation."
@@ -214,7 +201,7 @@ def _tried_text(tried: "Tried", result: "Result") -> str:
     return text + (f"; fitted: {_estimates_text(tried.parameters)}." if tried.parameters else ".")
 
 
-def searched_text(searched: "Searched", penalty: Fraction) -> str:
+def searched_text(searched: Searched, penalty: Fraction) -> str:
     programs = _counted(searched.programs, "program")
     text = f"Searched: {searched.covers}, every one up to {searched.complete_bits} bits ({programs}"
     text += f", {searched.unresolved:,} still unresolved)." if searched.unresolved else ")."

@@ -9,8 +9,8 @@ from jinja2 import Environment, StrictUndefined
 from shortlaw.api.programs import Program
 from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
-from shortlaw.api.scoring import Score
-from shortlaw.api.wording import bits_text, data_text, result_notes, sum_text
+from shortlaw.api.scoring import Score, bits_text, sum_text
+from shortlaw.api.wording import data_text, result_notes
 from shortlaw.errors import InputError
 from shortlaw.plots.canvas import Picture
 from shortlaw.plots.files import check_page

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
-from shortlaw.api.results import Result, Step
+from shortlaw.api.findings import Step
+from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
-from shortlaw.api.wording import WIDTH, paragraph, searched_text, sum_text, table
+from shortlaw.api.scoring import sum_text
+from shortlaw.api.wording import WIDTH, paragraph, searched_text, table
 from shortlaw.data.messages import cut, listed, printable, quoted
 from shortlaw.report.terminal import anatomy_text
 

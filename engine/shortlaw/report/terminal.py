@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from shortlaw.api.programs import Part, Program
-from shortlaw.api.scoring import Score, TraceRow
-from shortlaw.api.wording import bits_text, data_text, paragraph, table
+from shortlaw.api.scoring import Score, TraceRow, bits_text
+from shortlaw.api.wording import data_text, paragraph, table
 from shortlaw.data.messages import cut, quoted
 from shortlaw.data.observations import Observations
 

@@ -1,22 +1,19 @@
-"""A program as a frozen distribution, with the methods of `scipy.stats`."""
+"""A term as a frozen distribution, with the methods of `scipy.stats`."""
 
 import math
-from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shortlaw.api.checks import whole_from
-from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.errors import InputError, ProgramError
 from shortlaw.language.needs import varies
-from shortlaw.machine.frozen.labels import given_a_label
-from shortlaw.machine.frozen.law import Frozen
+from shortlaw.language.terms import Term
 from shortlaw.machine.frozen.logs import Floats
-from shortlaw.machine.sampling import draw
 
 Values = Any
 """A float for a scalar, and otherwise an array of the same shape."""
@@ -26,18 +23,14 @@ _INVERTED = frozenset({"largest", "smallest", "tilt", "truncate"})
 """The sampler may draw these by inverting in balls, which is far slower than in floats."""
 
 
-class Law:
-    """The law of a program, given as a `Program`, as source text or as the path of a `.law` file.
+class Distribution:
+    """All of `Law` that needs only a term. Raises ProgramError if that is invalid, or cannot be settled."""
 
-    It may have a density, atoms, or both. `labels` are what the values 0, 1, ... stand for, and then it has
-    all its mass on those. A program from a result brings its own.
-    Raises ProgramError if the program is invalid, or its law cannot be settled.
-    """
+    def __init__(self, term: Term, labels: tuple[str, ...] | None) -> None:
+        from shortlaw.machine.frozen.labels import given_a_label
+        from shortlaw.machine.frozen.law import Frozen
 
-    def __init__(self, program: ProgramLike, labels: Iterable[str] | None = None) -> None:
-        self.program = Program.of(program)
-        self.labels = self.program.labels if labels is None else tuple(labels)
-        self._term = self.program.term
+        self._term, self.labels = term, labels
         if varies(self._term):
             raise ProgramError(
                 "This program's law changes from row to row. Use predict() on a result or a score."
@@ -99,6 +92,8 @@ class Law:
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = None) -> Values:
         """Independent draws, as floats."""
+        from shortlaw.machine.sampling import draw
+
         sizes = () if size is None else size if isinstance(size, tuple | list) else (size,)
         shape = tuple(whole_from(0, "size", length) for length in sizes)
         rng, count = np.random.default_rng(random_state), math.prod(shape)
@@ -171,31 +166,6 @@ class Law:
         if func is None and (low, high) == (-math.inf, math.inf):
             return self.mean()
         return self._frozen.expect(partial(_applied, func or np.asarray), low, high, conditional)
-
-    @cached_property
-    def formula(self) -> str | None:
-        """The density or the masses, where they have a closed form."""
-        return Program(self._term).formula
-
-    @cached_property
-    def latex(self) -> str | None:
-        return Program(self._term).latex
-
-    def _repr_latex_(self) -> str | None:
-        return self.latex and f"$\\displaystyle {self.latex}$"
-
-    def __repr__(self) -> str:
-        labels = "" if self.labels is None else f", labels={self.labels!r}"
-        return f"Law({str(self.program)!r}{labels})"
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Law) and (self.program, self.labels) == (other.program, other.labels)
-
-    def __hash__(self) -> int:
-        return hash((self.program, self.labels))
-
-    def __reduce__(self) -> tuple[type["Law"], tuple[Program, tuple[str, ...] | None]]:
-        return Law, (self.program, self.labels)
 
     def _numbers(self, x: ArrayLike) -> Floats:
         """A label stands for its number."""
