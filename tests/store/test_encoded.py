@@ -5,7 +5,9 @@ import zlib
 from dataclasses import replace
 from fractions import Fraction
 from hashlib import sha256
+from itertools import count
 from random import Random
+from types import SimpleNamespace
 
 import mpmath
 import numpy as np
@@ -13,6 +15,7 @@ import pandas as pd
 import pytest
 
 import shortlaw
+from shortlaw.report import progress
 from shortlaw.store import chances, messages
 from shortlaw.store.header import packed, unpacked
 
@@ -263,3 +266,63 @@ def test_padding_buys_a_slow_program_no_time():
         shortlaw.decode(
             packed(replace(header, n=400, program=slow.term), message + bytes(9000)), steps=20_000
         )
+
+
+VARYING = [
+    "normal(past(1), 1)",
+    "normal(past(2) / 2 + sin(t), 3 + x)",
+    "round(student(3, x, 2), 0.5)",
+    "mix(x / 9, gamma(2, x + 1), mix(1/2, exactly(0.25), laplace(past(1), 5)))",
+    "if past(1) < x then truncate(normal(x, 4), -30, 30) else 2 * logistic(past(1), 1)",
+    "clip(largest(3, cauchy(x, 1)), -40, 40)",
+]
+
+
+def on_machine(monkeypatch, in_floats):
+    monkeypatch.setattr(messages._Rows, "gains_from_floats", lambda _: in_floats)
+
+
+@pytest.mark.parametrize("places", [2, 9])
+@pytest.mark.parametrize("program", VARYING)
+def test_floats_write_and_read_the_bytes_of_the_exact_machine(program, places, monkeypatch):
+    rng = np.random.default_rng(places)
+    inputs, values = {"x": rng.uniform(1, 8, 120).round(2)}, rng.normal(3, 4, 120).round(places)
+    values = (2 * values).round() / 2 if "round" in program else np.where(values < -1, 0.25, values)
+    data = shortlaw.observe(values, given=inputs, ordered=True, resolution=f"1e-{places}")
+    monkeypatch.setattr("shortlaw.store.encoded._FEW_CHANCES", 3000)  # So that nine places have flat ranges.
+    on_machine(monkeypatch, False)
+    content = shortlaw.encode(data, program)
+    on_machine(monkeypatch, True)
+    assert shortlaw.encode(data, program) == content
+    assert shortlaw.decode(content, inputs).values == values.tolist()
+
+
+@pytest.mark.parametrize("bits", [22, 36, 48])
+def test_so_they_do_where_floats_cannot_round_some_chances(bits, monkeypatch):
+    values, contents = drawn("poisson(60)", 100), []
+    monkeypatch.setattr("shortlaw.store.header.Header.chance_bits", bits)
+    for in_floats in (False, True):
+        on_machine(monkeypatch, in_floats)
+        contents.append(shortlaw.encode(values, "negbinomial(past(1), 1/2)", ordered=True))
+    assert contents[0] == contents[1]
+    assert shortlaw.decode(contents[0]).values == list(values)
+
+
+def test_a_file_that_needs_floats_to_stay_within_its_steps_is_read_with_them(monkeypatch):
+    on_machine(monkeypatch, False)
+    values = drawn("normal(0, 1)", 300)
+    content = shortlaw.encode(values, "student(3, past(1) / t, 1)", ordered=True)
+    assert shortlaw.decode(content, steps=3000).data == shortlaw.decode(content).data
+
+
+def test_long_work_says_how_far_it_is(monkeypatch, capsys):
+    values, calls = [0, 1, 1] * 400, []
+    content = shortlaw.encode(values, "bernoulli(2/3)", on_rows=lambda *both: calls.append(both))
+    assert (calls[0], calls[-1]) == ((0, 1200), (1200, 1200)) and calls == sorted(calls)
+    monkeypatch.setattr(progress, "_MANY_ROWS", 1000)
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=count(0, 100).__next__))
+    with progress.row_progress("Decoding") as on_rows:
+        shortlaw.decode(content, on_rows=on_rows)
+    # 256 rows take 100 s.
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[:2] == ["Decoding 1,200 rows.", "Decoding: 512 of 1,200 rows, about 0:04:29 left."]

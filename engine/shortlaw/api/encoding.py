@@ -6,6 +6,8 @@ from functools import cached_property
 from inspect import signature
 from typing import Any
 
+import numpy as np
+
 from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.api.scoring import score
@@ -14,12 +16,20 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input
 from shortlaw.data.values import observe, observe_inputs
 from shortlaw.errors import DataError, InputError, ProgramError
+from shortlaw.language.needs import varies
 from shortlaw.machine.exact.run import DEFAULT_STEPS
+from shortlaw.machine.fast.compiler import runs_by_row
+from shortlaw.machine.fast.jit import is_compiled
+from shortlaw.machine.fast.kernels import log_masses
+from shortlaw.machine.grouping import grouped, rows_of
 from shortlaw.store.encoded import check_encodable, decoded, encoded
 from shortlaw.store.header import unpacked
+from shortlaw.store.messages import OnRows
 
 _CERTIFIED_CELLS = 50_000
 """With more distinct cells, certifying a score would take longer than encoding does."""
+_CERTIFIED_ROWS, _CERTIFIED_ROWS_UNLESS_COMPILED = 2000, 9000
+"""Likewise for the rows of a law that varies, if the fast machine is compiled already and if it is not."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,13 +59,14 @@ def encode(
     steps: int = DEFAULT_STEPS,
     may_round: bool = False,
     drop_incomplete: bool = False,
+    on_rows: OnRows = None,
     **options: Any,
 ) -> bytes:
     """The bytes of an encoded file. Without a program, it uses the one that `discover` finds.
 
     The options are those of `discover`. Values may be rounded only if `resolution` is given or, for
     `Observations` that were rounded already, if `may_round` is set. A value whose row lacks an input is left
-    out only with `drop_incomplete`.
+    out only with `drop_incomplete`. `on_rows(done, total)` is called as the rows are written.
     """
     data_names = options.keys() & signature(observe).parameters.keys()
     data_options = {name: options.pop(name) for name in data_names}
@@ -75,20 +86,30 @@ def encode(
         from shortlaw.api.discovery import discover
 
         result = discover(data, **options)
-        return encoded(data, result.program.term, result.data_bits or 0.0, steps)
+        return encoded(data, result.program.term, result.data_bits or 0.0, steps, on_rows)
     if options:
         raise InputError(f"With a program there is no search, so leave out {listed(sorted(options))}.")
     chosen = Program.over(program, data)
-    return encoded(data, chosen.term, _data_bits(chosen, data, steps), steps)
+    return encoded(data, chosen.term, _data_bits(chosen, data, steps), steps, on_rows)
+
+
+def _has_many_laws(program: Program, data: Observations) -> bool:
+    if not (data.n > _CERTIFIED_ROWS and varies(program.term) and runs_by_row(program.term)):
+        return False
+    rows = rows_of(data)
+    cases = len(grouped(program.term, rows, np.arange(len(rows.places)), by_outcome=True).members)
+    return cases > _CERTIFIED_ROWS_UNLESS_COMPILED or (cases > _CERTIFIED_ROWS and is_compiled(log_masses))
 
 
 def _data_bits(program: Program, data: Observations, steps: int) -> float:
-    if len(data.cells) > _CERTIFIED_CELLS:
+    """Only their whole part matters, so floats serve where they settle that."""
+    has_many_cells = len(data.cells) > _CERTIFIED_CELLS
+    if has_many_cells or _has_many_laws(program, data):
         from shortlaw.search.problem import Problem
 
         problem = Problem(data)
         low, high, _ = problem.enclose(program.term)
-        if problem.is_narrow(low, high):
+        if (has_many_cells and problem.is_narrow(low, high)) or low // 1 == high // 1:
             return (low + high) / 2
     scored = score(program, data, steps=steps)
     if scored.data_bits is None:
@@ -98,11 +119,19 @@ def _data_bits(program: Program, data: Observations, steps: int) -> float:
     return scored.data_bits
 
 
-def decode(content: bytes, inputs: Any = None, *, steps: int = DEFAULT_STEPS, **file_options: Any) -> Decoded:
+def decode(
+    content: bytes,
+    inputs: Any = None,
+    *,
+    steps: int = DEFAULT_STEPS,
+    on_rows: OnRows = None,
+    **file_options: Any,
+) -> Decoded:
     """Undoes `encode`. Raises StoreError if the bytes are damaged.
 
     Data that was encoded with `given` needs the same `inputs`: a frame, a dict, an array, or the path of a
-    file, which `header`, `decimal`, `encoding` and `sheet` describe as for `read`.
+    file, which `header`, `decimal`, `encoding` and `sheet` describe as for `read`. `on_rows(done, total)` is
+    called as the rows are read, and first with 0.
     """
     if not isinstance(content, bytes | bytearray | memoryview):
         raise InputError("`decode` takes the bytes of an encoded file, as from Path(name).read_bytes().")
@@ -110,7 +139,7 @@ def decode(content: bytes, inputs: Any = None, *, steps: int = DEFAULT_STEPS, **
     names = header.inputs.names if header.inputs else ()
     counts = (header.inputs.counted_by,) if header.inputs and header.inputs.counted_by else ()
     given = _inputs(inputs, (*names, *counts), file_options) if names else ()
-    data = decoded(header, message, given, whole_from(1, "steps", steps))
+    data = decoded(header, message, given, whole_from(1, "steps", steps), on_rows)
     return Decoded(
         Program(header.program, names, header.labels, tuple(one.labels for one in data.inputs)), data
     )

@@ -1,6 +1,7 @@
 """The commands for encoded files."""
 
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import islice
 from typing import Annotated, Any
@@ -32,7 +33,7 @@ def encode(
     ] = False,
 ) -> None:
     """Write a column as its shortest program and the bits of the data under it."""
-    from shortlaw.report.progress import live_progress
+    from shortlaw.report.progress import live_progress, row_progress
     from shortlaw.report.terminal import encoding_text
     from shortlaw.store.header import is_encoded_file, unpacked
 
@@ -45,10 +46,9 @@ def encode(
     observations = data.read()
     how: dict[str, Any] = {"steps": options.step_budget(steps), "may_round": data.resolution is not None}
     how["drop_incomplete"] = drop_incomplete
-    if program is None:
-        with live_progress(observations) as progress:
-            content = shortlaw.encode(observations, progress=progress, **how, **search.keywords())
-    else:
+    with ExitStack() as searching, row_progress("Encoding", searching.close) as how["on_rows"]:
+        if program is None:
+            how |= search.keywords() | {"progress": searching.enter_context(live_progress(observations))}
         content = shortlaw.encode(observations, program, **how)
     write_output(out, [content], is_encoded_file, force)
     print(encoding_text(*unpacked(content), len(content), observations), file=sys.stderr)
@@ -70,9 +70,12 @@ def decode(
 ) -> None:
     """Write the column that an encoded file holds, as CSV."""
     from shortlaw.data.writing import csv_lines
+    from shortlaw.report.progress import row_progress
 
     check_output(out, [file, inputs])
-    data = shortlaw.decode(read_bytes(file), inputs, steps=options.step_budget(steps), **asdict(reading)).data
+    how: dict[str, Any] = asdict(reading) | {"steps": options.step_budget(steps)}
+    with row_progress("Decoding") as how["on_rows"]:
+        data = shortlaw.decode(read_bytes(file), inputs, **how).data
     lines = csv_lines(data, verbatim=verbatim, terminal=out == "-" and sys.stdout.isatty())
     blocks = iter(lambda: "".join(line + "\n" for line in islice(lines, _LINES_A_WRITE)), "")
     write_output(out, (block.encode("utf-8", "backslashreplace") for block in blocks), None, force)

@@ -20,7 +20,7 @@ from shortlaw.machine.grouping import rows_of
 from shortlaw.store.chances import NoMass, Tie, Unsettled
 from shortlaw.store.fingerprints import cells_digest, inputs_digest
 from shortlaw.store.header import CHECK_BYTES, OFFSETS, Header, Inputs, damaged, most_rows, packed
-from shortlaw.store.messages import cells_of, message_of
+from shortlaw.store.messages import OnRows, cells_of, message_of
 
 _FEW_CHANCES = 30_000
 """Up to so many chances, flat ranges would save too little time to be worth a bit."""
@@ -36,7 +36,7 @@ def check_encodable(data: Observations, program: Term | None = None) -> None:
         raise DataError(f"The data has {data.n:,} observations, and a file of its kind can hold {most:,}.")
 
 
-def encoded(data: Observations, program: Term, data_bits: float, steps: int) -> bytes:
+def encoded(data: Observations, program: Term, data_bits: float, steps: int, on_rows: OnRows = None) -> bytes:
     """`data_bits` is the program's score. It only decides how much time flat ranges may save."""
     check_encodable(data, program)
     rows = rows_of(data)
@@ -58,7 +58,9 @@ def encoded(data: Observations, program: Term, data_bits: float, steps: int) -> 
         check=cells_digest(data.cells, places)[:CHECK_BYTES],
     )
     for flatness in _flatnesses(header, data.n if varies(program) else len(data.cells)):
-        header, message = _written(replace(header, flatness=flatness), inputs, data.cells, places, steps)
+        header, message = _written(
+            replace(header, flatness=flatness), inputs, data.cells, places, steps, on_rows
+        )
         if 8 * (len(message) - 1) <= data_bits + _SPARE_BITS:
             break
     return packed(header, message)
@@ -87,11 +89,11 @@ def _flatnesses(header: Header, questions: int) -> list[int]:
 
 
 def _written(
-    header: Header, inputs: Sequence[Input], cells: Sequence[int], places: Places, steps: int
+    header: Header, inputs: Sequence[Input], cells: Sequence[int], places: Places, steps: int, on_rows: OnRows
 ) -> tuple[Header, bytes]:
     while True:
         try:
-            return header, message_of(header, inputs, partial(_in_order, cells, places), steps)
+            return header, message_of(header, inputs, partial(_in_order, cells, places), steps, on_rows)
         except (Invalid, NoMass) as fault:
             raise ProgramError(f"The program cannot encode the data: {fault}.") from None
         except Unsettled as fault:
@@ -108,13 +110,15 @@ def _in_order(cells: Sequence[int], places: Places) -> Iterator[int]:
         yield from map(cells.__getitem__, places[start : start + _BLOCK].tolist())
 
 
-def decoded(header: Header, message: bytes, given: Sequence[Input], steps: int) -> Observations:
+def decoded(
+    header: Header, message: bytes, given: Sequence[Input], steps: int, on_rows: OnRows = None
+) -> Observations:
     """`given` has all the rows of the inputs' file in which no input is missing. Any counts come last."""
     inputs = _lined_up(given, header.inputs, header.n) if header.inputs else ()
     blank = Observations((), (), ordered=header.ordered, rows=Rows(np.zeros(0, np.int64), inputs=inputs))
     try:
         check_needs(header.program, blank)
-        column = cells_of(header, inputs, message, steps)
+        column = cells_of(header, inputs, message, steps, on_rows)
     except ProgramError:
         raise damaged("its program reads what the data does not have") from None
     except (CodeError, Invalid, NoMass) as fault:

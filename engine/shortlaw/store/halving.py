@@ -10,9 +10,9 @@ from shortlaw.coding.arithmetic import WHOLE, Decoder, Encoder
 from shortlaw.coding.bits import CodeError
 from shortlaw.store.chances import Chances
 
-_LEAST_SHARE = 1 << 80
+LEAST_SHARE = 1 << 80
 """A smaller share goes to the coder before it is split again."""
-_NARROWEST_FLAT = 16
+NARROWEST_FLAT = 16
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ class Halving:
         low, high, start, size = node.low, node.high, node.start, node.size
         if high - low == 1:
             node.halves = ()
-        elif size < _LEAST_SHARE:
+        elif size < LEAST_SHARE:
             node.halves, node.sequel = (), _Range(low, high, 0, WHOLE)
         else:
             middle = (low + high) // 2
@@ -58,7 +58,7 @@ class Halving:
         slack = one >> self._flatness
         return (
             self._flatness > 0
-            and high - low >= _NARROWEST_FLAT
+            and high - low >= NARROWEST_FLAT
             and abs(4 * chance - 2 * one) <= slack
             and all(
                 abs(self.chances.against_mean(cell, low, high) - one) <= slack for cell in (low, high - 1)

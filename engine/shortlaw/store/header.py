@@ -61,6 +61,10 @@ class Header:
         return -self.has_negatives << self.depth, 1 << self.depth
 
     @property
+    def symbols(self) -> int | None:
+        return len(self.labels) if self.labels else None
+
+    @property
     def chance_bits(self) -> int:
         """Enough that rounding every chance costs the whole message a fifth of a bit at most."""
         low, high = self.cells

@@ -3,10 +3,12 @@
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, MutableSequence, Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from itertools import repeat
+from math import prod
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from flint import ctx
+from flint import ctx, fmpq
 from numpy.typing import NDArray
 
 from shortlaw.coding.arithmetic import Decoder, Encoder
@@ -14,24 +16,35 @@ from shortlaw.data.rows import Input
 from shortlaw.language.primitives import INPUT, PAST, TIME
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.reals import rational
-from shortlaw.store.chances import Blurred, Chances, Gauge
+from shortlaw.machine.fast.jit import is_compiled, is_loaded
+from shortlaw.machine.fast.kernels import log_masses
+from shortlaw.store.chances import Blurred, Chances, Gauge, Tie, Unsettled
+from shortlaw.store.float_halving import FloatHalving, suits_floats
 from shortlaw.store.halving import Halving
 from shortlaw.store.header import Header
 
 T = TypeVar("T")
+OnRows = Callable[[int, int], None] | None
+"""Hears how many rows are done, and how many there are. The count starts again with each pass."""
 
 _MOST_MASSES, _MOST_UNFOLDED = 400_000, 1_000_000
 """The laws that are kept are dropped once they hold so many masses, or took so many steps to unfold."""
 _MOST_VALUES, _INTEGER_BITS = 10_000, 62
+_ROWS_A_REPORT = 256
+_A_LAW, _A_CELL, _A_FLOAT_ROW, _LOADING, _COMPILING = 300, 40, 10, 600_000, 3_000_000
+"""Rough costs in microseconds: a new law and a new cell of it on the exact machine; a row in floats.
+
+Compiling takes longer than this, but it is done once for all later work.
+"""
 
 
 class _Rows:
     """Gives each row its law, and keeps those that later rows can use again."""
 
-    def __init__(self, header: Header, inputs: Sequence[Input], gauge: Gauge) -> None:
+    def __init__(self, header: Header, inputs: Sequence[Input], gauge: Gauge, on_rows: OnRows) -> None:
         self._header, self._gauge, self._width = header, gauge, rational(header.resolution)
-        symbols = len(header.labels) if header.labels else None
-        self._context = Context(symbols, self._width, inputs, header.ordered)
+        self._inputs, self._on_rows = inputs, on_rows
+        self._context = Context(header.symbols, self._width, inputs, header.ordered)
         self._value = lru_cache(_MOST_VALUES)(lambda cell: cell * self._width)
         self._laws: dict[Hashable, Halving] = {}
         self._most_masses = _MOST_MASSES // (1 + (header.depth + gauge.precision) // 256)
@@ -41,7 +54,8 @@ class _Rows:
         )
         lags = {node.args[0].value for node in nodes if node.primitive is PAST and self._repeats}
         self._lags = sorted({int(lag) for lag in lags if 1 <= lag <= header.n})
-        self._columns = [inputs[place].places for place in {n.value for n in nodes if n.primitive is INPUT}]
+        read = [inputs[place] for place in {n.value for n in nodes if n.primitive is INPUT}]
+        self._columns, self._input_cases = [one.places for one in read], prod(len(one.values) for one in read)
         # Machine integers hold the cells of nearly all data, in a fifth of the memory.
         self.cells: MutableSequence[int] = array("q") if header.depth < _INTEGER_BITS else []
 
@@ -53,56 +67,111 @@ class _Rows:
             *[column[row] for column in self._columns],
         )
 
-    def laws(self) -> Iterator[Halving]:
-        """The law of each row. Before it asks for the next, the caller adds the row's cell to `cells`."""
+    def gains_from_floats(self) -> bool:
+        """Either way gives the same bytes, so this may depend on what is compiled."""
+        n, size = self._header.n, self._header.cells[1] - self._header.cells[0]
+        laws = min(n, self._input_cases * size ** min(len(self._lags), 32)) if self._repeats else n
+        saving = _A_LAW * laws + _A_CELL * min(n, laws * size) - _A_FLOAT_ROW * n
+        if saving > _COMPILING or is_loaded(log_masses):
+            return saving > _LOADING / 20
+        return saving > _LOADING and is_compiled(log_masses)
+
+    def _exact_law(self) -> Halving:
         gauge, header = self._gauge, self._header
-        for _ in range(header.n):
-            if gauge.masses > self._most_masses or (gauge.varies and gauge.unfolded > _MOST_UNFOLDED):
-                self._laws, gauge.masses, gauge.unfolded = {}, 0, 0
-            likeness = self._likeness() if gauge.varies and self._repeats else ()
-            if (law := self._laws.get(likeness)) is None:
-                law = Halving(Chances(gauge, self._context), *header.cells, gauge.bits, header.flatness)
-                if self._repeats:
-                    self._laws[likeness] = law
-            yield law
-            if gauge.varies:
-                self._context.observe(self._value(self.cells[-1]), law.chances.reached)
+        if gauge.masses > self._most_masses or (gauge.varies and gauge.unfolded > _MOST_UNFOLDED):
+            self._laws, gauge.masses, gauge.unfolded = {}, 0, 0
+        likeness = self._likeness() if gauge.varies and self._repeats else ()
+        if (law := self._laws.get(likeness)) is None:
+            law = Halving(Chances(gauge, self._context), *header.cells, gauge.bits, header.flatness)
+            if self._repeats:
+                self._laws[likeness] = law
+        return law
+
+    def _exact_law_out_of_turn(self) -> Halving:
+        self._context.recall(cast(list[fmpq], _History(self.cells, self._value)))
+        self._context.row = len(self.cells)
+        return self._exact_law()
+
+    def laws(self, in_floats: bool) -> Iterator[Halving | FloatHalving]:
+        """The law of each row. Before it asks for the next, the caller adds the row's cell to `cells`."""
+        gauge, n = self._gauge, self._header.n
+        if in_floats:
+            floats = FloatHalving(
+                self._header, self._inputs, float(gauge.offset), self._exact_law_out_of_turn
+            )
+        for done in range(0, n, _ROWS_A_REPORT):
+            if self._on_rows:
+                self._on_rows(done, n)
+            if in_floats:
+                yield from repeat(floats, min(n - done, _ROWS_A_REPORT))
+                continue
+            for _ in range(min(n - done, _ROWS_A_REPORT)):
+                yield (law := self._exact_law())
+                if gauge.varies:
+                    self._context.observe(self._value(self.cells[-1]), law.chances.reached)
+        if self._on_rows:
+            self._on_rows(n, n)
 
 
-def _passed(header: Header, inputs: Sequence[Input], steps: int, one_pass: Callable[[_Rows, Gauge], T]) -> T:
+class _History:
+    """The values of the cells so far, each worked out only if it is read."""
+
+    def __init__(self, cells: Sequence[int], value: Callable[[int], fmpq]) -> None:
+        self._cells, self._value = cells, value
+
+    def __getitem__(self, row: int) -> fmpq:
+        return self._value(self._cells[row])
+
+
+def _passed(
+    header: Header,
+    inputs: Sequence[Input],
+    steps: int,
+    on_rows: OnRows,
+    one_pass: Callable[[_Rows, Gauge, bool], T],
+) -> T:
     gauge = Gauge(header.program, header.chance_bits, header.offset_number, steps)
+    may_use_floats = gauge.varies and suits_floats(header)
+    in_floats = may_use_floats and _Rows(header, inputs, gauge, None).gains_from_floats()
     with ctx.workprec(gauge.precision):
         while True:
             try:
-                return one_pass(_Rows(header, inputs, gauge), gauge)
+                return one_pass(_Rows(header, inputs, gauge, on_rows), gauge, in_floats)
             except Blurred:
                 gauge.spent = 0
+            except Unsettled as fault:
+                # Floats take no steps. So a file that was written with them may be read only with them.
+                if in_floats or not may_use_floats or isinstance(fault, Tie):
+                    raise
+                gauge.spent, in_floats = 0, True
 
 
 def message_of(
-    header: Header, inputs: Sequence[Input], cells: Callable[[], Iterable[int]], steps: int
+    header: Header, inputs: Sequence[Input], cells: Callable[[], Iterable[int]], steps: int, on_rows: OnRows
 ) -> bytes:
     """A decoder does the same work under the same limit, so what is written here can be read."""
 
-    def write(rows: _Rows, gauge: Gauge) -> bytes:
+    def write(rows: _Rows, gauge: Gauge, in_floats: bool) -> bytes:
         encoder = Encoder()
         gauge.progress = lambda: (len(rows.cells), encoder.bits)
-        for law, cell in zip(rows.laws(), cells(), strict=True):
+        for law, cell in zip(rows.laws(in_floats), cells(), strict=True):
             law.write(cell, encoder)
             rows.cells.append(cell)
         return encoder.finish()
 
-    return _passed(header, inputs, steps, write)
+    return _passed(header, inputs, steps, on_rows, write)
 
 
-def cells_of(header: Header, inputs: Sequence[Input], message: bytes, steps: int) -> NDArray[Any]:
+def cells_of(
+    header: Header, inputs: Sequence[Input], message: bytes, steps: int, on_rows: OnRows
+) -> NDArray[Any]:
     """The cell of each row."""
 
-    def read(rows: _Rows, gauge: Gauge) -> NDArray[Any]:
+    def read(rows: _Rows, gauge: Gauge, in_floats: bool) -> NDArray[Any]:
         decoder = Decoder(message)
         gauge.progress = lambda: (len(rows.cells), decoder.bits)
-        for law in rows.laws():
+        for law in rows.laws(in_floats):
             rows.cells.append(law.read(decoder))
         return np.asarray(rows.cells, np.int64 if header.depth < _INTEGER_BITS else object)
 
-    return _passed(header, inputs, steps, read)
+    return _passed(header, inputs, steps, on_rows, read)

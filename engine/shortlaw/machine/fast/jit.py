@@ -58,6 +58,11 @@ def kernel(function: F) -> F:
     return cast(F, _Kernel(function, nogil=True, forceinline=False))
 
 
+def is_loaded(function: Any) -> bool:
+    """Whether a kernel has been called in this process."""
+    return bool(function.is_loaded)
+
+
 def is_compiled(function: Any) -> bool:
     """Whether all the code that a kernel runs is loaded, or on the disk."""
     return all(one.is_loaded or one.entry.is_sound() for one in (function, *function.links))
@@ -202,8 +207,8 @@ class _Kernel(_Stored):
             self.entry.give_up(error)
             self._dispatcher = self.jit()
             return self._dispatcher(*arguments, **keywords)
-        if len(self._dispatcher.signatures) != self._signatures:
-            self._signatures = len(self._dispatcher.signatures)
+        if len(self._dispatcher.overloads) != self._signatures:
+            self._signatures = len(self._dispatcher.overloads)
             self.entry.seal()
         return result
 

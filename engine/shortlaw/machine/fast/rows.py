@@ -31,7 +31,7 @@ ROW = np.dtype(
 Arrays = tuple[Records, Floats, Floats, Records]
 """The rows; the inputs' values and their errors, by row and column; and the code of `anything`."""
 
-_EARLY = INVALID + 1
+EARLY = INVALID + 1
 """The state of a run that reads before the first observation."""
 
 
@@ -65,10 +65,10 @@ def row_nats(
         program = code[starts[shapes[i]] : starts[shapes[i] + 1]]
         for j in range(len(chosen)):
             row = rows[chosen[j]]
-            state = _run(nodes, program, values[i], errors[i], arrays, chosen[j], direction)
+            state = run_row(nodes, program, values[i], errors[i], arrays, chosen[j], direction)
             work += 2 * len(program) + 6
-            if state in (VALID, _EARLY) or (direction > 0 and state == DOUBTFUL):
-                own, root = (spare, len(spare) - 1) if state == _EARLY else (nodes, len(program) - 1)
+            if state in (VALID, EARLY) or (direction > 0 and state == DOUBTFUL):
+                own, root = (spare, len(spare) - 1) if state == EARLY else (nodes, len(program) - 1)
                 low, high = (
                     row.low - direction * row.edge_error,
                     math.inf if row.is_tail else row.high + direction * row.edge_error,
@@ -85,7 +85,7 @@ def row_nats(
 
 
 @inlined
-def _run(
+def run_row(
     nodes: Records, code: Records, values: Floats, errors: Floats, arrays: Arrays, row: int, direction: float
 ) -> int:
     """Fills `nodes` for one row, and returns the program's state there."""
@@ -104,7 +104,7 @@ def _run(
         else:
             state = _read(nodes, node, instruction, arrays, row, direction)
             if state != VALID:
-                is_sure = (is_clean or state != _EARLY) and not _may_be_skipped(nodes, code, place)
+                is_sure = (is_clean or state != EARLY) and not _may_be_skipped(nodes, code, place)
                 return state if is_sure or direction == ESTIMATE else UNKNOWN
             if instruction.op >= Opcode.IF_LESS and not node.value:
                 place = instruction.c
@@ -125,7 +125,7 @@ def _read(nodes: Records, node: Any, instruction: Any, arrays: Arrays, row: int,
         if state != VALID:
             return max(state, UNKNOWN)
         if lag.value > row:
-            return _EARLY
+            return EARLY
         node.value, node.error = arrays[0][row - int(lag.value)].value, arrays[0][row - int(lag.value)].error
     else:
         x, y = nodes[instruction.a], nodes[instruction.b]
