@@ -6,6 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 from shortlaw import InputError, information
+from shortlaw.information.hypotheses import ChiSquared
 
 DIE = np.full(6, 1 / 6), np.arange(1, 7)
 
@@ -99,3 +100,9 @@ def test_the_empty_cell_test_sees_a_comb_that_coarse_cells_hide():
     assert decision.rejects
     assert decision.statistic == pytest.approx(math.cosh(0.9) - 1, abs=0.05)  # (4.21)
     assert not information.variation_test(np.bincount(comb // 400), np.ones(10), 0.2).rejects
+
+
+@pytest.mark.parametrize("df", [1, 2, 7, 30, 5001])
+@pytest.mark.parametrize("share", [0, 1e-9, 0.5, 1, 1.2, 8, math.inf])
+def test_the_tail_of_chi_squared(df, share):
+    assert ChiSquared(share * df, df).p_value == pytest.approx(stats.chi2.sf(share * df, df), 1e-9, 1e-300)

@@ -201,10 +201,11 @@ def _run() -> None:
 def main() -> None:
     # Nothing here gains from threaded linear algebra, and starting its threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["SHORTLAW_COMMAND"] = "1"  # This process and its workers run nothing else.
     # Collecting the compiler's objects one by one at exit would take longer than many a command.
     atexit.register(gc.freeze)
     # Imports and large files make many objects that all stay alive, so frequent collections find nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a label's letters.
     try:

@@ -65,6 +65,8 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, str | None]:
 
 
 def _likeliest_encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # With zeros it may be UTF-16.
+        return "utf-8"
     import chardet
 
     guesses = chardet.detect_all(

@@ -46,9 +46,13 @@ class ChiSquared(NamedTuple):
     @property
     def p_value(self) -> float:
         """By the limit law of Theorem 4.2. With no degree of freedom nothing can fail, and it is 1."""
-        from scipy.special import chdtrc
-
-        return float(chdtrc(self.df, self.statistic)) if self.df > 0 else 1.0
+        half = self.statistic / 2
+        if self.df <= 0 or not 0 < half < math.inf:
+            return float(self.df <= 0 or half <= 0)
+        # The tail is a finite sum, so a short command need not wait for scipy to load.
+        powers = (self.df / 2 - k for k in range(1, self.df // 2 + 1))
+        terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+        return min(math.fsum(terms) + self.df % 2 * math.erfc(math.sqrt(half)), 1.0)
 
 
 def error_bound(bits_saved: float) -> float:

@@ -16,9 +16,12 @@ LN2 = math.log(2)
 
 def divergence_terms(p: ArrayLike, q: ArrayLike) -> Floats:
     """p log2(p / q) for each element, unchecked: 0 where p is 0, and infinite where only q is."""
-    from scipy.special import rel_entr
-
-    return np.asarray(rel_entr(p, q) / LN2)
+    p, q = np.asarray(p, float), np.asarray(q, float)
+    with np.errstate(all="ignore"):
+        # Near 1 the ratio would lose digits, and far from it might overflow.
+        excess = (p - q) / q
+        logs = np.where(np.abs(excess) < 0.5, np.log1p(excess), np.log(p) - np.log(q))
+        return np.asarray(np.where(p == 0, 0.0, p * logs) / LN2)
 
 
 def log2(values: ArrayLike) -> Floats:

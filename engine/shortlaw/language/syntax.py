@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 from functools import cache
+from importlib.util import cache_from_source
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -33,7 +34,9 @@ def suggestion(word: str, known: list[str]) -> str:
 
 @cache
 def _grammar() -> Lark:
-    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", lexer="basic", propagate_positions=True)
+    """Its tables are kept beside the bytecode. Lark builds them again if they are stale or damaged."""
+    options = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
+    return Lark.open("grammar.lark", __file__, cache=cache_from_source(__file__) + ".lark", **options)
 
 
 def read_syntax(text: str) -> Syntax:

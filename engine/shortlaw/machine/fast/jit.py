@@ -6,6 +6,8 @@ numba is imported when the first kernel is called, so a command that calls none 
 import builtins
 import ctypes
 import gc
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, wraps
@@ -18,6 +20,8 @@ from shortlaw.machine.fast.dependencies import Compilable, dependencies, names_i
 from shortlaw.machine.fast.kernel_cache import CacheEntry
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_BLAS = "scipy.linalg.cython_blas"
 
 
 def compiled(function: F) -> F:
@@ -84,13 +88,22 @@ def _numba() -> Any:
 
 
 @contextmanager
-def _no_collections() -> Iterator[None]:
-    """The compiler makes millions of objects, and most of them stay alive."""
+def _in_haste() -> Iterator[None]:
+    """For loading or compiling, which makes millions of objects that mostly stay alive.
+
+    numba also imports scipy's linear algebra, just to see if it is there. No kernel calls that, so the
+    command line hides it meanwhile. Another program's process is left alone.
+    """
     was_enabled = gc.isenabled()
+    hides = os.environ.get("SHORTLAW_COMMAND") == "1" and "scipy.linalg" not in sys.modules
     gc.disable()
+    if hides:
+        sys.modules[_BLAS] = cast(Any, None)
     try:
         yield
     finally:
+        if hides:
+            sys.modules.pop(_BLAS, None)
         if was_enabled:
             gc.enable()
 
@@ -198,7 +211,7 @@ class _Kernel(_Stored):
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if not self.is_loaded:
-            with _no_collections():
+            with _in_haste():
                 self._load()
                 return self(*arguments, **keywords)
         try:
