@@ -137,13 +137,14 @@ def peers(options):
 
 
 def formulas(options):
-    """Our rates are those of the two scoring steps of the formula lane, with the building of its library."""
+    """Our rates are those of the two scoring steps that grow formulas, with the building of the library."""
     from pyoperon.sklearn import SymbolicRegressor
 
-    from shortlaw.search.formulas import growth, library, residuals, seeds, targets
-    from shortlaw.search.guided.likelihood import Meter
+    from shortlaw.fit.responses import Response
+    from shortlaw.fit.work import Meter
+    from shortlaw.runtime.serving import rare_collections
+    from shortlaw.search.moves.formulas import growth, library, linear, residuals, targets
     from shortlaw.search.problem import Problem
-    from shortlaw.search.serving import rare_collections
 
     x = RNG.uniform(1, 5, (1000, 3)).round(3)
     y = (x[:, 0] * x[:, 1] / np.sqrt(1 + x[:, 2] ** 2) + np.sin(x[:, 0]) + RNG.normal(0, 0.02, 1000)).round(4)
@@ -162,22 +163,25 @@ def formulas(options):
         theirs.append((generations + 1) * model.population_size / (time.perf_counter() - started))
     shortlaw.discover(data, effort=0, workers=1)
     with np.errstate(all="ignore"), rare_collections():
-        target, meter = targets.Frame.of(Problem(data), 1000).target("additive"), Meter()
+        problem, ones = Problem(data), np.ones(len(y))
+        design = targets.Design.of(problem, problem.view.rows())
+        wanted = Response(y.mean() * ones, design.rows.x, ones, ones, 10.0, False)
+        target = targets.Target(wanted, design, Meter())
         started = time.perf_counter()
-        size, rated = len(library.Library.of(target.frame).bits), 0
+        size, rated = len(library.Library.of(design).bits), 0
         building = time.perf_counter() - started
-        parents = target.fitted(seeds.seeds(target, meter), meter)
+        parents = target.fitted([*linear.linear_seeds(target, True), *linear.transformed_seeds(target, True)])
         started = time.perf_counter()
         for parent in parents:
-            examination = residuals.Examination(parent.form, target, meter)
+            examination = residuals.Examination(parent.form, target)
             for site in (site for own in examination.sites for site in own):
                 examination.residuals.best_terms(site.slopes, 2)
                 rated += size
         ours = [rated / (building + time.perf_counter() - started)]
-        broods = [(parent, growth.grown(parent.form, target, meter, 40)) for parent in parents]
+        broods = [(parent, growth.grown(parent.form, target, 40)) for parent in parents]
         started = time.perf_counter()
         for parent, children in broods:
-            target.fitted(children, meter, parent.total + 30, most=20)
+            target.fitted(children, parent.total + 30, most=20)
         ours.append(sum(len(children) for _, children in broods) / (time.perf_counter() - started))
     print("Formulas a second, on 1,000 rows and one core")
     for name, own, other in zip(("one linear constant", "all constants fitted"), ours, theirs, strict=True):

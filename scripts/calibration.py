@@ -21,14 +21,26 @@ CASES = [
     ("mix(?, normal(?, ?), exponential(?))", [0.4, 20, 2, 4], "0.1", 1000),
     ("clip(normal(?, ?), 0, 10)", [6, 3], "0.1", 500),
     ("weibull(?, ?)", [1.4, 400], "1", 300),
+    ("normal(? + ? * age + ? * year, ?)", [-570, 0.2, 0.3, 4], "0.1", 200),
+    ("poisson(exp(? + ? * age))", [1, 0.02], "1", 40),
+    ("bernoulli(1 / (1 + exp(? + ? * age + ? * year)))", [-98, -0.05, 0.05], "1", 400),
+    ("negbinomial(exp(? + ? * age), ?)", [0.5, 0.02, 0.3], "1", 300),
+    ("gamma(?, exp(? + ? * age + ? * year))", [3, 61, 0.02, -0.03], "0.01", 300),
+    ("weibull(?, exp(? + ? * age + ? * year))", [1.4, -33, -0.02, 0.02], "1", 300),
 ]
-CENSORED = {"weibull(?, ?)": (50, 900)}
+CENSORED = {"weibull(?, ?)": (50, 900), "weibull(?, exp(? + ? * age + ? * year))": (50, 900)}
 
 
 def run(pattern, truth, resolution, rows, rng):
-    values = shortlaw.Program.of(pattern.replace("?", "{}").format(*truth)).sample(rows, rng)
+    # The inputs lie far from 0, which makes their factors all but collinear with the constant.
+    inputs = {"age": rng.integers(20, 80, rows), "year": rng.integers(1990, 2021, rows)}
+    given = {name: column for name, column in inputs.items() if name in pattern} or None
+    source = pattern.replace("?", "({})").format(*truth)
+    values = np.array(shortlaw.sample(source, rows, seed=int(rng.integers(1 << 30)), given=given), float)
     ends = rng.uniform(*CENSORED[pattern], rows) if pattern in CENSORED else np.full(rows, np.inf)
-    data = shortlaw.observe(np.minimum(values, ends), censored=ends < values, resolution=resolution)
+    data = shortlaw.observe(
+        np.minimum(values, ends), censored=ends < values, resolution=resolution, given=given
+    )
     tried = shortlaw.discover(data, tries=pattern, effort=1e-6, workers=1).tried[0]
     pairs = zip(tried.parameters, truth, strict=True)
     covered = [abs(value - true) < 1.96 * (error or 0) for (_, value, error), true in pairs]
@@ -39,10 +51,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=int, default=200)
     runs, rng, rates = parser.parse_args().runs, np.random.default_rng(0), []
-    print(f"{'structure':42} {'rows':>5} {'covered':>8} {'rejected':>9}")
+    print(f"{'structure':52} {'rows':>5} {'covered':>8} {'rejected':>9}")
     for case in CASES:
         rates.append(np.mean([run(*case, rng) for _ in range(runs)], axis=0))
         name = case[0] + ", censored" * (case[0] in CENSORED)
-        print(f"{name:42} {case[3]:5} {rates[-1][0]:8.1%} {rates[-1][1]:9.1%}", flush=True)
+        print(f"{name:52} {case[3]:5} {rates[-1][0]:8.1%} {rates[-1][1]:9.1%}", flush=True)
     covered, rejected = np.mean(rates, axis=0)
-    print(f"{'all':42} {'':5} {covered:8.1%} {rejected:9.1%}")
+    print(f"{'all':52} {'':5} {covered:8.1%} {rejected:9.1%}")

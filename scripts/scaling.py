@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import shortlaw
-from shortlaw.search.loading import load_kernels
+from shortlaw.runtime.loading import load_kernels
+from shortlaw.runtime.serving import hold, serve
+from shortlaw.runtime.workers import Workers
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, search
-from shortlaw.search.serving import hold, serve
-from shortlaw.search.workers import Workers
-from shortlaw.store.keeper import Keeper
+from shortlaw.store.checkpoints import Checkpoint
 
 CORES = 4, 8, 64, 1000
 
@@ -67,19 +67,23 @@ class Stopwatch(Workers):
 
 def measure(problem, effort, path):
     load_kernels(problem.data.has_context)
-    crew, keeper, rounds = Stopwatch(problem, 1), Keeper(path, problem, Budget(effort), resume=False), []
-    hold(crew.token, crew.parcel)
-    state, marks = keeper.start(), [time.process_time()]
+    executor, checkpoint, rounds = (
+        Stopwatch(problem, 1),
+        Checkpoint(path, problem, Budget(effort), resume=False),
+        [],
+    )
+    hold(executor.token, executor.parcel)
+    state, marks = checkpoint.start(), [time.process_time()]
 
     def on_round(standing):
-        keeper.note(state)
+        checkpoint.note(state)
         marks.append(time.process_time())
-        timing = crew.timing
+        timing = executor.timing
         timing.serial, timing.effort = marks[-1] - marks[-2] - sum(timing.tasks), standing.effort
         rounds.append(timing)
 
-    search(state, keeper.budget, crew, on_round)
-    return rounds, len(crew.parcel)
+    search(state, checkpoint.budget, executor, on_round)
+    return rounds, len(executor.parcel)
 
 
 def row(name, rounds):

@@ -12,7 +12,8 @@ import shortlaw
 from shortlaw.language.parser import parse
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
-from shortlaw.search import ending, entries
+from shortlaw.runtime import ending
+from shortlaw.search import entries
 from shortlaw.search.entries import least_bits
 
 WAITS = shortlaw.read(Path(__file__).parents[2] / "examples/faithful.csv", column="waiting")

@@ -8,7 +8,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
-from shortlaw.search.grammar import programs
+from shortlaw.search.enumeration.grammar import programs
 
 DATA = {
     "coin": Observations((0, 1), (630, 370)),

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import shortlaw
+from shortlaw.inference.evidence import evidence
 from shortlaw.machine.by_row import RowLaws
-from shortlaw.search.summary.evidence import evidence
 
 
 def line(axes, name):

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from flint import arb, ctx, fmpq
 
+from shortlaw.fit import constants
 from shortlaw.language.codec import length as length_of
 from shortlaw.language.primitives import LITERAL
 from shortlaw.language.slots import NUMBER_SLOTS, OPERAND, SCALE
-from shortlaw.search import constants, grammar
+from shortlaw.search.enumeration import grammar
 
 
 def snapped(x):

@@ -11,12 +11,13 @@ from shortlaw.language.codec import encode
 from shortlaw.language.parser import parse
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
+from shortlaw.runtime.workers import Workers
 from shortlaw.search.entries import least_bits
-from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending
+from shortlaw.search.enumeration.levin import EXHAUSTIVE_STEPS, ExactBatch
 from shortlaw.search.problem import Problem
+from shortlaw.search.reports import Pending
 from shortlaw.search.rounds import Budget, Stop, search
 from shortlaw.search.state import State
-from shortlaw.search.workers import Workers
 
 RNG = np.random.default_rng(0)
 SAMPLES = {

@@ -18,9 +18,9 @@ import pytest
 import shortlaw
 from processes import COMMAND, has_ended, logged, started, wait_for
 from shortlaw.api.conduct import Fault, Interrupted
-from shortlaw.search import ending, workers
-from shortlaw.search.levin import Report
+from shortlaw.runtime import ending, workers
 from shortlaw.search.problem import Problem
+from shortlaw.search.reports import Report
 from shortlaw.search.state import Round
 
 FILE = Path(__file__).parents[2] / "examples/faithful.csv"
@@ -49,10 +49,10 @@ class Fatal:
 
 
 def test_the_task_of_a_killed_worker_is_run_again(tmp_path, caplog):
-    crew = workers.Workers(Problem(WAITS), 2)
-    crew.start()
-    wait_for(lambda: all(greeting.done() for greeting in crew._greetings))
-    reports = crew.run([Round([Fatal(number, tmp_path / "killed") for number in range(4)], None)])
+    executor = workers.Workers(Problem(WAITS), 2)
+    executor.start()
+    wait_for(lambda: all(greeting.done() for greeting in executor._greetings))
+    reports = executor.run([Round([Fatal(number, tmp_path / "killed") for number in range(4)], None)])
     assert [report.programs for report in reports] == [0, 1, 2, 3]
     assert "worker process was lost" in caplog.text
 

@@ -7,13 +7,24 @@ import pytest
 from scipy import stats
 
 import shortlaw
+from shortlaw.fit.formulas import values_of
+from shortlaw.fit.rewriting import shortest_spelling
 from shortlaw.language.needs import varies
-from shortlaw.search.formulas.centres import term_values
-from shortlaw.search.formulas.forms import ONE, Free, Variable, call, constant, of, scaled, shape, tidy, times
-from shortlaw.search.formulas.library import Library
-from shortlaw.search.formulas.respelling import respelled
-from shortlaw.search.formulas.spelling import spelled
-from shortlaw.search.formulas.targets import Frame
+from shortlaw.search.moves.formulas.forms import (
+    ONE,
+    Free,
+    Variable,
+    call,
+    constant,
+    of,
+    scaled,
+    shape,
+    tidy,
+    times,
+)
+from shortlaw.search.moves.formulas.library import Library
+from shortlaw.search.moves.formulas.spelling import form_of, spelled
+from shortlaw.search.moves.formulas.targets import Design
 from shortlaw.search.problem import Problem
 
 X, Z = (of(Variable("input", place)) for place in range(2))
@@ -117,20 +128,16 @@ def test_equal_formulas_meet_in_one_form():
 
 
 def test_the_library_is_distinct_and_its_spellings_have_its_values():
-    frame = Frame.of(Problem(regression("normal(x, 1)", 150, "0.1")), 150)
+    problem = Problem(regression("normal(x, 1)", 150, "0.1"))
+    design = Design.of(problem, problem.view.rows())
     with np.errstate(all="ignore"):
-        library = Library.of(frame)
+        library = Library.of(design)
         assert len(np.unique(library.values, axis=0)) == len(library.values) > 2000
         for rank in range(0, len(library.values), 17):
-            term = with_numbers(spelled(library.form(rank), with_bases=bool(rank % 2)))
-            scale = np.abs(library.values[rank]).max()
-            assert term_values(term, frame) == pytest.approx(library.values[rank], rel=1e-6, abs=1e-9 * scale)
-
-
-def with_numbers(term):
-    if term.primitive.name == "hole":
-        return shortlaw.Program.of(f"exactly({term.value!r})").term.args[0]
-    return term._replace(args=tuple(map(with_numbers, term.args)))
+            term, values = spelled(library.form(rank), design), library.values[rank]
+            expected = pytest.approx(values, rel=1e-6, abs=1e-9 * np.abs(values).max())
+            assert values_of(term, design.rows) == expected
+            assert design.values(form_of(term, design)) == expected
 
 
 @pytest.mark.parametrize(
@@ -139,7 +146,7 @@ def with_numbers(term):
 def test_a_respelled_program_is_the_same_law_and_no_longer(text):
     data = regression("normal(x, 1)", 5, "0.1")
     before = shortlaw.score(text, data)
-    after = shortlaw.score(shortlaw.Program(respelled(before.program.term)), data)
+    after = shortlaw.score(shortlaw.Program(shortest_spelling(before.program.term)), data)
     assert after.data_bits == before.data_bits and after.program_bits <= before.program_bits
 
 

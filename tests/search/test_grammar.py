@@ -8,7 +8,7 @@ from shortlaw.language.codec import decode, encode
 from shortlaw.language.needs import needs_context
 from shortlaw.language.parser import parse
 from shortlaw.language.printer import source
-from shortlaw.search import grammar
+from shortlaw.search.enumeration import grammar
 from shortlaw.search.problem import Vocabulary
 
 

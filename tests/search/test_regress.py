@@ -1,9 +1,11 @@
-"""The formula lane's compiled values and slopes, against NumPy and against differences."""
+"""The compiled values and slopes, against NumPy and against differences."""
 
 import numpy as np
 import pytest
 
-from shortlaw.search.formulas import losses, passes, regress
+from shortlaw.fit.least_squares import passes, regress
+from shortlaw.language.primitives import lookup
+from shortlaw.machine.fast.layout import opcode_of
 
 X = np.r_[np.random.default_rng(0).normal(0, 30, 200), 10.0 ** np.arange(-40, 6), 0, -800, 800]
 ONES = np.ones(len(X))
@@ -15,7 +17,7 @@ def run(op, x, exponent=1.0):
         (passes.PARAMETER, exponent, 0, 0),
         (op, 0, int(op == passes.POWER), 0),
     ]
-    problem = losses.SQUARES, 1.0, x[None].copy(), ONES, ONES, ONES
+    problem = False, 1.0, x[None].copy(), ONES, ONES
     return regress.examine(np.array(code, float), problem, ONES, False)[0][-1]
 
 
@@ -26,6 +28,7 @@ def run(op, x, exponent=1.0):
         (passes.LOG, np.log),
         (passes.SIN, np.sin),
         (passes.COS, np.cos),
+        (passes.FUNCTION + opcode_of(lookup("tanh")), np.tanh),
         (passes.POWER, lambda x: x**1.7),
     ],
 )
@@ -43,6 +46,6 @@ def test_a_fit_reaches_the_constants_that_made_the_data():
     code += [(passes.EXP, 4, 4, 4), (passes.MULTIPLY, 0, 5, 0), (v, 0, 0, 0), (p, 1.1, 0, 0)]
     code += [(passes.POWER, 7, 8, 7), (passes.LOG, 9, 9, 9), (v, 0, 0, 0), (passes.COS, 11, 11, 11)]
     code = np.array([*code, (passes.MULTIPLY, 10, 12, 10), (passes.ADD, 6, 13, 6)], float)
-    problem = losses.SQUARES, 1e-20, x[None].copy(), y, ONES, ONES
+    problem = False, 1e-20, x[None].copy(), y, ONES
     regress.fit_all(code, np.array([0, len(code)]), np.zeros(1, int), np.zeros(1), np.inf, problem, ONES)
     assert code[[0, 1, 8], 1] == pytest.approx([3, 0.8, 1.3], rel=1e-8)

@@ -1,4 +1,4 @@
-"""The lanes for symbols. A winner must cost no more than the program that made the data."""
+"""The moves for symbols. A winner must cost no more than the program that made the data."""
 
 import math
 from fractions import Fraction
@@ -14,34 +14,42 @@ from shortlaw.language.parser import parse
 from shortlaw.language.slots import OPERAND
 from shortlaw.machine.exact.run import score
 from shortlaw.search.deterministic.expressions import Expressions, size_of, term_of
-from shortlaw.search.deterministic.shortcuts import ShortCuts
 from shortlaw.search.deterministic.walk import Walk
-from shortlaw.search.lanes import explorers_for
 from shortlaw.search.problem import Problem
-from shortlaw.search.state import State
+from shortlaw.search.state import Round, State
 from shortlaw.search.trees.floors import high_order_floor
-from shortlaw.search.trees.lane import Trees
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
+SHORT_CUTS, TREES = ("solve", "look_up"), ("weigh_labels", "learn_families", "echo", "chains", "branch")
 
-def explore(lane, data, families=False, work=1.5e6, until=-math.inf):
-    """The ranked entries once the lane is idle, has spent the work, or has reached a score."""
-    problem = Problem(data, families=families)
-    frontier, explorer = State.start(problem).frontier, lane.of(problem)
-    while explorer.share(frontier) and work > 0 and frontier.score(frontier.ranked[0]) > until:
-        report = (job := explorer.next_job()).run(problem, frontier)
-        work -= report.work + frontier.add(report.entries, problem)
-        explorer.learn(job, report)
-    return frontier.ranked
+
+def tasks(moves, state):
+    """The walk's, or those of these moves alone."""
+    while moves is Walk and state.walk.share(state.frontier):
+        yield state.walk.next_task()
+    while moves is not Walk and (task := next(state.archive.select(state.problem), None)):
+        if task.step.move in moves:
+            yield task
+
+
+def explore(moves, data, families=False, work=1.5e6, until=-math.inf):
+    """The ranked entries once no task is left, the work is spent, or a score is reached."""
+    state = State.start(Problem(data, families=families))
+    for task in tasks(moves, state):
+        state.rounds.append(Round([task], state.frontier))
+        state.absorb([task.run(state.problem, state.frontier)])
+        if state.work > work or state.frontier.score(state.frontier.ranked[0]) <= until:
+            break
+    return state.frontier.ranked
 
 
 def total(program, data):
     return len(encode(program)) + float(score(program, data).data_bits)
 
 
-def assert_found(lane, data, source, families=False):
+def assert_found(moves, data, source, families=False):
     goal = total(parse(source, inputs=[one.name for one in data.inputs]), data) + 1e-3
-    assert total(explore(lane, data, families, until=goal)[0].program, data) <= goal
+    assert total(explore(moves, data, families, until=goal)[0].program, data) <= goal
 
 
 def letters(symbols):
@@ -120,7 +128,7 @@ def test_the_walk_knows_the_real_length_of_each_number():
     ],
 )
 def test_short_cuts_find_longer_ones(source, symbols):
-    assert_found(ShortCuts, letters(symbols), source)
+    assert_found(SHORT_CUTS, letters(symbols), source)
 
 
 @pytest.mark.parametrize(
@@ -137,12 +145,13 @@ def test_short_cuts_find_longer_ones(source, symbols):
     ],
 )
 def test_short_cuts_find_exact_relations_among_numbers(source, values):
-    assert_found(ShortCuts, shortlaw.observe(values, ordered=True), source)
+    assert_found(SHORT_CUTS, shortlaw.observe(values, ordered=True), source)
 
 
 def test_no_certain_program_is_sought_where_equal_inputs_differ():
     data = shortlaw.observe({"x": [1, 1, 2], "y": [3, 4, 5]}, column="y", given=["x"])
-    assert not any(isinstance(lane, Walk | ShortCuts) for lane in explorers_for(Problem(data)))
+    state = State.start(Problem(data))
+    assert state.walk is None and not list(tasks(SHORT_CUTS, state))
 
 
 @pytest.mark.parametrize(("size", "order"), [(2, 1), (2, 6), (4, 2)])
@@ -150,7 +159,7 @@ def test_the_order_of_a_chain_is_recovered(size, order):
     table = np.random.default_rng(order).dirichlet([0.5] * size, [size] * order)
     data = letters(chain(1, 4000, lambda t, x: table[tuple(x[-order:])]))
     goal = min(total(parse(f"{name}({order})"), data) for name in ("kt", "ctw")) + 1e-3
-    winner = explore(Trees, data, families=True, until=goal)[0].program
+    winner = explore(TREES, data, families=True, until=goal)[0].program
     assert winner.args[-1].value == order
     assert total(winner, data) <= goal
 
@@ -220,13 +229,13 @@ def test_the_likeliest_tree_is_the_smallest_with_the_highest_posterior():
     ],
 )
 def test_trees_cost_no_more_than_the_planted_program(source, families, chances):
-    assert_found(Trees, letters(chain(3, 2000, chances)), source, families)
+    assert_found(TREES, letters(chain(3, 2000, chances)), source, families)
 
 
 def test_numeric_states_get_fixed_leaves():
     states = [5 + 5 * state for state in chain(4, 1000, lambda t, x: coin(0.9 if x[-1] else 0.25))]
     source = "if past(1) == 5 then 5 + 5 * bernoulli(1/4) else 5 + 5 * bernoulli(0.9)"
-    assert_found(Trees, shortlaw.observe(states, ordered=True), source)
+    assert_found(TREES, shortlaw.observe(states, ordered=True), source)
 
 
 def test_labels_are_classified_by_inputs():
@@ -236,18 +245,18 @@ def test_labels_are_classified_by_inputs():
     data = shortlaw.observe({"u": u, "v": v, "kind": kind, "y": y}, column="y", given=["u", "v", "kind"])
     rest = "(if kind == 1 then exactly(1) else exactly(2))"
     source = f"if u < 0 then (if v < 5 then exactly(0) else {rest}) else if v < 5 then {rest} else exactly(0)"
-    assert_found(Trees, data, source)
+    assert_found(TREES, data, source)
 
 
 def test_rows_count_as_often_as_they_occur():
     table = {"x": [0, 0, 1, 1], "y": list("abab"), "n": [9 * 10**6, 10**6, 2 * 10**6, 6 * 10**6]}
     data = shortlaw.observe(table, column="y", given=["x"], count="n")
-    assert_found(Trees, data, "if x < 1 then bernoulli(0.1) else bernoulli(3/4)")
+    assert_found(TREES, data, "if x < 1 then bernoulli(0.1) else bernoulli(3/4)")
 
 
 def test_learned_families_compete_on_long_independent_data():
     counts = np.random.default_rng(6).poisson(1234.5, 20_000)
-    assert explore(Trees, shortlaw.observe(counts), families=True)[0].program == parse("some(poisson)")
+    assert explore(TREES, shortlaw.observe(counts), families=True)[0].program == parse("some(poisson)")
 
 
 @pytest.mark.parametrize("source", ["kt(25)", "dirichlet(1e-6, 40)", "ctw(30)", "kt(900)"])

@@ -13,9 +13,9 @@ from shortlaw.language.primitives import HOLE
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import LOWER, UPPER
-from shortlaw.search import sieve
-from shortlaw.search.boxes import as_balls
-from shortlaw.search.dovetail import Batch
+from shortlaw.search.enumeration import sieve
+from shortlaw.search.enumeration.boxes import as_balls
+from shortlaw.search.enumeration.dovetail import Batch
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
 
@@ -35,8 +35,8 @@ def bounds_its_members(shape, middles, radii):
     sides = product((-1, -0.9, 0.3, 1), repeat=len(radii))
     members = np.array([middles + radii * np.array(side) for side in sides])
     for width in (0.01, 1.0):
-        (most,), _ = log_masses(code, middles[None], -radii[None], low, low + width, math.inf, UPPER)
-        least, _ = log_masses(code, members, 0 * members, low, low + width, math.inf, LOWER)
+        (most,), _ = log_masses(code, middles[None], -radii[None], low, low + width, math.inf, UPPER, False)
+        least, _ = log_masses(code, members, 0 * members, low, low + width, math.inf, LOWER, False)
         assert (least <= most).all()
         is_useful |= bool(radii.any() and ((most < 0) & (most > -math.inf)).any())
     return is_useful

@@ -10,7 +10,7 @@ import pytest
 
 import shortlaw
 from shortlaw.api.conduct import Interrupted
-from shortlaw.search import workers
+from shortlaw.runtime import workers
 
 RNG = np.random.default_rng(0)
 VALUES = np.round(np.r_[RNG.normal(0, 1, 120), RNG.normal(6, 2, 80)], 1)

@@ -7,7 +7,7 @@ import pytest
 
 import shortlaw
 from shortlaw.api.conduct import Fault, Interrupted
-from shortlaw.store import keeper
+from shortlaw.store import checkpoints
 from shortlaw.store.runs import run_text
 
 RNG = np.random.default_rng(0)
@@ -67,7 +67,7 @@ def test_ctrl_c_inside_a_round_saves_the_round_before(path, monkeypatch):
 
 
 def test_a_run_is_written_as_it_goes(path, monkeypatch):
-    monkeypatch.setattr(keeper, "_SHORTEST_WAIT", 0)
+    monkeypatch.setattr(checkpoints, "_SHORTEST_WAIT", 0)
     seen = []
     result = discover(effort=0.02, out=path, progress=lambda now: seen.append((now, shortlaw.Run.read(path))))
     progress, run = seen[0]
@@ -152,8 +152,8 @@ def test_damaged_and_later_files_are_refused(path):
     "nodes",
     [
         [["name", "os", "system"]],
-        [["name", "shortlaw.search.workers", "load_kernels"]],
-        [["name", "shortlaw.search.source_digest", "Path"]],
+        [["name", "shortlaw.runtime.workers", "load_kernels"]],
+        [["name", "shortlaw.runtime.source_digest", "Path"]],
         [["name", "shortlaw.store.files", "write_whole"]],
         [["eval", "1"]],
         [["list", [10**6]]],

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from shortlaw.api.results import Result
 from shortlaw.errors import ClusterError, InputError, StoreError
-from shortlaw.search.crew import Crew
-from shortlaw.search.ending import Ending, end_in_full, end_in_haste, is_interruption
+from shortlaw.runtime.ending import Ending, end_in_full, end_in_haste, is_interruption
+from shortlaw.runtime.serving import rare_collections
+from shortlaw.runtime.workers import Workers
+from shortlaw.search.executor import Executor
 from shortlaw.search.rounds import Budget, Stop, looks_long, search
-from shortlaw.search.serving import rare_collections
 from shortlaw.search.state import Standing, State
-from shortlaw.search.workers import Workers
-from shortlaw.store.keeper import Keeper
+from shortlaw.store.checkpoints import Checkpoint
 
 
 class Interrupted(KeyboardInterrupt):
@@ -33,36 +33,36 @@ class Fault(InputError):
 
 
 def conduct(
-    crew: Crew,
+    executor: Executor,
     budget: Budget,
-    keeper: Keeper | None,
+    checkpoint: Checkpoint | None,
     on_round: Callable[[Standing], None],
     result_of: Callable[[Ending, Stop], Result],
 ) -> Result:
-    problem, faults = crew.problem, list[InputError]()
+    problem, faults = executor.problem, list[InputError]()
     standing: Standing | None = None
     evidence: list[dict[str, object]] = []
 
     def after_round(latest: Standing) -> None:
         nonlocal standing
         standing = latest
-        if keeper:
-            keeper.note(state)
+        if checkpoint:
+            checkpoint.note(state)
         on_round(latest)
 
     try:
-        with crew, rare_collections():
-            crew.prepare(looks_long(problem, budget))
-            state = keeper.start() if keeper else State.start(problem)
+        with executor, rare_collections():
+            executor.prepare(looks_long(problem, budget))
+            state = checkpoint.start() if checkpoint else State.start(problem)
             standing = state.standing()
             try:
-                stop = search(state, budget, crew, after_round)
-                ending = end_in_full(standing, crew)
+                stop = search(state, budget, executor, after_round)
+                ending = end_in_full(standing, executor)
             except ClusterError as fault:
                 faults.append(fault)
                 stop, ending = Stop.INTERRUPTED, end_in_full(standing, Workers(problem, 1))
             result = result_of(ending, stop)
-            if keeper:  # The file holds no data to work this out from later.
+            if checkpoint:  # The file holds no data to work this out from later.
                 evidence = [one._asdict() for one in result.evidence]
     except (KeyboardInterrupt, SystemError) as error:
         if not is_interruption(error):
@@ -73,8 +73,8 @@ def conduct(
         ending = end_in_haste(standing, problem)
         result = result_of(ending, stop)
     try:
-        if keeper:
-            keeper.save(stop, result.to_json() | {"evidence": evidence}, ending.standing)
+        if checkpoint:
+            checkpoint.save(stop, result.to_json() | {"evidence": evidence}, ending.standing)
     except StoreError as fault:
         faults.append(fault)
     if faults:

@@ -17,6 +17,7 @@ from shortlaw.api.scoring import Score, score
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.errors import InputError, ProgramError
+from shortlaw.inference.summary import FittedLaw
 from shortlaw.language.codec import length
 from shortlaw.language.needs import check_needs, varies
 from shortlaw.language.parser import parse
@@ -24,15 +25,14 @@ from shortlaw.language.primitives import ANYTHING, HOLE
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
 from shortlaw.machine.fast.compiler import is_straight_line, runs_by_row
-from shortlaw.search.cluster import Cluster
-from shortlaw.search.ending import Ending
+from shortlaw.runtime.cluster import Cluster
+from shortlaw.runtime.ending import Ending
+from shortlaw.runtime.workers import Workers
 from shortlaw.search.entries import Entry
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop
 from shortlaw.search.state import Standing
-from shortlaw.search.summary.views import Fit
-from shortlaw.search.workers import Workers
-from shortlaw.store.keeper import Keeper
+from shortlaw.store.checkpoints import Checkpoint
 
 MAX_WORKERS = 1024
 
@@ -93,9 +93,13 @@ def discover(
             progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(problem, standing, "")))
 
     keeps_budget = resume and effort is None and seconds is None
-    keeper = None if out is None else Keeper(out, problem, None if keeps_budget else budget, resume, force)
-    crew = Workers(problem, workers) if cluster is None else Cluster(problem, cluster)
-    return conduct(crew, keeper.budget if keeper else budget, keeper, on_round, partial(_result, problem))
+    checkpoint = (
+        None if out is None else Checkpoint(out, problem, None if keeps_budget else budget, resume, force)
+    )
+    executor = Workers(problem, workers) if cluster is None else Cluster(problem, cluster)
+    return conduct(
+        executor, checkpoint.budget if checkpoint else budget, checkpoint, on_round, partial(_result, problem)
+    )
 
 
 def _pattern(candidate: ProgramLike, data: Observations) -> Term:
@@ -134,7 +138,7 @@ def _searched(problem: Problem, standing: Standing, stopped: str) -> Searched:
     return Searched(*counts, standing.proved, stopped, standing.effort, str(problem.vocabulary))
 
 
-def _tried(pattern: Term, program: Term | None, fit: Fit | None, problem: Problem) -> Tried:
+def _tried(pattern: Term, program: Term | None, fit: FittedLaw | None, problem: Problem) -> Tried:
     scored = program and score(_named(program, problem), problem.data)
     competed = program is None or (problem.allows(length(program)) and problem.competes(program))
     tried = Tried(str(_named(pattern, problem)), scored, competed=competed)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score
 from shortlaw.data.decimals import decimal_text
+from shortlaw.inference.estimates import Estimate
+from shortlaw.inference.goodness import Goodness
 from shortlaw.machine.fast.cells import nearest
-from shortlaw.search.summary.estimates import Estimate
-from shortlaw.search.summary.goodness import Goodness
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
 if TYPE_CHECKING:
-    from shortlaw.search.summary.evidence import Saving
+    from shortlaw.inference.evidence import Saving
 
 
 class Searched(NamedTuple):
@@ -151,7 +151,7 @@ class Findings(Score):
     @cached_property
     def evidence(self) -> "tuple[Saving, ...]":
         """The data bits that the winner saves on the runner-up, by the values or rows that they come from."""
-        from shortlaw.search.summary.evidence import evidence
+        from shortlaw.inference.evidence import evidence
 
         if not self.runners_up or self.omitted:
             return ()

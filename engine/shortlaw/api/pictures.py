@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from shortlaw.api.findings import Searched, Step
 from shortlaw.api.scoring import sum_text
+from shortlaw.inference.evidence import Saving
 from shortlaw.plots import searches
 from shortlaw.plots.canvas import Heading, Picture
-from shortlaw.search.summary.evidence import Saving
 from shortlaw.store.files import PathLike
 
 

@@ -229,7 +229,7 @@ def _labels(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> Iter
 
 def programs(max_bits: int) -> Iterator[Program]:
     """Every well-typed program that needs no context, of at most this length, shortest first."""
-    from shortlaw.search import grammar
+    from shortlaw.search.enumeration import grammar
 
     for length in range(max_bits + 1):
         yield from map(Program, grammar.programs(length))

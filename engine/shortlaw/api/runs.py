@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from shortlaw.api.findings import Searched, Step
 from shortlaw.api.programs import Program
 from shortlaw.errors import StoreError
+from shortlaw.inference.evidence import Saving
 from shortlaw.search.problem import Vocabulary
-from shortlaw.search.summary.evidence import Saving
 from shortlaw.store.files import PathLike, named
 from shortlaw.store.runs import Stored, read_run
 

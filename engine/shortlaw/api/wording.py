@@ -14,8 +14,8 @@ from shortlaw.data.messages import cut, quoted
 from shortlaw.data.observations import Observations
 
 if TYPE_CHECKING:
-    from shortlaw.search.summary.estimates import Estimate
-    from shortlaw.search.summary.goodness import Goodness, Misfit
+    from shortlaw.inference.estimates import Estimate
+    from shortlaw.inference.goodness import Goodness, Misfit
 
 WIDTH = 100
 _FEW_ROWS = 30

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from shortlaw.errors import InputError
-from shortlaw.search.serving import Relay
+from shortlaw.runtime.serving import Relay
 from shortlaw.store.files import PathLike, check_output, check_replaceable, read_bytes
 
 _CLOSING_SECONDS = 0.3

@@ -121,6 +121,20 @@ def length(term: Term, slot: Slot = LAW) -> int:
     return len(encode(term, slot))
 
 
+@lru_cache(maxsize=4096)
+def _own_length(node: Term, count: int, slot: Slot) -> int:
+    return len(next(parts(node._replace(args=(node,) * count), slot)).bits)
+
+
+def own_length(term: Term, slot: Slot) -> int:
+    """The bits that the outermost node adds, where no name is in scope."""
+    return (
+        0
+        if term.primitive is HOLE
+        else _own_length(Term(term.primitive, (), term.value), len(term.args), slot)
+    )
+
+
 def decode(codeword: str) -> Term:
     """The program that has exactly this codeword."""
     if codeword.strip("01"):

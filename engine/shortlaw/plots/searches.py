@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
+from shortlaw.inference.evidence import Saving
 from shortlaw.plots.canvas import DATA, LAW, QUIET, Heading, Picture, label, picture, plain
-from shortlaw.search.summary.evidence import Saving
 
 
 class Point(NamedTuple):

@@ -17,7 +17,7 @@ _FIRST_SECONDS, _SECONDS_A_LINE, _LEAST_SECONDS_LEFT = 1.0, 30.0, 5.0
 
 @contextmanager
 def live_progress(data: "Observations") -> Iterator[Callable[["Progress"], None] | None]:
-    from shortlaw.search.loading import must_compile
+    from shortlaw.runtime.loading import must_compile
 
     if must_compile(data.has_context):
         print("Compiling, which takes up to a minute. Later runs start at once.", file=sys.stderr)

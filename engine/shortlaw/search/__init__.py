@@ -1,1 +1,1 @@
-"""The search for the shortest program: two lanes that feed one frontier, in rounds."""
+"""The search for the shortest program: moves and an enumeration that feed one frontier, in rounds."""

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP
 from shortlaw.language.codec import encode
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, Verdict, score
@@ -14,7 +15,7 @@ from shortlaw.machine.fast.compiler import compile_terms, is_straight_line
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.fast.run import enclose
-from shortlaw.search.problem import WORK_A_CALL, WORK_A_KERNEL_STEP, Problem, exact_work
+from shortlaw.search.problem import Problem, exact_work
 from shortlaw.search.structures import reductions, structure
 
 

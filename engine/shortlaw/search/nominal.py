@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.fit.models import applied, inlined
 from shortlaw.language.primitives import (
     ANYTHING,
     CATEGORICAL,
@@ -21,7 +22,6 @@ from shortlaw.language.primitives import (
     IF,
     INPUT,
     KT,
-    LITERAL,
     MIX,
     NAME,
     PAST,
@@ -30,9 +30,7 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.compiler import float_ball
-from shortlaw.machine.fast.kernels import arithmetic
-from shortlaw.machine.fast.layout import Floats, Integers, Opcode
+from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
 
 NOMINAL_LAWS = frozenset(
@@ -72,15 +70,6 @@ def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
         return all(_is_in_range(program, rows, np.ones(len(rows.chosen), bool), labels) for rows in beyond)
 
 
-def inlined(term: Term, names: tuple[Term, ...] = ()) -> Term:
-    """Without `let`. A named hole stays one parameter."""
-    if term.primitive.spelling == "let":
-        return inlined(term.args[1], (inlined(term.args[0], names), *names))
-    if term.primitive.spelling == "name":
-        return names[int(term.value)]
-    return term._replace(args=tuple(inlined(arg, names) for arg in term.args))
-
-
 def _spread(size: int, most: int) -> Integers:
     return np.unique(np.linspace(0, size - 1, min(size, most)).astype(np.int64))
 
@@ -92,25 +81,18 @@ class _Rows:
         self.chosen, self.outcomes = chosen, arrays.arrays[0]["value"]
         self.inputs = arrays.arrays[1][chosen]
 
-    def ball(self, term: Term) -> tuple[Floats, Floats]:
-        """Its values and their errors."""
-        primitive, none = term.primitive, np.zeros(len(self.chosen))
-        if primitive is LITERAL:
-            return np.full(len(none), float_ball(term.value)[0]), none
+    def values(self, term: Term) -> Floats:
+        primitive, args = term.primitive, [self.values(arg) for arg in term.args]
         if primitive in (INPUT, TIME):
-            values = self.inputs[:, term.value] if primitive is INPUT else self.chosen + 1
-            return values.astype(np.float64), none
-        args = [self.ball(arg) for arg in term.args]
+            return np.asarray(self.inputs[:, term.value] if primitive is INPUT else self.chosen + 1.0)
         if primitive is PAST:
-            return self.outcomes.take(self.chosen - np.nan_to_num(args[0][0]).astype(int), mode="clip"), none
-        if primitive.spelling in IF:
-            values, errors = np.where(self.holds(term), args[2], args[3])
-            return values, errors
-        x, y = ([*args, (none, none), (none, none)])[:2]
-        return arithmetic(int(Opcode[primitive.name.upper()]), *x, *y)
+            return np.asarray(
+                self.outcomes.take(self.chosen - np.nan_to_num(args[0]).astype(int), mode="clip")
+            )
+        return np.asarray(applied(term, args) + np.zeros(len(self.chosen)))
 
     def holds(self, test: Term) -> NDArray[np.bool_]:
-        left, right = (self.ball(arg)[0] for arg in test.args[:2])
+        left, right = map(self.values, test.args[:2])
         return np.asarray(left < right if test.primitive.spelling == "<" else left == right)
 
 
@@ -141,8 +123,8 @@ def _cycles(program: Term, rows: _Rows, labels: int) -> Iterator[tuple[Floats, f
         if name in ("digit", "modulo", "sin", "cos") and any(
             x.primitive is INPUT for x in node.args[0].walk()
         ):
-            values = rows.ball(node.args[0])[0]
-            period = np.abs(rows.ball(node.args[1])[0]).min() if name == "modulo" else 2 * math.pi
+            values = rows.values(node.args[0])
+            period = np.abs(rows.values(node.args[1])).min() if name == "modulo" else 2 * math.pi
             yield (np.floor(values), labels) if name == "digit" else (values, period)
 
 
@@ -156,12 +138,12 @@ def _is_in_range(law: Term, rows: _Rows, is_reached: NDArray[np.bool_], labels: 
         if arg.type is Type.LAW:
             is_valid = _is_in_range(arg, rows, is_reached, labels)
         else:
-            x, errors = rows.ball(arg)
+            x = rows.values(arg)
             low, high = (0, labels - 1) if law.primitive is EXACTLY else (argument.low, argument.high)
             fits = (low - _ROUNDING <= x) & (x <= high + _ROUNDING)
             if argument.whole or law.primitive is EXACTLY:
                 fits &= np.abs(x - np.rint(x)) <= _ROUNDING
-            is_valid = bool((fits | (np.isnan(x) & (errors > 0)))[is_reached].all())
+            is_valid = bool(fits[is_reached].all())
         if not is_valid:
             return False
     return True

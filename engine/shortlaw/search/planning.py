@@ -3,19 +3,19 @@
 import math
 from collections import defaultdict
 
-from shortlaw.language.needs import varies
-from shortlaw.language.primitives import HOLE
-from shortlaw.search.dovetail import Batch, longest_unsplit
-from shortlaw.search.formulas.patterns import TryFormula
-from shortlaw.search.guided.jobs import Try
-from shortlaw.search.levin import EXHAUSTIVE_STEPS, ExactBatch, Pending
-from shortlaw.search.state import EXACT, GUIDED, SWEEP, Round, State, Task, lane_of
+from shortlaw.search.enumeration.dovetail import Batch, longest_unsplit
+from shortlaw.search.enumeration.levin import EXHAUSTIVE_STEPS, ExactBatch
+from shortlaw.search.reports import Pending
+from shortlaw.search.state import EXACT, SWEEP, Round, Runnable, State, account_of
+from shortlaw.search.tasks import USUAL_WORK, Task, Try
 
 _SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.25e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _OVERLAP_FROM = 0.5e6
 """Before this much work, each round changes too much for the next to be planned without it."""
 _SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.5, 0.7, 0.04
+_MOVES_SHARE, _USUAL_STRETCH = 2.0, 0.06e6
+"""The first is beside the walk's full share of 1."""
 _PROVABLE_BITS, _FIRST_BITS = 30, 15
 PROVABLE_CELLS = 16
 """Data with more occupied cells than this is hardly ever proved at once."""
@@ -34,10 +34,12 @@ def plan(state: State) -> None:
         state.rounds.append(Round(tasks, state.frontier.copy()))
 
 
-def expected_work(task: Task, state: State) -> float:
+def expected_work(task: Runnable, state: State) -> float:
     if isinstance(task, Batch):
         return state.batch_work * min(1.6 ** (task.length - longest_unsplit(state.problem)), 1.0)
-    return task.allowance if isinstance(task, ExactBatch) else state.accounts[lane_of(task)].usual_work
+    if isinstance(task, Task):
+        return state.archive.record(task.step.move).usual_work
+    return task.allowance if isinstance(task, ExactBatch) else _USUAL_STRETCH
 
 
 class _Planner:
@@ -45,60 +47,61 @@ class _Planner:
         self.state, self.problem = state, state.problem
         self.size = max(min(state.work, _USUAL_ROUND), _ROUND_GROWTH * state.work, _SMALLEST_ROUND)
         self.booked: dict[str, float] = defaultdict(float)
-        """By lane, the work that the open round is expected to take."""
+        """By account, the work that the open round is expected to take."""
         for task in state.open_tasks():
-            self.booked[lane_of(task)] += expected_work(task, state)
+            self.booked[account_of(task)] += expected_work(task, state)
 
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> list[Runnable]:
         """The longest come first."""
         state, problem = self.state, self.problem
         if state.has_untried:
-            return [
-                (TryFormula if varies(pattern) and HOLE() in pattern.walk() else Try)(pattern)
-                for pattern in problem.tries
-            ]
+            return list(map(Try, problem.tries))
         if state.is_covered:
             return self._exact_batches(state.threats(), self.size, math.inf)
         if len(problem.data.cells) <= PROVABLE_CELLS and state.covered_bits < _FIRST_BITS:
             return self._sweeps(self.size)  # A proof may come before any fit is needed.
-        if not problem.exhaustive and state.lane.is_new:
-            return list(state.lane.next_jobs(1))
+        if state.archive.is_new:
+            return self._moves(0.0, 1)
         return self._shared_round()
 
-    def _shared_round(self) -> list[Task]:
-        """The exact machine and the dovetailer catch up with their shares. The other lanes get the rest."""
-        state, size = self.state, self.size
+    def _shared_round(self) -> list[Runnable]:
+        """Each part of the complete search catches up with its share. The moves get the rest."""
+        state, size, has_moves = self.state, self.size, not self.state.archive.is_idle
         exact_work = min(self._arrears(EXACT, _EXACT_SHARE), size / 4)
         tasks = self._exact_batches(state.pending, exact_work, state.covered_bits)
         share = _EXHAUSTIVE_SHARE if self.problem.exhaustive else _SWEEP_SHARE
         share = _PROVING_SHARE if state.needed_bits <= _PROVABLE_BITS else share
-        sweep_work = min(self._arrears(SWEEP, share), size) if state.shares() else size
-        if sweep_work < size:
-            tasks = [*self._jobs(size - max(sweep_work, 0), 2 if size >= _USUAL_ROUND else 1), *tasks]
-        return tasks + self._sweeps(sweep_work)
+        walk_share = state.walk.share(state.frontier) if state.walk else 0.0
+        sweep_work = min(self._arrears(SWEEP, share), size) if has_moves or walk_share else size
+        if (rest := size - max(sweep_work, 0)) > 0:
+            walks = self._walks(rest, walk_share / _MOVES_SHARE if has_moves else math.inf)
+            moves = self._moves(rest - _USUAL_STRETCH * len(walks), 1 + (size >= _USUAL_ROUND) - len(walks))
+            tasks = [*moves, *walks, *tasks]
+        return tasks + self._sweeps(sweep_work) or self._sweeps(size)
 
-    def _arrears(self, lane: str, share: float) -> float:
-        """The work that a lane needs in this round, to have had its share by the end."""
+    def _arrears(self, account: str, share: float) -> float:
+        """The work that an account needs in this round, to have had its share by the end."""
         total = self.state.work + sum(self.booked.values()) + self.size
-        return share * total - self.state.accounts[lane].work - self.booked[lane]
+        return share * total - self.state.accounts[account] - self.booked[account]
 
-    def _jobs(self, work: float, fewest: int) -> list[Task]:
-        """Each job goes to the lane that is furthest behind its share."""
-        state, jobs = self.state, list[Task]()
-        turns = {name: one.turns + self.booked[name] / one.last_share for name, one in state.accounts.items()}
-        while shares := state.shares():
-            name = min(shares, key=turns.__getitem__)
-            account = state.accounts[name]
-            if work < account.usual_work / 2 and len(jobs) >= fewest:
-                break
-            jobs += state.lane.next_jobs(1) if name == GUIDED else [state.explorer(name).next_job()]
-            account.last_share = shares[name]
-            turns[name] += account.usual_work / shares[name]
-            work -= account.usual_work
-        return jobs
+    def _moves(self, work: float, fewest: int) -> list[Runnable]:
+        tasks, due = list[Runnable](), self.state.archive.select(self.problem)
+        while (work > USUAL_WORK / 2 or len(tasks) < fewest) and (task := next(due, None)):
+            tasks.append(task)
+            work -= expected_work(task, self.state)
+        return tasks
 
-    def _sweeps(self, work: float) -> list[Task]:
-        state, longest, batches = self.state, self._longest_sweep(), list[Task]()
+    def _walks(self, work: float, ratio: float) -> list[Runnable]:
+        """The walk's work keeps this ratio to that of the moves, as it goes."""
+        state, tasks = self.state, list[Runnable]()
+        state.walk_credit += work * (ratio / (1 + ratio) if ratio < math.inf else 1.0)
+        while state.walk and state.walk_credit > 0 and state.walk.share(state.frontier):
+            tasks.append(state.walk.next_task())
+            state.walk_credit -= _USUAL_STRETCH
+        return tasks
+
+    def _sweeps(self, work: float) -> list[Runnable]:
+        state, longest, batches = self.state, self._longest_sweep(), list[Runnable]()
         while work > 0 and state.next_batch.length <= longest:
             batches.append(state.next_batch)
             work -= expected_work(state.next_batch, state)
@@ -109,14 +112,14 @@ class _Planner:
         """The bound is frozen within a round, and a loose one makes the longer lengths slow."""
         state, unsplit = self.state, longest_unsplit(self.problem)
         at_first = (
-            unsplit - 13 if self.problem.exhaustive else _FIRST_BITS if state.lane.is_new else unsplit - 6
+            unsplit - 13 if self.problem.exhaustive else _FIRST_BITS if state.archive.is_new else unsplit - 6
         )
         longest = min(state.needed_bits, max(state.covered_bits + 3, at_first))
         if len(self.problem.data.cells) > _MANY_CELLS:
             return min(longest, max(state.covered_bits + 1, 11))
         return longest
 
-    def _exact_batches(self, queue: list[Pending], work: float, phase: float) -> list[Task]:
+    def _exact_batches(self, queue: list[Pending], work: float, phase: float) -> list[Runnable]:
         is_capped = self.problem.exhaustive and self.problem.max_bits is not None
         due = [
             one for one in queue if one.phase <= phase and not (is_capped and one.budget > EXHAUSTIVE_STEPS)

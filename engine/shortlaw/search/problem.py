@@ -1,4 +1,4 @@
-"""What a search is asked, and the units in which its work is counted."""
+"""What a search is asked."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
+
 from shortlaw.data.observations import Observations
+from shortlaw.fit.lifting import into_frame
+from shortlaw.fit.views import View
+from shortlaw.fit.work import WORK_A_CALL, WORK_AN_EXACT_STEP
 from shortlaw.language.needs import learns, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.conjugates import enclose_conjugate
@@ -18,12 +23,6 @@ from shortlaw.search.nominal import is_over_labels
 
 T = TypeVar("T")
 
-# Work is counted, never timed, so that results repeat. One unit is about a microsecond on one core.
-WORK_AN_EFFORT = 9e6
-WORK_A_KERNEL_STEP = 0.03
-WORK_AN_EXACT_STEP = 1.0
-WORK_A_CALL = 60.0
-"""For the Python around one call of a kernel."""
 SCREENED_ROWS = 2048
 """The dovetailer runs a program that varies on at most so many rows. If it survives those, it must wait."""
 _GLIMPSE_GAPS = 15
@@ -58,7 +57,7 @@ class Problem:
     families: bool = False
     """Whether learned families compete."""
     notes: dict[str, Any] = field(default_factory=dict, compare=False)
-    """What a lane works out from the data once in each process."""
+    """What the search works out from the data once in each process."""
 
     def noted(self, key: str, make: Callable[[], T]) -> T:
         if key not in self.notes:
@@ -72,6 +71,19 @@ class Problem:
     @cached_property
     def sheet(self) -> RowArrays:
         return RowArrays.of(self.data, self.cells)
+
+    @cached_property
+    def view(self) -> View:
+        return self._view(is_framed=True)
+
+    def _view(self, is_framed: bool) -> View:
+        with np.errstate(all="ignore"):
+            return View.of(self.data, self.sheet if self.data.has_context else None, is_framed)
+
+    def framed(self, term: Term) -> tuple[Term, View]:
+        """The term as it reads in a view of the data, and that view."""
+        local = into_frame(term, self.view)
+        return (local, self.view) if local else (term, self.noted("plain view", lambda: self._view(False)))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

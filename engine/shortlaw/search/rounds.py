@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shortlaw.search.crew import Crew, OutOfTime
+from shortlaw.fit.work import WORK_AN_EFFORT
+from shortlaw.search.executor import Executor, OutOfTime
 from shortlaw.search.planning import PROVABLE_CELLS, expected_work, plan
-from shortlaw.search.problem import WORK_AN_EFFORT, Problem
+from shortlaw.search.problem import Problem
 from shortlaw.search.state import Round, Standing, State
 
 _QUICK_BITS = 23
@@ -42,11 +43,11 @@ def looks_long(problem: Problem, budget: Budget) -> bool:
     return has_room and is_rich and problem.allows(_QUICK_BITS + 1)
 
 
-def search(state: State, budget: Budget, crew: Crew, on_round: Callable[[Standing], None]) -> Stop:
+def search(state: State, budget: Budget, executor: Executor, on_round: Callable[[Standing], None]) -> Stop:
     """Only while `on_round` runs does the state stand between two rounds."""
     if state.has_untried:  # A slow candidate must not use up the budget of the search.
         plan(state)
-        state.absorb(crew.run(state.rounds))
+        state.absorb(executor.run(state.rounds))
         on_round(state.standing())
     deadline = time.monotonic() + budget.seconds
     while not state.is_proved:
@@ -56,9 +57,9 @@ def search(state: State, budget: Budget, crew: Crew, on_round: Callable[[Standin
         if budget.is_spent(state.work):
             return Stop.EFFORT
         if state.work and state.needed_bits > _QUICK_BITS:
-            crew.start()
+            executor.start()
         try:
-            reports = crew.run(_worth_starting(state, budget), deadline)
+            reports = executor.run(_worth_starting(state, budget), deadline)
         except OutOfTime:
             return Stop.SECONDS
         state.absorb(reports)

@@ -7,35 +7,34 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple, Protocol
 
-from shortlaw.language.needs import varies
+from shortlaw.fit.work import WORK_AN_EFFORT
 from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
-from shortlaw.search.dovetail import Batch, parts_of
+from shortlaw.search.archive import Archive
+from shortlaw.search.deterministic.walk import Stretch, Walk
 from shortlaw.search.entries import Entry
-from shortlaw.search.explorers import Expedition, Explorer
+from shortlaw.search.enumeration.dovetail import Batch, parts_of
+from shortlaw.search.enumeration.levin import ExactBatch
+from shortlaw.search.fits import Fit
 from shortlaw.search.frontier import Frontier
-from shortlaw.search.guided.fitted import Fitted
-from shortlaw.search.guided.jobs import GuidedTask
-from shortlaw.search.guided.lane import Lane
-from shortlaw.search.guided.pursuit import Attempt, GuidedReport
-from shortlaw.search.lanes import explorers_for
-from shortlaw.search.levin import ExactBatch, Pending, Report
-from shortlaw.search.problem import WORK_AN_EFFORT, Problem
+from shortlaw.search.moves.table import opening_steps
+from shortlaw.search.problem import Problem
+from shortlaw.search.reports import Pending, Report
+from shortlaw.search.tasks import Attempt, Outcome, Task, Try
 
 _BEHIND_LAST_RESORT = 40.0
-_OUTCLASSED_BITS, _OUTCLASSED_SHARE = 25.0, 0.02
-"""When no fixed law comes this close to the leader, the guided lane keeps only this share of the work."""
-GUIDED, SWEEP, EXACT = "guided", "sweep", "exact"
+HEURISTIC, WALK, SWEEP, EXACT = "heuristic", "walk", "sweep", "exact"
+"""The accounts: the heuristic search, and three parts of the complete one."""
 
 
-class Task(Protocol):
+class Runnable(Protocol):
     def run(self, problem: Problem, frontier: Frontier) -> Report: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    tasks: list[Task]
+    tasks: list[Runnable]
     frontier: Frontier
     """As it stood when the round was planned. Each task prunes against it."""
 
@@ -50,7 +49,7 @@ class Standing:
     """What is known after a whole round."""
 
     frontier: Frontier
-    fits: tuple[Fitted, ...]
+    fits: tuple[Fit, ...]
     attempts: tuple[Attempt, ...]
     history: tuple[Leader, ...]
     complete_bits: int
@@ -61,25 +60,11 @@ class Standing:
 
 
 @dataclass
-class _Account:
-    work: float = 0.0
-    tasks: int = 0
-    turns: float = 0.0
-    """The work, each part divided by the lane's share at the time."""
-    last_share: float = 1.0
-    """The lane's, when it gave its last job. That job may have left it with none."""
-
-    @property
-    def usual_work(self) -> float:
-        return (self.work + 0.2e6) / (self.tasks + 4)
-
-
-@dataclass
 class State:
     problem: Problem
     frontier: Frontier
-    lane: Lane = field(default_factory=Lane)
-    explorers: list[Explorer] = field(default_factory=list)
+    archive: Archive
+    walk: Walk | None
     rounds: list[Round] = field(default_factory=list)
     """Those planned and not yet absorbed, oldest first."""
     next_batch: Batch = field(default_factory=lambda: Batch(1, 0))
@@ -87,9 +72,14 @@ class State:
     programs: int = 0
     attempts: list[Attempt] = field(default_factory=list)
     history: list[Leader] = field(default_factory=list)
-    accounts: dict[str, _Account] = field(default_factory=dict)
+    accounts: dict[str, float] = field(
+        default_factory=lambda: dict.fromkeys((HEURISTIC, WALK, SWEEP, EXACT), 0.0)
+    )
+    """The work of each."""
     batch_work: float = 0.07e6
     """What a full-sized batch took, when last one ran."""
+    walk_credit: float = 0.0
+    """The work that the walk is owed."""
     effort: float = 0.0
 
     @staticmethod
@@ -100,20 +90,14 @@ class State:
         if not high - low < 1 + 1e-3 * low:
             entry = entry.with_verdict(score(entry.program, problem.data))
         ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
-        explorers = explorers_for(problem)
-        names = GUIDED, SWEEP, EXACT, *(explorer.name for explorer in explorers)
+        frontier = Frontier(problem.penalty, ceiling, [entry], [entry])
         return State(
-            problem,
-            Frontier(problem.penalty, ceiling, [entry], [entry]),
-            Lane(_seeds=[]) if problem.labels else Lane(),
-            explorers,
-            history=[Leader(entry, 0.0)],
-            accounts={name: _Account() for name in names},
+            problem, frontier, Archive(opening_steps(problem)), Walk.of(problem), history=[Leader(entry, 0.0)]
         )
 
     @property
     def work(self) -> float:
-        return sum(account.work for account in self.accounts.values())
+        return sum(self.accounts.values())
 
     @property
     def covered_bits(self) -> int:
@@ -143,7 +127,7 @@ class State:
     def has_untried(self) -> bool:
         return len(self.attempts) < len(self.problem.tries)
 
-    def open_tasks(self) -> Iterator[Task]:
+    def open_tasks(self) -> Iterator[Runnable]:
         return (task for round_ in self.rounds for task in round_.tasks)
 
     def unresolved(self) -> list[Pending]:
@@ -155,52 +139,23 @@ class State:
         best, penalty = self.frontier.score(self.frontier.ranked[0]), float(self.problem.penalty)
         return [one for one in self.unresolved() if penalty * len(one.codeword) + one.low <= best]
 
-    def explorer(self, name: str) -> Explorer:
-        return next(one for one in self.explorers if one.name == name)
-
-    def shares(self) -> dict[str, float]:
-        """The claims of the lanes that have work to do."""
-        shares = {explorer.name: explorer.share(self.frontier) for explorer in self.explorers}
-        if not self.problem.exhaustive and not self.lane.is_idle:
-            scores = [(self.frontier.score(entry), entry.program) for entry in self.frontier.ranked]
-            is_close = any(
-                total - scores[0][0] < _OUTCLASSED_BITS and not varies(one) for total, one in scores
-            )
-            shares[GUIDED] = float(is_close or self.accounts[GUIDED].work < _OUTCLASSED_SHARE * self.work)
-        return {name: share for name, share in shares.items() if share > 0}
-
     def absorb(self, reports: list[Report]) -> None:
         """Closes the oldest round. Its reports merge in the order of its tasks, whichever finished first."""
-        before, shares = self.work, self.shares()
+        before = self.work
         for task, report in zip(self.rounds.pop(0).tasks, reports, strict=True):
-            work = report.work + self._merge(report)
-            if not (isinstance(report, GuidedReport) and report.attempts):  # The user's own come on top.
-                self._charge(lane_of(task), work, shares)
-            self._teach(task, report)
+            self.programs += report.programs
+            self.pending += report.pending
+            work = report.work + self.frontier.add(report.entries, self.problem)
+            if not isinstance(task, Try):  # The user's own candidates come on top of the budget.
+                self.accounts[account_of(task)] += work
+            if isinstance(report, Outcome):
+                self.attempts += report.attempts
+                self.archive.add(task.step.move if isinstance(task, Task) else "try", report)
+            elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
+                self.batch_work = (3 * self.batch_work + report.work) / 4
         self._drop_hopeless()
         self.effort = _effort_between(before, self.work) if self.work > before else self.effort
         self._note_leader()
-
-    def _merge(self, report: Report) -> float:
-        """Returns the work that ranking its entries took."""
-        self.programs += report.programs
-        self.pending += report.pending
-        return self.frontier.add(report.entries, self.problem)
-
-    def _charge(self, name: str, work: float, shares: dict[str, float]) -> None:
-        account = self.accounts[name]
-        account.work, account.tasks = account.work + work, account.tasks + 1
-        account.turns += work / shares.get(name, account.last_share)
-
-    def _teach(self, task: Task, report: Report) -> None:
-        """Each lane plans its next tasks from what its own have found."""
-        if isinstance(task, GuidedTask) and isinstance(report, GuidedReport):
-            self.lane.learn(task, report.fits)
-            self.attempts += report.attempts
-        elif isinstance(task, Expedition):
-            self.explorer(task.lane).learn(task, report)
-        elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
-            self.batch_work = (3 * self.batch_work + report.work) / 4
 
     def _drop_hopeless(self) -> None:
         limit = cache(self.frontier.limit)
@@ -209,15 +164,17 @@ class State:
         self.pending = still_open
 
     def _note_leader(self) -> None:
-        if self.frontier.ranked[0].codeword != self.history[-1].entry.codeword:
-            self.history.append(Leader(self.frontier.ranked[0], self.effort))
+        if (leader := self.frontier.ranked[0]).codeword != self.history[-1].entry.codeword:
+            self.history.append(Leader(leader, self.effort))
+            if not self.problem.exhaustive:
+                self.archive.adopt(leader.program, self.frontier.score(leader))
 
     def standing(self) -> Standing:
         # A proof rules out every longer program, and so covers any length that was asked for.
         complete = max(self.covered_bits, (self.problem.max_bits or 0) * self.is_covered)
         return Standing(
             self.frontier.copy(),
-            tuple(sorted(self.lane.fits.values(), key=lambda fitted: fitted.total)),
+            tuple(self.archive.ranked()),
             tuple(self.attempts),
             tuple(self.history),
             complete,
@@ -228,10 +185,8 @@ class State:
         )
 
 
-def lane_of(task: Task) -> str:
-    if isinstance(task, Expedition):
-        return task.lane
-    return SWEEP if isinstance(task, Batch) else EXACT if isinstance(task, ExactBatch) else GUIDED
+def account_of(task: Runnable) -> str:
+    return {Batch: SWEEP, ExactBatch: EXACT, Stretch: WALK}.get(type(task), HEURISTIC)
 
 
 def _effort_between(before: float, after: float) -> float:

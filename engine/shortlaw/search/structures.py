@@ -51,10 +51,6 @@ def fill(shape: Term, constants: Iterable[Term]) -> Term:
     return filled(shape)
 
 
-def all_canonical(term: Term) -> Term:
-    return canonical(term._replace(args=tuple(map(all_canonical, term.args))))
-
-
 def reductions(term: Term) -> Iterator[Term]:
     """The program with one map or wrapper taken off, or one side of a mixture dropped."""
     if term.primitive.spelling not in ("let", "define"):

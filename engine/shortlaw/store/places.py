@@ -1,4 +1,4 @@
-"""The place of a search, as JSON and back, whatever its lanes keep.
+"""The place of a search, as JSON and back, whatever it keeps.
 
 A place is a list of nodes, each after its parts, so that what was shared stays shared. A node is its kind and
 its parts. A part is a plain JSON value, or the number of an earlier node in a list of its own.
@@ -26,11 +26,8 @@ from shortlaw.language.terms import Primitive
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
 
-_PACKAGES = ("shortlaw.search.", "shortlaw.language.")
-_PLUMBING = tuple(
-    f"shortlaw.search.{name}"
-    for name in ("cluster", "crew", "ending", "loading", "pools", "serving", "workers")
-)
+_PACKAGES = ("shortlaw.search.", "shortlaw.fit.", "shortlaw.language.")
+_PLUMBING = ("shortlaw.search.executor",)
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Counter)}
 _LARGEST_TREE = 10**8

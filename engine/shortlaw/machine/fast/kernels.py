@@ -43,15 +43,26 @@ def arithmetic(op: int, x: Floats, x_errors: Floats, y: Floats, y_errors: Floats
 
 @kernel
 def log_masses(
-    code: Records, values: Floats, errors: Floats, low: Floats, high: Floats, width: float, direction: float
+    code: Records,
+    values: Floats,
+    errors: Floats,
+    low: Floats,
+    high: Floats,
+    width: float,
+    direction: float,
+    is_paired: bool,
 ) -> tuple[Floats, int]:
-    """For each row of values, the log of the mass of each interval [low, high); and the work done."""
-    nodes, masses, work = np.zeros(len(code), NODE), np.empty((len(values), len(low))), 0
+    """For each row of values, the log of the mass of each interval [low, high); and the work done.
+
+    If `is_paired`, each row has only the interval of its own number.
+    """
+    nodes, masses, work = np.zeros(len(code), NODE), np.empty((len(values), 1 if is_paired else len(low))), 0
     for row in range(len(values)):
         state = prepare(nodes, code, values[row], errors[row], direction)
         is_open = state == VALID or (direction > 0 and state != INVALID)
-        for i in range(len(low)):
-            masses[row, i] = (
+        for column in range(masses.shape[1]):
+            i = row if is_paired else column
+            masses[row, column] = (
                 log_mass(nodes, len(code) - 1, low[i], high[i], width, direction) if is_open else -math.inf
             )
         work += _work(nodes, len(code))

@@ -28,7 +28,14 @@ def directed_bits(
     ):
         if (kept := counts > 0).any():
             masses, steps = log_masses(
-                code, values, errors, low[kept], top[kept], width if direction > 0 else math.inf, direction
+                code,
+                values,
+                errors,
+                low[kept],
+                top[kept],
+                width if direction > 0 else math.inf,
+                direction,
+                False,
             )
             with np.errstate(over="ignore"):
                 bits, work = bits - float(np.sum(masses[0] * counts[kept])) / math.log(2), work + steps
@@ -41,7 +48,7 @@ def _is_judgeable(code: Records, cells: Cells) -> bool:
     def log_mass(direction: float) -> float:
         low, high = (edges[:1] for edges in cells.edges(direction))
         high = high if cells.counts[0] else np.full(1, math.inf)
-        return float(log_masses(code, NO_HOLES, NO_HOLES, low, high, math.inf, direction)[0][0, 0])
+        return float(log_masses(code, NO_HOLES, NO_HOLES, low, high, math.inf, direction, False)[0][0, 0])
 
     least = log_mass(LOWER)
     return least > -math.inf and log_mass(UPPER) - least < 1

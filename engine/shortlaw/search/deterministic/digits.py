@@ -7,14 +7,14 @@ from functools import reduce
 
 import numpy as np
 
+from shortlaw.fit.constants import constant_term, sources, table
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import TIME, literal
 from shortlaw.language.slots import OPERAND
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.expansions import LARGEST_BASE, last_digits
-from shortlaw.search.constants import constant_term, sources, table
 from shortlaw.search.deterministic.readings import LEAST_BITS, Readings, applied, shortest
-from shortlaw.search.scouts import Scout
+from shortlaw.search.scoring import Scorer
 
 _FLOAT_BITS, _FRACTION_BITS, _NEEDLE_BITS = 53, 256, 48
 _SPARE_BITS = 24
@@ -26,14 +26,14 @@ _WORK_A_CONSTANT, _WORK_A_CHUNK, _WORK_AN_EXPANSION = 0.12, 250.0, 500.0
 
 
 class Digits:
-    def __init__(self, scout: Scout) -> None:
-        self.scout, self.readings = scout, Readings.of(scout.problem.data)
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer, self.readings = scorer, Readings.of(scorer.problem.data)
         self.base = self.readings.modulus
 
     def first(self, bits: int) -> list[int]:
         """As many as hold so many bits."""
-        places = self.scout.problem.sheet.rows.places[: math.ceil(bits / math.log2(self.base))]
-        return [self.scout.problem.data.cells[place] for place in places.tolist()]
+        places = self.scorer.problem.sheet.rows.places[: math.ceil(bits / math.log2(self.base))]
+        return [self.scorer.problem.data.cells[place] for place in places.tolist()]
 
     def _span(self, bits: int) -> tuple[Fraction, Fraction]:
         """The least number in [0, 1) that starts with those digits, and how far the others reach."""
@@ -56,20 +56,20 @@ class Digits:
             literal(self.base ** min(abs(shift), 3)),
         )
         ways = [scaled(applied("power", base, moved)), *[outside] * (abs(shift) <= 3)]
-        self.scout.offer(self.readings.digit(shortest(ways)))
+        self.scorer.offer(self.readings.digit(shortest(ways)))
 
     def among_constants(self, bits: int, part: int, parts: int) -> None:
         """Tries each constant of this length and its reciprocal, with the point moved a little."""
-        scout, (start, width) = self.scout, map(float, self._span(_FLOAT_BITS))
+        scorer, (start, width) = self.scorer, map(float, self._span(_FLOAT_BITS))
         power = applied("multiply", literal(1), applied("power", literal(self.base), TIME()))
         around = LEAST_BITS + length(power, OPERAND) - length(literal(1), OPERAND)
         chunks = [(one, first) for one in sources(OPERAND, bits) for first in range(0, one.size, _CHUNK)]
         hits = 0
         for source, first in chunks[part::parts]:
-            if not scout.could_win(around + bits):
+            if not scorer.could_win(around + bits):
                 return
             made = source.take(np.arange(first, min(first + _CHUNK, source.size)))
-            scout.report.work += _WORK_A_CHUNK + _WORK_A_CONSTANT * len(made.values)
+            scorer.meter.work += _WORK_A_CHUNK + _WORK_A_CONSTANT * len(made.values)
             relative_errors = made.errors / np.abs(made.values) + 2.0**-50
             for power_of_constant, values in ((1, made.values), (-1, 1 / made.values)):
                 for shift in _NEAR_SHIFTS:
@@ -87,7 +87,7 @@ class Digits:
     def as_fraction(self) -> None:
         """The simplest fraction that has them is a convergent of their continued fraction."""
         start, width = self._span(_FRACTION_BITS)
-        is_all = len(self.first(_FRACTION_BITS)) == self.scout.problem.data.n
+        is_all = len(self.first(_FRACTION_BITS)) == self.scorer.problem.data.n
         for fraction in _convergents(start + width / 2):
             # Any digits have a fraction that is as long as they are.
             if fraction.denominator**2 * width > 2.0**-_SPARE_BITS and not is_all:
@@ -99,8 +99,8 @@ class Digits:
 
     def far_along(self) -> None:
         """Looks for them anywhere in the first digits of the shortest constants."""
-        needle, scout = self.first(_NEEDLE_BITS), self.scout
-        if self.base > LARGEST_BASE or len(needle) == scout.problem.data.n:
+        needle, scorer = self.first(_NEEDLE_BITS), self.scorer
+        if self.base > LARGEST_BASE or len(needle) == scorer.problem.data.n:
             return
         places = int(_SHIFTED_BITS / math.log2(self.base))
         scale = applied("power", literal(self.base), literal(places))
@@ -112,7 +112,7 @@ class Digits:
                 constant = constant_term(OPERAND, bits, code)
                 scaled = applied("multiply", constant, scale)
                 digits = last_digits(scaled, self.base, places + _WHOLE_DIGITS, _SHIFTED_BITS + 128)
-                scout.report.work += _WORK_AN_EXPANSION
+                scorer.meter.work += _WORK_AN_EXPANSION
                 place = -1 if digits is None else digits.astype(np.uint8).tobytes().find(bytes(needle))
                 if place >= 0:
                     self._offer(constant, literal(1), place - _WHOLE_DIGITS)

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.fit import constants
 from shortlaw.language.codec import encode
 from shortlaw.language.ops import OPS, Op
 from shortlaw.language.primitives import PAST, TIME, input_at
 from shortlaw.language.slots import COUNT, OPERAND, Slot
 from shortlaw.language.terms import Primitive, Term
 from shortlaw.machine.fast.layout import Floats, Integers, Records, opcode_of
-from shortlaw.search import constants
 from shortlaw.search.deterministic.chains import LINK, PROBE, run_chain
 from shortlaw.search.deterministic.readings import Readings, applied
 from shortlaw.search.problem import Problem
-from shortlaw.search.scouts import telling_rows
+from shortlaw.search.scoring import telling_rows
 
 LONGEST_TABLE = 21
 LONGEST = 2 * LONGEST_TABLE + 5

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import ClassVar
 
 import numpy as np
 
@@ -17,13 +16,11 @@ from shortlaw.search.deterministic.expressions import (
     term_of,
 )
 from shortlaw.search.deterministic.readings import LEAST_BITS, Readings
-from shortlaw.search.explorers import Expedition
 from shortlaw.search.frontier import Frontier
-from shortlaw.search.levin import Report
 from shortlaw.search.problem import Problem
-from shortlaw.search.scouts import Errand, Scout, longest_winner
+from shortlaw.search.reports import Report
+from shortlaw.search.scoring import Scorer, longest_winner
 
-_LANE = "certain"
 _LONGEST_UNSPLIT, _GROWTH = 31, 1.85
 _CHUNK = 1 << 14
 _WORK_A_LINK, _WORK_A_CHUNK, _WORK_A_TABLE_STEP = 0.024, 25.0, 0.08
@@ -31,7 +28,7 @@ _EVIDENCE_BITS = 14
 """Floats must confirm this much of a Number. What outgrows them sooner is beyond the exact machine too."""
 _CONFIRMING_WORK = 0.1e6
 _KEEN_FOR_DIGITS, _KEEN_FOR_MEASUREMENTS = 34, 28
-"""The lane has a full share up to this length of a Number. Beyond, it halves with each bit."""
+"""The walk has a full share up to this length of a Number. Beyond, it halves with each bit."""
 _LEAST_SHARE = 0.04
 
 
@@ -45,42 +42,44 @@ def _first_chunks(chains: list[Chain]) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Stretch(Errand):
+class Stretch:
     """One part of the Numbers of one length. The longest table's stretch takes in the shorter ones."""
 
-    lane: ClassVar[str] = _LANE
     length: int
     part: int
 
     def __str__(self) -> str:
         return f"certain programs of {self.length + LEAST_BITS} bits, part {self.part + 1}"
 
-    def work(self, scout: Scout) -> None:
-        numbers = scout.problem.noted(_LANE, lambda: Expressions(scout.problem))
+    @np.errstate(all="ignore")
+    def run(self, problem: Problem, frontier: Frontier) -> Report:
+        scorer = Scorer(problem, frontier.copy())
+        numbers = problem.noted("expressions", lambda: Expressions(problem))
         for length in range(self.length if self.length > LONGEST_TABLE else 1, self.length + 1):
-            if scout.could_win(length + LEAST_BITS):
-                survivors = self._survivors(numbers, length, scout)
-                scout.report.work += _WORK_A_TABLE_STEP * numbers.table_work.get(length, 0)
-                allowance = scout.report.work + _CONFIRMING_WORK
+            if scorer.could_win(length + LEAST_BITS):
+                survivors = self._survivors(numbers, length, scorer)
+                scorer.meter.work += _WORK_A_TABLE_STEP * numbers.table_work.get(length, 0)
+                allowance = scorer.meter.work + _CONFIRMING_WORK
                 for _, chain, number, flags in survivors:
-                    if scout.report.work > allowance:
+                    if scorer.meter.work > allowance:
                         break
                     for program in numbers.readings.programs(term_of(chain, number), flags):
-                        scout.offer(program)
+                        scorer.offer(program)
+        return scorer.finished()
 
     def _survivors(
-        self, numbers: Expressions, length: int, scout: Scout
+        self, numbers: Expressions, length: int, scorer: Scorer
     ) -> list[tuple[int, Chain, int, int]]:
         """Those with the most evidence come first."""
-        values = max(len(scout.problem.data.cells), 2)
+        values = max(len(scorer.problem.data.cells), 2)
         needed = min(math.ceil(_EVIDENCE_BITS / math.log2(values)), len(numbers.probes) // 2)
         chains, found = numbers.chains(length), []
-        firsts = scout.problem.noted(f"chunks of {length}", lambda: _first_chunks(chains))
+        firsts = scorer.problem.noted(f"chunks of {length}", lambda: _first_chunks(chains))
         for chunk in range(self.part, firsts[-1], parts_of(length)):
             owner = bisect_right(firsts, chunk) - 1
             chain, start = chains[owner], (chunk - firsts[owner]) * _CHUNK
             held, evidence, steps = numbers.run(chain, start, min(start + _CHUNK, size_of(chain)))
-            scout.report.work += _WORK_A_CHUNK + _WORK_A_LINK * steps
+            scorer.meter.work += _WORK_A_CHUNK + _WORK_A_LINK * steps
             for place in np.flatnonzero((held > 0) & (evidence >= needed)).tolist():
                 found.append((int(evidence[place]), chain, start + place, int(held[place])))
         return sorted(found, key=lambda survivor: -survivor[0])
@@ -88,30 +87,36 @@ class Stretch(Errand):
 
 @dataclass
 class Walk:
-    name: ClassVar[str] = _LANE
-    is_complete: ClassVar[bool] = True
     longest: int
     keen: int
     length: int = LONGEST_TABLE
     part: int = 0
 
     @staticmethod
-    def of(problem: Problem) -> "Walk":
+    def of(problem: Problem) -> "Walk | None":
+        if not may_be_certain(problem):
+            return None
         room = LONGEST if problem.max_bits is None else problem.max_bits - LEAST_BITS
         keen = _KEEN_FOR_DIGITS if Readings.of(problem.data).modulus else _KEEN_FOR_MEASUREMENTS
         return Walk(min(room, LONGEST), keen)
 
     def share(self, frontier: Frontier) -> float:
+        """Its claim on the work, where 1 is a full share."""
         is_first = self.length == LONGEST_TABLE
         if not is_first and self.length > min(self.longest, longest_winner(frontier) - LEAST_BITS):
             return 0.0
         return max(0.5 ** max(self.length - self.keen, 0), _LEAST_SHARE)
 
-    def next_job(self) -> Expedition:
-        job = Stretch(self.length, self.part)
+    def next_task(self) -> Stretch:
+        task = Stretch(self.length, self.part)
         self.part = (self.part + 1) % parts_of(self.length)
         self.length += not self.part
-        return job
+        return task
 
-    def learn(self, job: Expedition, report: Report) -> None:
-        """The frontier holds all that matters."""
+
+def may_be_certain(problem: Problem) -> bool:
+    """Not if independent rows with equal inputs differ."""
+    data = problem.data
+    if not data.has_context or data.censored or len(data.cells) < 2:
+        return False
+    return data.ordered or not problem.sheet.floor_bits()

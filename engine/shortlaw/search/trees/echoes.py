@@ -21,7 +21,7 @@ def echoes(leaves: Leaves) -> list[Leaf]:
     sample, readings = leaves.sample, Readings.of(leaves.sample.data)
     features, found = sample.inputs(), []
     if sample.data.ordered:
-        leaves.scout.report.work += _WORK_A_TRANSFORMED_ROW * min(len(sample.every), 2 * LONGEST_LAG)
+        leaves.scorer.meter.work += _WORK_A_TRANSFORMED_ROW * min(len(sample.every), 2 * LONGEST_LAG)
         features += map(sample.lagged, sorted({*range(1, _NEAR_LAGS + 1), *sample.echoes}))
     if sample.data.ordered and readings.modulus and len(sample.every) >= 8:
         found = [*_pattern(leaves, readings), *_sums(leaves, readings)]
@@ -31,7 +31,7 @@ def echoes(leaves: Leaves) -> list[Leaf]:
 def _pattern(leaves: Leaves, readings: Readings) -> list[Leaf]:
     """The commonest outcome at each place in the period is a digit of one whole number."""
     sample, base = leaves.sample, readings.modulus
-    tally = Tally(sample, leaves.scout, sample.every[:_SCREENED_ROWS])
+    tally = Tally(sample, leaves.scorer, sample.every[:_SCREENED_ROWS])
     periods = range(2, min(_LONGEST_PATTERN, len(sample.every) // 3) + 1)
     period = max(periods, key=lambda period: tally.dependence(sample.phase(period, _SCREENED_ROWS)))
     phases = sample.phase(period).column
@@ -48,7 +48,7 @@ def _sums(leaves: Leaves, readings: Readings) -> list[Leaf]:
     sample, base = leaves.sample, readings.modulus
     digits, reach = np.array(sample.data.cells)[sample.outcomes], min(_SUMMED_LAGS, len(sample.every) // 4)
     rows = sample.every[reach : reach + _SUMMED_ROWS]
-    leaves.scout.report.work += _WORK_A_SUMMED_ROW * len(rows)
+    leaves.scorer.meter.work += _WORK_A_SUMMED_ROW * len(rows)
     # Lag 0 stands for t.
     parts = [(0, 0), *((sign, lag) for lag in range(reach + 1) for sign in (1, -1)[: 1 + (base > 2)])]
     columns = np.array([sign * (digits[rows - lag] if lag else rows + 1) for sign, lag in parts])

@@ -8,7 +8,7 @@ from itertools import count
 
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.scouts import Scout
+from shortlaw.search.scoring import Scorer
 from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest, entropy_bits
 from shortlaw.search.trees.orders import Orders
 from shortlaw.search.trees.sample import Feature, Sample
@@ -51,11 +51,11 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-def features_of(sample: Sample, scout: Scout, deepest: int) -> list[Feature]:
+def features_of(sample: Sample, scorer: Scorer, deepest: int) -> list[Feature]:
     """Of far lags and of periods, only those on which the first rows depend most."""
     if not sample.data.ordered:
         return sample.inputs()
-    tally, n = Tally(sample, scout, sample.every[:_SCREENED_ROWS]), len(sample.every)
+    tally, n = Tally(sample, scorer, sample.every[:_SCREENED_ROWS]), len(sample.every)
     near, reach = min(max(deepest, _NEAR_LAGS), _SCREENED_REACH, n // 2), min(_SCREENED_REACH, n // 3)
     others = sorted({*range(2, reach + 1), *sample.echoes} - {1})
     far = sorted((sample.lagged(lag) for lag in others if lag > near), key=tally.dependence)[::-1][:_FAR_LAGS]
@@ -66,25 +66,25 @@ def features_of(sample: Sample, scout: Scout, deepest: int) -> list[Feature]:
 
 class Grower:
     def __init__(
-        self, sample: Sample, scout: Scout, style: Style, deepest: int, passed_over: tuple[Term, ...]
+        self, sample: Sample, scorer: Scorer, style: Style, deepest: int, passed_over: tuple[Term, ...]
     ) -> None:
         """The first test reads none of `passed_over`."""
         self.passed_over = passed_over
-        self.sample, self.scout, self.style, self.deepest = sample, scout, style, deepest
-        self.leaves = Leaves(sample, scout)
-        self.features = [] if style is Style.SUFFIX else features_of(sample, scout, deepest)
+        self.sample, self.scorer, self.style, self.deepest = sample, scorer, style, deepest
+        self.leaves = Leaves(sample, scorer)
+        self.features = [] if style is Style.SUFFIX else features_of(sample, scorer, deepest)
         self.root = self._node(sample.every, 0, 0, deepest)
 
     def grow(self, allowance: float) -> bool:
         """The most promising test goes first. Returns whether the allowance left any undone."""
-        limit, ties = self.scout.report.work + allowance, count()
+        limit, ties = self.scorer.meter.work + allowance, count()
         waiting: list[tuple[float, int, _Node]] = []
         newest = [self.root]
         while True:
             for node in newest:
                 if node.split:
                     heapq.heappush(waiting, (-max(node.split.gain, node.hope), next(ties), node))
-            if not waiting or self.scout.report.work > limit:
+            if not waiting or self.scorer.meter.work > limit:
                 return bool(waiting)
             newest = self._divide(heapq.heappop(waiting)[2])
 
@@ -101,7 +101,7 @@ class Grower:
         return node.children
 
     def _price(self, test_bits: int) -> float:
-        return self.scout.penalty * (test_bits + _SHORTEST_LEAF)
+        return self.scorer.penalty * (test_bits + _SHORTEST_LEAF)
 
     def _node(self, rows: Integers, depth: int, losses: int, deepest: int) -> _Node:
         sample, counts = self.sample, self.sample.counts(rows)
@@ -120,7 +120,7 @@ class Grower:
         return node
 
     def _split(self, node: _Node, order: int) -> Split | None:
-        splitter = Splitter(Tally(self.sample, self.scout, node.rows, order))
+        splitter = Splitter(Tally(self.sample, self.scorer, node.rows, order))
         has_hope = self.style is not Style.CHAINS and node.hope > self._price(_SHORTEST_SPLIT)
         if self.style is Style.SUFFIX:
             splits = (splitter.best([self.sample.lagged(lag)]) for lag in range(1, self.deepest + 1))
@@ -145,7 +145,7 @@ class Grower:
         plain, others = list(node.plain), list(node.looking_back)
         if node.split and node.children:
             for found, yes, no in zip((plain, others), *map(self.pruned, node.children), strict=True):
-                total = self.scout.penalty * node.split.bits + yes.total + no.total
+                total = self.scorer.penalty * node.split.bits + yes.total + no.total
                 tree = Leaf(node.split.program(yes.law, no.law), yes.data_bits + no.data_bits, total)
                 found.append(tree.plus(node.early_bits))
         # Fixed laws are slow to find, so they come last, when the bound is tight.

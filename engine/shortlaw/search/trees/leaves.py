@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.data.limits import MAX_LABELS
+from shortlaw.fit.options import Option, options, weight_options
+from shortlaw.fit.rewriting import with_factor
+from shortlaw.fit.tables import shortest_table
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, MIX, SHIFT, literal, lookup
 from shortlaw.language.slots import PROBABILITY
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.guided.options import Option, options, weight_options
-from shortlaw.search.guided.spelling import times
-from shortlaw.search.guided.tables import shortest_table
-from shortlaw.search.scouts import Scout
+from shortlaw.search.scoring import Scorer
 from shortlaw.search.trees.sample import Feature, Sample
 
 _BERNOULLI = lookup("bernoulli")
@@ -55,15 +55,15 @@ def entropy_bits(counts: Floats) -> float:
 @dataclass
 class Leaves:
     sample: Sample
-    scout: Scout
+    scorer: Scorer
 
     def leaf(self, law: Term, data_bits: float) -> Leaf:
-        self.scout.report.work += _WORK_A_LAW
-        return Leaf(law, data_bits, self.scout.penalty * length(law) + data_bits)
+        self.scorer.meter.work += _WORK_A_LAW
+        return Leaf(law, data_bits, self.scorer.penalty * length(law) + data_bits)
 
     def fixed(self, counts: Floats, bound: float = math.inf) -> Leaf:
         """The best for these counts, though little is tried that cannot get below the bound."""
-        sample, penalty = self.sample, self.scout.penalty
+        sample, penalty = self.sample, self.scorer.penalty
         seen, floor = np.flatnonzero(counts), entropy_bits(counts)
         best = self.leaf(ANYTHING(), float(counts @ sample.last_resort))
 
@@ -85,9 +85,9 @@ class Leaves:
         )
         if 0 < span <= MAX_LABELS and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
             cells, amounts = (sample.data.cells[place] for place in seen), np.ceil(counts[seen]).astype(int)
-            self.scout.report.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * span
+            self.scorer.meter.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * span
             own = replace(sample.data, cells=tuple(cells), counts=tuple(amounts))
-            if table := shortest_table(own, penalty, self.scout.problem.max_bits):
+            if table := shortest_table(own, penalty, self.scorer.problem.max_bits):
                 best = cheapest([best, self.leaf(*table)])
         return best
 
@@ -103,8 +103,8 @@ class Leaves:
         found = (weight_options if may_swap else options)(PROBABILITY, min(max(share, fine), 1 - fine), fine)
         shares = np.clip([[option.value] for option in found], 0, 1)
         bits = -np.log2(np.where(counts > 0, shares * first + (1 - shares) * second, 1)) @ counts
-        best = int(np.argmin(bits + self.scout.penalty * np.array([option.bits for option in found])))
-        self.scout.report.work += _WORK_A_WEIGHT
+        best = int(np.argmin(bits + self.scorer.penalty * np.array([option.bits for option in found])))
+        self.scorer.meter.work += _WORK_A_WEIGHT
         return found[best], float(bits[best])
 
     def _mixed(self, weight: Option, first: Term, second: Term, data_bits: float) -> Leaf:
@@ -114,7 +114,7 @@ class Leaves:
     def _coin(self, counts: Floats, seen: Integers) -> Iterator[Leaf]:
         low, high = (self.sample.values[place] for place in seen)
         weight, bits = self._weight(counts[seen], np.array([0.0, 1.0]), np.array([1.0, 0.0]), False)
-        coin = times(high - low, _BERNOULLI(weight.term(PROBABILITY)))
+        coin = with_factor(high - low, _BERNOULLI(weight.term(PROBABILITY)))
         yield self.leaf(SHIFT(literal(low), coin) if low else coin, bits)
 
     def _spiked(self, counts: Floats, seen: Integers, bound: float) -> Iterator[Leaf]:
@@ -146,11 +146,11 @@ class Leaves:
             outcomes + sample.size * (guesses == outcomes), sample.weights(rows), 2 * sample.size
         ).astype(float)
         misses, hits = np.split(counts, 2)
-        self.scout.report.work += _WORK_A_LAW + _WORK_A_ROW * len(rows)
+        self.scorer.meter.work += _WORK_A_LAW + _WORK_A_ROW * len(rows)
         if not hits.any() or not misses.any():
             return [self.leaf(atom, 0.0)] if hits.any() else []
         # A miss has at most the mass that its outcome has among the misses.
-        if entropy_bits(misses) + self.scout.penalty * (_SHORTEST_MIX + 5) > bound:
+        if entropy_bits(misses) + self.scorer.penalty * (_SHORTEST_MIX + 5) > bound:
             return []
         is_hit, found = np.repeat([0.0, 1.0], sample.size), []
         # EM, for the chance that a row echoes the atom and for the law from which the others are drawn.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.fit.options import options
 from shortlaw.information.contexts import (
     Level,
     context_bits,
@@ -19,7 +20,6 @@ from shortlaw.language.codec import length
 from shortlaw.language.primitives import CTW, DIRICHLET, KT, literal
 from shortlaw.language.slots import COUNT, SHAPE
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.guided.options import options
 from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest
 
 _CONCENTRATIONS = np.geomspace(1e-6, 1e3, 28)
@@ -73,27 +73,27 @@ class Orders:
 
     @staticmethod
     def of(leaves: Leaves, rows: Integers, deepest: int, allowance: float = math.inf) -> "Orders":
-        found, sample, report = Orders(leaves), leaves.sample, leaves.scout.report
+        found, sample, meter = Orders(leaves), leaves.sample, leaves.scorer.meter
         if deepest:
             tree = levels(sample.padded, sample.size + 1, rows, deepest)
         else:
             tree = iter([empty_context(sample.counts(rows).astype(np.int64))])
-        seen_levels, owns, limit = list[Level](), list[Floats](), report.work + allowance
+        seen_levels, owns, limit = list[Level](), list[Floats](), meter.work + allowance
         for order, level in enumerate(tree):
             seen_levels.append(level)
             owns.append(context_bits(level, sample.alphabet))
             left = min(int(level.totals.sum()), len(rows))
-            report.work += _WORK_A_LEVEL + _WORK_A_ROW * left + _WORK_A_CONTEXT * len(level.counts)
+            meter.work += _WORK_A_LEVEL + _WORK_A_ROW * left + _WORK_A_CONTEXT * len(level.counts)
             found._add(order, rows, seen_levels, owns)
             if found._is_deep_enough(seen_levels):
                 break
-            if report.work > limit:
+            if meter.work > limit:
                 found.is_cut_short = True
                 break
         return found
 
     def _add(self, order: int, rows: Integers, tree: list[Level], owns: list[Floats]) -> None:
-        sample, scout, level = self.leaves.sample, self.leaves.scout, tree[-1]
+        sample, scorer, level = self.leaves.sample, self.leaves.scorer, tree[-1]
         uniform, (late, early_bits) = math.log2(sample.alphabet), sample.after(order, rows)
         surcharge = early_bits - uniform * (len(rows) - len(late))
         other_bits = lone_symbols(tree) * uniform + surcharge
@@ -101,13 +101,13 @@ class Orders:
         spectrum = _Spectrum(_histogram(level.totals), _histogram(level.counts), other_bits)
         self._spectra.append(spectrum)
         bits = len(DIRICHLET.codeword) + _CONCENTRATION_BITS + _order_bits(order)
-        self._tuned.append(spectrum.bits(_CONCENTRATIONS, sample.alphabet).min() + scout.penalty * bits)
-        scout.report.work += _WORK_A_COUNT * (len(spectrum.totals[0]) + len(spectrum.counts[0]))
+        self._tuned.append(spectrum.bits(_CONCENTRATIONS, sample.alphabet).min() + scorer.penalty * bits)
+        scorer.meter.work += _WORK_A_COUNT * (len(spectrum.totals[0]) + len(spectrum.counts[0]))
         # Weighting goes through every level again, so at great depths it is done only while it gains.
         is_gaining = order - self.weighted_depth <= _PATIENCE
         if order and (order <= _ALWAYS_WEIGHTED or is_gaining or order % _WEIGHTED_EVERY == 0):
             self.weighted.append(self.leaves.leaf(CTW(literal(order)), weighted_from(tree, owns) + surcharge))
-            scout.report.work += _WORK_A_BLEND * order + _WORK_A_BLENDED_CONTEXT * sum(map(len, owns[:-1]))
+            scorer.meter.work += _WORK_A_BLEND * order + _WORK_A_BLENDED_CONTEXT * sum(map(len, owns[:-1]))
 
     @property
     def weighted_depth(self) -> int:
@@ -136,11 +136,13 @@ class Orders:
             grid = np.geomspace(best / spread, best * spread, len(grid))
         found = [option for option in options(SHAPE, best, best / 200) if 1e-9 < option.value < 1e9]
         bits = spectrum.bits(np.array([option.value for option in found]), size)
-        place = int(np.argmin(bits + self.leaves.scout.penalty * np.array([option.bits for option in found])))
-        self.leaves.scout.report.work += _WORK_OF_OPTIONS
+        place = int(
+            np.argmin(bits + self.leaves.scorer.penalty * np.array([option.bits for option in found]))
+        )
+        self.leaves.scorer.meter.work += _WORK_OF_OPTIONS
         return self.leaves.leaf(DIRICHLET(found[place].term(SHAPE), literal(order)), float(bits[place]))
 
     def best(self) -> Leaf:
         best = cheapest(self.markov + self.weighted)
-        slack = self.leaves.scout.penalty * _CONCENTRATION_BITS / 2
+        slack = self.leaves.scorer.penalty * _CONCENTRATION_BITS / 2
         return cheapest([best, self.tuned()]) if min(self._tuned) < best.total + slack else best

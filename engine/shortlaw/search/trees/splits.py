@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.fit.options import options
 from shortlaw.information.contexts import ranked
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import IF, LITERAL, literal
@@ -19,7 +20,6 @@ from shortlaw.language.slots import OPERAND, Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.guided.options import options
 from shortlaw.search.trees.sample import Feature
 from shortlaw.search.trees.tallies import Tally
 
@@ -85,13 +85,13 @@ class Splitter:
         bits = split.bits
         if split.form != "==" and len(split.feature.values) > _BINS:  # Its constant is yet to be chosen.
             bits = min(bits, bits - _operand_bits(split.constant) + 2 * _USUAL_THRESHOLD_BITS)
-        return self.tally.scout.penalty * bits - split.gain
+        return self.tally.scorer.penalty * bits - split.gain
 
     def _rough(self, feature: Feature) -> Iterator[Split]:
         """The best test of each form, against one of the feature's own values."""
         tally, values = self.tally, feature.values
         rows, early_bits = tally.sample.after(feature.lag, tally.rows)
-        read, penalty = feature.read(rows), tally.scout.penalty
+        read, penalty = feature.read(rows), tally.scorer.penalty
         if len(rows) < 2 or _BINS * tally.width > 16 * _LARGEST_TABLE:
             return
         is_small = len(values) <= _MOST_NAMED and len(values) * tally.width <= _LARGEST_TABLE
@@ -133,7 +133,7 @@ class Splitter:
             nearest(Fraction(values[end]))
             for end in (read[read < split.edge].max(), read[read >= split.edge].min())
         )
-        tally.scout.report.work += _WORK_OF_OPTIONS + _WORK_A_ROW * len(read)
+        tally.scorer.meter.work += _WORK_OF_OPTIONS + _WORK_A_ROW * len(read)
         ways = []
         for option in options(OPERAND, (low + high) / 2, (high - low) / 2.01):
             constant = option.term(OPERAND)
@@ -145,7 +145,7 @@ class Splitter:
         edges = np.unique([split.edge, *(edge for *_, edge in ways)])
         gains = dict(zip(edges.tolist(), (tally.cut_gains(read, edges) - early_bits).tolist(), strict=True))
         rivals = [split, *(Split(feature, *way, gains[way[2]]) for way in ways)]
-        return min(rivals, key=lambda rival: tally.scout.penalty * rival.bits - rival.gain)
+        return min(rivals, key=lambda rival: tally.scorer.penalty * rival.bits - rival.gain)
 
     def best_of_band(self, features: list[Feature]) -> Split | None:
         """Where no test gains alone: the lower edge of a band of values that stands out from both sides."""
@@ -158,10 +158,10 @@ class Splitter:
                 if len(gains := tally.gains(below[highs] - below[lows], below[-1])):
                     bands.append((float(gains.max()), int(edges[highs[gains.argmax()]]), feature))
         gain, top, feature = max(bands, key=lambda band: band[0], default=(0.0, 0, features[0]))
-        if gain < tally.scout.penalty * 2 * _SHORTEST_CUT:
+        if gain < tally.scorer.penalty * 2 * _SHORTEST_CUT:
             return None
         rows = tally.rows[feature.read(tally.rows) < top]
-        split = Splitter(Tally(tally.sample, tally.scout, rows)).best([feature])
+        split = Splitter(Tally(tally.sample, tally.scorer, rows)).best([feature])
         return split and split._replace(gain=gain)
 
     def best_of_pair(self, features: list[Feature]) -> Split | None:
@@ -171,7 +171,7 @@ class Splitter:
         rows = rows[:: len(rows) // _PAIRED_ROWS + 1]
         if len(rows) < 8:
             return None
-        tally, halves = Tally(whole.sample, whole.scout, rows), []
+        tally, halves = Tally(whole.sample, whole.scorer, rows), []
         for feature in features:
             read = feature.read(rows)
             edge = max(int(np.sort(read)[len(read) // 2]), int(read.min()) + 1)
@@ -180,7 +180,7 @@ class Splitter:
         best, most = None, 0.0
         for (split, first), (other, second) in combinations(halves, 2):
             gain = tally.whole_bits - float(tally.bits(tally.table(2 * first + second, 4)).sum())
-            profit = gain * len(whole.rows) / len(rows) - whole.scout.penalty * (split.bits + other.bits)
+            profit = gain * len(whole.rows) / len(rows) - whole.scorer.penalty * (split.bits + other.bits)
             if profit > most:
                 best, most = split._replace(gain=profit), profit
         return best and self._rounded(best)

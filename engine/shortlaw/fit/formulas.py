@@ -1,0 +1,83 @@
+"""A Number term on all rows at once, in floats: its values, and its slopes in its parameters."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from shortlaw.fit.bins import BinnedData
+from shortlaw.fit.models import Parameter, applied
+from shortlaw.fit.rows import RowSample
+from shortlaw.language.ops import Op
+from shortlaw.language.primitives import HOLE, INPUT, PAST, READERS
+from shortlaw.language.terms import Term
+from shortlaw.machine.fast.layout import Floats
+
+
+def _step(term: Term, args: Sequence[Any], rows: BinnedData) -> Any:
+    if term.primitive not in READERS:
+        return applied(term, args)
+    assert isinstance(rows, RowSample)
+    if term.primitive is INPUT:
+        return rows.input(term.value)
+    return rows.past(args[0]) if term.primitive is PAST else rows.chosen + 1.0
+
+
+def values_of(term: Term, rows: BinnedData) -> Floats:
+    """With each parameter at its own value."""
+
+    def value(part: Term) -> Any:
+        return _step(part, [value(arg) for arg in part.args], rows)
+
+    return np.asarray(value(term) + np.zeros(len(rows.x)))
+
+
+class Formula:
+    """Its nodes are numbered, operands first. Those that no parameter moves are worked out once."""
+
+    def __init__(self, term: Term, rows: BinnedData, places: Mapping[Parameter, int]) -> None:
+        self._rows, self._fixed = rows, list[Any]()
+        self._steps: list[tuple[int, Term, list[int]]] = []
+        self._holes: list[tuple[int, int]] = []
+        """The number of each node that is a hole, and the place of its parameter."""
+        self._add(term, places)
+        self.places = sorted({place for _, place in self._holes})
+        self.size = len(self._steps) + 1
+
+    def _add(self, term: Term, places: Mapping[Parameter, int]) -> int:
+        operands = [self._add(arg, places) for arg in term.args]
+        number, args = len(self._fixed), [self._fixed[operand] for operand in operands]
+        moves = any(arg is None for arg in args)
+        if term.primitive is HOLE:
+            self._holes.append((number, places[term.value]))
+        elif moves:
+            self._steps.append((number, term, operands))
+        self._fixed.append(None if moves or term.primitive is HOLE else _step(term, args, self._rows))
+        return number
+
+    def run(self, values: Sequence[Any] | Floats) -> list[Any]:
+        """The value of every node. The last is the formula's."""
+        results = self._fixed.copy()
+        for number, place in self._holes:
+            results[number] = values[place]
+        for number, term, operands in self._steps:
+            results[number] = _step(term, [results[operand] for operand in operands], self._rows)
+        return results
+
+    def pulled_back(self, results: list[Any], slopes: Floats) -> Iterator[tuple[int, Floats]]:
+        """From the rows' slopes in the formula's value: each hole's place, and the slopes in it."""
+        adjoints = {len(results) - 1: slopes}
+        for number, term, operands in reversed(self._steps):
+            own, args = adjoints.pop(number, None), [results[operand] for operand in operands]
+            if own is None or term.primitive is PAST:
+                continue
+            if isinstance(term.primitive, Op):
+                partials = zip(operands, term.primitive.derivative(*args), strict=True)
+            else:
+                holds = applied(term, [*args[:2], 1.0, 0.0])
+                partials = zip(operands[2:], (holds, 1 - holds), strict=True)
+            adjoints |= {one: own * partial for one, partial in partials if self._fixed[one] is None}
+        for number, place in self._holes:
+            if (own := adjoints.get(number)) is not None:
+                # A branch that is not taken, or an overflow that the formula absorbs, has no slope.
+                yield place, own if np.isfinite(own.sum()) else np.where(np.isfinite(own), own, 0.0)

@@ -1,0 +1,99 @@
+"""From a fitted model to its shortest program, over the ways to nest, scale and spell it."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from shortlaw.fit.models import Kind, parameters, stretched
+from shortlaw.fit.nesting import nestings
+from shortlaw.fit.objective import SLOPED, Objective, Optimum
+from shortlaw.fit.optimiser import climb, fit
+from shortlaw.fit.rewriting import shortest_spelling
+from shortlaw.fit.shorten import Shortener, rising_penalties
+from shortlaw.fit.views import View
+from shortlaw.fit.work import WORK_A_NODE, Meter
+from shortlaw.language.codec import length
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import STRETCH, TILT, literal
+from shortlaw.language.terms import Term
+
+_NESTING_SLACK = 3.0
+
+
+class Spelled(NamedTuple):
+    program: Term
+    data_bits: float
+    """An estimate."""
+    total: float
+
+
+@dataclass(frozen=True)
+class Speller:
+    view: View
+    penalty: float
+    max_bits: int | None
+    meter: Meter
+
+    def shortest(self, models: Iterable[Term], is_thorough: bool = False) -> Spelled | None:
+        """The models are one law, at its optimum."""
+        ways: list[Spelled | None] = []
+        for model in models:
+            for nested in nestings(self._objective(model), self.penalty, _NESTING_SLACK * is_thorough):
+                ways.append(self._spelled(nested, is_thorough and not ways))
+                ways += [self._spelled(other, False) for other in self._in_far_units(nested)]
+        return min(filter(None, ways), key=lambda way: way.total, default=None)
+
+    def is_slow(self, model: Term) -> bool:
+        """Whether its constants must be chosen on more data than it was fitted to."""
+        if varies(model):
+            return self.view.rows().stands_for > 1
+        has_edges = any(p.kind in (Kind.EDGE, Kind.THRESHOLD) for p in parameters(model))
+        is_jagged = has_edges or any(term.primitive is TILT for term in model.walk())
+        return is_jagged and self.view.fine is not self.view.rough
+
+    def _objective(self, model: Term) -> Objective:
+        return Objective(model, self.view.data_for(model), self.meter)
+
+    def _in_far_units(self, model: Term) -> Iterator[Term]:
+        """There one factor may serve all lengths."""
+        decade = math.floor(math.log10(self.view.sample.half_spread))
+        if not varies(model) and (
+            (len(parameters(model)) > 1 and abs(decade - 1) > 2) or self.view.unit != 1
+        ):
+            for unit in (Fraction(10) ** decade, Fraction(10) ** (decade - 1)):
+                if inner := stretched(model, 1 / unit):
+                    yield STRETCH(literal(unit), inner)
+
+    def _on_all_data(self, model: Term) -> tuple[Objective, Objective, Optimum]:
+        """An objective for the smooth parameters, one for the edges, and the optimum."""
+        objective = fine = self._objective(model)
+        best = objective.at(objective.start)
+        if self.is_slow(model):
+            fine = Objective(model, self.view.rows(math.inf) if varies(model) else self.view.fine, self.meter)
+        if fine is objective or not varies(model):
+            return objective, fine, best
+        if objective.has_moving_ends:  # The rows that hold an end in place are hardly ever in a sample.
+            return fine, fine, fit(fine, fine.at(best.values))
+        for _ in range(2):
+            objective.match(fine, best.values, objective.places(*SLOPED))
+            best = climb(objective, best.values, objective.places(*SLOPED), 6)
+        return objective, fine, best
+
+    def _spelled(self, model: Term, is_thorough: bool) -> Spelled | None:
+        objective, fine, best = self._on_all_data(model)
+        for penalty in rising_penalties(self.penalty):
+            found = (
+                Shortener(objective, fine, penalty, best, is_thorough=is_thorough).run()
+                if best.bits < math.inf
+                else None
+            )
+            if found is None or found[1] == math.inf:
+                return None
+            program = shortest_spelling(found[0], self.view.origin, self.view.unit)
+            self.meter.work += 8 * WORK_A_NODE * sum(1 for _ in program.walk())
+            spelled = Spelled(program, found[1], self.penalty * (bits := length(program)) + found[1])
+            if bits <= (self.max_bits or math.inf):
+                break
+        return spelled

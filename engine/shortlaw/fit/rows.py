@@ -1,0 +1,105 @@
+"""Rows with their context, for models that vary. To a fit they are bins, each with a weight."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar, cast
+
+import numpy as np
+
+from shortlaw.fit.bins import BinnedData
+from shortlaw.fit.samples import Sample
+from shortlaw.language.primitives import ANYTHING
+from shortlaw.machine.fast.compiler import compile_term
+from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
+from shortlaw.machine.fast.row_arrays import RowArrays
+from shortlaw.machine.fast.run import NO_HOLES
+
+T = TypeVar("T")
+_KEPT_EXTREMES = 2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RowSample(BinnedData):
+    """Some of the rows, in their order, with counts that add up to those of all."""
+
+    arrays: RowArrays
+    chosen: Integers
+    notes: dict[str, object] = field(default_factory=dict)
+    """What the search works out from these rows once in each process."""
+
+    @staticmethod
+    def of(arrays: RowArrays, centres: Floats, width: float, size: float) -> "RowSample":
+        """`centres` are those of the occupied cells."""
+        is_whole = len(arrays) <= size
+        chosen, counts = (np.arange(len(arrays)), arrays.weights) if is_whole else _drawn(arrays, int(size))
+        x, is_tail = centres[arrays.rows.places[chosen]], arrays.arrays[0]["is_tail"][chosen] > 0
+        return RowSample(x, counts, width, arrays.symbols, is_tail, arrays=arrays, chosen=chosen)
+
+    def noted(self, key: str, make: Callable[[], T]) -> T:
+        if key not in self.notes:
+            self.notes[key] = make()
+        return cast(T, self.notes[key])
+
+    @property
+    def stands_for(self) -> float:
+        """How many rows each one stands for."""
+        return len(self.arrays) / len(self.chosen)
+
+    @cached_property
+    def _inputs(self) -> Floats:
+        return np.ascontiguousarray(self.arrays.arrays[1][self.chosen].T)
+
+    def input(self, place: int) -> Floats:
+        return np.asarray(self._inputs[place])
+
+    def past(self, lag: Floats | float) -> Floats:
+        """Before the first observation it gives that observation. A fit leaves such rows out."""
+        earlier = np.clip(np.nan_to_num(self.chosen - lag), 0, len(self.arrays) - 1)
+        return np.asarray(self.arrays.arrays[0]["value"][earlier.astype(np.int64)])
+
+    def early_nats(self, lag: float) -> float:
+        """What `anything` spends on all the rows that would read before the start."""
+        return float(self._early_nats[min(int(lag), len(self._early_nats) - 1)]) if lag else 0.0
+
+    @cached_property
+    def _early_nats(self) -> Floats:
+        first, code = np.arange(min(len(self.arrays), 1 << 12)), compile_term(ANYTHING(), self.symbols)
+        masses = self.arrays.log_masses(code, NO_HOLES, first, ESTIMATE)[0][0]
+        return np.append(0.0, np.cumsum(np.minimum(-masses, 1e3)))
+
+    def counts_after(self, lag: float) -> Floats:
+        """Without the rows that would read before the start."""
+        counts = self.counts * (self.chosen >= lag)
+        return np.asarray(counts * (max(self.n - lag, 0) / (counts.sum() or 1.0))) if lag else self.counts
+
+    @cached_property
+    def _merging(self) -> tuple[Integers, Integers]:
+        _, firsts, places = np.unique(self.x, return_index=True, return_inverse=True)
+        return firsts, places
+
+    @cached_property
+    def sample(self) -> Sample:
+        (firsts, places), (lows, highs, _) = self._merging, self.extents
+        return Sample(
+            self.x[firsts], lows[firsts], highs[firsts], np.bincount(places, self.counts).astype(float)
+        )
+
+    def merged_counts(self, shares: Floats) -> Floats:
+        return np.bincount(self._merging[1], shares * self.counts).astype(float)
+
+
+def _drawn(arrays: RowArrays, size: int) -> tuple[Integers, Floats]:
+    """One row from each of equal slices of the values, and the most extreme rows for themselves.
+
+    So a law that reads no context costs about the same on the sample as on all the rows.
+    """
+    rng, weights = np.random.default_rng(size), arrays.weights
+    order = np.argsort(arrays.rows.places + rng.random(len(arrays)), kind="stable")
+    lowest, middle, highest = np.split(order, [_KEPT_EXTREMES, -_KEPT_EXTREMES])
+    ends, slices = np.cumsum(weights[middle]), size - 2 * _KEPT_EXTREMES
+    marks = (np.arange(slices) + rng.random(slices)) * (ends[-1] / slices)
+    drawn = middle.take(ends.searchsorted(marks), mode="clip")
+    chosen, places = np.unique(np.r_[drawn, lowest, highest], return_inverse=True)
+    counts = np.r_[np.full(slices, ends[-1] / slices), weights[lowest], weights[highest]]
+    return chosen, np.bincount(places, counts).astype(float)

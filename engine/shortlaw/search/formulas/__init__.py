@@ -1,1 +1,0 @@
-"""The lane that finds formulas: regression, autoregression, trends, seasons and change points."""

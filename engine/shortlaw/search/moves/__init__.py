@@ -1,0 +1,1 @@
+"""The moves of the one search. `table.py` lists them."""

@@ -1,0 +1,318 @@
+"""Ways to change a fitted model. Each looks at where the model fits badly, and proposes new starts."""
+
+from collections.abc import Iterator
+from itertools import chain, combinations
+
+import numpy as np
+
+from shortlaw.fit.components import log_masses_of
+from shortlaw.fit.models import (
+    BRANCHES,
+    EXP,
+    LARGEST,
+    SMALLEST,
+    WRAPPERS,
+    Kind,
+    Start,
+    components,
+    has_atoms,
+    inner_law,
+    layers,
+    node,
+    parameters,
+    parts,
+    rounded_law,
+    substitute,
+    value_of,
+    with_terms,
+    without,
+)
+from shortlaw.fit.objective import BITS_A_NAT
+from shortlaw.fit.options import options
+from shortlaw.fit.samples import Sample
+from shortlaw.fit.tables import shortest_table
+from shortlaw.fit.work import WORK_A_NODE
+from shortlaw.language.families import Family
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import ANYTHING, EXACTLY, HOLE, MIX, ROUND, TILT, lookup
+from shortlaw.language.slots import REAL
+from shortlaw.language.terms import Role, Term
+from shortlaw.search.fits import Fit, Key, key_of
+from shortlaw.search.moves import seeds
+from shortlaw.search.moves.seeds import guesses
+from shortlaw.search.moves.site import Site
+from shortlaw.search.responsibility import ALIKE, Responsibility
+
+_NEIGHBOURS, _MOST_GRAFTS = 6, 3
+_LEAST_GAIN, _LEAST_HEAP_GAIN = 3.0, 10.0
+"""In bits, before any refit."""
+
+
+def graft(site: Site) -> Iterator[Term]:
+    """One layer from another good model, where it explains the same observations."""
+    offers = [holding for donor in site.donors for holding in _holdings(donor)]
+    known = {donor.key for donor in site.donors}
+    for own, key, responsibility in _holdings(site.fit) if site.fit else ():
+        alike: dict[Key, Term] = {}
+        for layer, other, theirs in offers:
+            if len(alike) < _MOST_GRAFTS and other != key and theirs.distance(responsibility) < ALIKE:
+                alike.setdefault(other, layer)
+        models = (substitute(site.model, own, layer) for layer in alike.values())
+        yield from (model for model in models if key_of(model) not in known)
+
+
+def _holdings(fit: Fit) -> Iterator[tuple[Term, Key, Responsibility]]:
+    """The layers that another model might take over."""
+    for layer, responsibility in zip(layers(fit.model), fit.responsibilities, strict=True):
+        if all(term.primitive is not MIX for term in layer.walk()):
+            yield layer, key_of(layer), responsibility
+
+
+def swap(site: Site) -> Iterator[Term]:
+    """Another family in place of a layer."""
+    return site.with_layer(seeds.plain_seeds(site.sample_of(site.layer)))
+
+
+def swap_mapped(site: Site) -> Iterator[Term]:
+    return site.with_layer(seeds.mapped_seeds(site.sample_of(site.layer), site.view.steps))
+
+
+def swap_wrapped(site: Site) -> Iterator[Term]:
+    return site.with_layer(seeds.wrapped_seeds(site.sample_of(site.layer), site.view.grids, site.meter))
+
+
+def merge(site: Site, rank: int) -> Iterator[Term]:
+    """One law in place of several neighbours, which may only be patching each other.
+
+    Components are joined two groups at a time, nearest first. `rank` picks one of those joins.
+    """
+    groups = [[component] for component in components(site.model)]
+    samples = [site.sample_of(*group) for group in groups]
+    spans = [(sample.quantile(0.1), sample.quantile(0.9)) for sample in samples]
+
+    def distance(pair: tuple[int, int]) -> float:
+        """For spans that overlap it is negative, and the more so the more alike they are."""
+        (low, high), (other_low, other_high) = spans[pair[0]], spans[pair[1]]
+        gap = max(low, other_low) - min(high, other_high)
+        return gap if gap > 0 else gap / (max(high, other_high) - min(low, other_low) + site.data.width)
+
+    for _ in range(rank + 1):
+        one, other = min(combinations(range(len(groups)), 2), key=distance)
+        ends = spans[one] + spans.pop(other)
+        groups[one], spans[one] = groups[one] + groups.pop(other), (min(ends), max(ends))
+    return _in_place_of(site, groups[one])
+
+
+def gather(site: Site) -> Iterator[Term]:
+    """One law in place of all the components that live on a lattice."""
+    blended = components(site.model)
+    for lattice in site.view.grids[:2]:
+        group = [one for one in blended if has_atoms(one) and site.sample_of(one).share_in(lattice) > 0.9]
+        if 1 < len(group) < len(blended):
+            return _in_place_of(site, group)
+    return iter(())
+
+
+def _in_place_of(site: Site, group: list[Term]) -> Iterator[Term]:
+    sample, model = site.sample_of(*group), site.model
+    for component in group:
+        model = without(model, component)
+    weight = sample.weights.sum() / site.data.n
+    for law in chain(seeds.plain_seeds(sample), seeds.wrapped_seeds(sample, site.view.grids, site.meter)):
+        yield node(MIX, weight, law, model)
+
+
+def _likes(part: Term, sample: Sample) -> dict[str, Term]:
+    """The part's own kind of law, and the commonest kinds, fitted roughly to a sample."""
+    names = ["normal", *["poisson"] * sample.is_whole, part.primitive.name]
+    likes = {law.primitive.name: law for law in guesses(dict.fromkeys(names), sample)}
+    if part.primitive is EXP and sample.highs[0] > 0:
+        likes.update(("exp", EXP(law)) for law in guesses(["normal"], sample.logs()))
+    if sample.sd > 3 * sample.half_spread:
+        likes.update(("normal", law) for law in guesses(["student"], sample))
+    return likes
+
+
+def split(site: Site) -> Iterator[Term]:
+    """Two laws in place of one: side by side, or one inside the other."""
+    part = site.layer
+    sample = site.sample_of(part)
+    shares = (np.cumsum(sample.weights) - sample.weights / 2) / sample.weights.sum()
+    cuts = [shares < cut for cut in (0.5, 0.2, 0.8)]
+    if len(shares) > 2:
+        gaps = np.diff(sample.x) * np.minimum(shares, 1 - shares)[1:]
+        cuts.append(shares <= shares[np.argmax(gaps)])
+    for first, second in [(cut, ~cut) for cut in cuts] + [(abs(shares - 0.5) < 0.35, shares >= 0)]:
+        if first.any() and second.any():
+            left, right = (_likes(part, sample.where(sample.weights * side)) for side in (first, second))
+            for name in filter(right.__contains__, left):
+                both = node(MIX, sample.average(first.astype(float)), left[name], right[name])
+                yield substitute(site.model, part, both)
+
+
+def add(site: Site) -> Iterator[Term]:
+    """A new component where there are more observations than the model expects."""
+    layer, sample, bins = site.layer, site.data.sample, site.data
+    spans = [(start, start + size) for size in (0.03, 0.1, 0.25, 0.6) for start in np.arange(0, 1, size / 2)]
+    outer = [(sample.x[0], sample.x[0]), (sample.x[-1], sample.x[-1]), (sample.x[0], sample.x[-1])]
+    ends = np.unique([(sample.quantile(low), sample.quantile(high)) for low, high in spans] + outer, axis=0)
+    rows = np.column_stack([ends.mean(axis=1), np.maximum(np.ptp(ends, axis=1) / 2.5, bins.width)])
+    bumps = site.log_masses_of(node(lookup("normal"), 0.0, 1.0), bins, rows)
+    gains, weights = site.gains(bumps)
+    for rank in range(3):
+        best = int(np.argmax(gains))
+        if not gains[best] > _LEAST_GAIN * rank / 2:
+            return
+        mean, sd = rows[best]
+        gains[(abs(rows[:, 0] - mean) < 1.5 * sd) & (abs(np.log(rows[:, 1] / sd)) < 1.2)] = -np.inf
+        odds = np.log(weights[best] / (1 - weights[best])) + bumps[best] - np.maximum(site.log_masses, -1e4)
+        excess = sample.where(bins.merged_counts(1 / (1 + np.exp(-odds)) + 1e-300))
+        others = ["exponential", "gamma", *["poisson"] * excess.is_whole] if rank == 0 else []
+        for law in [node(lookup("normal"), Start(mean, unit=sd), sd), *guesses(others, excess)]:
+            yield substitute(site.model, layer, node(MIX, weights[best], law, layer))
+
+
+def outliers(site: Site) -> Iterator[Term]:
+    """An atom on one of the most crowded cells, or `anything` for the observations that the model misses."""
+    sample, bins = site.data.sample, site.data
+    crowded = sample.x[np.argsort(-sample.weights, kind="stable")[:3]].tolist()
+    laws = [ANYTHING(), *(node(EXACTLY, Start(x, Kind.PINNED, bins.width)) for x in crowded)]
+    gains, weights = site.gains(np.array([site.log_masses_of(law, bins) for law in laws]))
+    for law, gain, weight in zip(laws, gains, weights, strict=True):
+        if gain > _LEAST_GAIN:
+            yield node(MIX, weight, law, site.model)
+
+
+def spike(site: Site) -> Iterator[Term]:
+    """An atom on a crowded cell."""
+    bins = site.view.fine
+    shares, expected = bins.counts / bins.n, np.maximum(site.log_masses_of(site.model, bins), -1e4)
+    # Where the cells around are crowded too, the fault is not a spike.
+    places, below = np.arange(len(shares)), np.r_[0, np.cumsum(shares)]
+    first, last = np.maximum(places - _NEIGHBOURS, 0), np.minimum(places + _NEIGHBOURS, places[-1])
+    around = log_masses_of(site.model, None, bins.cells[0, first], bins.cells[1, last], site.meter)[0]
+    crowding = (below[last + 1] - below[first] - shares) / (np.exp(around) - np.exp(expected))
+    expected = np.minimum(expected + np.log(np.clip(np.nan_to_num(crowding), 1, 30)), -1e-12)
+    rest = np.nan_to_num((1 - shares) * (np.log1p(-shares) - np.log1p(-np.exp(expected))), posinf=0.0)
+    gains = np.where(np.log(shares) > expected, shares * (np.log(shares) - expected) + rest, 0.0)
+    gains[~site.data.stands_alone(bins.x) | bins.is_tail] = 0.0
+    best = [int(place) for place in np.argsort(-gains, kind="stable")[:4]]
+    best = [place for place in best if gains[place] * bins.n * BITS_A_NAT > _price(site, bins.x[place])]
+
+    if any(lattice.holds(bins.x[best], bins.width).sum() > 2 for lattice in site.unused_grids):
+        best = best[:1]  # Rounding may explain them all.
+
+    def with_atom(law: Term, place: int) -> Term:
+        atom = node(EXACTLY, Start(bins.x[place], Kind.PINNED, bins.width))
+        return node(MIX, shares[place] - np.exp(expected[place]), atom, law)
+
+    model = site.model
+    for place in best:
+        yield with_atom(site.model, place)
+        model = with_atom(model, place)
+        if place != best[0]:
+            yield model
+    if best and len(parts(site.model)) == 1 and len(bins.x) > 1:
+        # The spike may have dragged the fit far off, or kept out families that cannot reach it.
+        others = site.sample.where(site.data.counts * (site.data.x != bins.x[best[0]]))
+        yield from (with_atom(law, best[0]) for law in seeds.plain_seeds(others))
+
+
+def _price(site: Site, value: float) -> float:
+    """A little under the bits that an atom at this value would add."""
+    near = options(REAL, value, site.data.width / 4)
+    return _LEAST_GAIN + min(
+        (bits for bits, at, *_ in near if abs(at - value) < site.data.width / 2), default=0
+    )
+
+
+def heap(site: Site) -> Iterator[Term]:
+    """A rounded copy of the smooth part of the model, or rounding of all of it."""
+    bases = [inner_law(layer) for layer in site.layers if layer.primitive is ROUND]
+    smooth = site.model
+    for component in components(site.model):
+        smooth = without(smooth, component) if component.primitive is EXACTLY else smooth
+    base, model = bases[0] if bases else smooth, site.model
+    if base not in site.layers:
+        # The copy shares the base only if that stands in one piece.
+        atoms = [component for component in components(site.model) if component.primitive is EXACTLY]
+        model = base
+        for atom in atoms:
+            model = node(MIX, site.sample_of(atom).weights.sum() / site.data.n, atom, model)
+    start = model
+    for lattice in site.unused_grids:
+        copy = lattice.rounded(base)
+        (gain,), (weight,) = site.gains(site.log_masses_of(copy, site.data)[None])
+        if gain > _LEAST_HEAP_GAIN:
+            yield node(MIX, weight, copy, start)
+            if model != start:
+                yield node(MIX, min(weight, 0.25), copy, model)
+            model = node(MIX, min(weight, 0.7), copy, model)
+            for layer in dict.fromkeys([base, *components(base)]) if not bases else ():
+                if site.sample_of(layer).share_in(lattice) > 0.7 and rounded_law(layer) is None:
+                    yield substitute(start, layer, lattice.rounded(layer))
+            if weight > 0.2:
+                yield from _only_rounded(start, base, copy)
+
+
+def _only_rounded(model: Term, base: Term, copy: Term) -> Iterator[Term]:
+    """Rounds the copy of the base that was left as it is."""
+    for layer in layers(model):
+        if layer.primitive is MIX and base in layer.args:
+            yield substitute(model, layer, MIX(*(copy if arg == base else arg for arg in layer.args)))
+
+
+def wrap(site: Site) -> Iterator[Term]:
+    """Cuts a layer off, caps it, takes extremes of it, or reweighs its slices."""
+    layer = site.layer
+    sample = site.sample_of(layer)
+    laws = [
+        seeds.truncated(layer, sample),
+        *seeds.clipped(layer, sample),
+        *(
+            seeds.tilted(layer, sample, site.meter)
+            if layer.primitive is not TILT and not varies(layer)
+            else ()
+        ),
+    ]
+    if isinstance(layer.primitive, Family) or layer.primitive is EXP:
+        laws += [node(extreme, 2.0, layer) for extreme in (LARGEST, SMALLEST)]
+    return site.with_layer(laws)
+
+
+def prune(site: Site) -> Iterator[Term]:
+    """Drops a component or a wrapper, slices a tilt anew, or gives two parameters one value."""
+    for layer in site.layers:
+        if layer.primitive in BRANCHES:
+            yield from (substitute(site.model, layer, side) for side in layer.args[-2:])
+        elif layer.primitive in WRAPPERS:
+            yield substitute(site.model, layer, inner_law(layer))
+        if layer.primitive is TILT:
+            yield from (substitute(site.model, layer, other) for other in _resliced(layer))
+    smooth = [
+        p for p in parameters(site.model) if p.kind is Kind.SMOOTH and p.argument.role is not Role.PROBABILITY
+    ]
+    for one, other in combinations(smooth, 2):
+        reach = max(one.unit, other.unit) or abs(one.value)
+        if (
+            one.argument.role is other.argument.role is not Role.OTHER
+            and abs(one.value - other.value) < 0.2 * reach
+        ):
+            yield with_terms(site.model, {other: Term(HOLE, (), one)})
+
+
+def _resliced(tilt: Term) -> Iterator[Term]:
+    """With neighbouring slices joined, or with each one halved."""
+    weights = np.array([value_of(arg) for arg in tilt.args[1:]], float)
+    for size in range(2, len(weights) // 2 + 1):
+        if len(weights) % size == 0:
+            yield node(TILT, tilt.args[0], *weights.reshape(-1, size).mean(axis=1).tolist())
+    if len(weights) <= 8:
+        yield node(TILT, tilt.args[0], *np.repeat(weights, 2).tolist())
+
+
+def tabulate(site: Site) -> None:
+    problem = site.problem
+    if found := shortest_table(problem.data, site.scorer.penalty, problem.max_bits):
+        site.meter.work += 8 * WORK_A_NODE * len(problem.data.cells)
+        site.scorer.offer(found[0], found[1] - 1)

@@ -1,0 +1,105 @@
+"""The few forms that are worth a true fit: from nothing, or one step on from a form."""
+
+import math
+
+import numpy as np
+
+from shortlaw.fit.trials import WITHIN_BITS
+from shortlaw.fit.views import ROUGH_ROWS
+from shortlaw.search.moves.formulas.forms import Free, Sum, constant, of, shape, times, variables
+from shortlaw.search.moves.formulas.growth import bent, grown
+from shortlaw.search.moves.formulas.library import Library
+from shortlaw.search.moves.formulas.linear import linear_seeds, transformed_seeds
+from shortlaw.search.moves.formulas.pruning import simplified, snapped
+from shortlaw.search.moves.formulas.reduction import reduced
+from shortlaw.search.moves.formulas.targets import Candidate, Target
+
+_MOST_GROWN, _MOST_ROUNDED, _MOST_SIMPLIFIED, _WORK_OF_SIMPLIFYING = 44, 10, 5, 0.04e6
+_CLEAR_GAIN, _SCREEN_SLACK, _MOST_REDUCED_STEPS = 5.0, 8.0, 4
+_STRONG_BITS, _FEW_ROWS = 0.5, 700
+"""Only an effect that saves so many bits a row can tell one curve from another."""
+
+
+def first_forms(
+    target: Target, starts: list[Sum], is_first: bool = False, is_linear: bool = False
+) -> list[Candidate]:
+    """In place of a constant. Unless this is a search's first look, one term must show that there is more."""
+    level = target.fitted([constant(Free(float(np.median(target.response.values))))])
+    if not level:
+        return []
+    found = target.fitted([*starts, *grown(level[0].form, target, 12)], most=10)
+    gain = level[0].total - min((one.total for one in found if variables(one.form)), default=math.inf)
+    if not is_first and gain < -_SCREEN_SLACK:
+        return []
+    is_strong = is_first or gain > _STRONG_BITS * target.n
+    is_thorough = is_strong and target.design.size <= 2 * ROUGH_ROWS
+    forms = list(linear_seeds(target, is_thorough))
+    if not is_linear:
+        forms += transformed_seeds(target, is_thorough, is_strong)
+    if is_strong and not is_linear and (bases := target.design.positive):
+        power_law = times(level[0].form, *(of(base, Free(0.0)) for base in bases))
+        forms += (form for start in target.fitted([power_law]) for form in bent(start.form, target))
+    found = sorted(found + target.fitted(forms, most=30), key=lambda one: one.total)
+    return _settled([one for one in found if variables(one.form)], target, level[0].total)
+
+
+def next_forms(form: Sum, target: Target) -> list[Candidate]:
+    parents = target.fitted([form])
+    if not parents:
+        return []
+    parent, most = parents[0], _MOST_GROWN if target.design.size <= _FEW_ROWS else _MOST_GROWN // 3
+    found = target.fitted(grown(parent.form, target, most), parent.total + 30, most=20)
+    found = [one for one in found if shape(one.form) != shape(parent.form)]
+    penalty = target.design.penalty
+    closer = [
+        one
+        for one in found
+        if one.total - penalty * one.bits < parent.total - penalty * parent.bits - _CLEAR_GAIN
+    ]
+    return [
+        one
+        for one in _settled([*(closer or found[:1]), parent], target, parent.total)
+        if shape(one.form) != shape(form)
+    ]
+
+
+def _settled(found: list[Candidate], target: Target, before: float) -> list[Candidate]:
+    """The best few and the best short ones, each simplified."""
+    # Free powers hide how short a form is, and it is quick to round them.
+    closest = sorted(found, key=lambda one: one.total - target.design.penalty * one.bits / 2)[:_MOST_ROUNDED]
+    rounded = [new for one in closest if (new := snapped(one.form, 0.26)) != one.form]
+    found = sorted(found + target.fitted(rounded), key=lambda one: one.total)
+    chosen = list(dict.fromkeys(found[: _MOST_SIMPLIFIED - 2] + _ever_shorter(found)))[:_MOST_SIMPLIFIED]
+    settled, stop = list(found), target.meter.work + _WORK_OF_SIMPLIFYING
+    for start in chosen:
+        settled += simplified(start, target)[:2] if target.meter.work < stop else []
+    by_shape = {shape(one.form): one for one in sorted(settled, key=lambda one: -one.total)}
+    ranked = sorted(by_shape.values(), key=lambda one: one.total)
+    close = [one for one in ranked[:3] if one.total < ranked[0].total + WITHIN_BITS]
+    shorter = [one for one in _ever_shorter(ranked) if one.total < before + WITHIN_BITS]
+    return list(dict.fromkeys([*close[:2], *shorter[:4], *close]))
+
+
+def _ever_shorter(ranked: list[Candidate]) -> list[Candidate]:
+    return [
+        one
+        for place, one in enumerate(ranked)
+        if all(one.bits < better.bits - 6 for better in ranked[:place])
+    ]
+
+
+def reduced_forms(target: Target) -> list[Sum]:
+    """Found among fewer variables, where the library reaches further; and grown there while that pays."""
+    if (reduction := reduced(target)) is None:
+        return []
+    factor, smaller = reduction
+    target.meter.work += Library.of(smaller.design).work
+    found = first_forms(smaller, [], is_first=True)
+    for _ in range(_MOST_REDUCED_STEPS if found else 0):
+        best, found = (
+            found[0],
+            sorted([*next_forms(found[0].form, smaller), *found], key=lambda one: one.total),
+        )
+        if found[0].total > best.total - WITHIN_BITS:
+            break
+    return [times(factor, one.form) for one in [*found[:2], *_ever_shorter(found)[1:3]]]

@@ -1,0 +1,352 @@
+"""Moves that keep a formula, and change the law around it."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, permutations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.fit.bins import BinnedData
+from shortlaw.fit.formulas import values_of
+from shortlaw.fit.least_squares.regression import Unsupported
+from shortlaw.fit.models import (
+    EXP,
+    Start,
+    has_atoms,
+    hole,
+    is_relative,
+    is_wrapper,
+    layers,
+    lone_argument,
+    node,
+    parameters,
+    parts,
+    substitute,
+    with_arg,
+    with_values,
+)
+from shortlaw.fit.objective import BITS_A_NAT, Objective
+from shortlaw.fit.responses import Response
+from shortlaw.fit.rows import RowSample
+from shortlaw.fit.trials import WITHIN_BITS, best_fits, trials_of
+from shortlaw.fit.work import COUNTED_ROWS
+from shortlaw.language.families import FAMILIES, Family
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import (
+    ANYTHING,
+    EXACTLY,
+    HOLE,
+    IF,
+    MIX,
+    NEGATE,
+    SHIFT,
+    STRETCH,
+    literal,
+    lookup,
+)
+from shortlaw.language.slots import Type
+from shortlaw.language.terms import Role, Term
+from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.fits import Fit
+from shortlaw.search.moves import edits, seeds
+from shortlaw.search.moves.arguments import real_arguments, with_formula, without_factor, without_level
+from shortlaw.search.moves.formulas.candidates import first_forms
+from shortlaw.search.moves.formulas.forms import (
+    ONE,
+    Free,
+    Sum,
+    call,
+    constant,
+    freed,
+    scaled,
+    tidy,
+    times,
+    variables,
+)
+from shortlaw.search.moves.formulas.residuals import orthonormal
+from shortlaw.search.moves.formulas.spelling import form_of, spelled
+from shortlaw.search.moves.formulas.targets import Design, Target
+from shortlaw.search.moves.growing import has_formulas
+from shortlaw.search.moves.seeds import guesses
+from shortlaw.search.moves.site import Place, Site
+from shortlaw.search.problem import Problem
+
+_MOST_ATTACHED, _RESIDUAL_BINS = 4, 96
+_EM_STEPS, _MOST_CROSSED = 12, 3
+_CLOSE = 0.3
+_NORMAL = lookup("normal")
+
+
+def _rising(law: Term, design: Design) -> tuple[Sum, bool] | None:
+    """A formula that the law's draws rise with; and whether they are about that plus noise."""
+    primitive, places = law.primitive, [place for place, arg in enumerate(law.args) if varies(arg)]
+    if not places:
+        return None
+    if law.args[places[0]].type is Type.LAW:
+        inner = _rising(law.args[places[0]], design)
+        if inner is None or primitive is EXP:
+            return inner and (tidy(call("exp", inner[0])), False)
+        return (
+            (scaled(inner[0], -1.0), False)
+            if primitive.name in ("mirror", "mirror_at")
+            else (inner[0], False)
+        )
+    place = next((place for place in places if primitive.arguments[place].role is Role.LOCATION), places[-1])
+    form, argument = form_of(law.args[place], design), primitive.arguments[place]
+    if isinstance(primitive, Family) and primitive.drifts[place] == "-":
+        form = tidy(call("", form, -1.0) + scaled(ONE, -1.0) * (argument.high == 1))
+    return form, argument.role is Role.LOCATION
+
+
+def _centre(site: Site) -> Sum:
+    """A formula near the middle of the layer's draws, or nothing."""
+    design, weights = Design.of(site.problem, site.view.rows()), _weights(site)
+    try:
+        form, is_added = _rising(site.layer, design) or ((), False)
+    except Unsupported:
+        return ()
+    values, y = np.where(weights > 0, design.values(form), 0.0), design.rows.x
+    if not is_added:
+        return scaled(form, float(np.sum(weights * y) / np.sum(weights * values))) if form else ()
+    level = float(np.average(y - values, weights=weights))
+    return form if isinstance(site.layer.primitive, Family) else tidy(form + constant(Free(level)))
+
+
+def _weights(site: Site) -> Floats:
+    """Of each row, the part that the layer explains."""
+    objective = Objective(site.model, site.view.rows(), site.meter)
+    weights = objective.counts * objective.point(objective.start).shares[objective.holds(site.layer)].sum(
+        axis=0
+    )
+    return np.where(weights >= 1e-3 * weights.max(), weights + 1e-300, 0.0)
+
+
+def _layer_bits(site: Site, weights: Floats) -> float:
+    """What the layer spends on its own part of the rows."""
+    return (
+        -float(np.sum((weights * site.log_masses_of(site.layer, site.view.rows()))[weights > 0])) * BITS_A_NAT
+    )
+
+
+def _varying_parts(fit: Fit) -> Iterator[int]:
+    found = layers(fit.model)
+    return (found.index(part) for part in parts(fit.model) if varies(part) and part.primitive is not EXACTLY)
+
+
+def noise_places(fit: Fit, problem: Problem) -> Iterator[Place]:
+    return (
+        Place(layer, (is_factor,), str(is_factor))
+        for layer in _varying_parts(fit)
+        for is_factor in (False, True)
+    )
+
+
+def recast_places(fit: Fit, problem: Problem) -> Iterator[Place]:
+    return map(Place, _varying_parts(fit))
+
+
+def swap_noise(site: Site, is_factor: bool) -> Iterator[Term]:
+    """Another law for what the formula leaves over, as a difference or as a ratio."""
+
+    def laws(residuals: Site) -> Iterator[Term]:
+        return chain(seeds.plain_seeds(residuals.sample), seeds.mapped_seeds(residuals.sample, []))
+
+    return _on_residuals(site, is_factor, laws)
+
+
+def split_noise(site: Site, is_factor: bool) -> Iterator[Term]:
+    """A mixture for what the formula leaves over."""
+    if is_factor == (site.layer.primitive is STRETCH):
+        yield from _on_residuals(site, is_factor, lambda one: chain(edits.split(one), edits.add(one)))
+
+
+def _on_residuals(site: Site, is_factor: bool, move: Callable[[Site], Iterator[Term]]) -> Iterator[Term]:
+    """The residuals are a column like any other, and fixed laws are far quicker to fit."""
+    rows, centre, weights = site.view.rows(), _centre(site), _weights(site)
+    design, is_used = Design.of(site.problem, rows), weights > 0
+    form = (without_factor if is_factor else without_level)(centre)[0]
+    values, y = design.values(form)[is_used], rows.x[is_used]
+    x, is_tail = y / values if is_factor else y - values, rows.is_tail[is_used]
+    if not (variables(form) and len(x) > 3 and np.isfinite(x).all()) or (
+        is_factor and (is_tail & (values < 0)).any()
+    ):
+        return
+    width = rows.width / np.exp(
+        np.average(np.log(np.abs(values)), weights=weights[is_used]) * is_factor if is_factor else 0
+    )
+    order = np.argsort(x, kind="stable")
+    bins = BinnedData(x[order], weights[is_used][order], float(width), None, is_tail[order]).thinned(
+        _RESIDUAL_BINS, []
+    )
+    view = replace(site.view, whole=bins, rough=bins, fine=bins, grids=[])
+    bell = next(guesses(["normal"], bins.sample), None)
+    laws = (
+        law
+        for law in move(Site(site.scorer, view, bell))
+        if not has_atoms(law) and not any(map(is_relative, law.walk()))
+    )
+    trials = trials_of(laws, view.data_for, site.scorer.penalty, site.meter)
+    # A new law must come near the layer's own, which is priced as a bell.
+    bar = (
+        _layer_bits(site, weights)
+        + trials_of([bell or ANYTHING()], view.data_for, site.scorer.penalty, site.meter)[0].price
+    )
+    bar += WITHIN_BITS * rows.stands_for
+    trials = best_fits(trials, bar - WITHIN_BITS)
+    for trial in trials[:_MOST_ATTACHED]:
+        if trial.total() < min(trials[0].total() + WITHIN_BITS / 2, bar):
+            yield from site.with_layer(_attached(trial.model, form, is_factor, form == centre, design))
+
+
+def _attached(law: Term, form: Sum, is_factor: bool, is_bare: bool, design: Design) -> Iterator[Term]:
+    """The law of the formula plus the noise, or times it. A bare formula may need no constant beside it."""
+    roles = [argument.role for argument in law.primitive.arguments]
+    role = Role.SCALE if is_factor else Role.LOCATION
+    can_absorb = roles.count(role) == 1 and not (is_factor and Role.LOCATION in roles)
+    if not (can_absorb and (own := law.args[roles.index(role)]).primitive is HOLE):
+        yield (STRETCH if is_factor else SHIFT)(spelled(form, design), law)
+        return
+    size = own.value.value
+    whole = tidy(times(form, weight=Free(size)) if is_factor else form + constant(Free(size)))
+    for one in [whole, *[form] * (is_bare and not is_factor)]:
+        yield with_arg(law, roles.index(role), spelled(one, design))
+
+
+def recast(site: Site) -> Iterator[Term]:
+    """Other families, with the formula in an argument that their declarations say moves the draws."""
+    design, sample, layer = Design.of(site.problem, site.view.rows()), site.sample_of(site.layer), site.layer
+    formulas = {
+        argument.role: arg for arg, argument in zip(layer.args, layer.primitive.arguments, strict=False)
+    }
+    centre, weights = _centre(site), _weights(site)
+    values, spread = design.values(centre)[weights > 0], formulas.get(Role.SCALE, literal(1))
+    errors = math.sqrt(np.average((design.rows.x[weights > 0] - values) ** 2, weights=weights[weights > 0]))
+    # Residuals mislead where a wrapper or censoring has cut them, so the bells are then tried on the rows.
+    is_cut = site.problem.data.censored or any(map(is_wrapper, site.layers))
+    for law in guesses((one.name for one in FAMILIES if sample.is_whole or not one.discrete), sample):
+        location, scale = (lone_argument(law, role) for role in (Role.LOCATION, Role.SCALE))
+        if location is not None and scale is not None:
+            if Role.LOCATION in formulas and varies(spread):
+                yield from site.with_layer(
+                    [with_arg(with_arg(law, location, formulas[Role.LOCATION]), scale, spread)]
+                )
+            elif is_cut and variables(centre):
+                law = with_arg(law, scale, hole(law.primitive.arguments[scale], Start(errors)))
+                yield from site.with_layer(
+                    with_arg(law, location, spelled(tidy(one), design))
+                    for one in (centre, freed(centre) + constant(Free(0.0)))
+                )
+        elif centre and len(values) and values.min() > 0:
+            unit = scaled(centre, 1 / float(values.mean()))
+            yield from site.with_layer(_moved_by(law, unit, design))
+
+
+def _moved_by(law: Term, unit: Sum, design: Design) -> Iterator[Term]:
+    """`unit` is positive, and about 1 on average. A scale is left to `swap_noise`."""
+    assert isinstance(law.primitive, Family)
+    for place, (argument, drift) in enumerate(
+        zip(law.primitive.arguments, law.primitive.drifts, strict=True)
+    ):
+        if drift == "?" or argument.whole or argument.role is Role.SCALE:
+            continue
+        usual, is_chance = law.args[place].value.value, argument.high == 1
+        form = unit if (drift == "+") != is_chance else call("", unit, -1.0)
+        if is_chance:
+            form = call("", ONE + tidy(times(form, weight=Free(1 / usual - 1))), -1.0)
+        yield with_arg(
+            law, place, spelled(tidy(form if is_chance else times(form, weight=Free(usual))), design)
+        )
+
+
+def smooth_places(fit: Fit, problem: Problem) -> Iterator[Place]:
+    found = layers(fit.model)
+    for part in parts(fit.model) if has_formulas(problem) and not problem.data.censored else ():
+        if not has_atoms(part):
+            yield Place(found.index(part))
+
+
+def split_formula(site: Site) -> Iterator[Term]:
+    """Two bells with a formula each, side by side or crossing, in place of one law."""
+    rows, weights, centre = site.view.rows(), _weights(site), _centre(site)
+    design, is_used = Design.of(site.problem, rows), weights > 0
+    middle = (
+        np.where(is_used, design.values(centre), 0.0)
+        if centre
+        else np.full(len(weights), site.sample_of(site.layer).median)
+    )
+    errors = rows.x - middle
+    links = {
+        one: abs(np.corrcoef(design.column(one), np.abs(errors) * weights)[0, 1]) for one in design.numeric
+    }
+    splits = []
+    for variable in sorted(links, key=lambda one: -np.nan_to_num(links[one]))[:_MOST_CROSSED]:
+        x = design.column(variable)
+        columns = orthonormal(np.array([np.ones(len(x)), x, middle]))
+        splits += [_two_lines(rows, columns, weights, errors * side > 0) for side in (1.0, x - np.median(x))]
+        site.meter.work += 2 * _EM_STEPS * (100 + 0.1 * min(len(x), COUNTED_ROWS))
+    nats, shares = min(splits, key=lambda split: split[0], default=(math.inf, weights))
+    bits = (nats - weights.sum() * math.log(rows.width)) * BITS_A_NAT
+    if not bits < _layer_bits(site, weights) - WITHIN_BITS * rows.stands_for:
+        return
+    sides = []
+    for own in (shares * weights, (1 - shares) * weights):
+        mean = float(np.average(rows.x, weights=own))
+        nats = math.log(4 * math.sqrt(np.average((rows.x - mean) ** 2, weights=own)) / rows.width + 1)
+        wanted = Response(mean + 0 * own, rows.x, 1 + 0 * own, own, nats, False)
+        found = first_forms(
+            Target(wanted, design, site.meter), [freed(centre)] * bool(centre), is_linear=True
+        )
+        form = found[0].form if found else constant(Free(mean))
+        spread = (
+            math.sqrt(np.average(np.nan_to_num(rows.x - design.values(form)) ** 2, weights=own)) + rows.width
+        )
+        sides.append(with_formula(node(_NORMAL, 0.0, spread), 0, form, design))
+    yield from site.with_layer([node(MIX, float(np.average(shares, weights=weights)), *sides)])
+
+
+def _two_lines(
+    rows: RowSample, columns: Floats, weights: Floats, is_first: NDArray[np.bool_]
+) -> tuple[float, Floats]:
+    """EM for two linear models: the nats of the density, and the first one's shares."""
+    y, shares, least = rows.x, np.array([is_first, ~is_first], float), rows.width**2 / 6
+    for _ in range(_EM_STEPS):
+        own = shares * weights + 1e-12
+        squares = np.einsum("sr,ir,jr->sij", own, columns, columns) + 1e-15 * np.eye(len(columns))
+        factors = np.linalg.solve(squares, np.einsum("sr,ir->si", own * y, columns)[..., None])[..., 0]
+        errors = (y - np.einsum("si,ir->sr", factors, columns)) ** 2
+        sizes = own.sum(axis=1, keepdims=True)
+        variances = (own * errors).sum(axis=1, keepdims=True) / sizes + least
+        logs = np.log(sizes / sizes.sum()) - (np.log(2 * np.pi * variances) + errors / variances) / 2
+        shares = np.exp(logs - (total := np.logaddexp(*logs)))
+    return float(np.nan_to_num(-np.sum(total * weights), nan=np.inf)), np.clip(shares[0], 1e-9, 1 - 1e-9)
+
+
+def restructure(site: Site) -> Iterator[Term]:
+    """One formula in two places; or a test moved to the front, so that each side has a law of its own."""
+    model, rows = site.model, site.view.rows()
+    found = dict.fromkeys(law.args[place] for layer in site.layers for law, place in real_arguments(layer))
+    values = {one: values_of(one, rows) for one in found if varies(one)}
+    for one, other in permutations(values, 2):
+        for term, sign in ((one, 1), (NEGATE(one), -1)):
+            if (
+                np.std(values[other] - sign * values[one]) < _CLOSE * np.std(values[other])
+                and one not in other.walk()
+            ):
+                yield substitute(model, other, term)
+    if test := next(
+        (term for term in model.walk() if term.primitive.spelling in IF and term.type is Type.NUMBER), None
+    ):
+        sides = [_side(model, test, place) for place in (2, 3)]
+        yield IF[test.primitive.spelling][Type.LAW](*test.args[:2], *(_untied(side) for side in sides))
+
+
+def _side(term: Term, test: Term, place: int) -> Term:
+    if term.primitive is test.primitive and term.args[:2] == test.args[:2]:
+        return _side(term.args[place], test, place)
+    return term._replace(args=tuple(_side(arg, test, place) for arg in term.args))
+
+
+def _untied(model: Term) -> Term:
+    return with_values(model, [parameter.value for parameter in parameters(model)])

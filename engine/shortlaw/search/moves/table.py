@@ -1,0 +1,138 @@
+"""Every move, with the places where it applies; and the steps with which a search opens."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from shortlaw.fit.models import BRANCHES, components, has_atoms, inner_law, layers, parts, rounded_law
+from shortlaw.fit.views import ROUGH_ROWS
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import EXACTLY, MIX, ROUND, TILT
+from shortlaw.language.terms import Term
+from shortlaw.search.deterministic.readings import Readings
+from shortlaw.search.deterministic.walk import may_be_certain
+from shortlaw.search.fits import Fit
+from shortlaw.search.moves import certain, edges, edits, growing, noise, sequences
+from shortlaw.search.moves.site import Move, Place, Step
+from shortlaw.search.problem import Problem
+from shortlaw.search.trees.sample import has_few_values
+
+POLISH, GRAFT = "polish", "graft"
+"""The archive and the task know these two: one proposes nothing, and the other needs more fits than one."""
+
+
+def _whole(
+    applies: Callable[[Fit], bool], ranks: Callable[[Fit], int] | None = None
+) -> Callable[[Fit, Problem], Iterator[Place]]:
+    def places(fit: Fit, problem: Problem) -> Iterator[Place]:
+        size = len(layers(fit.model))
+        for arguments in ([(rank,) for rank in range(ranks(fit))] if ranks else [()]) if applies(fit) else ():
+            yield Place(None, arguments, f"{arguments} of {size}")
+
+    return places
+
+
+def _on(chosen: Callable[[Fit], Iterable[Term]]) -> Callable[[Fit, Problem], Iterator[Place]]:
+    def places(fit: Fit, problem: Problem) -> Iterator[Place]:
+        found = layers(fit.model)
+        return (Place(found.index(layer), (), str(fit.varies)) for layer in dict.fromkeys(chosen(fit)))
+
+    return places
+
+
+def _can_grow(fit: Fit) -> bool:
+    """A tilt can pass for any mixture, and what grows from there is a dead end."""
+    return not (fit.is_patch and any(layer.primitive is TILT for layer in layers(fit.model)))
+
+
+def _is_fixed_and_can_grow(fit: Fit) -> bool:
+    return not fit.varies and _can_grow(fit)
+
+
+def _bases(model: Term) -> list[Term]:
+    return [inner_law(layer) for layer in layers(model) if layer.primitive is ROUND]
+
+
+def _outer(fit: Fit) -> list[Term]:
+    """What the model, or a law that it rounds, blends; without atoms, and without rounded copies."""
+    blended = [one for law in (fit.model, *_bases(fit.model)) for one in components(law)]
+    blended += [one for law in layers(fit.model) if law.primitive in BRANCHES[1:] for one in law.args[2:]]
+    return [one for one in blended if one.primitive is not EXACTLY and rounded_law(one) not in blended]
+
+
+def _swappable(fit: Fit, found: Iterable[Term]) -> list[Term]:
+    return [one for one in found if one != fit.model and one.primitive is not EXACTLY and not varies(one)]
+
+
+def _inner(fit: Fit) -> list[Term]:
+    return _swappable(fit, [*parts(fit.model), *_outer(fit)])
+
+
+MOVES = {
+    POLISH: Move(lambda site: ()),
+    "grow": Move(growing.grow, growing.formula_places, builds_formulas=True, for_labels=True),
+    "vary": Move(growing.vary, growing.constant_places, for_labels=True),
+    "vary_anew": Move(growing.vary, growing.varying_places, for_labels=True),
+    "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, builds_formulas=True),
+    "swap_noise": Move(noise.swap_noise, noise.noise_places),
+    "recast": Move(noise.recast, noise.recast_places),
+    "split_noise": Move(noise.split_noise, noise.noise_places),
+    "split_formula": Move(noise.split_formula, noise.smooth_places),
+    "restructure": Move(noise.restructure, _whole(lambda fit: fit.varies), for_labels=True),
+    "outliers": Move(edits.outliers, _whole(lambda fit: fit.varies)),
+    "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow)),
+    "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
+    "heap": Move(edits.heap, _whole(_can_grow)),
+    GRAFT: Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model))),
+    "prune": Move(edits.prune, _whole(lambda fit: fit.model not in parts(fit.model))),
+    "swap": Move(edits.swap, _on(_inner), is_local=True),
+    "add": Move(edits.add, _on(lambda fit: [*_bases(fit.model)[:1], fit.model] * _can_grow(fit))),
+    "split": Move(edits.split, _on(lambda fit: [x for x in _outer(fit) if _can_grow(fit) and not varies(x)])),
+    "jump": Move(edges.jump, _whole(_is_fixed_and_can_grow, lambda fit: 3)),
+    "gather": Move(
+        edits.gather, _whole(lambda fit: sum(map(has_atoms, components(fit.model))) > 1), is_local=True
+    ),
+    "merge": Move(
+        edits.merge,
+        _whole(lambda fit: not fit.varies, lambda fit: len(components(fit.model)) - 2),
+        is_local=True,
+    ),
+    "swap_mapped": Move(edits.swap_mapped, _on(_inner), is_local=True),
+    "swap_wrapped": Move(
+        edits.swap_wrapped,
+        _on(lambda fit: _swappable(fit, [*components(fit.model), *_outer(fit)])),
+        is_local=True,
+    ),
+    "wrap": Move(
+        edits.wrap,
+        _on(lambda fit: [*_outer(fit), *[fit.model] * (fit.model.primitive is MIX)] * _can_grow(fit)),
+    ),
+    "regress": Move(growing.regress),
+    "separate": Move(growing.separate),
+    "adopt": Move(growing.adopt),
+    "tabulate": Move(edits.tabulate),
+    "weigh_labels": Move(sequences.weigh_labels),
+    "learn_families": Move(sequences.learn_families),
+    "echo": Move(sequences.echo),
+    "chains": Move(sequences.chains),
+    "branch": Move(sequences.branch),
+    "solve": Move(certain.solve),
+    "look_up": Move(certain.look_up),
+}
+
+
+def opening_steps(problem: Problem) -> list[Step]:
+    """Each works on the data alone. An exhaustive search makes no move."""
+    if problem.exhaustive:
+        return []
+    data, has_labels = problem.data, bool(problem.labels)
+    names = ["weigh_labels"] if has_labels else ["swap", "tabulate"]
+    names += ["echo", "chains"] * (data.has_context and has_few_values(problem))
+    names += ["learn_families"] * problem.families + ["solve"] * may_be_certain(problem)
+    steps = [Step(name) for name in names]
+    if may_be_certain(problem) and data.ordered and Readings.of(data).modulus > 1:
+        steps.append(Step("look_up", 0, (certain.SHORT_CONSTANTS, 0)))
+    if not has_labels:
+        regressions = [Step("regress", 0, arguments) for arguments in growing.first_regressions(problem)]
+        steps += [*regressions[:1], Step("swap_mapped"), Step("swap_wrapped"), *regressions[1:]]
+        steps += [Step("separate")] * (bool(regressions) and len(data.inputs) > 1)
+    return steps

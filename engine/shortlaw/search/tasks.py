@@ -1,0 +1,179 @@
+"""The one edit loop: make a move, fit what it proposes, and shorten the fits that look good."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlaw.fit.models import parameters, with_literals, with_terms
+from shortlaw.fit.optimiser import fit
+from shortlaw.fit.programs import Speller
+from shortlaw.fit.rewriting import shortest_spelling
+from shortlaw.fit.shorten import Shortener
+from shortlaw.fit.starts import starts
+from shortlaw.fit.trials import WITHIN_BITS, Trial, best_fits, overfitting_bits, shape_length, trials_of
+from shortlaw.fit.views import View
+from shortlaw.language.primitives import HOLE, MIX
+from shortlaw.language.terms import Term
+from shortlaw.search.entries import Entry
+from shortlaw.search.fits import Fit, Key
+from shortlaw.search.frontier import Frontier
+from shortlaw.search.moves.arguments import spellings
+from shortlaw.search.moves.formulas.targets import Design
+from shortlaw.search.moves.site import Site, Step
+from shortlaw.search.moves.table import MOVES, POLISH
+from shortlaw.search.problem import Problem
+from shortlaw.search.reports import Report
+from shortlaw.search.responsibility import responsibilities
+from shortlaw.search.scoring import Scorer
+from shortlaw.search.structures import structure
+
+USUAL_WORK = 0.04e6
+_KEPT, _MOST_QUICK_PARAMETERS = 6, 12
+_FIRST_SHORTENED, _FEWEST_EXPLAINED = 3, 0.2
+_WORK_A_TURN = 1500.0
+"""For choosing a task, and taking in its fits."""
+
+
+class Attempt(NamedTuple):
+    """What came of a user's candidate."""
+
+    model: Term | None
+    """At maximum likelihood, if it has holes and they could be fitted."""
+    program: Term | None
+
+
+@dataclass
+class Outcome(Report):
+    fits: list[Fit] = field(default_factory=list)
+    steps: list[tuple[Step, bool]] = field(default_factory=list)
+    """Those that should follow, and whether at once."""
+    saved: float = 0.0
+    """The bits by which its programs beat the leader."""
+    attempts: list[Attempt] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Task:
+    step: Step
+    parent: Fit | None = None
+    known: dict[Key, float] = field(default_factory=dict)
+    """The totals of the archive's fits."""
+    donors: tuple[Fit, ...] = ()
+
+    def __str__(self) -> str:
+        return self.step.move + (f" on {self.parent.key[0]}" if self.parent else "")
+
+    # Starts and steps may stray anywhere. Whatever is not finite is dropped.
+    @np.errstate(all="ignore")
+    def run(self, problem: Problem, frontier: Frontier) -> Outcome:
+        outcome = Outcome(work=_WORK_A_TURN)
+        scorer = Scorer(problem, frontier.copy(), outcome)
+        if self.parent and self.step.move == POLISH:
+            outcome.fits.append(shortened(self.parent, scorer, is_thorough=True))
+        else:
+            site = Site(scorer, problem.view, self.parent, self.step.layer, self.donors, outcome.steps)
+            outcome.fits += self._kept(self._fitted(site), scorer)
+        outcome.saved = frontier.score(frontier.ranked[0]) - frontier.score(scorer.frontier.ranked[0])
+        scorer.finished()
+        return outcome
+
+    def _fitted(self, site: Site) -> list[Trial]:
+        move, least = MOVES[self.step.move], self.parent.total if self.parent else math.inf
+        proposals = dict.fromkeys(move.propose(site, *self.step.arguments) or ())
+        trials = trials_of(proposals, site.view.data_for, site.scorer.penalty, site.meter)
+        if move.is_local and (
+            frozen := {p for p in parameters(site.model) if p.argument not in MIX.arguments}
+        ):
+            trials = best_fits(trials, least + WITHIN_BITS, frozen)[:_KEPT]
+        return best_fits(trials, least)
+
+    def _kept(self, trials: list[Trial], scorer: Scorer) -> list[Fit]:
+        kept: dict[object, Fit] = {}
+        for trial in trials:
+            # Spellings of one law differ only once their constants are short.
+            spelling = with_terms(trial.objective.model, dict.fromkeys(trial.objective.parameters, HOLE()))
+            if len(kept) < _KEPT and spelling not in kept and (fit := estimated(trial, scorer)):
+                kept[spelling] = fit
+        fits = sorted(kept.values(), key=lambda fit: fit.total)
+        best = min([*self.known.values(), *(fit.total for fit in fits)], default=math.inf)
+        for place, fit in enumerate(fits[: 1 if self.known else _FIRST_SHORTENED]):
+            is_new = fit.total < self.known.get(fit.key, math.inf) - 0.5
+            is_slow = len(fit.parameters) > _MOST_QUICK_PARAMETERS or speller(scorer).is_slow(fit.model)
+            if is_new and fit.total - fit.length_uncertainty / 2 <= best and not (is_slow and self.known):
+                fits[place] = shortened(fit, scorer, is_thorough=False)
+        return fits
+
+
+def speller(scorer: Scorer, view: View | None = None) -> Speller:
+    return Speller(view or scorer.problem.view, scorer.penalty, scorer.problem.max_bits, scorer.meter)
+
+
+def estimated(trial: Trial, scorer: Scorer) -> Fit | None:
+    """None if it leads nowhere, or cannot compete."""
+    objective, best, model = trial.objective, trial.best, trial.model
+    constants = Shortener(objective, objective, scorer.penalty, best).estimate()
+    price = scorer.penalty * (shape_length(model) + overfitting_bits(model, objective.data)) + constants
+    fit = Fit(model, best.bits, best.bits + price, responsibilities(objective, best.values))
+    if min(one.share for one in fit.responsibilities) * objective.data.n < _FEWEST_EXPLAINED:
+        return None
+    return fit if fit.total < math.inf and not fit.is_dead_end and scorer.problem.competes(model) else None
+
+
+def shortened(fit: Fit, scorer: Scorer, is_thorough: bool) -> Fit:
+    """Offers its shortest program."""
+    problem, ways = scorer.problem, [fit.model]
+    if fit.varies:
+        ways = spellings(fit.model, Design.of(problem, problem.view.rows()), is_thorough)
+    found = speller(scorer).shortest(ways, is_thorough)
+    if found is None:
+        return replace(fit, is_shortened=True)
+    scorer.offer(found.program, max(found.data_bits * (1 - 1e-5) - 4, 1e-9))
+    is_comparable = not speller(scorer).is_slow(fit.model)
+    total = min(found.total, fit.total if fit.is_shortened else math.inf) if is_comparable else fit.total
+    return replace(fit, total=total, is_shortened=True)
+
+
+def best_of(starts: Iterable[Term], scorer: Scorer, view: View) -> tuple[Trial | None, Entry | None]:
+    """The best fit and its shortest program, however poor they are."""
+    for trial in best_fits(trials_of(starts, view.data_for, 0.0, scorer.meter), is_patient=True)[:1]:
+        trial = trial._replace(best=fit(trial.objective, trial.best))
+        found = speller(scorer, view).shortest([trial.model], is_thorough=True)
+        if found and (entry := scorer.scored(found.program)):
+            return trial, entry
+        # Where the noise is at the limit of floats, no constant can be rounded.
+        model = trial.model
+        digits = {one: Fraction(repr(one.value)) for one in parameters(model)}
+        return trial, scorer.scored(shortest_spelling(with_literals(model, digits), view.origin, view.unit))
+    return None, None
+
+
+@dataclass(frozen=True)
+class Try:
+    """A user's own candidate."""
+
+    pattern: Term
+
+    def __str__(self) -> str:
+        return f"trying {structure(self.pattern)}"
+
+    @np.errstate(all="ignore")
+    def run(self, problem: Problem, frontier: Frontier) -> Outcome:
+        outcome, trial = Outcome(), None
+        scorer = Scorer(problem, frontier.copy(), outcome)
+        if HOLE() in self.pattern.walk():
+            local, view = problem.framed(self.pattern)
+            trial, entry = best_of(starts(local, view, scorer.meter), scorer, view)
+            program = entry.program if entry else None
+            if trial and entry and view is problem.view:
+                outcome.fits += filter(None, [estimated(trial, scorer)])
+        else:
+            program, entry = self.pattern, scorer.scored(self.pattern)
+        if entry and problem.allows(entry.length):
+            outcome.admit(entry, scorer.frontier, problem)
+        outcome.attempts.append(Attempt(trial.model if trial else None, program))
+        scorer.finished()
+        return outcome
