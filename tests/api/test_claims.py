@@ -64,7 +64,7 @@ def test_a_cubic_is_found_although_floats_cannot_score_its_residuals():
     result = shortlaw.discover(
         [n * (7 * n * n - 1) // 6 for n in range(25)], ordered=True, effort=0.2, workers=1
     )
-    cubic = shortlaw.score("let n = t - 1 in exactly(n * (7 * n * n - 1) / 6)", result.data)
+    cubic = shortlaw.score("exactly((((7 * t - 21) * t + 20) * t - 6) / 6)", result.data)
     assert result.total_bits <= cubic.total_bits and str(result.program).count("exactly(") == 1
     assert result.predict().cell_probability(25 * (7 * 25 * 25 - 1) // 6, 1) == 1
 

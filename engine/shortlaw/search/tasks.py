@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.fit.models import parameters, with_literals, with_terms
+from shortlaw.fit.models import parameters, parts, with_literals, with_terms
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.programs import Speller
 from shortlaw.fit.rewriting import shortest_spelling
@@ -24,7 +24,7 @@ from shortlaw.search.frontier import Frontier
 from shortlaw.search.moves.arguments import spellings
 from shortlaw.search.moves.formulas.targets import Design
 from shortlaw.search.moves.site import Site, Step
-from shortlaw.search.moves.table import MOVES, POLISH
+from shortlaw.search.moves.table import MOVES, POLISH, PRUNE
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.responsibility import responsibilities
@@ -76,20 +76,23 @@ class Task:
             outcome.fits.append(shortened(self.parent, scorer, is_thorough=True))
         else:
             site = Site(scorer, problem.view, self.parent, self.step.layer, self.donors, outcome.steps)
-            outcome.fits += self._kept(self._fitted(site), scorer)
+            fits = self._kept(_fitted(self.step, site), scorer)
+            # A gain often leaves some older part of the model with nothing to do.
+            if (
+                fits
+                and self.step.move != PRUNE
+                and fits[0].total < self._best
+                and fits[0].model not in parts(fits[0].model)
+            ):
+                fits += self._kept(_fitted(Step(PRUNE), Site(scorer, problem.view, fits[0])), scorer)[:1]
+            outcome.fits += self._with_leader_shortened(fits, scorer)
         outcome.saved = frontier.score(frontier.ranked[0]) - frontier.score(scorer.frontier.ranked[0])
         scorer.finished()
         return outcome
 
-    def _fitted(self, site: Site) -> list[Trial]:
-        move, least = MOVES[self.step.move], self.parent.total if self.parent else math.inf
-        proposals = dict.fromkeys(move.propose(site, *self.step.arguments) or ())
-        trials = trials_of(proposals, site.view.data_for, site.scorer.penalty, site.meter)
-        if move.is_local and (
-            frozen := {p for p in parameters(site.model) if p.argument not in MIX.arguments}
-        ):
-            trials = best_fits(trials, least + WITHIN_BITS, frozen)[:_KEPT]
-        return best_fits(trials, least)
+    @property
+    def _best(self) -> float:
+        return min(self.known.values(), default=math.inf)
 
     def _kept(self, trials: list[Trial], scorer: Scorer) -> list[Fit]:
         kept: dict[object, Fit] = {}
@@ -98,14 +101,26 @@ class Task:
             spelling = with_terms(trial.objective.model, dict.fromkeys(trial.objective.parameters, HOLE()))
             if len(kept) < _KEPT and spelling not in kept and (fit := estimated(trial, scorer)):
                 kept[spelling] = fit
-        fits = sorted(kept.values(), key=lambda fit: fit.total)
-        best = min([*self.known.values(), *(fit.total for fit in fits)], default=math.inf)
+        return sorted(kept.values(), key=lambda fit: fit.total)
+
+    def _with_leader_shortened(self, fits: list[Fit], scorer: Scorer) -> list[Fit]:
+        fits = sorted(fits, key=lambda fit: fit.total)
+        best = min([self._best, *(fit.total for fit in fits)])
         for place, fit in enumerate(fits[: 1 if self.known else _FIRST_SHORTENED]):
             is_new = fit.total < self.known.get(fit.key, math.inf) - 0.5
             is_slow = len(fit.parameters) > _MOST_QUICK_PARAMETERS or speller(scorer).is_slow(fit.model)
             if is_new and fit.total - fit.length_uncertainty / 2 <= best and not (is_slow and self.known):
                 fits[place] = shortened(fit, scorer, is_thorough=False)
         return fits
+
+
+def _fitted(step: Step, site: Site) -> list[Trial]:
+    move, least = MOVES[step.move], site.fit.total if site.fit else math.inf
+    proposals = dict.fromkeys(move.propose(site, *step.arguments) or ())
+    trials = trials_of(proposals, site.view.data_for, site.scorer.penalty, site.meter)
+    if move.is_local and (frozen := {p for p in parameters(site.model) if p.argument not in MIX.arguments}):
+        trials = best_fits(trials, least + WITHIN_BITS, frozen)[:_KEPT]
+    return best_fits(trials, least)
 
 
 def speller(scorer: Scorer, view: View | None = None) -> Speller:

@@ -16,8 +16,8 @@ from shortlaw.search.moves.site import Move, Place, Step
 from shortlaw.search.problem import Problem
 from shortlaw.search.trees.sample import has_few_values
 
-POLISH, GRAFT = "polish", "graft"
-"""The archive and the task know these two: one proposes nothing, and the other needs more fits than one."""
+POLISH, GRAFT, PRUNE = "polish", "graft", "prune"
+"""The archive and the task know these by name."""
 
 
 def _whole(
@@ -83,7 +83,7 @@ MOVES = {
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
     "heap": Move(edits.heap, _whole(_can_grow)),
     GRAFT: Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model))),
-    "prune": Move(edits.prune, _whole(lambda fit: fit.model not in parts(fit.model))),
+    PRUNE: Move(edits.prune, _whole(lambda fit: fit.model not in parts(fit.model))),
     "swap": Move(edits.swap, _on(_inner), is_local=True),
     "add": Move(edits.add, _on(lambda fit: [*_bases(fit.model)[:1], fit.model] * _can_grow(fit))),
     "split": Move(edits.split, _on(lambda fit: [x for x in _outer(fit) if _can_grow(fit) and not varies(x)])),
