@@ -106,11 +106,11 @@ class Task:
     def _with_leader_shortened(self, fits: list[Fit], scorer: Scorer) -> list[Fit]:
         fits = sorted(fits, key=lambda fit: fit.total)
         best = min([self._best, *(fit.total for fit in fits)])
-        for place, fit in enumerate(fits[: 1 if self.known else _FIRST_SHORTENED]):
-            is_new = fit.total < self.known.get(fit.key, math.inf) - 0.5
-            is_slow = len(fit.parameters) > _MOST_QUICK_PARAMETERS or speller(scorer).is_slow(fit.model)
-            if is_new and fit.total - fit.length_uncertainty / 2 <= best and not (is_slow and self.known):
-                fits[place] = shortened(fit, scorer, is_thorough=False)
+        for place, one in enumerate(fits[: 1 if self.known else _FIRST_SHORTENED]):
+            is_new = one.total < self.known.get(one.key, math.inf) - 0.5
+            is_slow = len(one.parameters) > _MOST_QUICK_PARAMETERS or speller(scorer).is_slow(one.model)
+            if is_new and one.total - one.length_uncertainty / 2 <= best and not (is_slow and self.known):
+                fits[place] = shortened(one, scorer, is_thorough=False)
         return fits
 
 

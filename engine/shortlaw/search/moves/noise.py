@@ -35,7 +35,6 @@ from shortlaw.fit.work import COUNTED_ROWS
 from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import (
-    ANYTHING,
     EXACTLY,
     HOLE,
     IF,
@@ -162,42 +161,48 @@ def split_noise(site: Site, is_factor: bool) -> Iterator[Term]:
         yield from _on_residuals(site, is_factor, lambda one: chain(edits.split(one), edits.add(one)))
 
 
-def _on_residuals(site: Site, is_factor: bool, move: Callable[[Site], Iterator[Term]]) -> Iterator[Term]:
-    """The residuals are a column like any other, and fixed laws are far quicker to fit."""
-    rows, centre, weights = site.view.rows(), _centre(site), _weights(site)
-    design, is_used = Design.of(site.problem, rows), weights > 0
-    form = (without_factor if is_factor else without_level)(centre)[0]
-    values, y = design.values(form)[is_used], rows.x[is_used]
-    x, is_tail = y / values if is_factor else y - values, rows.is_tail[is_used]
-    if not (variables(form) and len(x) > 3 and np.isfinite(x).all()) or (
-        is_factor and (is_tail & (values < 0)).any()
-    ):
-        return
-    width = rows.width / np.exp(
-        np.average(np.log(np.abs(values)), weights=weights[is_used]) * is_factor if is_factor else 0
+def _residuals(site: Site, form: Sum, is_factor: bool) -> BinnedData | None:
+    """A ratio's cells have one width, at which the bits of a law are about those that it has on the rows."""
+    rows, weights = site.view.rows(), _weights(site)
+    used = weights > 0
+    values, y, is_tail, counts = (
+        Design.of(site.problem, rows).values(form)[used],
+        rows.x[used],
+        rows.is_tail[used],
+        weights[used],
     )
+    x = y / values if is_factor else y - values
+    if len(x) < 4 or not np.isfinite(x).all() or (is_factor and (is_tail & (values < 0)).any()):
+        return None
+    size = np.exp(np.average(np.log(np.abs(values)), weights=counts * ~is_tail + 1e-300)) if is_factor else 1
     order = np.argsort(x, kind="stable")
-    bins = BinnedData(x[order], weights[is_used][order], float(width), None, is_tail[order]).thinned(
+    return BinnedData(x[order], counts[order], rows.width / size, None, is_tail[order]).thinned(
         _RESIDUAL_BINS, []
     )
+
+
+def _on_residuals(site: Site, is_factor: bool, move: Callable[[Site], Iterator[Term]]) -> Iterator[Term]:
+    """The residuals are a column like any other, and fixed laws are far quicker to fit."""
+    centre, rows = _centre(site), site.view.rows()
+    form = (without_factor if is_factor else without_level)(centre)[0]
+    bins = _residuals(site, form, is_factor) if variables(form) else None
+    if bins is None or (bell := next(guesses(["normal"], bins.sample), None)) is None:
+        return
     view = replace(site.view, whole=bins, rough=bins, fine=bins, grids=[])
-    bell = next(guesses(["normal"], bins.sample), None)
-    laws = (
+    laws = [
         law
         for law in move(Site(site.scorer, view, bell))
         if not has_atoms(law) and not any(map(is_relative, law.walk()))
-    )
-    trials = trials_of(laws, view.data_for, site.scorer.penalty, site.meter)
+    ]
+    plain, *trials = trials_of([bell, *laws], view.data_for, site.scorer.penalty, site.meter)
     # A new law must come near the layer's own, which is priced as a bell.
-    bar = (
-        _layer_bits(site, weights)
-        + trials_of([bell or ANYTHING()], view.data_for, site.scorer.penalty, site.meter)[0].price
-    )
-    bar += WITHIN_BITS * rows.stands_for
+    bar = _layer_bits(site, _weights(site)) + plain.price + WITHIN_BITS * rows.stands_for
     trials = best_fits(trials, bar - WITHIN_BITS)
     for trial in trials[:_MOST_ATTACHED]:
         if trial.total() < min(trials[0].total() + WITHIN_BITS / 2, bar):
-            yield from site.with_layer(_attached(trial.model, form, is_factor, form == centre, design))
+            yield from site.with_layer(
+                _attached(trial.model, form, is_factor, form == centre, Design.of(site.problem, rows))
+            )
 
 
 def _attached(law: Term, form: Sum, is_factor: bool, is_bare: bool, design: Design) -> Iterator[Term]:

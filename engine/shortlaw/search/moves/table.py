@@ -70,7 +70,7 @@ def _inner(fit: Fit) -> list[Term]:
 MOVES = {
     POLISH: Move(lambda site: ()),
     "grow": Move(growing.grow, growing.formula_places, builds_formulas=True, for_labels=True),
-    "vary": Move(growing.vary, growing.constant_places, for_labels=True),
+    "vary": Move(growing.vary, growing.constant_places, builds_formulas=True, for_labels=True),
     "vary_anew": Move(growing.vary, growing.varying_places, for_labels=True),
     "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, builds_formulas=True),
     "swap_noise": Move(noise.swap_noise, noise.noise_places),
