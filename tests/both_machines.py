@@ -14,7 +14,7 @@ from shortlaw.machine.exact.intervals import Interval
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.reals import rational
 from shortlaw.machine.exact.run import Status, score
-from shortlaw.machine.exact.steps import Meter
+from shortlaw.machine.exact.steps import StepCounter
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.compiler import compile_terms
 from shortlaw.machine.fast.kernels import screen
@@ -54,7 +54,7 @@ def checked(program, data, steps=1 << 15, label=""):
 
 def masses(program, cuts, steps=1 << 13):
     """The mass that is certain in each of the stretches [low, high) into which the cuts part the line."""
-    meter = Meter(steps, 256)
+    meter = StepCounter(steps, 256)
     with ctx.workprec(meter.precision):
         evaluator, measure = Evaluator(meter), Measure(meter)
         root = evaluator.branch(program)

@@ -20,7 +20,7 @@ from shortlaw.language.printer import source
 from shortlaw.language.symbolic.algebra import NoFormula
 from shortlaw.language.symbolic.operations import calculate
 from shortlaw.machine.exact.reals import Arithmetic, ball, rational
-from shortlaw.machine.exact.steps import Invalid, Meter
+from shortlaw.machine.exact.steps import Invalid, StepCounter
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.kernels import arithmetic
 from shortlaw.machine.fast.layout import opcode_of
@@ -89,7 +89,7 @@ def test_derivative(op):
 @each_op
 def test_exact(op):
     for operands, true in cases(op):
-        arguments = Arithmetic(Meter(1 << 20)), *map(rational, operands)
+        arguments = Arithmetic(StepCounter(1 << 20)), *map(rational, operands)
         if true is None:
             with pytest.raises(Invalid):
                 op.exact(*arguments)

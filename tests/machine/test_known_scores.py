@@ -10,8 +10,8 @@ from known_families import CONTINUOUS, DISCRETE, KNOWN, normal_tail
 from shortlaw.data.observations import Observations
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.parser import parse
+from shortlaw.machine.exact.bit_sum import GRID
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status, score
-from shortlaw.machine.exact.tally import GRID
 
 # P(X > x), and values in the bulk and far out.
 TAILS = {

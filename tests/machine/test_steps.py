@@ -9,8 +9,8 @@ import pytest
 
 from both_machines import observed
 from shortlaw.language.parser import parse
+from shortlaw.machine.exact.bit_sum import GRID
 from shortlaw.machine.exact.run import Status, score, trace
-from shortlaw.machine.exact.tally import GRID
 
 PARITY = "let f(k) = mix(1/3, exactly(k % 2), f(k + 1)) in f(0)"
 LOOP = "let loop(k) = loop(k + 1) in "

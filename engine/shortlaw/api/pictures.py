@@ -19,8 +19,8 @@ def search_picture(
     path: PathLike | None,
     force: bool,
 ) -> Picture:
-    def points(steps: Sequence[Step]) -> list[searches.Point]:
-        return [searches.Point(one.program.bits, one.data_bits, one.effort or 0.0) for one in steps]
+    def points(steps: Sequence[Step]) -> list[searches.PlottedProgram]:
+        return [searches.PlottedProgram(one.program.bits, one.data_bits, one.effort or 0.0) for one in steps]
 
     winner, rival = ranked[0], str(ranked[1].program) if evidence else ""
     lists = points(ranked), points(records), points(history)

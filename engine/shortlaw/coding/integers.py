@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shortlaw.coding.bits import BitReader, CodeError, fixed_width
 
 
-class Run(NamedTuple):
+class CodeRange(NamedTuple):
     """Consecutive naturals whose codewords are consecutive binary numbers of one length."""
 
     first: int
@@ -29,10 +29,10 @@ class BucketCode:
     tail: str | None = None
     tail_width: int = 0
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[CodeRange]:
         first = 0
         for prefix, width in self._all_buckets():
-            yield Run(first, 1 << width, int(prefix, 2) << width, len(prefix) + width)
+            yield CodeRange(first, 1 << width, int(prefix, 2) << width, len(prefix) + width)
             first += 1 << width
 
     def _all_buckets(self) -> Iterator[tuple[str, int]]:
@@ -41,7 +41,7 @@ class BucketCode:
             for extra in count():
                 yield self.tail + "1" * extra + "0", self.tail_width + extra
 
-    def runs_within(self, length: int) -> Iterator[Run]:
+    def runs_within(self, length: int) -> Iterator[CodeRange]:
         """The runs whose codewords take at most `length` bits."""
         for index, run in enumerate(self.runs()):
             if run.length <= length:
@@ -77,10 +77,10 @@ class UniformCode:
 
     size: int
 
-    def runs(self) -> tuple[Run, Run]:
+    def runs(self) -> tuple[CodeRange, CodeRange]:
         width = self.size.bit_length() - 1
         short = (2 << width) - self.size
-        return Run(0, short, 0, width), Run(short, self.size - short, 2 * short, width + 1)
+        return CodeRange(0, short, 0, width), CodeRange(short, self.size - short, 2 * short, width + 1)
 
     def write(self, value: int) -> str:
         short, long = self.runs()

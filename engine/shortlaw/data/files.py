@@ -15,7 +15,7 @@ from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.first_rows import check_repeated_header, doubts_on_name, doubts_on_values
 from shortlaw.data.formulas import Cell
 from shortlaw.data.headers import Hints
-from shortlaw.data.layout import SAMPLE_ROWS, Table, find_table, split_list
+from shortlaw.data.layout import SAMPLE_ROWS, TextTable, find_table, split_list
 from shortlaw.data.lines import allow_long_fields, plain_line_ends
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
@@ -202,7 +202,9 @@ def _with_codes_apart(column: Coded) -> Coded:
     return replace(column, items=labels, are_labels=True, assumed=(doubt,))
 
 
-def _columns(table: Table, chosen: Chosen, decimal: Mark, uncalculated: Container[Cell]) -> dict[int, Coded]:
+def _columns(
+    table: TextTable, chosen: Chosen, decimal: Mark, uncalculated: Container[Cell]
+) -> dict[int, Coded]:
     """The chosen columns, once each total below them is seen to be one."""
     totals = [
         (
@@ -235,7 +237,7 @@ def _assemble(
     return assemble(columns[chosen.values], width, counts=counts, flags=flags, inputs=inputs, ordered=ordered)
 
 
-def _choose(table: Table, wanted: Wanted) -> Chosen:
+def _choose(table: TextTable, wanted: Wanted) -> Chosen:
     header = table.header or [""] * table.width
     used = [c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)] or [0]
     if table.header is None and len(used) > 1 and not wanted.names:
@@ -259,5 +261,5 @@ def _choose(table: Table, wanted: Wanted) -> Chosen:
     return Chosen(used[chosen.values], counts, flags, [used[i] for i in chosen.inputs])
 
 
-def _where(table: Table, c: int, index: int) -> str:
+def _where(table: TextTable, c: int, index: int) -> str:
     return f"Row {table.line(index)}" + (f" of column {quoted(table.header[c])}" if table.header else "")

@@ -23,7 +23,7 @@ _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"|(?<=[\t,;|])"(?:[^"]++|"")
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     text: str
     start: int
     end: int
@@ -90,7 +90,7 @@ def split_list(text: str) -> list[str] | None:
     return items if mostly_numbers(set(items)) or all(map(is_missing, items)) else None
 
 
-def find_table(text: str, hints: Hints) -> Table:
+def find_table(text: str, hints: Hints) -> TextTable:
     allow_long_fields()
     check_rows(text.count("\n") - SAMPLE_ROWS)  # A title and a header are no rows of data.
     separator = hints.separator or _separator(text, hints.decimal)
@@ -118,7 +118,7 @@ def find_table(text: str, hints: Hints) -> Table:
     start = next(islice(LINE.finditer(text), first_line - 1, None)).start()
     end, last_line, below = end_of_data(text, start, separator, width)
     filled = [row + [""] * (width - len(row)) for line, row in rows if any(row) and line <= last_line]
-    return Table(
+    return TextTable(
         text, start, end, first_line, separator, header, width, filled, last_line, above, units, below
     )
 

@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from shortlaw.data.coded import Codes
-from shortlaw.data.layout import Table
+from shortlaw.data.layout import TextTable
 from shortlaw.data.quotes import ParsedRow, check_joined_rows, parsed_rows, split_lines
 from shortlaw.data.spellings import mostly_numbers
 from shortlaw.errors import DataError
@@ -21,7 +21,7 @@ _FIELDS_AT_ONCE = 1500
 """So few that a batch is gone before the garbage collector looks at it twice."""
 
 
-def scan_text(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Codes]]:
+def scan_text(table: TextTable, columns: Sequence[int]) -> list[tuple[list[str], Codes]]:
     """The distinct texts of each of these columns, and the code of each row."""
     found = [(defaultdict[str, int](count().__next__), array("i")) for _ in columns]
     for rows in _batches(table):
@@ -30,7 +30,7 @@ def scan_text(table: Table, columns: Sequence[int]) -> list[tuple[list[str], Cod
     return [(list(map(str.strip, places)), np.frombuffer(codes, np.intc)) for places, codes in found]
 
 
-def _blocks(table: Table) -> Iterator[str]:
+def _blocks(table: TextTable) -> Iterator[str]:
     start = table.start
     while start < table.end:
         end = table.text.find("\n", start + _BLOCK, table.end) + 1 or table.end
@@ -38,7 +38,7 @@ def _blocks(table: Table) -> Iterator[str]:
         start = end
 
 
-def _batches(table: Table) -> Iterator[list[list[str]]]:
+def _batches(table: TextTable) -> Iterator[list[list[str]]]:
     """Rows of the table's width. Only a batch with some odd line is gone through row by row."""
     lines, line = chain.from_iterable(map(io.StringIO, _blocks(table))), table.first_line
     numeric = [c for c in range(table.width) if mostly_numbers([row[c] for row in table.sample[:50]])]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shortlaw.data.columns import Chosen
 from shortlaw.data.headers import is_unit_or_rule
-from shortlaw.data.layout import Table
+from shortlaw.data.layout import TextTable
 from shortlaw.data.lines import Row
 from shortlaw.data.messages import joined, quoted
 from shortlaw.data.observations import Observations
@@ -14,7 +14,7 @@ from shortlaw.data.spellings import is_missing, is_number
 _MOST_NAMED = 5
 
 
-def with_skipped(data: Observations, table: Table, chosen: Chosen) -> Observations:
+def with_skipped(data: Observations, table: TextTable, chosen: Chosen) -> Observations:
     """The observations, with those rows counted and named."""
     found = {
         "as standing above the table": list(_with_values(table.above, chosen, data.labels or ())),

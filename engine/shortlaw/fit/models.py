@@ -57,7 +57,7 @@ class Kind(Enum):
     EDGE = auto()
     """The likelihood jumps whenever it passes an observation."""
     THRESHOLD = auto()
-    """Smooth, up to a wall where the law would lose an observation."""
+    """Smooth, up to a bound where the law would lose an observation."""
     WHOLE = auto()
     PINNED = auto()
     """It must stay in its cell."""

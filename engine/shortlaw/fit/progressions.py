@@ -7,7 +7,7 @@ from math import gcd
 
 import numpy as np
 
-from shortlaw.coding.integers import BucketCode, Run, UniformCode
+from shortlaw.coding.integers import BucketCode, CodeRange, UniformCode
 from shortlaw.language.literals import Choice, Decimal, Favourite, Form, Natural, Negative, Ratio, numerators
 from shortlaw.machine.fast.layout import Integers
 
@@ -62,7 +62,7 @@ def _table(rows: list[_Row]) -> Integers:
 
 
 @cache
-def _runs(code: BucketCode, length: int) -> tuple[Run, ...]:
+def _runs(code: BucketCode, length: int) -> tuple[CodeRange, ...]:
     return tuple(code.runs_within(length))
 
 
@@ -103,7 +103,7 @@ def _decimals(form: Decimal, length: int) -> Iterator[Integers]:
 
 
 def _ratios(form: Ratio, length: int) -> Iterator[_Row]:
-    wholes = _runs(form.wholes, length) if form.wholes else (Run(0, 1, 0, 0),)
+    wholes = _runs(form.wholes, length) if form.wholes else (CodeRange(0, 1, 0, 0),)
     for run in _runs(form.denominators, length):
         # Well over an eighth of the numerators are kept, which bounds the bits that one takes.
         for offset in range(run.size if run.length + run.first.bit_length() - 4 <= length else 0):

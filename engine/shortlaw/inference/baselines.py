@@ -19,7 +19,7 @@ from shortlaw.search.scoring import Scorer
 from shortlaw.search.state import State
 from shortlaw.search.structures import structure
 from shortlaw.search.tasks import best_of
-from shortlaw.search.trees.sample import has_few_values
+from shortlaw.search.trees.outcomes import has_few_values
 
 _MOST_SHUFFLED = 2_000_000
 

@@ -191,7 +191,7 @@ def _is_smooth(objective: Objective, best: Optimum, place: int, error: float) ->
     if objective.has_moving_ends and not rises(3.0).max() < _CLIFF_BITS:
         return False
     if objective.kinds[place] is Kind.THRESHOLD or objective.has_moving_ends:
-        # At a wall, or a cusp, half a standard error to either side costs far more or less than 1/8 nat.
+        # At a bound or a cusp, half a standard error to either side costs far more or less than 1/8 nat.
         near = rises(0.5)
         return bool(near.max() < 1 and near.sum() > 0.05)
     # A formula may stand at the end of its argument's range.

@@ -62,7 +62,7 @@ def _by_row(winner: Term, rival: Term, data: Observations) -> Iterator[tuple[str
 def _row_savings(winner: Term, rival: Term, data: Observations) -> tuple[Floats, Floats]:
     ours, theirs = (RowLaws(one, data, most=_MOST_LEARNED_ROWS) for one in (winner, rival))
     size = min(ours.size, theirs.size)
-    weights = ours.sheet.weights[:size]
+    weights = ours.row_arrays.weights[:size]
     return weights * (theirs.bits()[:size] - ours.bits()[:size]), weights
 
 

@@ -30,7 +30,7 @@ _FEW_CELLS = 700
 _NO_MASS = -1e3
 
 
-class Member(NamedTuple):
+class Blended(NamedTuple):
     program: Callable[[], Term]
     left_out: Floats
     """By cell, the log mass that it would get if one observation there were left out of the fit."""
@@ -38,7 +38,7 @@ class Member(NamedTuple):
     """The length of its shortest program."""
 
 
-def _member(model: Term, bits: float, view: View, bins: BinnedData) -> Member:
+def _member(model: Term, bits: float, view: View, bins: BinnedData) -> Blended:
     objective = Objective(model, bins, Meter())
     values, sloped = objective.start, objective.places(*SLOPED)
     logs = objective.log_masses(values)
@@ -51,7 +51,7 @@ def _member(model: Term, bits: float, view: View, bins: BinnedData) -> Member:
         leverage = np.einsum("ic,ij,jc->c", scores, inverse, scores)
         logs = logs - leverage / np.maximum(1 - leverage, 0.05)
     left_out = np.nan_to_num(logs + _edge_losses(objective), nan=_NO_MASS, neginf=_NO_MASS)
-    return Member(
+    return Blended(
         lambda: program_of(model, rounded_values(objective, values, digits=4, loss=0.02), view),
         left_out,
         bits,
@@ -73,17 +73,17 @@ def _edge_losses(objective: Objective) -> Floats:
     return np.asarray(np.log(kept))
 
 
-def _table(data: Observations, view: View, bins: BinnedData) -> list[Member]:
+def _table(data: Observations, view: View, bins: BinnedData) -> list[Blended]:
     counts = counts_by_cell(data)
     if counts is None:
         return []
     own = view.whole.counts[np.searchsorted(view.whole.x, bins.x)]
     left_out = np.maximum(np.log((own - 1) / (data.n - 1)), _NO_MASS)
     bits = len(counts) * (4 + np.log2(1 + counts.mean()) / 2)
-    return [Member(lambda: table_program(data, [round(count) for count in counts]), left_out, bits)]
+    return [Blended(lambda: table_program(data, [round(count) for count in counts]), left_out, bits)]
 
 
-def _weights(members: list[Member], counts: Floats) -> Floats:
+def _weights(members: list[Blended], counts: Floats) -> Floats:
     """A few steps of stacking, from weights that follow each model's own merit."""
     logs, bits = np.array([one.left_out for one in members]), np.array([one.bits for one in members])
     # In a blend the others cover for a model's rare misses, so those must not sink it.

@@ -71,7 +71,7 @@ def _checked_rows(problem: Problem, lag: int) -> Integers:
 
     Those of a series come in stretches, which keep their correlation.
     """
-    ends = np.cumsum(problem.sheet.weights)
+    ends = np.cumsum(problem.row_arrays.weights)
     size, stretch = ends[-1] - lag, _STRETCH if problem.data.ordered else 1
     places = np.arange(min(max(size, 0), _MOST_ROWS))
     if size > _MOST_ROWS:
@@ -81,11 +81,11 @@ def _checked_rows(problem: Problem, lag: int) -> Integers:
 
 def _ranks(program: Term, problem: Problem, rows: Integers) -> Floats:
     """Within its cell, an observation takes a place at random."""
-    sheet, code = problem.sheet, compile_term(program, problem.sheet.symbols)
-    below = sheet.arrays[0].copy()
+    row_arrays, code = problem.row_arrays, compile_term(program, problem.row_arrays.symbols)
+    below = row_arrays.arrays[0].copy()
     below["high"], below["low"], below["is_tail"] = below["low"], -math.inf, False
-    sheets = replace(sheet, arrays=(below, *sheet.arrays[1:])), sheet
-    shares = [np.exp(own.log_masses(code, NO_HOLES, rows, ESTIMATE)[0][0]) for own in sheets]
+    both = replace(row_arrays, arrays=(below, *row_arrays.arrays[1:])), row_arrays
+    shares = [np.exp(own.log_masses(code, NO_HOLES, rows, ESTIMATE)[0][0]) for own in both]
     return np.asarray(shares[0] + np.random.default_rng(_SEED).random(len(rows)) * shares[1])
 
 

@@ -42,7 +42,7 @@ _LEVELS_IN_A_LITERAL = 2
 _BY_CODEWORD = {type_: {row.codeword: row for row in PRIMITIVES if row.result is type_} for type_ in Type}
 
 
-class Part(NamedTuple):
+class NodeCode(NamedTuple):
     """The bits that one node adds to a codeword."""
 
     term: Term
@@ -90,7 +90,7 @@ def header(primitive: Primitive, count: int, parameters: tuple[Type, ...]) -> st
     return primitive.codeword
 
 
-def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> Iterator[Part]:
+def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> Iterator[NodeCode]:
     """The codeword, cut at the nodes. A hole adds only the bits that any constant there would need."""
     flag, escape = "", slot.escape
     if names := names_of_type(scope, slot.type):
@@ -108,7 +108,7 @@ def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> It
         own = UniformCode(len(names)).write(names.index(term.value))
     else:
         own = escape + header(term.primitive, len(term.args), term.value)
-    yield Part(term, depth, flag + own)
+    yield NodeCode(term, depth, flag + own)
     for child in children(term, scope):
         yield from parts(*child, depth + 1)
 

@@ -35,27 +35,27 @@ class RowLaws:
     def __init__(
         self, program: Term, data: Observations, in_floats: bool = False, most: int = _MOST_LEARNED_ROWS
     ) -> None:
-        self.sheet = RowArrays.of(data, Cells.of(data))
+        self.row_arrays = RowArrays.of(data, Cells.of(data))
         if runs_by_row(program) and (in_floats or self._floats_suffice(program)):
-            self._shapes, self._shape_of = [program], np.zeros(len(self.sheet), np.int64)
+            self._shapes, self._shape_of = [program], np.zeros(len(self.row_arrays), np.int64)
         else:
             self._write_out(program, most if learns(program) else _MOST_EXACT_ROWS)
         self.size = len(self._shape_of)
 
     def bits(self) -> Floats:
         """What one occurrence of each row costs."""
-        return -self._log_masses(self.sheet, np.arange(self.size)) / math.log(2)
+        return -self._log_masses(self.row_arrays, np.arange(self.size)) / math.log(2)
 
     def between(self, rows: Integers, low: ArrayLike, high: ArrayLike) -> Floats:
         """The mass that the law of each of these rows has in [low, high)."""
-        records = self.sheet.arrays[0].copy()
+        records = self.row_arrays.arrays[0].copy()
         records["low"][rows], records["high"][rows], records["is_tail"] = low, high, False
-        sheet = replace(self.sheet, arrays=(records, *self.sheet.arrays[1:]))
-        return np.exp(self._log_masses(sheet, rows))
+        row_arrays = replace(self.row_arrays, arrays=(records, *self.row_arrays.arrays[1:]))
+        return np.exp(self._log_masses(row_arrays, rows))
 
     def quantile(self, rows: Integers, share: float) -> Floats:
         """The middle of the cell that holds it, or the end of a wide range around the data."""
-        width, values = float(self.sheet.data.resolution), self.sheet.arrays[0]["value"]
+        width, values = float(self.row_arrays.data.resolution), self.row_arrays.arrays[0]["value"]
         reach = 4 * np.ptp(values) + 64 * width
         low, high = (np.full(len(rows), end // width) for end in (values.min() - reach, values.max() + reach))
         for _ in range(min(math.ceil(math.log2(high[0] - low[0] + 1)), 60)):
@@ -64,23 +64,25 @@ class RowLaws:
             low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
         return np.asarray(high * width)
 
-    def _log_masses(self, sheet: RowArrays, rows: Integers) -> Floats:
+    def _log_masses(self, row_arrays: RowArrays, rows: Integers) -> Floats:
         masses, places = np.empty(len(rows)), self._shape_of[rows]
         for place in np.unique(places):
-            code, own = compile_term(self._shapes[place], sheet.symbols), places == place
-            masses[own] = sheet.log_masses(code, NO_HOLES, rows[own], ESTIMATE)[0][0]
+            code, own = compile_term(self._shapes[place], row_arrays.symbols), places == place
+            masses[own] = row_arrays.log_masses(code, NO_HOLES, rows[own], ESTIMATE)[0][0]
         return masses
 
     def _floats_suffice(self, program: Term) -> bool:
-        low, high, _ = self.sheet.enclose(program)
+        low, high, _ = self.row_arrays.enclose(program)
         return high - low < 0.01 + 1e-4 * low
 
     def _write_out(self, program: Term, most: int) -> None:
         """Laws of one shape differ only in their numbers, which the fast machine then reads as inputs."""
-        data, repeats = self.sheet.data, self.sheet.weights
+        data, repeats = self.row_arrays.data, self.row_arrays.weights
         size = int(np.searchsorted(repeats.cumsum(), most)) + 1 if learns(program) else most
         context = Context.of(data)
-        context.recall([rational(data.cells[p] * data.resolution) for p in self.sheet.rows.places[:size]])
+        context.recall(
+            [rational(data.cells[p] * data.resolution) for p in self.row_arrays.rows.places[:size]]
+        )
         freezer, shapes, shape_of = Freezer(numbered(program), context), dict[Term, int](), []
         numbers: list[list[float]] = []
         for context.row in range(min(size, len(repeats))):
@@ -92,15 +94,17 @@ class RowLaws:
                 break
             numbers.append([])
             shape_of.append(shapes.setdefault(_shape(law, numbers[-1]), len(shapes)))
-            is_lesson = not self.sheet.arrays[0]["is_tail"][context.row]
+            is_lesson = not self.row_arrays.arrays[0]["is_tail"][context.row]
             context.teach(freezer.reached * (min(int(repeats[context.row]), most) * is_lesson))
             if len(numbers) * len(numbers[-1]) > _MOST_NUMBERS:
                 break
         inputs = np.zeros((len(numbers), max(map(len, numbers))))
         for row, own in zip(inputs, numbers, strict=True):
             row[: len(own)] = own
-        records, _, _, last_resort = self.sheet.arrays
-        self.sheet = replace(self.sheet, arrays=(records, inputs, np.zeros(inputs.shape), last_resort))
+        records, _, _, last_resort = self.row_arrays.arrays
+        self.row_arrays = replace(
+            self.row_arrays, arrays=(records, inputs, np.zeros(inputs.shape), last_resort)
+        )
         self._shapes, self._shape_of = list(shapes), np.array(shape_of)
 
 

@@ -25,9 +25,9 @@ _LAWS = {
 }
 
 
-def enclose_conjugate(program: Term, sheet: RowArrays) -> tuple[float, float, int] | None:
+def enclose_conjugate(program: Term, row_arrays: RowArrays) -> tuple[float, float, int] | None:
     """Bounds on the data bits, and the work done. None where this path does not apply."""
-    data, is_normal = sheet.data, program.primitive is SOME["normal"]
+    data, is_normal = row_arrays.data, program.primitive is SOME["normal"]
     if program.primitive not in _LAWS or data.censored or not 2 < data.n <= _MOST_ROWS:
         return None
     largest = max(-data.cells[0], data.cells[-1], 1)
@@ -35,14 +35,18 @@ def enclose_conjugate(program: Term, sheet: RowArrays) -> tuple[float, float, in
         return None
     if data.cells[0] < 0 and not is_normal:
         return None
-    order = np.repeat(np.arange(len(sheet)), 1 if sheet.rows.repeats is None else sheet.rows.repeats)
-    places, unready = sheet.rows.places[order], 2 if is_normal else 1
+    order = np.repeat(
+        np.arange(len(row_arrays)), 1 if row_arrays.rows.repeats is None else row_arrays.rows.repeats
+    )
+    places, unready = row_arrays.rows.places[order], 2 if is_normal else 1
     arguments = np.zeros((data.n, 3))
     cells = np.array(data.cells, object)[places]
     arguments[unready:] = (_normal if is_normal else _exponential)(cells, float(data.resolution))
     errors = 8 * ROUNDING * np.abs(arguments) * [0, 1, 1]
     spread = replace(
-        sheet, rows=Rows(places), arrays=(sheet.arrays[0][order], arguments, errors, sheet.arrays[3])
+        row_arrays,
+        rows=Rows(places),
+        arrays=(row_arrays.arrays[0][order], arguments, errors, row_arrays.arrays[3]),
     )
     first, rest = (
         spread.enclose_rows(law, chosen, np.ones(len(chosen), np.int64), _STEPS_A_ROW * len(chosen))

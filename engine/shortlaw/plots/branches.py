@@ -20,7 +20,7 @@ from shortlaw.search.trees.likeliest import likeliest_contexts
 _MOST_LEAVES, _MOST_WAYS, _RANGES = 28, 12, 6
 
 
-class Test(NamedTuple):
+class Condition(NamedTuple):
     """What the rows of a branch have in common."""
 
     text: str
@@ -29,15 +29,15 @@ class Test(NamedTuple):
 
 
 @dataclass
-class Branch:
+class RowGroup:
     rows: Integers
     law: Term
     """The part of the program that these rows reach."""
-    tests: tuple[Test, ...] = ()
+    tests: tuple[Condition, ...] = ()
     used: frozenset[Term] = frozenset()
-    children: list["Branch"] = field(default_factory=list)
+    children: list["RowGroup"] = field(default_factory=list)
 
-    def leaves(self) -> list["Branch"]:
+    def leaves(self) -> list["RowGroup"]:
         return [leaf for child in self.children for leaf in child.leaves()] or [self]
 
     @property
@@ -52,15 +52,15 @@ class Branch:
         return ", ".join(parts + [f"after {joined}"] * bool(run)) or "all rows"
 
 
-class Splitter:
+class RowGrouper:
     def __init__(self, program: Term, data: Observations) -> None:
         self.program, self.data, self.rows = program, data, rows_of(data)
         self.names = [column.name for column in data.inputs]
         self.contexts = likeliest_contexts(program, data)
 
-    def tree(self, rows: Integers) -> Branch:
+    def tree(self, rows: Integers) -> RowGroup:
         """Level by level, for as long as a picture has room for the leaves."""
-        root = Branch(rows, self.program)
+        root = RowGroup(rows, self.program)
         waiting, leaves = deque([root]), 1
         while waiting:
             branch = waiting.popleft()
@@ -70,7 +70,7 @@ class Splitter:
                 waiting += children
         return root
 
-    def _split(self, branch: Branch) -> list[Branch]:
+    def _split(self, branch: RowGroup) -> list[RowGroup]:
         rows, law = branch.rows, branch.law
         while law.primitive.spelling in IF:
             left, right, yes, no = law.args
@@ -88,7 +88,7 @@ class Splitter:
             signs = ("<", "≥") if law.primitive.spelling == "<" else ("=", "≠")
             texts = (f"{source(left, self.names)} {sign} {source(right, self.names)}" for sign in signs)
             return [
-                Branch(own, side, (*branch.tests, Test(text)), branch.used)
+                RowGroup(own, side, (*branch.tests, Condition(text)), branch.used)
                 for own, side, text in zip((rows[holds], rows[~holds]), (yes, no), texts, strict=True)
             ]
         for reading in self._readings(branch):
@@ -96,7 +96,7 @@ class Splitter:
                 return ways
         return []
 
-    def _readings(self, branch: Branch) -> Iterator[Term]:
+    def _readings(self, branch: RowGroup) -> Iterator[Term]:
         yield from readings(branch.law)
         orders = [node.args[-1] for node in branch.law.walk() if node.primitive in (KT, CTW, DIRICHLET)]
         depth = max([0, *(int(order.value) for order in orders if order.primitive is LITERAL)])
@@ -108,7 +108,7 @@ class Splitter:
             )
         yield from (PAST(literal(lag)) for lag in range(1, min(depth, len(self.rows.places)) + 1))
 
-    def _ways(self, branch: Branch, reading: Term, may_merge: bool) -> list[Branch]:
+    def _ways(self, branch: RowGroup, reading: Term, may_merge: bool) -> list[RowGroup]:
         """A child for each value of the reading. If allowed, very many values go into a few groups."""
         rows, name, lag, texts = branch.rows, source(reading, self.names), 0, None
         if reading in branch.used or (reading.primitive is PAST and reading.args[0].primitive is not LITERAL):
@@ -127,15 +127,17 @@ class Splitter:
         if texts is None and len(kinds) > _MOST_WAYS:
             groups = np.searchsorted(np.quantile(values, np.linspace(0, 1, _RANGES + 1)[1:-1]), values)
             masks = [groups == group for group in np.unique(groups)]
-            tests = [Test(f"{name} from {values[own].min():g} to {values[own].max():g}") for own in masks]
+            tests = [
+                Condition(f"{name} from {values[own].min():g} to {values[own].max():g}") for own in masks
+            ]
         else:
             kinds = np.sort(kinds[np.argsort(-counts, kind="stable")[: _MOST_LEAVES - 1]])
             words = [f"{kind:g}" if texts is None else texts[int(kind)] for kind in kinds]
             masks = [values == kind for kind in kinds] + [~np.isin(values, kinds)]
-            tests = [Test(word, lag) if lag else Test(f"{name} = {word}") for word in words]
-            tests.append(Test(f"any other {name}"))
+            tests = [Condition(word, lag) if lag else Condition(f"{name} = {word}") for word in words]
+            tests.append(Condition(f"any other {name}"))
         return [
-            Branch(rows[own], branch.law, (*branch.tests, test), branch.used | {reading})
+            RowGroup(rows[own], branch.law, (*branch.tests, test), branch.used | {reading})
             for own, test in zip(masks, tests, strict=True)
             if own.any()
         ]

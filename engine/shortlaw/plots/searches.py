@@ -11,16 +11,16 @@ from shortlaw.inference.evidence import Saving
 from shortlaw.plots.canvas import DATA, LAW, QUIET, Heading, Picture, label, picture, plain
 
 
-class Point(NamedTuple):
+class PlottedProgram(NamedTuple):
     program_bits: int
     data_bits: float
     effort: float = 0.0
 
 
 class Course(NamedTuple):
-    ranked: Sequence[Point]
-    records: Sequence[Point]
-    history: Sequence[Point]
+    ranked: Sequence[PlottedProgram]
+    records: Sequence[PlottedProgram]
+    history: Sequence[PlottedProgram]
     complete_bits: int
     effort: float
     rival: str
@@ -43,7 +43,7 @@ def search_picture(course: Course, heading: Heading) -> Picture:
 def _frontier(axes: Axes, course: Course) -> None:
     winner = course.ranked[0]
 
-    def placed(points: Sequence[Point]) -> tuple[list[int], list[float]]:
+    def placed(points: Sequence[PlottedProgram]) -> tuple[list[int], list[float]]:
         return [one.program_bits for one in points], [one.data_bits - winner.data_bits for one in points]
 
     axes.step(*placed(course.records), ".-", where="post", color=DATA, label="best at each length")

@@ -11,7 +11,7 @@ from shortlaw.language.primitives import CTW, DIRICHLET, KT, LITERAL
 from shortlaw.language.terms import Term
 from shortlaw.machine.by_row import RowLaws
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.plots.branches import Branch, Splitter
+from shortlaw.plots.branches import RowGroup, RowGrouper
 from shortlaw.plots.canvas import LAW, QUIET, Heading, Picture, chance_band, label, legend, picture, plain
 
 _MOST_SYMBOLS, _STRETCHES = 9, 100
@@ -23,7 +23,7 @@ def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
     orders = [node.args[-1] for node in program.walk() if node.primitive in (KT, CTW, DIRICHLET)]
     start = max([longest_lag(program) or 0, *(int(m.value) for m in orders if m.primitive is LITERAL)])
     rows = np.arange(min(start, laws.size - 1), laws.size)
-    root = Splitter(program, data).tree(rows)
+    root = RowGrouper(program, data).tree(rows)
     leaves = root.leaves()
 
     # The commonest symbols get a column each, and the others share the last.
@@ -32,13 +32,13 @@ def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
     names = [plain(alphabet[symbol], 16) for symbol in shown] + ["others"] * (len(shown) < len(alphabet))
     every = np.arange(laws.size)
     chances = np.transpose([laws.between(every, symbol - 0.5, symbol + 0.5) for symbol in shown])
-    outcomes = laws.sheet.arrays[0]["value"][every, None] == shown
+    outcomes = laws.row_arrays.arrays[0]["value"][every, None] == shown
     chances, seen = (
         np.c_[one, 1 - one.sum(axis=1)][:, : len(names)].clip(0, 1) for one in (chances, outcomes)
     )
 
     def totals(by_row: Floats) -> Floats:
-        return np.array([laws.sheet.weights[leaf.rows] @ by_row[leaf.rows] for leaf in leaves])
+        return np.array([laws.row_arrays.weights[leaf.rows] @ by_row[leaf.rows] for leaf in leaves])
 
     counts, expected, sizes = totals(seen), totals(chances), totals(np.ones(laws.size))
     body = 1.3 + 0.26 * max(len(leaves), 5)
@@ -74,7 +74,7 @@ def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
     return page
 
 
-def _tree(axes: Axes, branch: Branch, places: dict[int, int], depth: int = 0) -> float:
+def _tree(axes: Axes, branch: RowGroup, places: dict[int, int], depth: int = 0) -> float:
     """Returns the height at which the branch stands."""
     heights = [_tree(axes, child, places, depth + 1) for child in branch.children]
     if not heights:
@@ -99,5 +99,5 @@ def _cost(axes: Axes, laws: RowLaws, rows: Integers, symbols: int) -> None:
     )
     axes.axhline(np.log2(symbols), color=QUIET, linestyle="--", linewidth=1, label="equally likely symbols")
     legend(axes)
-    part = f", in the first {laws.size:,} of {len(laws.sheet):,}" * (laws.size < len(laws.sheet))
+    part = f", in the first {laws.size:,} of {len(laws.row_arrays):,}" * (laws.size < len(laws.row_arrays))
     label(axes, "position t" + part, "bits a symbol", "The cost along the sequence")

@@ -14,7 +14,7 @@ from shortlaw.api.wording import data_text, result_notes
 from shortlaw.errors import InputError
 from shortlaw.plots.canvas import Picture
 from shortlaw.plots.files import check_page
-from shortlaw.report.runs import Table, evidence_table, run_notes, step_tables
+from shortlaw.report.runs import CaptionedRows, evidence_table, run_notes, step_tables
 from shortlaw.store.files import PathLike, write_output
 from shortlaw.store.seals import is_sealed, sealed
 
@@ -63,7 +63,7 @@ def page(subject: Subject) -> str:
     return environment.from_string(template).render(fields, program=program)
 
 
-def _tables(search: Result | Run) -> list[Table]:
+def _tables(search: Result | Run) -> list[CaptionedRows]:
     ranking, *others = step_tables(search)
     return [ranking, *filter(None, [evidence_table(search)]), *others]
 

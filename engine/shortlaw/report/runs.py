@@ -15,7 +15,7 @@ from shortlaw.report.terminal import anatomy_text
 _BITS = ["total", "program", "data"]
 
 
-class Table(NamedTuple):
+class CaptionedRows(NamedTuple):
     caption: str
     header: list[str]
     rows: list[list[str]]
@@ -52,19 +52,19 @@ def run_notes(run: Run) -> list[str]:
     ]
 
 
-def step_tables(search: Result | Run) -> list[Table]:
+def step_tables(search: Result | Run) -> list[CaptionedRows]:
     leaders = [
         [f"{step.effort:g}", *row] for step, row in zip(search.history, _rows(search.history), strict=True)
     ]
     frontier = "The frontier: each spends fewer bits on the data than all shorter programs found"
     return [
-        Table("The winner, and the best of other structures", [*_BITS, "law"], _rows(search.ranked)),
-        Table(frontier, [*_BITS, "law"], _rows(search.records)),
-        Table("The history", ["effort", *_BITS, "each new leader"], leaders),
+        CaptionedRows("The winner, and the best of other structures", [*_BITS, "law"], _rows(search.ranked)),
+        CaptionedRows(frontier, [*_BITS, "law"], _rows(search.records)),
+        CaptionedRows("The history", ["effort", *_BITS, "each new leader"], leaders),
     ]
 
 
-def evidence_table(search: Result | Run) -> Table | None:
+def evidence_table(search: Result | Run) -> CaptionedRows | None:
     if not search.evidence:
         return None
     winner, rival = search.ranked[:2]
@@ -72,7 +72,7 @@ def evidence_table(search: Result | Run) -> Table | None:
     rows = [[f"{one.bits:+,.2f}", f"{one.observations:,}", one.where] for one in search.evidence]
     rows.append([f"{own:+,.2f}", "", "the program's own length"])
     rows.append([f"{own + rival.data_bits - winner.data_bits:+,.2f}", "", "in all"])
-    return Table(f"Why it beats {rival.program}", ["bits saved", "observations", "where"], rows)
+    return CaptionedRows(f"Why it beats {rival.program}", ["bits saved", "observations", "where"], rows)
 
 
 def _rows(steps: Iterable[Step]) -> list[list[str]]:

@@ -205,7 +205,7 @@ class Archive:
 
 def _noise(problem: Problem) -> float:
     """On a sample of the rows, totals are uncertain in proportion to the rows that each stands for."""
-    return max(len(problem.sheet) / FINE_ROWS, 1.0) if problem.data.has_context else 1.0
+    return max(len(problem.row_arrays) / FINE_ROWS, 1.0) if problem.data.has_context else 1.0
 
 
 def _size_delay(fit: Fit) -> float:

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 SCREENED_ROWS = 2048
 """The dovetailer runs a program that varies on at most so many rows. If it survives those, it must wait."""
-_GLIMPSE_GAPS = 15
+_PROBE_GAPS = 15
 
 
 class Vocabulary(NamedTuple):
@@ -69,7 +69,7 @@ class Problem:
         return Cells.of(self.data)
 
     @cached_property
-    def sheet(self) -> RowArrays:
+    def row_arrays(self) -> RowArrays:
         return RowArrays.of(self.data, self.cells)
 
     @cached_property
@@ -78,7 +78,7 @@ class Problem:
 
     def _view(self, is_framed: bool) -> View:
         with np.errstate(all="ignore"):
-            return View.of(self.data, self.sheet if self.data.has_context else None, is_framed)
+            return View.of(self.data, self.row_arrays if self.data.has_context else None, is_framed)
 
     def framed(self, term: Term) -> tuple[Term, View]:
         """The term as it reads in a view of the data, and that view."""
@@ -106,26 +106,26 @@ class Problem:
 
     def competes(self, program: Term) -> bool:
         """Whether the program is in the class that is searched, whatever its length."""
-        return not self.labels or is_over_labels(program, self.sheet, self.labels)
+        return not self.labels or is_over_labels(program, self.row_arrays, self.labels)
 
     @cached_property
     def floor_bits(self) -> float:
         """No program spends less on the data. One that sees earlier observations may spend nothing."""
         if self.data.ordered or self.families or any(map(learns, self.tries)):
             return 0.0
-        return self.sheet.floor_bits() if self.data.inputs else self.cells.floor_bits
+        return self.row_arrays.floor_bits() if self.data.inputs else self.cells.floor_bits
 
     def enclose(self, program: Term, is_hasty: bool = False) -> tuple[float, float, int]:
         """Bounds on the data bits from the fast machine, and its steps."""
         if not varies(program):
             return enclose(program, self.cells, is_hasty)
-        return enclose_conjugate(program, self.sheet) or self.sheet.enclose(program)
+        return enclose_conjugate(program, self.row_arrays) or self.row_arrays.enclose(program)
 
     @cached_property
-    def glimpse(self) -> Observations:
+    def probe_cells(self) -> Observations:
         """A few cells from end to end. No fixed law spends less on all the data than on these."""
         last = len(self.data.cells) - 1
-        places = sorted({last * step // _GLIMPSE_GAPS for step in range(_GLIMPSE_GAPS + 1)})
+        places = sorted({last * step // _PROBE_GAPS for step in range(_PROBE_GAPS + 1)})
         rows = self.data.cells, self.data.counts, self.data.censored or [0] * (last + 1)
         cells, counts, censored = (tuple(row[place] for place in places) for row in rows)
         return replace(self.data, cells=cells, counts=counts, censored=censored if any(censored) else None)

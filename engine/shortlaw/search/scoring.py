@@ -34,7 +34,7 @@ def telling_rows(problem: Problem) -> Integers:
     """The first rows, and the first where a value is new or changes."""
 
     def find() -> Integers:
-        places = problem.sheet.rows.places
+        places = problem.row_arrays.rows.places
         news = np.sort(np.unique(places, return_index=True)[1])[:_CHANGES]
         changes = np.flatnonzero(np.diff(places))[: _CHANGES // 2]
         first = np.arange(min(_FIRST_ROWS, len(places)))
@@ -76,7 +76,7 @@ class Scorer:
         """None if it is not valid and possible. The exact machine is spared if it must pass the limit."""
         low, high, steps = self.problem.enclose(program)
         self.meter.work += 4 * WORK_A_CALL
-        self.meter.charge(steps, len(self.problem.sheet) if varies(program) else 1)
+        self.meter.charge(steps, len(self.problem.row_arrays) if varies(program) else 1)
         if low > limit or low == math.inf:
             return None
         if self.problem.is_narrow(low, high):
@@ -97,8 +97,10 @@ class Scorer:
         return trial.status is Status.OK
 
     def _starts_well(self, program: Term, limit: float) -> bool:
-        sheet = self.problem.sheet
-        code, balls = compile_terms([program], sheet.symbols), (NO_HOLES, NO_HOLES)
-        bounds, steps = sheet.bound_bits(code, np.zeros(1, np.int64), balls, np.array([limit]), SCREENED_ROWS)
+        row_arrays = self.problem.row_arrays
+        code, balls = compile_terms([program], row_arrays.symbols), (NO_HOLES, NO_HOLES)
+        bounds, steps = row_arrays.bound_bits(
+            code, np.zeros(1, np.int64), balls, np.array([limit]), SCREENED_ROWS
+        )
         self.meter.work += 2 * WORK_A_CALL + WORK_A_KERNEL_STEP * steps
         return bool(bounds[0] <= limit and bounds[0] < math.inf)

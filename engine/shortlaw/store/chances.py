@@ -20,7 +20,7 @@ from shortlaw.machine.exact.intervals import Interval
 from shortlaw.machine.exact.laws import is_unfolded
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.run import DEFAULT_STEPS
-from shortlaw.machine.exact.steps import BASE_PRECISION, Meter, OutOfSteps, Undecided
+from shortlaw.machine.exact.steps import BASE_PRECISION, OutOfSteps, StepCounter, Undecided
 
 OFFSET_STEP = 0x9E3779B97F4A7C15
 """Offset number s is the fractional part of (2 s + 1) times this over 2^64."""
@@ -45,7 +45,7 @@ class NoMass(Exception):
     """The law gives nothing to cells that hold an observation."""
 
 
-class Blurred(Exception):
+class Imprecise(Exception):
     """The precision had to rise, and what the program has learned is known only to the old one."""
 
 
@@ -95,10 +95,10 @@ class Chances:
     def _run(self) -> bool:
         gauge, context = self._gauge, self._context
         ctx.prec = gauge.precision
-        self._meter = meter = Meter(gauge.steps, gauge.precision)
+        self._meter = meter = StepCounter(gauge.steps, gauge.precision)
         self._steps, self._measure, evaluator = gauge.steps, Measure(meter), Evaluator(meter, context)
         self._masses: dict[Cells, arb] = {}
-        self._is_unfolded = self._is_blurred = False
+        self._is_unfolded = self._is_imprecise = False
         try:
             self._root = evaluator.run(gauge.program)
             self._is_unfolded = is_unfolded(self._root)
@@ -109,7 +109,7 @@ class Chances:
         finally:
             gauge.unfolded += _STEPS_A_RUN + meter.spent
             gauge.charge(_STEPS_A_RUN + meter.spent)
-        self._is_blurred = evaluator.undecided
+        self._is_imprecise = evaluator.undecided
         if self._is_unfolded:
             self.reached = (context.reached(self._root) or []) if gauge.learns else []
             return True
@@ -124,7 +124,7 @@ class Chances:
     def _work_harder(self, is_tie: bool = False) -> None:
         gauge, precision = self._gauge, self._meter.precision
         has_steps = not self._is_unfolded and self._steps < gauge.most_steps
-        wants_digits = self._is_unfolded or self._is_blurred or self._measure.undecided
+        wants_digits = self._is_unfolded or self._is_imprecise or self._measure.undecided
         has_digits = wants_digits and 16 * self._meter.ball_cost < gauge.most_steps
         if not has_steps and not has_digits:
             raise Tie if is_tie else Unsettled
@@ -133,7 +133,7 @@ class Chances:
         if has_digits and gauge.precision == precision:
             gauge.precision *= 2
             if gauge.learns:
-                raise Blurred
+                raise Imprecise
 
     def _mass(self, cells: Cells) -> arb:
         if (mass := self._masses.get(cells)) is not None:
@@ -144,7 +144,7 @@ class Chances:
         gauge.masses += 1
         gauge.charge(meter.spent)
         if low is not high:
-            self._is_blurred |= not low.is_zero() and low.rel_accuracy_bits() < _SOUND_BITS
+            self._is_imprecise |= not low.is_zero() and low.rel_accuracy_bits() < _SOUND_BITS
             low = low.union(high)
         self._masses[cells] = low
         return low
@@ -170,7 +170,7 @@ class Chances:
                 if is_tie and (whole := scaled.floor().unique_fmpz()) is not None:
                     return int(whole)
             except Undecided:
-                self._is_blurred = True
+                self._is_imprecise = True
             except OutOfSteps:
                 raise Tie if is_tie else Unsettled from None
             self._work_harder(is_tie)

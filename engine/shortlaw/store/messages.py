@@ -18,7 +18,7 @@ from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.reals import rational
 from shortlaw.machine.fast.jit import is_compiled, is_loaded
 from shortlaw.machine.fast.kernels import log_masses
-from shortlaw.store.chances import Blurred, Chances, Gauge, Tie, Unsettled
+from shortlaw.store.chances import Chances, Gauge, Imprecise, Tie, Unsettled
 from shortlaw.store.float_halving import FloatHalving, suits_floats
 from shortlaw.store.halving import Halving
 from shortlaw.store.header import Header
@@ -137,7 +137,7 @@ def _passed(
         while True:
             try:
                 return one_pass(_Rows(header, inputs, gauge, on_rows), gauge, in_floats)
-            except Blurred:
+            except Imprecise:
                 gauge.spent = 0
             except Unsettled as fault:
                 # Floats take no steps. So a file that was written with them may be read only with them.

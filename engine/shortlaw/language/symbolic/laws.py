@@ -35,7 +35,7 @@ from shortlaw.language.symbolic.pieces import (
     MOST_PIECES,
     Atom,
     Density,
-    Lattice,
+    MassRun,
     Pieces,
     Running,
     at,
@@ -57,7 +57,7 @@ def family(row: Family, *numbers: Expr) -> Pieces:
     formula = filled(m.exp(row.log_kernel(m, variable, *symbols) - row.log_constant(m, *symbols)))
     running = Running(filled(row.cdf(m, variable, *symbols)), ZERO, ONE) if row.cdf else None
     if row.discrete:
-        return Lattice(formula, low, high, running, first=low, last=high).pieces()
+        return MassRun(formula, low, high, running, first=low, last=high).pieces()
     return [Density(formula, low, high, running)]
 
 
@@ -108,9 +108,9 @@ def _round(law: Pieces, step: Expr) -> Pieces:
     return rounded
 
 
-def _rounded(piece: Density | Lattice, step: Expr) -> Pieces:
+def _rounded(piece: Density | MassRun, step: Expr) -> Pieces:
     first, last = (end if is_infinite(end) else over(end, step) + HALF for end in (piece.low, piece.high))
-    has_mass_at_top = isinstance(piece, Lattice) and not is_infinite(piece.last)
+    has_mass_at_top = isinstance(piece, MassRun) and not is_infinite(piece.last)
     first, last = floor(first), floor(last) if has_mass_at_top else -floor(-last) - 1
     low, high = (k if is_infinite(k) else settled(times(step, k)) for k in (first, last))
     if first == last:
@@ -119,10 +119,10 @@ def _rounded(piece: Density | Lattice, step: Expr) -> Pieces:
     running = piece.totals()._replace(formula=piece.below(centre + step / 2))
     formula = bounded(running.formula - piece.below(centre - step / 2))
     # The outermost cells are only partly covered.
-    return _with_ends_as_atoms(Lattice(formula, low, high, running, first, last, centre, over(X, step)))
+    return _with_ends_as_atoms(MassRun(formula, low, high, running, first, last, centre, over(X, step)))
 
 
-def _ranked(law: Pieces) -> list[tuple[Expr, Atom | Density | Lattice]]:
+def _ranked(law: Pieces) -> list[tuple[Expr, Atom | Density | MassRun]]:
     """The law in ascending pieces that do not overlap, each with the mass below it."""
     ordered: Pieces = []
     rest = merged(law)
@@ -136,7 +136,7 @@ def _ranked(law: Pieces) -> list[tuple[Expr, Atom | Density | Lattice]]:
     return [(settled(total), piece) for total, piece in zip(before, ordered, strict=True)]
 
 
-def _ranks(before: Expr, piece: Density | Lattice) -> Running:
+def _ranks(before: Expr, piece: Density | MassRun) -> Running:
     """The whole law's distribution function across one piece."""
     return piece.totals().through(lambda total: total - piece.totals().start + before)
 
@@ -164,7 +164,7 @@ def _largest(draws: Expr, law: Pieces) -> Pieces:
     return result
 
 
-def _with_ends_as_atoms(lattice: Lattice) -> Pieces:
+def _with_ends_as_atoms(lattice: MassRun) -> Pieces:
     """For a lattice whose formula holds only between its ends. Their masses come from its totals."""
     total, start, end = lattice.totals()
     first, last, low, high = lattice.first, lattice.last, lattice.low, lattice.high
@@ -191,7 +191,7 @@ def _tilt(law: Pieces, *weights: Expr) -> Pieces:
     for before, piece in _ranked(law):
         if isinstance(piece, Atom):
             result.append(Atom(piece.value, settled(curve(before + piece.mass) - curve(before))))
-        elif isinstance(piece, Lattice):
+        elif isinstance(piece, MassRun):
             raise NoFormula
         elif piece.formula.has(X):
             height = call(

@@ -22,15 +22,15 @@ from shortlaw.language.symbolic.algebra import (
     times,
 )
 from shortlaw.language.symbolic.operations import Operations, calculate
-from shortlaw.language.symbolic.pieces import Atom, Lattice, Map, Pieces, split
+from shortlaw.language.symbolic.pieces import Atom, MassRun, MonotoneMap, Pieces, split
 
 
-def _mapped(law: Pieces, map_: Map) -> Pieces:
+def _mapped(law: Pieces, map_: MonotoneMap) -> Pieces:
     return [piece.mapped(map_) for piece in law]
 
 
 def shift(c: Expr, law: Pieces) -> Pieces:
-    return _mapped(law, Map(X + c, X - c, ONE, True, {oo: oo, -oo: -oo}))
+    return _mapped(law, MonotoneMap(X + c, X - c, ONE, True, {oo: oo, -oo: -oo}))
 
 
 def stretch(c: Expr, law: Pieces) -> Pieces:
@@ -38,17 +38,19 @@ def stretch(c: Expr, law: Pieces) -> Pieces:
     if not sign:
         raise NoFormula
     limits = {oo: sign * oo, -oo: -sign * oo}
-    return _mapped(law, Map(times(c, X), over(X, c), over(ONE, sign * c), sign > 0, limits))
+    return _mapped(law, MonotoneMap(times(c, X), over(X, c), over(ONE, sign * c), sign > 0, limits))
 
 
 def exp_of(law: Pieces) -> Pieces:
-    return _mapped(law, Map(exponential(X), call("log", X), over(ONE, X), True, {oo: oo, -oo: ZERO}))
+    return _mapped(law, MonotoneMap(exponential(X), call("log", X), over(ONE, X), True, {oo: oo, -oo: ZERO}))
 
 
 def log_of(law: Pieces) -> Pieces:
     if _sign(law) < 0:
         raise NoFormula
-    return _mapped(law, Map(call("log", X), exponential(X), exponential(X), True, {oo: oo, ZERO: -oo}))
+    return _mapped(
+        law, MonotoneMap(call("log", X), exponential(X), exponential(X), True, {oo: oo, ZERO: -oo})
+    )
 
 
 def power_of(law: Pieces, c: Expr) -> Pieces:
@@ -59,7 +61,7 @@ def power_of(law: Pieces, c: Expr) -> Pieces:
     if direction > 0 and is_odd and any(compare(piece.low, ZERO) < 0 for piece in law):
         size = call("abs", X)
         inverse, slope = times(call("sign", X), power(size, root)), times(root, power(size, root - 1))
-        return _mapped(law, Map(power(X, c), inverse, slope, True, {oo: oo, -oo: -oo}))
+        return _mapped(law, MonotoneMap(power(X, c), inverse, slope, True, {oo: oo, -oo: -oo}))
     if _sign(law) < 0:
         if not c.is_Integer:
             raise NoFormula
@@ -67,7 +69,7 @@ def power_of(law: Pieces, c: Expr) -> Pieces:
         return stretch(-ONE, sizes) if is_odd else sizes
     limits = {oo: oo, ZERO: ZERO} if direction > 0 else {oo: ZERO, ZERO: oo}
     slope = times(direction * root, power(X, root - 1))
-    return _mapped(law, Map(power(X, c), power(X, root), slope, direction > 0, limits))
+    return _mapped(law, MonotoneMap(power(X, c), power(X, root), slope, direction > 0, limits))
 
 
 def abs_of(law: Pieces) -> Pieces:
@@ -76,7 +78,7 @@ def abs_of(law: Pieces) -> Pieces:
 
 def floor_of(law: Pieces) -> Pieces:
     for piece in law:
-        if not isinstance(piece, Atom | Lattice):
+        if not isinstance(piece, Atom | MassRun):
             raise NoFormula
         if not is_whole(piece.value if isinstance(piece, Atom) else piece.position):
             raise NoFormula
@@ -96,7 +98,7 @@ def modulo_of(law: Pieces, period: Expr) -> Pieces:
 def sin_of(law: Pieces) -> Pieces:
     lap = _lap(shift(HALF, stretch(over(ONE, PI), law)))
     slope = power(1 - X**2, -HALF)
-    arc = Map(call("sin", X), call("asin", X), slope, True, {PI / 2: ONE, -PI / 2: -ONE})
+    arc = MonotoneMap(call("sin", X), call("asin", X), slope, True, {PI / 2: ONE, -PI / 2: -ONE})
     return _mapped(stretch(-ONE if lap % 2 else ONE, shift(-lap * PI, law)), arc)
 
 
@@ -108,7 +110,7 @@ def rising(row: Rising, law: Pieces) -> Pieces:
     unit = ONE if row.unit is None else calculate(row.unit)
     limits = {S(end): Rational(image) * unit for end, image in zip(row.domain, row.image, strict=True)}
     forward, inverse = (calculate(op, X) for op in (FUNCTION_OF[row], row.inverse))
-    return _mapped(law, Map(forward, inverse, row.inverse_slope(m, X), True, limits))
+    return _mapped(law, MonotoneMap(forward, inverse, row.inverse_slope(m, X), True, limits))
 
 
 def _sign(law: Pieces) -> int:

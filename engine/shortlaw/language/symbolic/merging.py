@@ -20,7 +20,7 @@ from shortlaw.language.symbolic.pieces import (
     MOST_PIECES,
     Atom,
     Density,
-    Lattice,
+    MassRun,
     Piece,
     Pieces,
     Running,
@@ -28,7 +28,7 @@ from shortlaw.language.symbolic.pieces import (
     split,
 )
 
-_Spread = TypeVar("_Spread", Density, Lattice)
+_Spread = TypeVar("_Spread", Density, MassRun)
 _ASCENDING = cmp_to_key(compare)
 
 
@@ -41,9 +41,9 @@ def merged(law: Pieces) -> Pieces:
     densities = [piece for piece in law if isinstance(piece, Density)]
     masses = _aligned([_by_value(piece) for piece in law if not isinstance(piece, Density)])
     atoms: dict[Expr, Pieces] = {}
-    lattices: dict[tuple[Expr, ...], list[Lattice]] = {}
+    lattices: dict[tuple[Expr, ...], list[MassRun]] = {}
     for piece in masses:
-        if isinstance(piece, Lattice):
+        if isinstance(piece, MassRun):
             lattices.setdefault((piece.position, piece.first, piece.last), []).append(piece)
         else:
             same = next((value for value in atoms if compare(value, piece.low) == 0), piece.low)
@@ -53,9 +53,9 @@ def merged(law: Pieces) -> Pieces:
     return sorted(pieces, key=lambda piece: (_ASCENDING(piece.low), _ASCENDING(piece.high)))
 
 
-def _by_value(piece: Atom | Lattice) -> Piece:
+def _by_value(piece: Atom | MassRun) -> Piece:
     """A run of whole numbers becomes its own index, so that all such runs have the same positions."""
-    if isinstance(piece, Lattice) and (offset := piece.position - K).is_Integer and offset != 0:
+    if isinstance(piece, MassRun) and (offset := piece.position - K).is_Integer and offset != 0:
         return piece.reindexed(1, offset)
     return piece
 
@@ -63,7 +63,7 @@ def _by_value(piece: Atom | Lattice) -> Piece:
 def _aligned(masses: Pieces) -> Pieces:
     """Cuts the lattices at each other's ends and at the atoms, which a cut can itself leave behind."""
     points, done = _ends(masses), set[Expr]()
-    while points and any(isinstance(piece, Lattice) for piece in masses):
+    while points and any(isinstance(piece, MassRun) for piece in masses):
         if len(masses) > MOST_PIECES:
             raise NoFormula
         done.add(point := points.pop())
@@ -84,7 +84,7 @@ def _without_overlap_at(masses: Pieces, point: Expr) -> Pieces:
     if is_infinite(point):
         return masses
     reaching = [piece for piece in masses if compare(piece.low, point) <= 0 <= compare(piece.high, point)]
-    if all(isinstance(piece, Lattice) for piece in reaching) and any(
+    if all(isinstance(piece, MassRun) for piece in reaching) and any(
         all(getattr(piece, end) == point for piece in reaching) for end in ("low", "high")
     ):
         return masses

@@ -29,7 +29,7 @@ from shortlaw.language.symbolic.algebra import (
 MOST_PIECES = 64
 
 
-class Map(NamedTuple):
+class MonotoneMap(NamedTuple):
     """A strictly monotone map. Its formulas are in X."""
 
     forward: Expr
@@ -90,7 +90,7 @@ class Atom:
     def scaled(self, share: Expr) -> "Atom":
         return Atom(self.value, settled(times(share, self.mass)))
 
-    def mapped(self, map_: Map) -> "Atom":
+    def mapped(self, map_: MonotoneMap) -> "Atom":
         if self.value in map_.limits and is_infinite(map_.limits[self.value]):
             raise NoFormula
         return Atom(map_.ends(self.value, self.value)[0], self.mass)
@@ -127,7 +127,7 @@ class Density(_Spread):
     def scaled(self, share: Expr) -> "Density":
         return Density(_weighted(share, self.formula), self.low, self.high, self._scaled_totals(share))
 
-    def mapped(self, map_: Map) -> "Density":
+    def mapped(self, map_: MonotoneMap) -> "Density":
         running = self.running and self.running._replace(formula=at(self.running.formula, map_.inverse))
         return Density(
             times(at(self.formula, map_.inverse), map_.slope),
@@ -149,7 +149,7 @@ class Density(_Spread):
 
 
 @dataclass(frozen=True)
-class Lattice(_Spread):
+class MassRun(_Spread):
     """Masses at `position` for K from `first` to `last`. The position rises with K."""
 
     first: Expr
@@ -158,10 +158,10 @@ class Lattice(_Spread):
     index: Expr = X
     """The inverse of `position`, in X. The other formulas are in K."""
 
-    def scaled(self, share: Expr) -> "Lattice":
+    def scaled(self, share: Expr) -> "MassRun":
         return replace(self, formula=_weighted(share, self.formula), running=self._scaled_totals(share))
 
-    def mapped(self, map_: Map) -> "Lattice":
+    def mapped(self, map_: MonotoneMap) -> "MassRun":
         for end, k in ((self.low, self.first), (self.high, self.last)):
             if not is_infinite(k):
                 Atom(end, ONE).mapped(map_)  # Raises if the map is undefined at a point that has mass.
@@ -170,7 +170,7 @@ class Lattice(_Spread):
         moved = replace(self, low=low, high=high, position=position, index=index)
         return moved if map_.rising else moved.reindexed(-1, ZERO)
 
-    def reindexed(self, sign: int, offset: Expr) -> "Lattice":
+    def reindexed(self, sign: int, offset: Expr) -> "MassRun":
         """The same masses, with the index sign * K + offset in the place of K."""
         old = sign * (K - offset)
         first, last = (sign * k + offset for k in (self.first, self.last)[::sign])
@@ -214,7 +214,7 @@ class Lattice(_Spread):
         return at(self.totals().formula, -call("floor", -at(self.index, point)) - 1, K)
 
 
-Piece: TypeAlias = Atom | Density | Lattice
+Piece: TypeAlias = Atom | Density | MassRun
 Pieces: TypeAlias = list[Piece]
 
 

@@ -5,12 +5,12 @@ from itertools import combinations
 from shortlaw.language.symbolic.algebra import ZERO, K, compare, is_infinite
 from shortlaw.language.symbolic.merging import merged
 from shortlaw.language.symbolic.notation import Plain
-from shortlaw.language.symbolic.pieces import Atom, Density, Lattice, Pieces
+from shortlaw.language.symbolic.pieces import Atom, Density, MassRun, Pieces
 
 
 def statements(law: Pieces, notation: type[Plain]) -> str:
     pieces, write = merged(law), notation()
-    lattices = [piece for piece in pieces if isinstance(piece, Lattice)]
+    lattices = [piece for piece in pieces if isinstance(piece, MassRun)]
     # Lattices with different positions can share points, so neither gives the whole mass of its own.
     entangled = any(compare(left.high, right.low) > 0 for left, right in combinations(lattices, 2))
     lines = []
@@ -36,23 +36,23 @@ def _interval(density: Density, write: Plain) -> str:
     )
 
 
-def _masses(lattice: Lattice, notation: type[Plain]) -> str:
+def _masses(lattice: MassRun, notation: type[Plain]) -> str:
     lattice, write = _upright(lattice), notation("x" if lattice.position == K else "k")
     return f"P(X = {write.text(lattice.position)}) = {write.text(lattice.formula)}{_indices(lattice, write)}"
 
 
-def _term(lattice: Lattice, write: Plain) -> str:
+def _term(lattice: MassRun, write: Plain) -> str:
     lattice = _upright(lattice)
     condition = f"x = {write.text(lattice.position)}{_indices(lattice, write)}"
     return write.text(lattice.formula) + write.word(" if ") + condition
 
 
-def _upright(lattice: Lattice) -> Lattice:
+def _upright(lattice: MassRun) -> MassRun:
     """A falling map leaves a negative index, which reads better turned back."""
     return lattice.reindexed(-1, ZERO) if lattice.position != K and lattice.last <= 0 else lattice
 
 
-def _indices(lattice: Lattice, write: Plain) -> str:
+def _indices(lattice: MassRun, write: Plain) -> str:
     first, last = lattice.first, lattice.last
     if is_infinite(first) and is_infinite(last):
         return write.word(" for all whole ") + write.index

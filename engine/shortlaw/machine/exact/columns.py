@@ -20,7 +20,7 @@ from shortlaw.language.primitives import INPUT, LITERAL, PAST, TIME
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.expansions import expansion
 from shortlaw.machine.exact.reals import Number, ball
-from shortlaw.machine.exact.steps import Invalid, Meter, OutOfSteps, Undecided
+from shortlaw.machine.exact.steps import Invalid, OutOfSteps, StepCounter, Undecided
 
 Objects = NDArray[np.object_]
 Flags = NDArray[np.bool_]
@@ -52,9 +52,9 @@ def is_plain(term: Term) -> bool:
     return term.primitive in (*OPS, LITERAL, TIME, INPUT) and all(map(is_plain, term.args))
 
 
-class Columns:
+class ColumnArithmetic:
     def __init__(
-        self, data: Observations, rows: Rows, meter: Meter, constant: Callable[[Term], Number]
+        self, data: Observations, rows: Rows, meter: StepCounter, constant: Callable[[Term], Number]
     ) -> None:
         self.data, self.rows, self.meter, self.constant = data, rows, meter, constant
         self.cells = np.array(data.cells, object)

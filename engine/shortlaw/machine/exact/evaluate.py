@@ -27,7 +27,15 @@ from shortlaw.language.terms import Argument, Primitive, Term
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.laws import Branch, Law
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, exact_end, is_whole, rational
-from shortlaw.machine.exact.steps import BeforeStart, Invalid, Meter, OutOfSteps, Task, Thread, Undecided
+from shortlaw.machine.exact.steps import (
+    BeforeStart,
+    Invalid,
+    OutOfSteps,
+    StepCounter,
+    Task,
+    Thread,
+    Undecided,
+)
 
 _CONTEXTUAL = frozenset(CONTEXTUAL)
 _TURNS = 16
@@ -42,7 +50,7 @@ class _Function(NamedTuple):
 class Evaluator:
     """Everything is evaluated at once, except the branches of `mix`, which wait in a queue."""
 
-    def __init__(self, meter: Meter, context: Context | None = None) -> None:
+    def __init__(self, meter: StepCounter, context: Context | None = None) -> None:
         self.meter = meter
         self.context = context or Context()
         self.arithmetic = Arithmetic(meter)

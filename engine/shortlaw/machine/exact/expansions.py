@@ -10,7 +10,7 @@ from shortlaw.language.needs import varies
 from shortlaw.language.primitives import LITERAL, TIME, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.evaluate import Evaluator
-from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter, OutOfSteps, Undecided, finish
+from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, StepCounter, Undecided, finish
 
 LARGEST_BASE = 36
 _BALL_OPERATIONS = 400
@@ -19,7 +19,7 @@ _SPARE_BITS = 1 << 15
 """Beyond those of the digits, for a whole part that is long."""
 
 
-def expansion(term: Term, count: int, meter: Meter) -> Places | None:
+def expansion(term: Term, count: int, meter: StepCounter) -> Places | None:
     """The values at t = 1, ..., count, if the term is `floor(x) % k` and x grows k times with each row."""
     if term.primitive.name != "modulo" or term.args[0].primitive.name != "floor":
         return None
@@ -36,7 +36,7 @@ def expansion(term: Term, count: int, meter: Meter) -> Places | None:
 
 def last_digits(constant: Term, base: int, count: int, precision: int) -> Places | None:
     """Of its floor, which gains leading zeros if it is short. None if this precision cannot tell."""
-    meter = Meter(0, precision)
+    meter = StepCounter(0, precision)
     meter.left = _BALL_OPERATIONS * meter.ball_cost
     evaluator = Evaluator(meter)
     try:

@@ -17,7 +17,7 @@ from shortlaw.machine.exact.laws import Branch, Law, unfolded
 from shortlaw.machine.exact.learners import Occurrence
 from shortlaw.machine.exact.reals import Number, as_fraction, rational
 from shortlaw.machine.exact.run import DEFAULT_STEPS
-from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter, OutOfSteps, Undecided
+from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, StepCounter, Undecided
 from shortlaw.machine.grouping import grouped, rows_of
 
 _DIGITS = 17
@@ -39,7 +39,7 @@ class Freezer:
         """Numbers that are not rational are cut to 17 digits, and an endless mixture to its weighty part."""
         while self.precision <= _MOST_PRECISION:
             evaluator = Evaluator(
-                Meter(8 * DEFAULT_STEPS + 64 * self.context.row, self.precision), self.context
+                StepCounter(8 * DEFAULT_STEPS + 64 * self.context.row, self.precision), self.context
             )
             try:
                 with ctx.workprec(self.precision):

@@ -14,7 +14,7 @@ from shortlaw.machine.exact.members import Member
 from shortlaw.machine.exact.ranges import PIECEWISE, Piece, Ranges, is_odd
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, ball
 from shortlaw.machine.exact.special import Balls
-from shortlaw.machine.exact.steps import Invalid, Meter, Task, Undecided, finish
+from shortlaw.machine.exact.steps import Invalid, StepCounter, Task, Undecided, finish
 
 
 class Mass(NamedTuple):
@@ -38,7 +38,7 @@ NOTHING, CERTAIN, UNKNOWN = _final(arb(0)), _final(arb(1)), Mass(arb(0), arb(1))
 class Measure:
     """Answers for one graph of laws at one precision."""
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: StepCounter) -> None:
         self.meter = meter
         self.arithmetic = Arithmetic(meter)
         self.spans = Intervals(self.arithmetic)

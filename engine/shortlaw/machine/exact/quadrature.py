@@ -5,10 +5,10 @@ from functools import cache
 
 from flint import arb, arb_poly
 
-from shortlaw.machine.exact.steps import Meter
+from shortlaw.machine.exact.steps import StepCounter
 
 
-def concave_tail(factors: Sequence[tuple[arb, arb]], rate: arb, meter: Meter) -> arb | None:
+def concave_tail(factors: Sequence[tuple[arb, arb]], rate: arb, meter: StepCounter) -> arb | None:
     """The integral from u = 0 of exp(rate u) times each (1 + r u)^w, where factors holds the pairs (w, r).
 
     Every w must be positive, and the integrand must not rise by much. None if it falls too slowly for its

@@ -13,7 +13,7 @@ from typing import TypeVar
 from flint import arb, fmpq, fmpz
 
 from shortlaw.language.ops import Op
-from shortlaw.machine.exact.steps import Invalid, Meter, Undecided
+from shortlaw.machine.exact.steps import Invalid, StepCounter, Undecided
 
 ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
 LARGEST_WHOLE = 2**53
@@ -23,7 +23,7 @@ _SINES = {fmpq(0): ZERO, fmpq(1, 6): HALF, HALF: ONE, fmpq(5, 6): HALF}
 
 
 @dataclass(frozen=True, slots=True)
-class Atom:
+class Irrational:
     operation: object
     operands: tuple["Number", ...]
     ball: arb = field(compare=False)
@@ -35,7 +35,7 @@ class Atom:
 class Real:
     offset: fmpq
     scale: fmpq
-    atom: Atom
+    atom: Irrational
     ball: arb = field(compare=False)
 
     def made_by(self, operation: str) -> tuple["Number", ...] | None:
@@ -97,10 +97,10 @@ def _made(operation: object, value: arb, *operands: Number, is_transcendental: b
     if size > _LARGEST_MEMORY:
         return opaque(value)
     is_transcendental &= all(isinstance(x, fmpq) for x in operands)
-    return Real(ZERO, ONE, Atom(operation, operands, value, size, is_transcendental), value)
+    return Real(ZERO, ONE, Irrational(operation, operands, value, size, is_transcendental), value)
 
 
-def _affine(offset: fmpq, scale: fmpq, atom: Atom) -> Number:
+def _affine(offset: fmpq, scale: fmpq, atom: Irrational) -> Number:
     return Real(offset, scale, atom, atom.ball * scale + offset) if scale != 0 else offset
 
 
@@ -126,7 +126,7 @@ class Arithmetic:
 
     one = ONE
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: StepCounter) -> None:
         self.meter = meter
 
     def _charge(self, x: Number, y: Number) -> None:
@@ -253,7 +253,7 @@ class Arithmetic:
             return None
         return self.power(self.multiply(self.power(x, fmpq(p.p)), self.power(y, fmpq(q.p))), 1 / fmpq(p.q))
 
-    def _as_power(self, atom: Atom) -> tuple[Number, Number]:
+    def _as_power(self, atom: Irrational) -> tuple[Number, Number]:
         if atom.operation == "power":
             return atom.operands[0], atom.operands[1]
         if atom.operation == "exp":

@@ -11,9 +11,9 @@ from flint import ctx
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places
 from shortlaw.language.terms import Term
-from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter
+from shortlaw.machine.exact.bit_sum import LARGEST_BOUND, BitSum, Impossible, TooDear
+from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, StepCounter
 from shortlaw.machine.exact.sweep import Sweep
-from shortlaw.machine.exact.tally import LARGEST_BOUND, Impossible, Tally, TooDear
 
 DEFAULT_STEPS = 1 << 21
 
@@ -90,7 +90,7 @@ class _Attempt:
         precision, spent = BASE_PRECISION, 0
         while True:
             steps = (steps + 1) // 2
-            meter = Meter(steps, precision)
+            meter = StepCounter(steps, precision)
             with ctx.workprec(precision):
                 verdict, undecided = self._run_at(meter)
             spent, self.allowance = spent + meter.spent, self.allowance - meter.spent
@@ -101,9 +101,9 @@ class _Attempt:
             precision *= 2
         return replace(verdict, steps=spent)
 
-    def _run_at(self, meter: Meter) -> tuple[Verdict, bool]:
+    def _run_at(self, meter: StepCounter) -> tuple[Verdict, bool]:
         """The verdict, and whether more precision could improve it."""
-        tally = Tally(self.limit, self.hurry, self.allowance)
+        tally = BitSum(self.limit, self.hurry, self.allowance)
         try:
             is_whole = Sweep(self.program, self.data, meter, tally).run(self.only)
         except TooDear:

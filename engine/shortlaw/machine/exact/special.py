@@ -5,7 +5,7 @@ from collections.abc import Callable
 from flint import arb
 
 from shortlaw.machine.exact.quadrature import concave_tail
-from shortlaw.machine.exact.steps import Meter
+from shortlaw.machine.exact.steps import StepCounter
 
 Tails = tuple[arb, arb]
 
@@ -24,7 +24,7 @@ class Balls:
     )
     atan2 = staticmethod(arb.atan2)
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, meter: StepCounter) -> None:
         self.meter = meter
         self.pi = arb.pi()
         self._negligible = arb(2) ** -meter.precision

@@ -26,7 +26,7 @@ class BeforeStart(Exception):
     """The program reads an observation before the first, so `anything` codes this one."""
 
 
-class Meter:
+class StepCounter:
     """One step is about one operation on small numbers, so steps bound both time and memory."""
 
     def __init__(self, steps: int, precision: int = BASE_PRECISION) -> None:

@@ -31,7 +31,8 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
-from shortlaw.machine.exact.columns import Columns, is_plain
+from shortlaw.machine.exact.bit_sum import BitSum, Impossible, TooDear
+from shortlaw.machine.exact.columns import ColumnArithmetic, is_plain
 from shortlaw.machine.exact.context import Context, numbered
 from shortlaw.machine.exact.evaluate import Evaluator
 from shortlaw.machine.exact.intervals import Interval
@@ -39,9 +40,8 @@ from shortlaw.machine.exact.laws import Branch, is_unfolded
 from shortlaw.machine.exact.measure import Mass, Measure
 from shortlaw.machine.exact.mixtures import dirichlet_nats, poisson_nats, weighted_nats
 from shortlaw.machine.exact.reals import HALF, Number, ball, rational
-from shortlaw.machine.exact.steps import BeforeStart, Meter, OutOfSteps, Undecided, finish
+from shortlaw.machine.exact.steps import BeforeStart, OutOfSteps, StepCounter, Undecided, finish
 from shortlaw.machine.exact.stretches import Stretches, has_stretches
-from shortlaw.machine.exact.tally import Impossible, Tally, TooDear
 from shortlaw.machine.grouping import Groups, context_levels, grouped, rows_of, weights_of
 
 _Event = tuple[int, int, bool]
@@ -64,7 +64,7 @@ class _Abandoned(Exception):
 
 
 class Sweep:
-    def __init__(self, program: Term, data: Observations, meter: Meter, tally: Tally) -> None:
+    def __init__(self, program: Term, data: Observations, meter: StepCounter, tally: BitSum) -> None:
         self.program, self.data, self.meter, self.tally = program, data, meter, tally
         self.context, self.steps = Context.of(data), meter.left
         self.nodes = sum(1 for _ in program.walk())
@@ -96,8 +96,8 @@ class Sweep:
         return rows_of(self.data)
 
     @cached_property
-    def columns(self) -> Columns:
-        return Columns(self.data, self.rows, self.meter, self._number)
+    def columns(self) -> ColumnArithmetic:
+        return ColumnArithmetic(self.data, self.rows, self.meter, self._number)
 
     def _values(self, places: Places) -> list[fmpq]:
         distinct, inverse, _ = ranked(places, len(self.data.cells))

@@ -12,7 +12,7 @@ from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen.chains import Chain, Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference
-from shortlaw.machine.frozen.nodes import Cut, Node, Source, Weighted
+from shortlaw.machine.frozen.nodes import Cut, Node, Weighted, WeightedLeaf
 from shortlaw.machine.frozen.standard import Counts, Standard
 
 _GAUSS = ((0.5 - math.sqrt(0.15), 5 / 18), (0.5, 8 / 18), (0.5 + math.sqrt(0.15), 5 / 18))
@@ -182,9 +182,9 @@ class Lattice(Node):
             Cut(x, np.where(matters, rest + (rough - x), rest), np.ones(len(k), bool)), weights, True
         )
 
-    def sources(self) -> Iterator[Source]:
+    def sources(self) -> Iterator[WeightedLeaf]:
         if not (isinstance(self.base, Rounded) and self.base.inner.has_atoms):
-            yield Source(self)
+            yield WeightedLeaf(self)
             return
         # Rounded atoms fill the lattice unevenly, so a sum runs over them as they were before.
         for source in self.base.inner.sources():

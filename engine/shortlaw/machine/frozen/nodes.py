@@ -44,7 +44,7 @@ class Weighted(NamedTuple):
     are_atoms: bool
 
 
-class Source(NamedTuple):
+class WeightedLeaf(NamedTuple):
     """A leaf, with what the nodes above it do to its mass."""
 
     leaf: "Node"
@@ -55,7 +55,7 @@ class Source(NamedTuple):
     returns: tuple[Callable[[Cut], Cut], ...] = ()
     """They take a mark back through the steps that move the points, in order."""
 
-    def marked(self, marks: tuple[Cut, ...]) -> "Source":
+    def marked(self, marks: tuple[Cut, ...]) -> "WeightedLeaf":
         for back in self.returns:
             marks = tuple(map(back, marks))
         return self._replace(marks=self.marks + marks)
@@ -89,8 +89,8 @@ class Node(ABC):
     def decay(self, side: int) -> Decay:
         """The tail towards -inf or inf."""
 
-    def sources(self) -> Iterator[Source]:
-        yield Source(self)
+    def sources(self) -> Iterator[WeightedLeaf]:
+        yield WeightedLeaf(self)
 
 
 class Mixture(Node):
@@ -120,7 +120,7 @@ class Mixture(Node):
     def decay(self, side: int) -> Decay:
         return min(node.decay(side) for _, node in self.parts)
 
-    def sources(self) -> Iterator[Source]:
+    def sources(self) -> Iterator[WeightedLeaf]:
         for weight, node in self._logs:
             for source in node.sources():
                 yield source._replace(log_weight=source.log_weight + weight)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from shortlaw.machine.frozen.logs import Floats, Mask
 from shortlaw.machine.frozen.mapped import Continuous, Lattice
-from shortlaw.machine.frozen.nodes import Atoms, Cut, Node, Source, Weighted
+from shortlaw.machine.frozen.nodes import Atoms, Cut, Node, Weighted, WeightedLeaf
 from shortlaw.machine.frozen.quantiles import landmarks
 
 Integrand = Callable[[Floats, Floats], tuple[Floats, Floats]]
@@ -67,7 +67,7 @@ def _sides(leaf: Node) -> Iterator[tuple[Continuous | Lattice, int, float]]:
         yield leaf, -1, -leaf.base.low
 
 
-def _at_root(source: Source, points: Weighted) -> Weighted:
+def _at_root(source: WeightedLeaf, points: Weighted) -> Weighted:
     points = points._replace(weights=points.weights + source.log_weight)
     for step in source.steps:
         points = step(points)
@@ -111,7 +111,7 @@ class _Side:
 
     def __init__(
         self,
-        source: Source,
+        source: WeightedLeaf,
         leaf: Continuous | Lattice,
         sign: int,
         reach: float,

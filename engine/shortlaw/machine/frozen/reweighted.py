@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
 from shortlaw.machine.frozen.logs import LOG_HALF, Floats, Tails, balanced, log_rest, nothing
-from shortlaw.machine.frozen.nodes import Cut, MassTable, Node, Source, Weighted
+from shortlaw.machine.frozen.nodes import Cut, MassTable, Node, Weighted, WeightedLeaf
 from shortlaw.machine.frozen.quantiles import first_reaching, landmarks, quantiles
 
 _Limit = tuple[float, float]
@@ -31,7 +31,7 @@ class Reweighted(Node):
         logs = self.inner.density(at) + self.factor(at, False)
         return np.where(np.isnan(logs), -np.inf, logs)
 
-    def sources(self) -> Iterator[Source]:
+    def sources(self) -> Iterator[WeightedLeaf]:
         marks = self.corners(), Cut.at(landmarks(self.tails_after, self.low, self.high))
         for source in self.inner.sources():
             yield source.marked(marks)._replace(steps=(*source.steps, self._reweigh))

@@ -12,7 +12,7 @@ from shortlaw.machine.exact.intervals import LINE
 from shortlaw.machine.exact.laws import Law, is_unfolded
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.run import DEFAULT_STEPS
-from shortlaw.machine.exact.steps import Invalid, Meter, OutOfSteps, Undecided
+from shortlaw.machine.exact.steps import Invalid, OutOfSteps, StepCounter, Undecided
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def settled(program: Term, use: Callable[[Unfolded], T]) -> T:
     for precision in _PRECISIONS:
         try:
             with ctx.workprec(precision):
-                return use(_unfold(program, Meter(DEFAULT_STEPS, precision)))
+                return use(_unfold(program, StepCounter(DEFAULT_STEPS, precision)))
         except Undecided:
             continue
         except Invalid as fault:
@@ -47,14 +47,14 @@ def settled(program: Term, use: Callable[[Unfolded], T]) -> T:
     )
 
 
-def _unfold(program: Term, meter: Meter) -> Unfolded:
+def _unfold(program: Term, meter: StepCounter) -> Unfolded:
     evaluator, steps = Evaluator(meter), _FIRST_STEPS
     root = evaluator.branch(program)
     while True:
         evaluator.unfold(steps)
         steps *= 3
         if root.law is not None:
-            measure = Measure(Meter(4 * DEFAULT_STEPS, meter.precision))
+            measure = Measure(StepCounter(4 * DEFAULT_STEPS, meter.precision))
             measure.prepare(root)
             missing = 0.0
             if not is_unfolded(root):

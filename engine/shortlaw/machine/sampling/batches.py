@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Batch:
+class Draws:
     """The values offset + scale * x."""
 
     x: Floats
@@ -25,19 +25,19 @@ class Batch:
     """Whether each x is a whole number that stands for an atom, which must stay exact."""
 
     @staticmethod
-    def atom(value: Number, size: int) -> "Batch":
-        return Batch(np.zeros(size), value, ONE, discrete=True)
+    def atom(value: Number, size: int) -> "Draws":
+        return Draws(np.zeros(size), value, ONE, discrete=True)
 
     def __len__(self) -> int:
         return len(self.x)
 
-    def only(self, mask: Mask) -> "Batch":
+    def only(self, mask: Mask) -> "Draws":
         return replace(self, x=self.x[mask])
 
-    def moved(self, offset: Number, scale: Number, arithmetic: Arithmetic) -> "Batch":
+    def moved(self, offset: Number, scale: Number, arithmetic: Arithmetic) -> "Draws":
         """offset + scale * each value."""
         start = arithmetic.add(offset, arithmetic.multiply(scale, self.offset))
-        return Batch(self.x, start, arithmetic.multiply(scale, self.scale), self.discrete)
+        return Draws(self.x, start, arithmetic.multiply(scale, self.scale), self.discrete)
 
     def value(self, x: float, arithmetic: Arithmetic) -> Number:
         return arithmetic.add(self.offset, arithmetic.multiply(self.scale, fmpq(*x.as_integer_ratio())))

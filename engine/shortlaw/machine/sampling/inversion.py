@@ -19,7 +19,7 @@ from shortlaw.machine.exact.laws import Branch, Law, unfolded
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.reals import HALF, ONE, ZERO, End, Number, Real, ball, opaque
 from shortlaw.machine.exact.steps import OutOfSteps, Undecided
-from shortlaw.machine.sampling.batches import Batch
+from shortlaw.machine.sampling.batches import Draws
 from shortlaw.machine.sampling.maps import Maps
 
 TOLERANCE = 2.0**-30
@@ -56,7 +56,7 @@ class Inversion:
         self.on_integers = isinstance(law.primitive, Family) and law.primitive.discrete
         self.root = _Stretch(Interval(-inf, inf, False, False), arb(1))
 
-    def draw(self, size: int, rng: np.random.Generator) -> list[Batch]:
+    def draw(self, size: int, rng: np.random.Generator) -> list[Draws]:
         batches, waiting = [], [(self.root, size, self.steps)]
         while waiting:
             stretch, count, steps = waiting.pop()
@@ -71,17 +71,17 @@ class Inversion:
             elif stretch.curve is not None:
                 batches.append(self._placed(stretch.span, stretch.curve(rng.random(count))))
             elif stretch.atom is not None:
-                batches.append(Batch.atom(stretch.atom, count))
+                batches.append(Draws.atom(stretch.atom, count))
         return batches
 
-    def _placed(self, span: Interval, shares: np.ndarray) -> Batch:
+    def _placed(self, span: Interval, shares: np.ndarray) -> Draws:
         low, high = span[:2]
         assert not isinstance(low, float) and not isinstance(high, float)
         self.measure.meter.left = self.steps
         shares, width = shares.clip(0, np.nextafter(1, 0)), self.arithmetic.subtract(high, low)
         if self.on_integers and isinstance(width, fmpq) and width.height_bits() < 1000:
-            return Batch(np.floor(shares * float(width)), self.arithmetic.add(low, HALF), ONE, discrete=True)
-        return Batch(shares, low, width)
+            return Draws(np.floor(shares * float(width)), self.arithmetic.add(low, HALF), ONE, discrete=True)
+        return Draws(shares, low, width)
 
     def _refine(self, stretch: _Stretch) -> None:
         span = stretch.span
@@ -128,8 +128,8 @@ class Inversion:
             except Undecided:
                 pass
         value = ball(atom)
-        blur = (value.rad() + abs(value) * arb(2) ** -self.measure.meter.precision) * 2**24
-        return self._bracketed(stretch, atom, Interval(_exact(value - blur), _exact(value + blur)))
+        error = (value.rad() + abs(value) * arb(2) ** -self.measure.meter.precision) * 2**24
+        return self._bracketed(stretch, atom, Interval(_exact(value - error), _exact(value + error)))
 
     def _bracketed(self, stretch: _Stretch, atom: Number, bracket: Interval) -> list[_Stretch]:
         sides = bracket.below(), Interval(bracket.high, inf, False, False)

@@ -17,10 +17,18 @@ from shortlaw.machine.exact.laws import Branch, Law, unfolded
 from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.reals import ONE, ZERO, Number, ball
 from shortlaw.machine.exact.run import DEFAULT_STEPS
-from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, Meter, OutOfSteps, Task, Undecided, finish
-from shortlaw.machine.sampling.batches import Batch
+from shortlaw.machine.exact.steps import (
+    BASE_PRECISION,
+    Invalid,
+    OutOfSteps,
+    StepCounter,
+    Task,
+    Undecided,
+    finish,
+)
+from shortlaw.machine.sampling.batches import Draws
+from shortlaw.machine.sampling.families import family_batch
 from shortlaw.machine.sampling.inversion import RERANKED, TOLERANCE, Inversion
-from shortlaw.machine.sampling.leaves import family_batch
 from shortlaw.machine.sampling.maps import Maps
 
 _SURVEY_STEPS = 1 << 14
@@ -39,7 +47,7 @@ class Sampler:
         self.precision = BASE_PRECISION
         self._walk: _Walk | None = None
 
-    def draw(self, size: int, render: Callable[[Batch, Maps], NDArray[Any]]) -> NDArray[Any]:
+    def draw(self, size: int, render: Callable[[Draws, Maps], NDArray[Any]]) -> NDArray[Any]:
         """The draws in random order, in the form that `render` gives to a batch of them."""
         state = self.rng.bit_generator.state
         while self.precision <= _MOST_PRECISION:
@@ -78,7 +86,7 @@ class _Walk:
     """Draws at one precision."""
 
     def __init__(self, program: Term, rng: np.random.Generator, steps: int, precision: int) -> None:
-        self.rng, self.steps, self.meter = rng, steps, Meter(steps, precision)
+        self.rng, self.steps, self.meter = rng, steps, StepCounter(steps, precision)
         self.evaluator = Evaluator(self.meter)
         self.arithmetic = self.evaluator.arithmetic
         self.maps = Maps(Intervals(self.arithmetic))
@@ -97,7 +105,7 @@ class _Walk:
         self._measure(root)
         return root
 
-    def rendered(self, size: int, render: Callable[[Batch, Maps], NDArray[Any]]) -> NDArray[Any]:
+    def rendered(self, size: int, render: Callable[[Draws, Maps], NDArray[Any]]) -> NDArray[Any]:
         parts = []
         for batch in finish(self._draws(_Share(self.root, size, self.steps))) if size else ():
             self.meter.left = self.steps
@@ -124,7 +132,7 @@ class _Walk:
             self._measure(law)
         return law
 
-    def _draws(self, whole: _Share) -> Task[list[Batch]]:
+    def _draws(self, whole: _Share) -> Task[list[Draws]]:
         batches, waiting, arithmetic = [], [whole], self.arithmetic
         while waiting:
             share = waiting.pop()
@@ -150,16 +158,16 @@ class _Walk:
                 batches.append(batch.moved(offset, scale, arithmetic))
         return batches
 
-    def _own_draws(self, law: Law, share: _Share) -> Task[list[Batch]]:
+    def _own_draws(self, law: Law, share: _Share) -> Task[list[Draws]]:
         name = law.primitive.name
         if isinstance(law.primitive, Family):
             batch = family_batch(law.primitive, law.numbers, share.size, self.rng, self.arithmetic)
             return [batch] if batch else self._inverted(law, share.size)
         if name == "exactly":
-            return [Batch.atom(law.numbers[0], share.size)]
+            return [Draws.atom(law.numbers[0], share.size)]
         if name == "categorical":
             shares = np.array([float(weight) for weight in Measure(self.meter).weights(law)[0]]).clip(0)
-            return [Batch(self.rng.choice(len(shares), share.size, p=shares).astype(float), discrete=True)]
+            return [Draws(self.rng.choice(len(shares), share.size, p=shares).astype(float), discrete=True)]
         if name == "truncate" and law not in self.inversions:
             kept = float(self._measure(law).mass(law.parts[0], law.limits).low.lower())
             if kept * share.kept >= _LEAST_KEPT:
@@ -172,7 +180,7 @@ class _Walk:
             batches += self.maps.of_batch(law, batch)
         return batches
 
-    def _accepted(self, law: Law, share: _Share) -> Task[list[Batch]]:
+    def _accepted(self, law: Law, share: _Share) -> Task[list[Draws]]:
         batches, missing = [], share.size
         while missing:
             for batch in (yield self._draws(share._replace(part=law.parts[0], size=missing))):
@@ -182,7 +190,7 @@ class _Walk:
                     missing -= len(inside)
         return batches
 
-    def _inverted(self, law: Law, size: int) -> list[Batch]:
+    def _inverted(self, law: Law, size: int) -> list[Draws]:
         if law not in self.inversions:
             if len(self.inversions) >= _MOST_INVERSIONS:
                 self.inversions.clear()

@@ -12,7 +12,7 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import Context, numbered
 from shortlaw.machine.exact.freezing import Freezer
 from shortlaw.machine.exact.reals import rational
-from shortlaw.machine.sampling.starts import Start
+from shortlaw.machine.sampling.starts import FirstRows
 from shortlaw.machine.sampling.stocks import Stocks
 
 
@@ -29,7 +29,7 @@ def sequence(
     freezer, lag = Freezer(numbered(program), context), longest_lag(program)
     is_markov = lag is not None and not (learns(program) or input_count(program) or TIME() in program.walk())
     stocks = Stocks(rng, resolution, context.symbols if only_symbols else None)
-    first_rows = Start(program, context, stocks)
+    first_rows = FirstRows(program, context, stocks)
     recent: tuple[str, ...] = ()
     for row in range(size):
         context.knew_too_little = False

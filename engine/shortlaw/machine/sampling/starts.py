@@ -32,7 +32,7 @@ _STANDARD_MEMBERS = {
 }
 
 
-class Start:
+class FirstRows:
     """Draws the rows for which a context knows too little."""
 
     def __init__(self, program: Term, context: Context, stocks: Stocks) -> None:

@@ -15,7 +15,7 @@ _MOST_STOCKS, _LARGEST_STOCK = 4096, 4096
 _LONGEST_EXPONENT = 4
 
 
-class Stock:
+class DrawStock:
     """Draws from one law, made in ever larger batches since that law may come up again."""
 
     def __init__(self, law: Term, rng: np.random.Generator, resolution: Fraction | None) -> None:
@@ -49,17 +49,17 @@ class Stocks:
 
     def __init__(self, rng: np.random.Generator, resolution: Fraction | None, labels: int | None) -> None:
         self.rng, self.resolution, self.labels = rng, Fraction(1) if labels else resolution, labels
-        self._stocks: dict[Hashable, Stock] = {}
+        self._stocks: dict[Hashable, DrawStock] = {}
 
-    def of(self, law: Term) -> Stock:
+    def of(self, law: Term) -> DrawStock:
         return self.under(law, lambda: law)
 
-    def under(self, key: Hashable, law: Callable[[], Term]) -> Stock:
+    def under(self, key: Hashable, law: Callable[[], Term]) -> DrawStock:
         """The key decides the law, which is worked out only if the key is new."""
         if key not in self._stocks:
             if len(self._stocks) >= _MOST_STOCKS:
                 self._stocks.clear()
-            self._stocks[key] = Stock(self._over_labels(law()), self.rng, self.resolution)
+            self._stocks[key] = DrawStock(self._over_labels(law()), self.rng, self.resolution)
         return self._stocks[key]
 
     def _over_labels(self, law: Term) -> Term:

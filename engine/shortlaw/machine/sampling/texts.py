@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from shortlaw.data.decimals import decimal_text
 from shortlaw.machine.exact.reals import Number, as_fraction, ball, rational
 from shortlaw.machine.exact.steps import Undecided
-from shortlaw.machine.sampling.batches import Batch
+from shortlaw.machine.sampling.batches import Draws
 from shortlaw.machine.sampling.maps import Maps
 
 _FLOAT_DIGITS = 17
@@ -19,12 +19,12 @@ _DIGITS_OF_SPREAD = 6
 _LONGEST_DECIMAL_BITS = 4000
 
 
-def texts(batch: Batch, maps: Maps, resolution: Fraction | None) -> NDArray[np.object_]:
+def texts(batch: Draws, maps: Maps, resolution: Fraction | None) -> NDArray[np.object_]:
     parts = [batch] if resolution is None else maps.rounded(batch, rational(resolution))
     return np.concatenate([_atoms(part, maps) if part.discrete else _measurements(part) for part in parts])
 
 
-def _atoms(batch: Batch, maps: Maps) -> NDArray[np.object_]:
+def _atoms(batch: Draws, maps: Maps) -> NDArray[np.object_]:
     distinct, places = np.unique(batch.x, return_inverse=True)
     offset, scale, wholes = batch.offset, batch.scale, map(int, distinct.tolist())
     if isinstance(offset, fmpq) and isinstance(scale, fmpq):
@@ -46,7 +46,7 @@ def _atom_text(value: Number, spacing: arb | None) -> str:
     return _ball_text(ball(value), _digits(ball(value), spacing) if spacing else _FLOAT_DIGITS)
 
 
-def _measurements(batch: Batch) -> NDArray[np.object_]:
+def _measurements(batch: Draws) -> NDArray[np.object_]:
     digits = _digits(ball(batch.offset), abs(ball(batch.scale)))
     if digits == _FLOAT_DIGITS:
         floats = batch.floats()

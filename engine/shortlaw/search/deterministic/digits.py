@@ -32,7 +32,7 @@ class Digits:
 
     def first(self, bits: int) -> list[int]:
         """As many as hold so many bits."""
-        places = self.scorer.problem.sheet.rows.places[: math.ceil(bits / math.log2(self.base))]
+        places = self.scorer.problem.row_arrays.rows.places[: math.ceil(bits / math.log2(self.base))]
         return [self.scorer.problem.data.cells[place] for place in places.tolist()]
 
     def _span(self, bits: int) -> tuple[Fraction, Fraction]:

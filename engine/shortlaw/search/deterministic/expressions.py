@@ -74,14 +74,14 @@ def term_of(chain: Chain, number: int) -> Term:
 
 def _probe_rows(problem: Problem) -> list[int]:
     """The rows that tell most, and some ever further on, to the last."""
-    count, telling = len(problem.sheet), telling_rows(problem).tolist()
+    count, telling = len(problem.row_arrays), telling_rows(problem).tolist()
     late = np.geomspace(len(telling), count, _LATE_ROWS).round().astype(np.int64) - 1
     return [row for row in dict.fromkeys([*_FIRST_ROWS, *telling, *late.tolist()]) if row < count]
 
 
 class Expressions:
     def __init__(self, problem: Problem) -> None:
-        records, values, errors, _ = problem.sheet.arrays
+        records, values, errors, _ = problem.row_arrays.arrays
         rows = _probe_rows(problem)
         seen = records[rows]
         self.readings, self.is_ordered = Readings.of(problem.data), problem.data.ordered

@@ -71,7 +71,7 @@ def _polynomial(coefficients: Sequence[Fraction]) -> Term:
 
 class Relations:
     def __init__(self, problem: Problem) -> None:
-        self.data, self.rows, self.readings = problem.data, problem.sheet.rows, Readings.of(problem.data)
+        self.data, self.rows, self.readings = problem.data, problem.row_arrays.rows, Readings.of(problem.data)
         self.count = len(self.rows.places)
 
     def programs(self) -> Iterator[Term]:

@@ -119,4 +119,4 @@ def may_be_certain(problem: Problem) -> bool:
     data = problem.data
     if not data.has_context or data.censored or len(data.cells) < 2:
         return False
-    return data.ordered or not problem.sheet.floor_bits()
+    return data.ordered or not problem.row_arrays.floor_bits()

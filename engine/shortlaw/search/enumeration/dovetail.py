@@ -35,7 +35,7 @@ def longest_unsplit(problem: Problem) -> int:
     """Context brings more shapes, and a program that varies takes time for each row."""
     if not problem.data.has_context:
         return _LONGEST_UNSPLIT - (len(problem.data.cells) <= 2)
-    return _LONGEST_UNSPLIT - 2 - min(len(problem.sheet), SCREENED_ROWS).bit_length() // 3
+    return _LONGEST_UNSPLIT - 2 - min(len(problem.row_arrays), SCREENED_ROWS).bit_length() // 3
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,12 @@ class _Sweep:
         if stock.machine is Machine.CELLS:
             return screen(*stock.code, shapes, values, errors, limits, cells.binned)
         if stock.machine is Machine.ROWS:
-            return problem.sheet.bound_bits(stock.code, shapes, (values, errors), limits, SCREENED_ROWS)
+            return problem.row_arrays.bound_bits(stock.code, shapes, (values, errors), limits, SCREENED_ROWS)
         floors = [(problem if varies(stock.shapes[shape]) else cells).floor_bits for shape in shapes]
         return np.array(floors) * (1 - 1e-15), 100 * len(shapes)
 
     def _judge(self, program: Term, bound: float, limit: float) -> None:
-        must_wait = varies(program) and len(self.problem.sheet) > SCREENED_ROWS
+        must_wait = varies(program) and len(self.problem.row_arrays) > SCREENED_ROWS
         if (floor := high_order_floor(program, self.problem)) is not None:
             bound, must_wait = max(bound, floor), True  # It would take time for each symbol of its contexts.
         low, high, steps = (bound, math.inf, 0) if must_wait else self.problem.enclose(program, is_hasty=True)

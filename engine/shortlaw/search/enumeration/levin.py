@@ -55,8 +55,8 @@ class ExactBatch:
 
 
 def _run_fixed(program: Term, problem: Problem, budget: int, limit: float) -> tuple[Verdict, float]:
-    verdict = score(program, problem.glimpse, budget, limit)
-    if verdict.status is not Status.OK or verdict.lower_bits > limit or problem.glimpse == problem.data:
+    verdict = score(program, problem.probe_cells, budget, limit)
+    if verdict.status is not Status.OK or verdict.lower_bits > limit or problem.probe_cells == problem.data:
         return verdict, exact_work(verdict)
     whole = score(program, problem.data, budget, limit)
     return whole, exact_work(verdict) + exact_work(whole)
@@ -64,7 +64,7 @@ def _run_fixed(program: Term, problem: Problem, budget: int, limit: float) -> tu
 
 def _run_varying(program: Term, problem: Problem, budget: int, limit: float) -> tuple[Verdict, float]:
     """The budget also buys rows: many on the fast machine, and few on the exact one."""
-    rows, work = len(problem.sheet), 0.0
+    rows, work = len(problem.row_arrays), 0.0
     if rows <= budget * _FAST_ROWS_A_STEP:
         low, high, steps = problem.enclose(program)
         work = WORK_A_KERNEL_STEP * steps

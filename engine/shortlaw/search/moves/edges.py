@@ -31,7 +31,7 @@ def jump(site: Site, rank: int) -> Iterator[Term]:
         for owner, sample in _owners(site, edge, sign):
             is_beyond = sign * (sample.x - edge) > 0
             share, beyond = sample.average(is_beyond.astype(float)), sample.where(sample.weights * is_beyond)
-            laws = list(_walled(owner, beyond, edge, sign))
+            laws = list(_one_sided(owner, beyond, edge, sign))
             if share > 0.6:
                 yield from (substitute(site.model, owner, law) for law in laws)
             if share < 0.98:
@@ -88,7 +88,7 @@ def _owners(site: Site, edge: float, sign: int) -> list[tuple[Term, Sample]]:
     return [samples[place] for place in best if weights[place] > 0.3 * max(weights)]
 
 
-def _walled(owner: Term, sample: Sample, edge: float, sign: int) -> Iterator[Term]:
+def _one_sided(owner: Term, sample: Sample, edge: float, sign: int) -> Iterator[Term]:
     """Laws for a sample that lies to one side of an edge."""
     unit = 2 * sample.half_spread
     near, far = (Start(x, Kind.EDGE, unit) for x in (edge, sample.high_edge if sign > 0 else sample.low_edge))

@@ -19,7 +19,7 @@ from shortlaw.language.primitives import EXACTLY, MIX, STRETCH, SUBTRACT, input_
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.search.fits import Fit, key_of
 from shortlaw.search.moves.arguments import formula_at, real_arguments, with_formula
-from shortlaw.search.moves.certain import drop_noise
+from shortlaw.search.moves.deterministic import drop_noise
 from shortlaw.search.moves.formulas.candidates import first_forms, next_forms, reduced_forms
 from shortlaw.search.moves.formulas.forms import (
     ONE,
@@ -46,9 +46,9 @@ Link = Callable[[Sum], Sum]
 
 
 def has_formulas(problem: Problem) -> bool:
-    if not problem.data.has_context or len(problem.data.cells) < 2 or len(problem.sheet) < 3:
+    if not problem.data.has_context or len(problem.data.cells) < 2 or len(problem.row_arrays) < 3:
         return False
-    return bool(abs(problem.sheet.arrays[1]).max(initial=0) < _LARGEST_FLOAT)
+    return bool(abs(problem.row_arrays.arrays[1]).max(initial=0) < _LARGEST_FLOAT)
 
 
 def _arguments(fit: Fit, problem: Problem) -> Iterator[tuple[Place, Term]]:
@@ -77,7 +77,7 @@ def formula_places(fit: Fit, problem: Problem) -> Iterator[Place]:
 
 def rough_places(fit: Fit, problem: Problem) -> Iterator[Place]:
     """Strong effects show on few rows, where far more formulas can be tried."""
-    if len(problem.sheet) > 4 * ROUGH_ROWS and fit.model in parts(fit.model):
+    if len(problem.row_arrays) > 4 * ROUGH_ROWS and fit.model in parts(fit.model):
         yield from formula_places(fit, problem)
 
 
@@ -103,7 +103,7 @@ def first_regressions(problem: Problem) -> Iterator[tuple[str, int]]:
     """The kinds of noise to start from, each with a number of rows."""
     if not has_formulas(problem):
         return
-    data, size = problem.data, ROUGH_ROWS if len(problem.sheet) > 2 * ROUGH_ROWS else FINE_ROWS
+    data, size = problem.data, ROUGH_ROWS if len(problem.row_arrays) > 2 * ROUGH_ROWS else FINE_ROWS
     yield "added", size
     if data.cells[0] > 0 or data.cells[-1] < 0:
         yield "factor", size

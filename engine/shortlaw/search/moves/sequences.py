@@ -16,7 +16,7 @@ from shortlaw.search.trees.echoes import echoes
 from shortlaw.search.trees.growth import Grower, Style
 from shortlaw.search.trees.leaves import Leaf, Leaves
 from shortlaw.search.trees.orders import Orders
-from shortlaw.search.trees.sample import LONGEST_LAG, Sample
+from shortlaw.search.trees.outcomes import LONGEST_LAG, Outcomes
 
 _ALLOWANCE, _ALLOWANCE_A_ROW, _MORE = 0.12e6, 1.2, 4
 _MOST_WEIGHTS = 12
@@ -59,12 +59,12 @@ def learn_families(site: Site) -> None:
 
 
 def _allowance(site: Site, repeats: int) -> float:
-    return float((_ALLOWANCE + _ALLOWANCE_A_ROW * len(site.problem.sheet)) * _MORE**repeats)
+    return float((_ALLOWANCE + _ALLOWANCE_A_ROW * len(site.problem.row_arrays)) * _MORE**repeats)
 
 
 def chains(site: Site, repeats: int = 0) -> None:
     """Finds the best order, which also tells the trees how far back to look."""
-    scorer, sample = site.scorer, Sample.of(site.problem)
+    scorer, sample = site.scorer, Outcomes.of(site.problem)
     deepest = min(len(sample.every), LONGEST_LAG) * sample.data.ordered
     orders = Orders.of(Leaves(sample, scorer), sample.every, deepest, _allowance(site, repeats))
     if sample.can_learn:
@@ -85,7 +85,7 @@ def chains(site: Site, repeats: int = 0) -> None:
 
 def weigh_labels(site: Site) -> Iterator[Term]:
     """The best law over the labels that is the same in every row; and a model of it, for formulas to move."""
-    sample = Sample.of(site.problem)
+    sample = Outcomes.of(site.problem)
     _offer(site.scorer, Leaves(sample, site.scorer).fixed(sample.counts(sample.every)))
     counts = np.bincount(np.rint(site.sample.x).astype(int), site.sample.weights, site.problem.labels)
     if len(counts) == 2 and sample.data.has_context:
@@ -95,12 +95,12 @@ def weigh_labels(site: Site) -> Iterator[Term]:
 
 
 def echo(site: Site) -> None:
-    _offer_best(site.scorer, echoes(Leaves(Sample.of(site.problem), site.scorer)), _ECHOES_OFFERED)
+    _offer_best(site.scorer, echoes(Leaves(Outcomes.of(site.problem), site.scorer)), _ECHOES_OFFERED)
 
 
 def branch(site: Site, style: Style, deepest: int, repeats: int, passed_over: tuple[Term, ...]) -> None:
     """A tree of tests. It grows again with more allowance if that ran out, or else from another root."""
-    grower = Grower(Sample.of(site.problem), site.scorer, style, deepest, passed_over)
+    grower = Grower(Outcomes.of(site.problem), site.scorer, style, deepest, passed_over)
     if is_cut_short := grower.grow(_allowance(site, repeats)):
         site.follow("branch", style, deepest, repeats + 1, passed_over)
     has_other_roots = not is_cut_short and style is not Style.SUFFIX and len(passed_over) < _OTHER_ROOTS

@@ -11,10 +11,10 @@ from shortlaw.language.terms import Term
 from shortlaw.search.deterministic.readings import Readings
 from shortlaw.search.deterministic.walk import may_be_certain
 from shortlaw.search.fits import Fit
-from shortlaw.search.moves import certain, edges, edits, growing, noise, sequences
+from shortlaw.search.moves import deterministic, edges, edits, growing, noise, sequences
 from shortlaw.search.moves.site import Move, Place, Step
 from shortlaw.search.problem import Problem
-from shortlaw.search.trees.sample import has_few_values
+from shortlaw.search.trees.outcomes import has_few_values
 
 POLISH, GRAFT, PRUNE = "polish", "graft", "prune"
 """The archive and the task know these by name."""
@@ -115,8 +115,8 @@ MOVES = {
     "echo": Move(sequences.echo),
     "chains": Move(sequences.chains),
     "branch": Move(sequences.branch),
-    "solve": Move(certain.solve),
-    "look_up": Move(certain.look_up),
+    "solve": Move(deterministic.solve),
+    "look_up": Move(deterministic.look_up),
 }
 
 
@@ -130,7 +130,7 @@ def opening_steps(problem: Problem) -> list[Step]:
     names += ["learn_families"] * problem.families + ["solve"] * may_be_certain(problem)
     steps = [Step(name) for name in names]
     if may_be_certain(problem) and data.ordered and Readings.of(data).modulus > 1:
-        steps.append(Step("look_up", 0, (certain.SHORT_CONSTANTS, 0)))
+        steps.append(Step("look_up", 0, (deterministic.SHORT_CONSTANTS, 0)))
     if not has_labels:
         regressions = [Step("regress", 0, arguments) for arguments in growing.first_regressions(problem)]
         steps += [*regressions[:1], Step("swap_mapped"), Step("swap_wrapped"), *regressions[1:]]

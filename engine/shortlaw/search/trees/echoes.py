@@ -9,8 +9,8 @@ from shortlaw.language.primitives import PAST, TIME, literal
 from shortlaw.search.deterministic.readings import REMAINDER, Readings, applied
 from shortlaw.search.deterministic.relations import total
 from shortlaw.search.trees.leaves import Leaf, Leaves
-from shortlaw.search.trees.sample import LONGEST_LAG
-from shortlaw.search.trees.tallies import Tally
+from shortlaw.search.trees.outcomes import LONGEST_LAG
+from shortlaw.search.trees.tallies import SplitRater
 
 _NEAR_LAGS, _LONGEST_PATTERN, _SUMMED_LAGS = 2, 64, 32
 _SCREENED_ROWS, _SUMMED_ROWS = 20_000, 4096
@@ -31,7 +31,7 @@ def echoes(leaves: Leaves) -> list[Leaf]:
 def _pattern(leaves: Leaves, readings: Readings) -> list[Leaf]:
     """The commonest outcome at each place in the period is a digit of one whole number."""
     sample, base = leaves.sample, readings.modulus
-    tally = Tally(sample, leaves.scorer, sample.every[:_SCREENED_ROWS])
+    tally = SplitRater(sample, leaves.scorer, sample.every[:_SCREENED_ROWS])
     periods = range(2, min(_LONGEST_PATTERN, len(sample.every) // 3) + 1)
     period = max(periods, key=lambda period: tally.dependence(sample.phase(period, _SCREENED_ROWS)))
     phases = sample.phase(period).column

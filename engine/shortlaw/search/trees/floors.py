@@ -31,5 +31,5 @@ def high_order_floor(program: Term, problem: Problem) -> float | None:
 
 def _contexts(problem: Problem) -> int:
     """How many of length `_HIGH_ORDER` occur in the first rows."""
-    tree = markov_levels(problem.sheet.rows.places[:SCREENED_ROWS], _HIGH_ORDER)
+    tree = markov_levels(problem.row_arrays.rows.places[:SCREENED_ROWS], _HIGH_ORDER)
     return len(tree[-1].totals) + lone_symbols(tree)

@@ -11,9 +11,9 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.scoring import Scorer
 from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest, entropy_bits
 from shortlaw.search.trees.orders import Orders
-from shortlaw.search.trees.sample import Feature, Sample
+from shortlaw.search.trees.outcomes import Feature, Outcomes
 from shortlaw.search.trees.splits import Split, Splitter
-from shortlaw.search.trees.tallies import Tally
+from shortlaw.search.trees.tallies import SplitRater
 
 _DEEPEST_TEST = 120
 """Well within the nesting that a program's text may have."""
@@ -51,11 +51,11 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-def features_of(sample: Sample, scorer: Scorer, deepest: int) -> list[Feature]:
+def features_of(sample: Outcomes, scorer: Scorer, deepest: int) -> list[Feature]:
     """Of far lags and of periods, only those on which the first rows depend most."""
     if not sample.data.ordered:
         return sample.inputs()
-    tally, n = Tally(sample, scorer, sample.every[:_SCREENED_ROWS]), len(sample.every)
+    tally, n = SplitRater(sample, scorer, sample.every[:_SCREENED_ROWS]), len(sample.every)
     near, reach = min(max(deepest, _NEAR_LAGS), _SCREENED_REACH, n // 2), min(_SCREENED_REACH, n // 3)
     others = sorted({*range(2, reach + 1), *sample.echoes} - {1})
     far = sorted((sample.lagged(lag) for lag in others if lag > near), key=tally.dependence)[::-1][:_FAR_LAGS]
@@ -66,7 +66,7 @@ def features_of(sample: Sample, scorer: Scorer, deepest: int) -> list[Feature]:
 
 class Grower:
     def __init__(
-        self, sample: Sample, scorer: Scorer, style: Style, deepest: int, passed_over: tuple[Term, ...]
+        self, sample: Outcomes, scorer: Scorer, style: Style, deepest: int, passed_over: tuple[Term, ...]
     ) -> None:
         """The first test reads none of `passed_over`."""
         self.passed_over = passed_over
@@ -120,7 +120,7 @@ class Grower:
         return node
 
     def _split(self, node: _Node, order: int) -> Split | None:
-        splitter = Splitter(Tally(self.sample, self.scorer, node.rows, order))
+        splitter = Splitter(SplitRater(self.sample, self.scorer, node.rows, order))
         has_hope = self.style is not Style.CHAINS and node.hope > self._price(_SHORTEST_SPLIT)
         if self.style is Style.SUFFIX:
             splits = (splitter.best([self.sample.lagged(lag)]) for lag in range(1, self.deepest + 1))

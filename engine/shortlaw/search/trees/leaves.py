@@ -19,7 +19,7 @@ from shortlaw.language.slots import PROBABILITY
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.scoring import Scorer
-from shortlaw.search.trees.sample import Feature, Sample
+from shortlaw.search.trees.outcomes import Feature, Outcomes
 
 _BERNOULLI = lookup("bernoulli")
 _MOST_ATOMS = 4
@@ -54,7 +54,7 @@ def entropy_bits(counts: Floats) -> float:
 
 @dataclass
 class Leaves:
-    sample: Sample
+    sample: Outcomes
     scorer: Scorer
 
     def leaf(self, law: Term, data_bits: float) -> Leaf:

@@ -20,8 +20,8 @@ from shortlaw.language.slots import OPERAND, Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.trees.sample import Feature
-from shortlaw.search.trees.tallies import Tally
+from shortlaw.search.trees.outcomes import Feature
+from shortlaw.search.trees.tallies import SplitRater
 
 _LESS, _EQUAL = IF["<"][Type.LAW], IF["=="][Type.LAW]
 _BINS, _LARGEST_TABLE = 48, 1 << 20
@@ -75,7 +75,7 @@ def _quantiles(read: Integers) -> Integers:
 
 @dataclass
 class Splitter:
-    tally: Tally
+    tally: SplitRater
 
     def best(self, features: list[Feature]) -> Split | None:
         rough = sorted((split for feature in features for split in self._rough(feature)), key=self._loss)
@@ -161,7 +161,7 @@ class Splitter:
         if gain < tally.scorer.penalty * 2 * _SHORTEST_CUT:
             return None
         rows = tally.rows[feature.read(tally.rows) < top]
-        split = Splitter(Tally(tally.sample, tally.scorer, rows)).best([feature])
+        split = Splitter(SplitRater(tally.sample, tally.scorer, rows)).best([feature])
         return split and split._replace(gain=gain)
 
     def best_of_pair(self, features: list[Feature]) -> Split | None:
@@ -171,7 +171,7 @@ class Splitter:
         rows = rows[:: len(rows) // _PAIRED_ROWS + 1]
         if len(rows) < 8:
             return None
-        tally, halves = Tally(whole.sample, whole.scorer, rows), []
+        tally, halves = SplitRater(whole.sample, whole.scorer, rows), []
         for feature in features:
             read = feature.read(rows)
             edge = max(int(np.sort(read)[len(read) // 2]), int(read.min()) + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from shortlaw.information.contexts import ranked
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.scoring import Scorer
-from shortlaw.search.trees.sample import Feature, Sample
+from shortlaw.search.trees.outcomes import Feature, Outcomes
 
 _WORK_A_TABLE, _WORK_A_ROW, _WORK_AN_ENTRY = 150.0, 0.012, 0.02
 
@@ -20,10 +20,10 @@ def _log_rising(base: float, counts: Integers) -> Floats:
     return np.asarray(logs - gammaln(base))
 
 
-class Tally:
+class SplitRater:
     """Rates ways to divide some rows, by the bits of their outcomes given the last `order` of them."""
 
-    def __init__(self, sample: Sample, scorer: Scorer, rows: Integers, order: int = 0) -> None:
+    def __init__(self, sample: Outcomes, scorer: Scorer, rows: Integers, order: int = 0) -> None:
         self.sample, self.scorer, self.rows = sample, scorer, rows
         contexts, count = np.zeros(len(rows), np.int64), 1
         for lag in range(1, order + 1):

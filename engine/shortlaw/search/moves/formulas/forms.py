@@ -37,7 +37,7 @@ class Variable(NamedTuple):
         return lookup("modulo")(term, literal(self.period)) if self.period else term
 
 
-class Test(NamedTuple):
+class Threshold(NamedTuple):
     variable: Variable
     sign: str
     threshold: float
@@ -54,13 +54,13 @@ class Call(NamedTuple):
     inner: "Sum"
 
 
-class Choice(NamedTuple):
-    test: Test
+class Conditional(NamedTuple):
+    test: Threshold
     yes: "Sum"
     no: "Sum"
 
 
-Base = Variable | Call | Choice
+Base = Variable | Call | Conditional
 
 
 class Factor(NamedTuple):
@@ -195,12 +195,16 @@ def _opened(base: Call, power: Constant) -> Product | None:
 def _tidy_base(base: Base) -> Base:
     if isinstance(base, Call):
         return Call(base.function, tidy(base.inner))
-    return Choice(base.test, tidy(base.yes), tidy(base.no)) if isinstance(base, Choice) else base
+    return Conditional(base.test, tidy(base.yes), tidy(base.no)) if isinstance(base, Conditional) else base
 
 
 def inner_sums(base: Base | None) -> tuple[Sum, ...]:
     return (
-        (base.inner,) if isinstance(base, Call) else (base.yes, base.no) if isinstance(base, Choice) else ()
+        (base.inner,)
+        if isinstance(base, Call)
+        else (base.yes, base.no)
+        if isinstance(base, Conditional)
+        else ()
     )
 
 
@@ -239,8 +243,8 @@ def with_constants(form: Sum, values: Iterator[float]) -> Sum:
     def filled(base: Base) -> Base:
         if isinstance(base, Call):
             return Call(base.function, with_constants(base.inner, values))
-        if isinstance(base, Choice):
-            return Choice(base.test, with_constants(base.yes, values), with_constants(base.no, values))
+        if isinstance(base, Conditional):
+            return Conditional(base.test, with_constants(base.yes, values), with_constants(base.no, values))
         return base
 
     return tuple(
@@ -286,5 +290,5 @@ def with_factors(form: Sum, place: int, index: int, *new: Factor) -> Sum:
 
 def variables(form: Sum) -> list[Variable]:
     bases = [base for part, _ in sums(form) for product in part for base, _ in product.factors]
-    found = (base.test.variable if isinstance(base, Choice) else base for base in bases)
+    found = (base.test.variable if isinstance(base, Conditional) else base for base in bases)
     return list(dict.fromkeys(one for one in found if isinstance(one, Variable)))

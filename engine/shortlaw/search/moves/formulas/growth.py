@@ -12,14 +12,14 @@ from shortlaw.search.moves.formulas.forms import (
     ONE,
     Base,
     Call,
-    Choice,
+    Conditional,
     Constant,
     Factor,
     Free,
     Product,
     Rebuild,
     Sum,
-    Test,
+    Threshold,
     Variable,
     call,
     constant,
@@ -95,8 +95,8 @@ def _added(
         level = tuple(product for product in part if not product.factors)[:1]
         others = tuple(product for product in part if product not in level)
         step = constant(Free(value(level[0].weight) if level else 0.0))
-        yield gain, put(others + of(Choice(test, step, step if level else ())))
-        yield gain - 1, put(of(Choice(test, freed(part), freed(part))))
+        yield gain, put(others + of(Conditional(test, step, step if level else ())))
+        yield gain - 1, put(of(Conditional(test, freed(part), freed(part))))
     if residuals.design.problem.data.ordered and share == 1:
         for season in residuals.best_waves(slopes, 2):
             yield math.inf, put(part + times(season, weight=_nudge(slopes)))
@@ -121,7 +121,7 @@ def _multiplied(
     if share == 1 and variables(own):
         yield from ((math.inf, put(times(own, curve, weight=scale))) for curve in _curves(residuals, effect))
     for gain, test in residuals.best_tests(effect)[:1]:
-        yield gain, put(times(own, of(Choice(test, constant(scale), constant(scale)))))
+        yield gain, put(times(own, of(Conditional(test, constant(scale), constant(scale)))))
     if residuals.design.problem.data.ordered and share == 1:
         for season in residuals.best_waves(effect, 2):
             yield math.inf, put(times(own, ONE + times(season, weight=Free(1e-3)), weight=scale))
@@ -204,7 +204,7 @@ def _free_powers(form: Sum) -> Sum:
     return tuple(Product(weight, tuple(starmap(factor, factors))) for weight, factors in form)
 
 
-def _moved(test: Test, target: Target) -> Iterator[Test]:
+def _moved(test: Threshold, target: Target) -> Iterator[Threshold]:
     """A threshold that was right for an earlier formula may be a few values off for this one."""
     distinct = np.unique(target.design.column(test.variable))
     here = int(distinct.searchsorted(test.threshold))

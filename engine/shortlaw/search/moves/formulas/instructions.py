@@ -21,7 +21,7 @@ from shortlaw.search.moves.formulas.forms import (
     Free,
     Product,
     Sum,
-    Test,
+    Threshold,
     Variable,
     value,
 )
@@ -43,7 +43,7 @@ def _literal_bits(number: float) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _test_bits(test: Test) -> int:
+def _test_bits(test: Threshold) -> int:
     return own_length(IF[test.sign][Type.NUMBER](*[test.literal] * 4), OPERAND) + length(
         test.literal, OPERAND
     )
@@ -55,7 +55,7 @@ def variable_bits(variable: Variable) -> int:
 
 
 _WHOLES = {number: _literal_bits(number) for number in (*range(1, 11), 12)}
-_LUCKY, _LUCKY_BITS = np.array(
+_SHORT, _SHORT_BITS = np.array(
     [
         *_WHOLES.items(),
         # As a factor, these are divisors.
@@ -71,10 +71,10 @@ def constant_bits(values: Floats, errors: Floats, kinds: Floats) -> Floats:
     sizes = np.abs(values) + errors[:, 0] / 4
     decades = 1.5 * np.log2(1 + np.abs(np.log10(sizes) - 0.6))
     usual = 9.3 + decades + 1.25 * np.log2(np.maximum(sizes / errors[:, 0] / 8, 1))
-    lucky = _LUCKY_BITS + 0.72 * ((np.abs(values)[:, None] - _LUCKY) / errors[:, :1]) ** 2 + 1
+    as_short = _SHORT_BITS + 0.72 * ((np.abs(values)[:, None] - _SHORT) / errors[:, :1]) ** 2 + 1
     # A constant that the others can stand in for may sit on a round value without having earned it.
     is_sure, is_spare = errors[:, 1] < 0.4 * sizes, ~(errors[:, 1] < 1e3 * sizes)
-    bits = np.where(is_sure, np.fmin(usual, lucky.min(axis=1)), usual + 4 * is_spare)
+    bits = np.where(is_sure, np.fmin(usual, as_short.min(axis=1)), usual + 4 * is_spare)
     # A factor of 1 or a level of 0 would go, with its sign. That must still pay once it is done.
     gaps = (np.abs(values) - (kinds == _FACTOR)) / errors[:, 1]
     gone = 0.72 * gaps**2 + 1 - np.where(kinds == _FACTOR, BITS["multiply"], BITS["add"])
@@ -82,7 +82,7 @@ def constant_bits(values: Floats, errors: Floats, kinds: Floats) -> Floats:
     return np.asarray(np.where(bits < 200, bits, 200.0))
 
 
-class Table(Instructions):
+class FormulaTable(Instructions):
     """`bits` leaves out the free constants themselves."""
 
     def __init__(self, form: Sum, column_of: Callable[[Variable], int]) -> None:

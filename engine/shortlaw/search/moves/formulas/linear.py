@@ -14,10 +14,10 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.moves.formulas.forms import (
     ONE,
     TIME,
-    Choice,
+    Conditional,
     Free,
     Sum,
-    Test,
+    Threshold,
     Variable,
     call,
     constant,
@@ -151,7 +151,9 @@ class _Linear:
             levels = [constant(Free(level)) for level in (totals / sizes + self.y.mean()).tolist()]
             form = levels.pop()
             for cut in reversed(cuts):
-                form = of(Choice(Test(variable, "<", between(x[cut - 1], x[cut])), levels.pop(), form))
+                form = of(
+                    Conditional(Threshold(variable, "<", between(x[cut - 1], x[cut])), levels.pop(), form)
+                )
             yield form
 
     def _term(self, rank: int) -> _Term:

@@ -7,7 +7,7 @@ from itertools import combinations
 from shortlaw.search.moves.formulas.forms import (
     Base,
     Call,
-    Choice,
+    Conditional,
     Constant,
     Factor,
     Free,
@@ -88,8 +88,8 @@ def _lighter(product: Product, error: Product, siblings: int) -> Iterator[Sum]:
     if _is_near(weight, error.weight, sign):
         yield (Product(sign, factors),)
     lone = factors[0].base if len(factors) == 1 and factors[0].power == 1 else None
-    if isinstance(lone, Choice) and weight != 1:
-        yield of(Choice(lone.test, scaled(lone.yes, value(weight)), scaled(lone.no, value(weight))))
+    if isinstance(lone, Conditional) and weight != 1:
+        yield of(Conditional(lone.test, scaled(lone.yes, value(weight)), scaled(lone.no, value(weight))))
 
 
 def _plainer(lone: Sum, index: int, error: Constant) -> Iterator[Sum]:
@@ -100,7 +100,7 @@ def _plainer(lone: Sum, index: int, error: Constant) -> Iterator[Sum]:
     for near in sorted(_SIMPLE_POWERS, key=lambda size: abs(size - abs(value(power))))[:2]:
         if _is_near(power, error, near := math.copysign(near, value(power))):
             yield with_factors(lone, 0, index, Factor(base, near))
-    if isinstance(base, Choice):
+    if isinstance(base, Conditional):
         yield from (
             with_factors(lone, 0, index, Factor(Call("", side), power)) for side in (base.yes, base.no)
         )

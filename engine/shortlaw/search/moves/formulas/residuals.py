@@ -15,7 +15,7 @@ from shortlaw.fit.least_squares import passes, regress
 from shortlaw.fit.objective import BITS_A_NAT
 from shortlaw.fit.work import COUNTED_ROWS
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.moves.formulas.forms import TIME, Free, Sum, Test, Variable, of, tidy, times, wave
+from shortlaw.search.moves.formulas.forms import TIME, Free, Sum, Threshold, Variable, of, tidy, times, wave
 from shortlaw.search.moves.formulas.instructions import variable_bits
 from shortlaw.search.moves.formulas.library import MOST_PAIRED, Library
 from shortlaw.search.moves.formulas.subsets import best_pair
@@ -85,7 +85,7 @@ class Residuals:
         self.meter.work += 150 + size * (0.1 + _WORK_A_PRODUCT * len(self.z) * (4 + len(self.basis)))
         # Each row that reads before the start costs a few bits more.
         prices = library.bits[:size] + 6 * np.maximum(library.lags[:size] - self.lag, 0) * len(self.z) / len(
-            self.design.problem.sheet
+            self.design.problem.row_arrays
         )
         gains = np.nan_to_num(gains, nan=0.0) - prices
         found: dict[int, float] = {}
@@ -167,7 +167,7 @@ class Residuals:
             form = times(of(found[first]), of(found[second]))
             yield float(gain) - self.design.table(form).bits, form
 
-    def best_tests(self, multiplier: Floats) -> list[tuple[float, Test]]:
+    def best_tests(self, multiplier: Floats) -> list[tuple[float, Threshold]]:
         """For a change of `multiplier` on only the rows that pass a test. The best for each variable."""
         multiplier = _unit(multiplier)
         columns, found = np.vstack([multiplier, self.z, self.basis]) * multiplier, []
@@ -184,7 +184,7 @@ class Residuals:
                 k = int(gains.argmax())
                 threshold = between(*distinct[k : k + 2]) if sign == "<" else float(distinct[k])
                 found.append(
-                    (float(gains[k]) - variable_bits(variable) - 16, Test(variable, sign, threshold))
+                    (float(gains[k]) - variable_bits(variable) - 16, Threshold(variable, sign, threshold))
                 )
         return sorted(found, reverse=True)
 
@@ -229,7 +229,7 @@ class Residuals:
         ]
 
 
-class Node(NamedTuple):
+class Subformula(NamedTuple):
     """A sum or a product within a formula."""
 
     values: Floats
@@ -248,12 +248,13 @@ class Examination:
         values, self._slopes = np.nan_to_num([values, slopes], posinf=0, neginf=0)
         self._free = np.flatnonzero(code[:, 0] == passes.PARAMETER).tolist()
         self.sites = [
-            [Node(values[rows[-1]], self._slopes[rows[-1]], rows) for rows in own] for own in table.places
+            [Subformula(values[rows[-1]], self._slopes[rows[-1]], rows) for rows in own]
+            for own in table.places
         ]
         """For each sum: its products, then itself."""
         self.residuals = Residuals(target, self._z, self._slopes[self._free], table.lag)
 
-    def without(self, site: Node) -> Residuals:
+    def without(self, site: Subformula) -> Residuals:
         """As if that product were gone."""
         directions, whole = self._slopes[[k for k in self._free if k not in site.rows]], self.residuals
         return Residuals(whole.target, self._z + site.values * site.slopes, directions, whole.lag)
@@ -289,7 +290,10 @@ def _orders(design: Design) -> dict[Variable, tuple[Floats, Integers, Integers]]
 
 def cycles(design: Design, variable: Variable) -> list[int]:
     """The whole periods in which the steps of y along a whole-valued variable differ most by phase."""
-    rows, inputs = design.problem.sheet.arrays[0][:_CYCLE_ROWS], design.problem.sheet.arrays[1][:_CYCLE_ROWS]
+    rows, inputs = (
+        design.problem.row_arrays.arrays[0][:_CYCLE_ROWS],
+        design.problem.row_arrays.arrays[1][:_CYCLE_ROWS],
+    )
     column = inputs[:, variable.number] if variable.kind == "input" else np.arange(len(rows), dtype=float)
     if (
         (column % 1).any()

@@ -25,12 +25,12 @@ from shortlaw.search.moves.formulas.forms import (
     ONE,
     Base,
     Call,
-    Choice,
+    Conditional,
     Constant,
     Free,
     Product,
     Sum,
-    Test,
+    Threshold,
     Variable,
     call,
     constant,
@@ -71,8 +71,8 @@ def _form(term: Term, design: Design) -> Sum:
         variable, level = _variable(term.args[0]), value_of(term.args[1])
         if variable is None or level is None:
             raise Unsupported
-        test = Test(variable, sign, _rounded(level, design.column(variable)) if sign == "<" else level)
-        return of(Choice(test, _form(term.args[2], design), _form(term.args[3], design)))
+        test = Threshold(variable, sign, _rounded(level, design.column(variable)) if sign == "<" else level)
+        return of(Conditional(test, _form(term.args[2], design), _form(term.args[3], design)))
     x, y, *_ = (*(_form(arg, design) for arg in term.args), ONE, ONE)
     if name in FUNCTIONS:
         return call(name, x)

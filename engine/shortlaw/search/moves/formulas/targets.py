@@ -18,7 +18,7 @@ from shortlaw.fit.views import ROUGH_ROWS
 from shortlaw.fit.work import COUNTED_ROWS, Meter
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.moves.formulas.forms import Sum, Variable, shape, tidy, with_constants
-from shortlaw.search.moves.formulas.instructions import Table, constant_bits
+from shortlaw.search.moves.formulas.instructions import FormulaTable, constant_bits
 from shortlaw.search.problem import Problem
 
 _WORK_A_FORM, _WORK_AN_INSTRUCTION = 25.0, 5.0
@@ -31,7 +31,7 @@ class Design:
     def __init__(self, problem: Problem, rows: RowSample, numeric: list[Variable] | None = None) -> None:
         self.problem, self.rows, self.size, self._columns = problem, rows, len(rows.x), Columns.of(rows)
         self._places: dict[Variable, int] = {}
-        self.table = lru_cache(maxsize=1 << 10)(partial(Table, column_of=self.place))
+        self.table = lru_cache(maxsize=1 << 10)(partial(FormulaTable, column_of=self.place))
         data, share = problem.data, 1 / rows.stands_for if self.size > ROUGH_ROWS else 1.0
         self.penalty = max(float(problem.penalty) * max(share, LEAST_PRICE), 0.1)
         inputs = [Variable("input", k) for k, one in enumerate(data.inputs) if len(one.labels or ()) <= 2]

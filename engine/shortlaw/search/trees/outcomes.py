@@ -40,24 +40,26 @@ class Feature:
         return self.column[rows - self.lag if self.lag else rows]
 
 
-class Sample:
+class Outcomes:
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.data, sheet = problem, problem.data, problem.sheet
-        self.outcomes, self.repeats = sheet.rows.places, sheet.rows.repeats
+        self.problem, self.data, row_arrays = problem, problem.data, problem.row_arrays
+        self.outcomes, self.repeats = row_arrays.rows.places, row_arrays.rows.repeats
         self.values = tuple(cell * self.data.resolution for cell in self.data.cells)
-        self.size, self.every = len(self.values), np.arange(len(sheet))
+        self.size, self.every = len(self.values), np.arange(len(row_arrays))
         members = np.zeros(self.size, np.int64)
         members[self.outcomes] = self.every
-        code = compile_term(ANYTHING(), sheet.symbols)
-        self.last_resort: Floats = -sheet.log_masses(code, NO_HOLES, members, ESTIMATE)[0][0] / math.log(2)
+        code = compile_term(ANYTHING(), row_arrays.symbols)
+        self.last_resort: Floats = -row_arrays.log_masses(code, NO_HOLES, members, ESTIMATE)[0][0] / math.log(
+            2
+        )
         """The bits of each outcome under `anything`."""
         is_symbolic = (symbols_by_place(self.data) >= 0).all() and self.data.resolution <= 1
         self.can_learn = problem.families and bool(is_symbolic)
-        self.alphabet = (sheet.symbols or 2) if is_symbolic else self.size
+        self.alphabet = (row_arrays.symbols or 2) if is_symbolic else self.size
 
     @staticmethod
-    def of(problem: Problem) -> "Sample":
-        return problem.noted("sample", lambda: Sample(problem))
+    def of(problem: Problem) -> "Outcomes":
+        return problem.noted("sample", lambda: Outcomes(problem))
 
     def weights(self, rows: Integers) -> Integers | None:
         return None if self.repeats is None else self.repeats[rows]

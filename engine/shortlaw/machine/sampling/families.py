@@ -6,14 +6,14 @@ from shortlaw.language.families import Family
 from shortlaw.language.terms import Argument, Role
 from shortlaw.machine.exact.members import standard_member
 from shortlaw.machine.exact.reals import LARGEST_WHOLE, Arithmetic, Number, as_float
-from shortlaw.machine.sampling.batches import Batch
+from shortlaw.machine.sampling.batches import Draws
 
 _LARGEST = 1e12
 
 
 def family_batch(
     family: Family, numbers: tuple[Number, ...], size: int, rng: np.random.Generator, arithmetic: Arithmetic
-) -> Batch | None:
+) -> Draws | None:
     """The standard member is drawn, then moved exactly. None if the other arguments are too extreme."""
     member, offset, scale = standard_member(family, numbers, arithmetic)
     standard = list(map(as_float, member))
@@ -23,7 +23,7 @@ def family_batch(
         x = np.asarray(family.draw(rng, size, *standard), dtype=float)
     except ValueError:  # NumPy refuses a law whose draws could overflow its integers.
         return None
-    return None if family.discrete and x.max() >= LARGEST_WHOLE else Batch(x, offset, scale, family.discrete)
+    return None if family.discrete and x.max() >= LARGEST_WHOLE else Draws(x, offset, scale, family.discrete)
 
 
 def _is_moderate(argument: Argument, x: float) -> bool:

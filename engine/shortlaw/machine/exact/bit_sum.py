@@ -21,7 +21,7 @@ class TooDear(Exception):
     """The whole pass would take more work than was allowed."""
 
 
-class Tally:
+class BitSum:
     """For one precision. Each `add` says whether it is worth going on to the other observations."""
 
     def __init__(self, limit: float, hurry: bool, allowance: float = math.inf) -> None:
