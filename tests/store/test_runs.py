@@ -1,7 +1,9 @@
 """Run files: a search that is stopped and resumed is the same search."""
 
+import base64
 import json
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -148,23 +150,30 @@ def test_damaged_and_later_files_are_refused(path):
     assert str(shortlaw.Run.read(path).program) == json.loads(text)["result"]["program"]
 
 
+def with_text(old, new):
+    """Changes a word of the state, wherever it stands."""
+    return lambda state: state.replace(msgspec.msgpack.encode(old), msgspec.msgpack.encode(new))
+
+
 @pytest.mark.parametrize(
-    "nodes",
+    "damage",
     [
-        [["name", "os", "system"]],
-        [["name", "shortlaw.runtime.workers", "load_kernels"]],
-        [["name", "shortlaw.runtime.source_digest", "Path"]],
-        [["name", "shortlaw.store.files", "write_whole"]],
-        [["eval", "1"]],
-        [["list", [10**6]]],
-        [["tuple", [-1], [-1]]] * 60,
-        [],
+        lambda state: b"",
+        lambda state: state[:-1],
+        lambda state: b"\x91" * 100_000,
+        lambda state: msgspec.msgpack.encode(["os.system", "true"]),
+        with_text("Frontier", "Checkpoint"),
+        with_text("anything", "eval"),
+        with_text("anything", "normal"),
+        with_text("anything", "input"),
+        with_text("tabulate", "write_whole"),
     ],
 )
-def test_a_place_can_name_only_the_parts_of_a_search(nodes, path):
+def test_a_damaged_place_is_refused(damage, path):
     discover(effort=0, out=path)
     place = json.loads(path.read_text())["place"]
-    # The nodes that follow would make a good state, so only these can be at fault.
-    rewrite(path, place=place | {"nodes": [*place["nodes"], *nodes, place["nodes"][-1]] if nodes else []})
+    parameters, state = place["nodes"]
+    damaged = base64.b64encode(damage(base64.b64decode(state))).decode()
+    rewrite(path, place=place | {"nodes": [parameters, damaged]})
     with pytest.raises(shortlaw.StoreError, match="place"):
         discover(effort=0, out=path, resume=True)

@@ -1,12 +1,11 @@
 """What is done after the last round: in full, or after Ctrl-C as far as a second allows."""
 
 import _thread
-import math
 import signal
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -14,18 +13,14 @@ from shortlaw.inference.baselines import baseline
 from shortlaw.inference.goodness import Goodness
 from shortlaw.inference.predictive import blended
 from shortlaw.inference.summary import FittedLaw, Summary, summarise
-from shortlaw.language.needs import varies
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.executor import Executor
-from shortlaw.search.frontier import Frontier
 from shortlaw.search.problem import Problem
-from shortlaw.search.reports import Report
 from shortlaw.search.state import Leader, Round, Standing
+from shortlaw.search.tasks import Certify
 
 _RUNNER_UP_CELLS = 100_000
 """Certifying takes time for each distinct cell, so data with very many gets fewer runners-up."""
-_RUNNER_UP_WORK = 2e6
-"""A runner-up that varies may need a run for each row. It is left out if that takes more than this."""
 _CERTIFYING_SECONDS, _ENDING_SECONDS = 0.5, 1.0
 
 
@@ -35,19 +30,6 @@ class Ending(NamedTuple):
     summary: Summary
     omitted: tuple[str, ...] = ()
     """Of "certificate" and "summary", what there was no time for."""
-
-
-@dataclass(frozen=True)
-class _Certify:
-    entry: Entry
-
-    def __str__(self) -> str:
-        return f"certifying a program of {self.entry.length} bits"
-
-    def run(self, problem: Problem, frontier: Frontier) -> Report:
-        is_optional = self.entry.codeword != frontier.ranked[0].codeword and varies(self.entry.program)
-        entry, work = certify(self.entry, problem, _RUNNER_UP_WORK if is_optional else math.inf)
-        return Report([entry], work=work)
 
 
 def _shown(standing: Standing, problem: Problem) -> list[Entry]:
@@ -78,7 +60,7 @@ def end_in_full(standing: Standing, executor: Executor) -> Ending:
     plain = baseline(executor.problem, standing.frontier)
     standing = _with_baseline(standing, executor.problem, plain[0])
     reports = executor.run(
-        [Round([_Certify(one) for one in _shown(standing, executor.problem)], standing.frontier)]
+        [Round([Certify(one) for one in _shown(standing, executor.problem)], standing.frontier)]
     )
     entries = [report.entries[0] for report in reports]
     if entries[0].certified is None:

@@ -26,7 +26,7 @@ def check_time(deadline: float) -> None:
 
 @dataclass(eq=False)
 class Order:
-    """A task in a executor's hands."""
+    """A task in an executor's hands."""
 
     task: Runnable
     frontier: Frontier

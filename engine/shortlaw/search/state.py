@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from shortlaw.fit.work import WORK_AN_EFFORT
 from shortlaw.language.primitives import ANYTHING
@@ -21,15 +21,15 @@ from shortlaw.search.frontier import Frontier
 from shortlaw.search.moves.table import opening_steps
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Pending, Report
-from shortlaw.search.tasks import Attempt, Outcome, Task, Try
+from shortlaw.search.tasks import Attempt, Certify, Outcome, Task, Try
 
 _BEHIND_LAST_RESORT = 40.0
 HEURISTIC, WALK, SWEEP, EXACT = "heuristic", "walk", "sweep", "exact"
 """The accounts: the heuristic search, and three parts of the complete one."""
 
 
-class Runnable(Protocol):
-    def run(self, problem: Problem, frontier: Frontier) -> Report: ...
+Runnable = Batch | ExactBatch | Stretch | Task | Try | Certify
+"""Each has `run(problem, frontier)`, which gives a `Report`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,10 @@ from shortlaw.fit.shorten import Shortener
 from shortlaw.fit.starts import starts
 from shortlaw.fit.trials import WITHIN_BITS, Trial, best_fits, overfitting_bits, shape_length, trials_of
 from shortlaw.fit.views import View
+from shortlaw.language.needs import varies
 from shortlaw.language.primitives import HOLE, MIX
 from shortlaw.language.terms import Term
-from shortlaw.search.entries import Entry
+from shortlaw.search.entries import Entry, certify
 from shortlaw.search.fits import Fit, Key
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.moves.arguments import spellings
@@ -36,6 +37,8 @@ _KEPT, _MOST_QUICK_PARAMETERS = 6, 12
 _FIRST_SHORTENED, _FEWEST_EXPLAINED = 3, 0.2
 _WORK_A_TURN = 1500.0
 """For choosing a task, and taking in its fits."""
+_RUNNER_UP_WORK = 2e6
+"""A runner-up that varies may need a run for each row. It is left out if that takes more than this."""
 
 
 class Attempt(NamedTuple):
@@ -192,3 +195,16 @@ class Try:
         outcome.attempts.append(Attempt(trial.model if trial else None, program))
         scorer.finished()
         return outcome
+
+
+@dataclass(frozen=True)
+class Certify:
+    entry: Entry
+
+    def __str__(self) -> str:
+        return f"certifying a program of {self.entry.length} bits"
+
+    def run(self, problem: Problem, frontier: Frontier) -> Report:
+        is_optional = self.entry.codeword != frontier.ranked[0].codeword and varies(self.entry.program)
+        entry, work = certify(self.entry, problem, _RUNNER_UP_WORK if is_optional else math.inf)
+        return Report([entry], work=work)

@@ -15,7 +15,6 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop
 from shortlaw.search.state import Leader, Standing, State
 from shortlaw.search.tasks import Try
-from shortlaw.store import places
 from shortlaw.store.files import PathLike, check_output, holds_something, is_stream, named, write_whole
 from shortlaw.store.runs import Json, RunFile, data_json, options_json, read_run, run_text, standing_json
 
@@ -99,6 +98,8 @@ class Checkpoint:
         return state
 
     def _continued(self, old: RunFile) -> State:
+        from shortlaw.store import places  # Only a search with a run file needs msgspec.
+
         try:
             state = places.restored(old.content["place"]["nodes"], self._problem)
         except ValueError as error:
@@ -141,6 +142,8 @@ class Checkpoint:
         self, stop: Stop | None = None, result: Json | None = None, shown: Standing | None = None
     ) -> None:
         """Writes the run as it stood after the last whole round. `shown` is that standing, once certified."""
+        from shortlaw.store import places
+
         state = replace(pickle.loads(self._snapshot), problem=self._problem)
         if state.effort < self._least_effort and stop not in (Stop.PROVED, Stop.EXHAUSTED):
             return

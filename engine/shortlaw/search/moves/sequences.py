@@ -79,8 +79,9 @@ def chains(site: Site, repeats: int = 0) -> None:
         *[Style.SUFFIX] * (order > 0),
         *[Style.CHAINS] * (order > 0 and site.problem.families),
     ]
+    deepest = min(order + 1, _DEEPEST_LEAF) * sample.data.ordered
     for style in styles:
-        site.follow("branch", style, min(order + 1, _DEEPEST_LEAF) * sample.data.ordered, 0, (), at_once=True)
+        site.follow("branch", style.name, deepest, 0, (), at_once=True)
 
 
 def weigh_labels(site: Site) -> Iterator[Term]:
@@ -98,12 +99,14 @@ def echo(site: Site) -> None:
     _offer_best(site.scorer, echoes(Leaves(Outcomes.of(site.problem), site.scorer)), _ECHOES_OFFERED)
 
 
-def branch(site: Site, style: Style, deepest: int, repeats: int, passed_over: tuple[Term, ...]) -> None:
+def branch(site: Site, style: str, deepest: int, repeats: int, passed_over: tuple[Term, ...]) -> None:
     """A tree of tests. It grows again with more allowance if that ran out, or else from another root."""
-    grower = Grower(Outcomes.of(site.problem), site.scorer, style, deepest, passed_over)
+    grower = Grower(Outcomes.of(site.problem), site.scorer, Style[style], deepest, passed_over)
     if is_cut_short := grower.grow(_allowance(site, repeats)):
         site.follow("branch", style, deepest, repeats + 1, passed_over)
-    has_other_roots = not is_cut_short and style is not Style.SUFFIX and len(passed_over) < _OTHER_ROOTS
+    has_other_roots = (
+        not is_cut_short and Style[style] is not Style.SUFFIX and len(passed_over) < _OTHER_ROOTS
+    )
     for tree in dict.fromkeys(grower.pruned()):
         if all(entry.program != tree.law for entry in site.scorer.frontier.ranked):
             _offer(site.scorer, tree)

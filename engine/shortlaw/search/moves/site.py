@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,18 +25,21 @@ from shortlaw.search.scoring import Scorer
 
 _NEW_WEIGHTS = np.array([0.001, 0.004, 0.015, 0.05, 0.12, 0.25, 0.45, 0.7, 0.9, 0.99])
 
+Setting = bool | int | float | str | Term | tuple[Term, ...]
+"""What a step may pass to its move. A run file keeps it."""
+
 
 class Step(NamedTuple):
     move: str
     layer: int = 0
     """A place among the layers of the model."""
-    arguments: tuple[Any, ...] = ()
+    arguments: tuple[Setting, ...] = ()
 
 
 class Place(NamedTuple):
     layer: int | None = None
     """None for the model as a whole."""
-    arguments: tuple[Any, ...] = ()
+    arguments: tuple[Setting, ...] = ()
     topic: str = ""
     """Steps of one move repeat each other if they have one topic, and explain the same observations."""
 
@@ -73,7 +76,7 @@ class Site:
         self.layers, self.data, self.sample = layers(self.model), view.data_for(self.model), view.sample
         self.layer, self.donors, self._steps = self.layers[layer], donors, [] if steps is None else steps
 
-    def follow(self, move: str, *arguments: Any, at_once: bool = False) -> None:
+    def follow(self, move: str, *arguments: Setting, at_once: bool = False) -> None:
         """Asks for a later step on the data alone."""
         self._steps.append((Step(move, 0, arguments), at_once))
 
