@@ -92,7 +92,9 @@ def test_an_unresolved_program_blocks_the_proof_but_not_the_end_of_a_bounded_sea
 
 @pytest.mark.parametrize("shape", [0.6, 1, 3])
 def test_bounds_from_bins_never_pass_the_score(shape):
-    cells = Cells.of(shortlaw.observe(np.random.default_rng(1).gamma(shape, 1, 600), resolution="0.001"))
+    values = np.random.default_rng(1).gamma(shape, 1, 600)
+    values[:60], values[60:90] = np.ceil(values[:60]), np.floor(values[60:90]) + 0.5
+    cells = Cells.of(shortlaw.observe(values, resolution="0.001"))
     wrappers = [
         "{}",
         "-1 + {}",
@@ -100,6 +102,8 @@ def test_bounds_from_bins_never_pass_the_score(shape):
         "largest(3, {})",
         "truncate({}, -1, 20)",
         "mix(1/2, {}, normal(9, 1))",
+        "mix(1/2, poisson(2), {})",
+        "mix(1/2, exactly(1), mix(1/2, 0.5 + geometric(1/2), {}))",
     ]
     laws = [
         f"{name}({a}, 1.5)"

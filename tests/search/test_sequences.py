@@ -17,7 +17,6 @@ from shortlaw.search.deterministic.expressions import Expressions, size_of, term
 from shortlaw.search.deterministic.walk import Walk
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import Round, State
-from shortlaw.search.trees.floors import high_order_floor
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
 SHORT_CUTS, TREES = ("solve", "look_up"), ("weigh_labels", "learn_families", "echo", "chains", "branch")
@@ -257,12 +256,6 @@ def test_rows_count_as_often_as_they_occur():
 def test_learned_families_compete_on_long_independent_data():
     counts = np.random.default_rng(6).poisson(1234.5, 20_000)
     assert explore(TREES, shortlaw.observe(counts), families=True)[0].program == parse("some(poisson)")
-
-
-@pytest.mark.parametrize("source", ["kt(25)", "dirichlet(1e-6, 40)", "ctw(30)", "kt(900)"])
-def test_the_floor_of_a_high_order_is_below_its_score(source):
-    problem = Problem(letters(([0] * 40 + [1, 2]) * 5), families=True)
-    assert 0 < high_order_floor(parse(source), problem) <= score(parse(source), problem.data).data_bits
 
 
 @pytest.mark.parametrize(

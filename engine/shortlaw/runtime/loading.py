@@ -15,9 +15,11 @@ from shortlaw.fit.responses import Response
 from shortlaw.fit.work import Meter
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import lookup
+from shortlaw.machine.fast.compiler import compile_terms
 from shortlaw.machine.fast.jit import is_compiled
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.rows import row_nats
+from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.deterministic.expressions import load_chains
 from shortlaw.search.enumeration.dovetail import Batch
 from shortlaw.search.moves.formulas.forms import ONE
@@ -42,6 +44,8 @@ def load_kernels(has_context: bool) -> None:
     if has_context:
         ordered = Problem(replace(problem.data, ordered=True, rows=Rows(np.arange(2))))
         ordered.enclose(parse("poisson(t)"))
+        code = compile_terms([parse("poisson(t)")])
+        ordered.row_arrays.bound_bits(code, np.zeros(1, np.int64), (NO_HOLES, NO_HOLES), np.ones(1), 2)
         load_chains(ordered)
         design, rows = Design.of(ordered, ordered.view.rows()), np.eye(2)
         target = Target(Response(rows[0], rows[1], np.ones(2), np.ones(2), 0.0, False), design, Meter())

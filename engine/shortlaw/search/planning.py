@@ -13,7 +13,7 @@ _SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.25e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _OVERLAP_FROM = 0.5e6
 """Before this much work, each round changes too much for the next to be planned without it."""
-_SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.5, 0.7, 0.04
+_SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.86, 0.7, 0.04
 _MOVES_SHARE, _USUAL_STRETCH = 2.0, 0.06e6
 """The first is beside the walk's full share of 1."""
 _PROVABLE_BITS, _FIRST_BITS = 30, 15
@@ -69,9 +69,10 @@ class _Planner:
         state, size, has_moves = self.state, self.size, not self.state.archive.is_idle
         exact_work = min(self._arrears(EXACT, _EXACT_SHARE), size / 4)
         tasks = self._exact_batches(state.pending, exact_work, state.covered_bits)
-        share = _EXHAUSTIVE_SHARE if self.problem.exhaustive else _SWEEP_SHARE
-        share = _PROVING_SHARE if state.needed_bits <= _PROVABLE_BITS else share
         walk_share = state.walk.share(state.frontier) if state.walk else 0.0
+        share = _PROVING_SHARE if state.needed_bits <= _PROVABLE_BITS else _SWEEP_SHARE
+        if self.problem.exhaustive:
+            share = max(share, min(1 - walk_share / 2, _EXHAUSTIVE_SHARE))
         sweep_work = min(self._arrears(SWEEP, share), size) if has_moves or walk_share else size
         if (rest := size - max(sweep_work, 0)) > 0:
             walks = self._walks(rest, walk_share / _MOVES_SHARE if has_moves else math.inf)

@@ -17,6 +17,7 @@ class Pending(NamedTuple):
 
     phase: int
     codeword: str
+    """It may spell a constant in a longer way than it must."""
     low: float
     """A lower bound on the data bits."""
 

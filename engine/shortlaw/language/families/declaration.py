@@ -42,6 +42,8 @@ class Family(Primitive):
     """
     log_concave: bool = False
     """Whether it has a density whose log is concave, once every shape is at least 1."""
+    unimodal: bool = False
+    """Whether it has a density that rises up to `mode` and then falls. Optional, as is `log_concave`."""
     support: Formula
     """(m, *arguments): the ends of the range."""
     decays: Formula

@@ -13,18 +13,20 @@ from shortlaw.machine.fast.balls import HUGE, ROUNDING, TINY
 from shortlaw.machine.fast.layout import ESTIMATE, LOWER, UPPER, Floats, Integers, Records
 
 BIN = np.dtype(
-    [(name, "f8") for name in ("low", "high", "mean_low", "mean_high", "count", "floor_after", "is_tail")],
+    [(name, "f8") for name in ("low", "high", "mean_low", "mean_high")]
+    + [(name, "f8") for name in ("count", "off_wholes", "floor_after", "is_tail")],
     align=True,
 )
 """`floor_after` is the least, in nats, that any law can spend on the bins after this one in its level.
 
 `mean_low` and `mean_high` enclose the mean of its observations' cells. A tail holds censored observations.
+`off_wholes` counts the observations whose cells hold no whole number.
 """
 
 Binned = tuple[Records, Integers, float, float]
 """What the screen needs of the cells: `bins`, `levels`, `width` and `floor_bits`."""
 
-_FEWEST_BINS, _LEVEL_GROWTH = 3, 4
+_FEWEST_BINS, _LEVEL_GROWTH, _CELLS_A_FINE_BIN = 3, 4, 100
 
 
 def centres(data: Observations, origin: int = 0) -> Floats:
@@ -129,7 +131,7 @@ def _levels(low: Floats, high: Floats, counts: Floats, tail_counts: Floats) -> l
     cells, tails = binned(counts), binned(tail_counts)
     for bins in tails:
         bins["high"] = bins["mean_high"] = math.inf
-        bins["floor_after"], bins["is_tail"] = 0.0, True
+        bins["floor_after"], bins["off_wholes"], bins["is_tail"] = 0.0, 0.0, True
     depth = max(len(cells), len(tails))
     return [
         np.concatenate([side[min(level, len(side) - 1)] for side in (cells, tails)]) for level in range(depth)
@@ -154,6 +156,7 @@ def _level(low: Floats, high: Floats, counts: Floats, starts: Integers) -> Recor
     bins = np.zeros(len(starts), BIN)
     bins["low"], bins["high"] = low[starts], high[np.append(starts[1:], len(counts)) - 1]
     bins["count"] = np.add.reduceat(counts, starts)
+    bins["off_wholes"] = np.add.reduceat(counts * (np.floor(high) < low), starts)
     sizes = np.diff(starts, append=len(counts))
     with np.errstate(all="ignore"):
         uncertainty = (
@@ -165,8 +168,11 @@ def _level(low: Floats, high: Floats, counts: Floats, starts: Integers) -> Recor
         bins["mean_high"] = np.where(is_sound, mean_high + uncertainty, bins["high"])
         if len(starts) < len(counts):
             # A bin that is wider than a cell is capped by its density, which is far quicker than two tails.
-            hair = np.nan_to_num((high - low)[starts] * (sizes == 1) / 500, posinf=0)
-            bins["low"], bins["mean_low"] = bins["low"] - hair, bins["mean_low"] - hair
+            # So is the cell at its mean, where cells are so fine that this loses next to nothing.
+            hair = np.nan_to_num((high - low)[starts] / 500, posinf=0)
+            is_fine = bins["high"] - bins["low"] > _CELLS_A_FINE_BIN * (high - low)[starts]
+            bins["low"] -= hair * (sizes == 1)
+            bins["mean_low"] -= hair * ((sizes == 1) | is_fine)
     weight = bins["count"].copy()
     weight[[0, -1]] = math.inf
     order = np.argsort(-weight, kind="stable")

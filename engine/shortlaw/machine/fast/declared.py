@@ -18,6 +18,7 @@ LOCATION, SCALE, SHAPE = Role.LOCATION.value, Role.SCALE.value, Role.SHAPE.value
 ARITY = np.array([len(family.arguments) for family in FAMILIES])
 IS_DISCRETE = np.array([family.discrete for family in FAMILIES])
 IS_LOG_CONCAVE = np.array([family.log_concave for family in FAMILIES])
+IS_UNIMODAL = np.array([family.unimodal for family in FAMILIES])
 HAS_LOCATION = np.array([any(a.role is Role.LOCATION for a in family.arguments) for family in FAMILIES])
 HAS_CDF = np.array([family.cdf is not None for family in FAMILIES])
 _INCOMPLETE = {"gamma_cdf", "beta_cdf", "student_cdf"}

@@ -14,6 +14,7 @@ from shortlaw.machine.fast.declared import (
     HAS_CDF,
     IS_DISCRETE,
     IS_LOG_CONCAVE,
+    IS_UNIMODAL,
     LOCATION,
     RULES,
     SCALE,
@@ -105,6 +106,8 @@ def prepare_family(nodes: Nodes, node: Node) -> None:
         node.relative_error *= 1 + 8 * (1 / least_shape - 1)
     if node.state < UNKNOWN:
         _find_support(nodes, node, family)
+        is_concave = IS_LOG_CONCAVE[family] and least_shape >= 1
+        node.one_peak = (IS_UNIMODAL[family] or is_concave) and not math.isnan(node.mode)
 
 
 @inlined
@@ -160,6 +163,9 @@ def _log_density(node: Any, x: float) -> float:
 @compiled
 def _log_peak(node: Any, low: float, high: float) -> float:
     """The largest density or mass over an interval."""
+    if node.one_peak:
+        node.work += 1
+        return _log_density(node, min(max(node.mode, low), high))
     first, last = _log_density(node, low), _log_density(node, high)
     if math.isnan(first) or math.isnan(last):
         return math.nan
@@ -294,7 +300,7 @@ def log_family_mass(node: Any, low: float, high: float, width: float, direction:
         low, high = max(low, node.low), min(high, node.high)
         if not low < high or node.cover == math.inf:
             return 0.0 if low < high else -math.inf
-        if not (node.reach * _NEAREST < abs(low) and abs(low - node.centre) + (high - low) < node.reach / 2):
+        if not _is_in_reach(node, low, high):
             low, high = _within_reach(node, low, high, direction)
             if not low < high:
                 return -math.inf
@@ -304,13 +310,41 @@ def log_family_mass(node: Any, low: float, high: float, width: float, direction:
         mass = _log_peak(node, low, high) + math.log(high - low + node.atoms)
     if mass == -math.inf:
         return -HUGE if direction > 0 else mass  # Its log has overflowed.
+    return _with_errors(node, mass, relative_error, direction)
+
+
+@inlined
+def has_quick_cap(node: Any) -> bool:
+    """Whether this law is a family that suits `log_cap`."""
+    is_ready = node.op >= FIRST_FAMILY and node.state < UNKNOWN
+    return bool(is_ready and node.one_peak and node.loose == TIGHT and node.cover < math.inf)
+
+
+@inlined
+def log_cap(node: Any, low: float, high: float, width: float, log_width: float) -> float:
+    """The usual case of `log_family_mass` for an upper bound: the peak times the width. Otherwise 0."""
+    low -= _shift_at(node, low) + ROUNDING * abs(low)
+    high += _shift_at(node, high) + ROUNDING * abs(high)
+    is_inside = node.low < low and high < node.high and width < 0.999 * (high - low)
+    if not (is_inside and _is_in_reach(node, low, high)):
+        return 0.0
+    node.work += 1
+    x = min(max(node.mode, low), high)
+    mass = _log_kernel(node.op - FIRST_FAMILY, (x, node.p, node.q, node.r)) - node.log_constant + log_width
+    return _with_errors(node, mass, node.relative_error, 1.0) if -math.inf < mass < 0 else 0.0
+
+
+@inlined
+def _is_in_reach(node: Any, low: float, high: float) -> bool:
+    return bool(node.reach * _NEAREST < abs(low) and abs(low - node.centre) + (high - low) < node.reach / 2)
+
+
+@inlined
+def _with_errors(node: Any, mass: float, relative_error: float, direction: float) -> float:
     # Where the tail is a double exponential, an error in a shape grows a little faster than the log.
     growth = 8 if mass > -2000 else math.log(-mass)
-    return outwards(
-        mass,
-        node.cover + BASE_ERROR + relative_error + node.scale_error * (1 + abs(mass)) * growth,
-        direction,
-    )
+    error = node.cover + BASE_ERROR + relative_error + node.scale_error * (1 + abs(mass)) * growth
+    return outwards(mass, error, direction)
 
 
 @compiled

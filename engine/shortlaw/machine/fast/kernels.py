@@ -6,12 +6,14 @@ import numpy as np
 
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.cells import Binned
-from shortlaw.machine.fast.family_masses import is_log_concave
+from shortlaw.machine.fast.family_masses import has_quick_cap, is_log_concave, log_cap
 from shortlaw.machine.fast.jit import borrowed, inlined, kernel
 from shortlaw.machine.fast.layout import (
+    HIGH_OPEN,
     INVALID,
     MARGIN,
     NODE,
+    OFF_WHOLES,
     UNKNOWN,
     UPPER,
     VALID,
@@ -20,8 +22,8 @@ from shortlaw.machine.fast.layout import (
     Opcode,
     Records,
 )
-from shortlaw.machine.fast.measure import counts_only, log_mass
-from shortlaw.machine.fast.prepare import prepare
+from shortlaw.machine.fast.measure import counts_only, log_mass, log_mass_between
+from shortlaw.machine.fast.prepare import longest_of, prepare
 from shortlaw.machine.fast.special import LOG_TWO
 
 _MOST_BINS = 1 << 13
@@ -85,11 +87,25 @@ def screen(
     within limits[i]. A negative error marks a range of constants. The bound then holds for all of them, and
     is -1 unless all are valid.
     """
-    (bins, levels, width, floor_bits), longest = binned, 1
-    for shape in shapes:
-        longest = max(longest, starts[shape + 1] - starts[shape])
-    nodes, bounds, work = np.zeros(longest, NODE), np.empty(len(shapes)), 0
-    n = 0.0
+    nodes, bounds = np.zeros(longest_of(starts, shapes), NODE), np.empty(len(shapes))
+    return bounds, _screen(nodes, code, starts, shapes, values, errors, limits, binned, bounds)
+
+
+@inlined
+def _screen(
+    nodes: Records,
+    code: Records,
+    starts: Integers,
+    shapes: Integers,
+    values: Floats,
+    errors: Floats,
+    limits: Floats,
+    binned: Binned,
+    bounds: Floats,
+) -> int:
+    nodes, code, values, errors = borrowed(nodes), borrowed(code), borrowed(values), borrowed(errors)
+    bins, levels, width, floor_bits = borrowed(binned[0]), borrowed(binned[1]), binned[2], binned[3]
+    n, work = 0.0, 0
     for i in range(levels[1]):
         n += 0.0 if bins[i].is_tail else bins[i].count
     for row in range(len(shapes)):
@@ -114,7 +130,18 @@ def screen(
             nats = _least_nats(nodes, len(program) - 1, bins, levels, depth, width, n, floor, limit, is_range)
             bounds[row] = max(nats / LOG_TWO * _SHRINK - MARGIN, 0.0)
         work += _work(nodes, len(program))
-    return bounds, work
+    return work
+
+
+@kernel
+def are_valid(code: Records, starts: Integers, shapes: Integers, values: Floats, errors: Floats) -> Integers:
+    """For each row's program, as in `screen`: 1 if it is surely valid and floats can take it."""
+    flags = np.empty(len(shapes), np.int64)
+    nodes = np.zeros(longest_of(starts, shapes), NODE)
+    for row in range(len(shapes)):
+        program = code[starts[shapes[row]] : starts[shapes[row] + 1]]
+        flags[row] = prepare(nodes, program, values[row], errors[row], UPPER) == VALID
+    return flags
 
 
 @inlined
@@ -152,20 +179,30 @@ def _least_nats(
 
     No cell of a bin has more mass than the cap there, and the bins still to come cost at least their floor.
     Under a log-concave law, Jensen's inequality gives a far lower cap: the mass of a cell at the bin's mean.
+    Atoms on the whole numbers raise only the caps of the cells that hold one.
     Also, the cost is the floor plus n D(type || law), to which each cell with too little mass adds a
     positive term, whatever the other cells hold (Csiszár and Shields, Lemma 4.1).
     """
-    nodes, bins, levels = borrowed(nodes), borrowed(bins), borrowed(levels)
     if nodes[root].state == UNKNOWN and not counts_only(nodes[root]):
         return floor
     spent, is_concave = 0.0, _is_log_concave(nodes, root)
+    is_plain, log_width = has_quick_cap(nodes[root]), math.log(width)
     for level in range(depth):
         before, spent, divergence = spent, 0.0, 0.0
         for i in range(levels[level], levels[level + 1]):
             group = bins[i]
             low, high = (group.mean_low, group.mean_high) if is_concave else (group.low, group.high)
-            cap = log_mass(nodes, root, low, high, math.inf if group.is_tail else width, UPPER)
-            spent -= group.count * cap
+            off_wholes, cap = group.off_wholes if nodes[root].atoms else 0.0, 0.0
+            if off_wholes:
+                cap = log_mass_between(nodes, root, low, high, HIGH_OPEN | OFF_WHOLES, width, UPPER)
+                spent -= off_wholes * cap
+            if is_plain and not group.is_tail:
+                cap = log_cap(nodes[root], low, high, width, log_width)
+            if cap < 0 and not off_wholes:
+                spent -= group.count * cap
+            elif off_wholes < group.count:
+                cap = log_mass(nodes, root, low, high, math.inf if group.is_tail else width, UPPER)
+                spent -= (group.count - off_wholes) * cap
             if spent + group.floor_after > limit:
                 return float(spent + group.floor_after)
             if level == len(levels) - 2 and not group.is_tail:

@@ -52,6 +52,8 @@ MARGIN = 2.0**-19
 
 CLOSED, LOW_OPEN, HIGH_OPEN = 0, 1, 2
 """Flags for the ends of an interval, which decide where an atom on an edge belongs."""
+OFF_WHOLES = 4
+"""A further flag, for an upper bound: the whole numbers in the interval may be left out."""
 
 TIGHT, DOWNWARDS, UPWARDS, INWARDS, OUTWARDS = range(5)
 """How an interval must grow when a milder member of a family stands in for an extreme one."""
@@ -73,7 +75,10 @@ _NODE_FLOATS = (
     *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
 )
 NODE = np.dtype(
-    [(name, "i8") for name in ("op", "a", "b", "c", "state", "atoms", "loose", "work", "is_range")]
+    [
+        (name, "i8")
+        for name in ("op", "a", "b", "c", "state", "atoms", "loose", "work", "is_range", "one_peak")
+    ]
     + [(name, "f8") for name in _NODE_FLOATS],
     align=True,
 )

@@ -12,7 +12,17 @@ from shortlaw.machine.fast.balls import HUGE, ROUNDING, outwards
 from shortlaw.machine.fast.declared import FIRST_FAMILY, IS_DISCRETE, check_rules
 from shortlaw.machine.fast.family_masses import BASE_ERROR, log_family_mass
 from shortlaw.machine.fast.jit import borrowed, compiled, inlined, linked
-from shortlaw.machine.fast.layout import CLOSED, HIGH_OPEN, INVALID, LOW_OPEN, UNKNOWN, Nodes, Opcode, Records
+from shortlaw.machine.fast.layout import (
+    CLOSED,
+    HIGH_OPEN,
+    INVALID,
+    LOW_OPEN,
+    OFF_WHOLES,
+    UNKNOWN,
+    Nodes,
+    Opcode,
+    Records,
+)
 from shortlaw.machine.fast.preimages import preimage, reaches_down, reaches_up, wholes
 from shortlaw.machine.fast.special import log_rest, log_sum
 
@@ -33,6 +43,11 @@ def counts_only(node: Any) -> bool:
     )
 
 
+@inlined
+def _is_whole(number: Any) -> bool:
+    return bool(number.error == 0 and number.value % 1 == 0)
+
+
 @linked
 def log_mass_between(
     nodes: Nodes, place: int, low: float, high: float, ends: int, width: float, direction: float
@@ -42,6 +57,10 @@ def log_mass_between(
         node = nodes[place]
         if not (low < high or (low == high and ends == CLOSED and abs(low) < math.inf)):
             return -math.inf
+        if ends & OFF_WHOLES and node.op != Opcode.MIX:
+            if counts_only(node) or (node.op == Opcode.EXACTLY and _is_whole(nodes[node.a])):
+                return -math.inf
+            ends -= OFF_WHOLES
         if node.state >= UNKNOWN:
             # Whatever its arguments are, a law of counts has no mass between whole numbers.
             first, last = wholes(low, high, ends, direction) if counts_only(node) else (0.0, 0.0)

@@ -23,6 +23,7 @@ from shortlaw.machine.fast.layout import (
     UPPER,
     VALID,
     Floats,
+    Integers,
     Node,
     Nodes,
     Opcode,
@@ -33,6 +34,15 @@ from shortlaw.machine.fast.measure import log_mass_between
 _INF = math.inf
 _ANY_END = (0.0, _INF)
 """An end of a range of which nothing is known. An infinite value would say that it is vast."""
+
+
+@compiled
+def longest_of(starts: Integers, shapes: Integers) -> int:
+    """How many nodes these shapes need."""
+    longest = 1
+    for shape in shapes:
+        longest = max(longest, starts[shape + 1] - starts[shape])
+    return longest
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,12 +15,12 @@ from shortlaw.machine.fast.balls import ROUNDING, TINY
 from shortlaw.machine.fast.cells import Cells, centres
 from shortlaw.machine.fast.compiler import compile_term, float_ball, runs_by_row
 from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Integers, Records
-from shortlaw.machine.fast.rows import ROW, Arrays, row_nats
+from shortlaw.machine.fast.rows import ROW, Arrays, row_nats, screen_rows
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.machine.fast.special import LOG_TWO
 from shortlaw.machine.grouping import context_levels, grouped, rows_of, weights_of
 
-_NO_MASSES = np.zeros((0, 0))
+_DEAREST_EARLY_ROW = 2.0**14
 _COUNTING_ERROR = 1e-11
 """Covers the rounding in a sum of log gammas, as a share of that sum."""
 
@@ -73,21 +74,25 @@ class RowArrays:
         limits: Floats,
         first: int,
     ) -> tuple[Floats, int]:
-        """Lower bounds from the first rows alone, or NaN for an invalid program; and the work done."""
-        chosen, shrink = np.arange(min(first, len(self))), 1 - 2 * ROUNDING * (first + 8)
+        """Lower bounds from the first rows alone, as `screen` gives them; and the work done."""
+        weights, shrink = self.weights[:first], 1 - 2 * ROUNDING * (first + 8)
         ceilings = (limits + 2 * MARGIN) * LOG_TWO / shrink**2
-        nats, work = row_nats(
-            *code,
-            shapes,
-            *balls,
-            ceilings,
-            self.arrays,
-            chosen,
-            self.weights[: len(chosen)],
-            UPPER,
-            _NO_MASSES,
-        )
-        return np.maximum(nats / LOG_TWO * shrink - MARGIN, 0.0), work
+        early = self.early_nats(len(weights))
+        nats, work = screen_rows(*code, shapes, *balls, ceilings, self.arrays, weights, early)
+        return np.where(nats < 0, -1.0, np.maximum(nats / LOG_TWO * shrink - MARGIN, 0.0)), work
+
+    def early_nats(self, rows: int) -> Floats:
+        """The least that `anything` spends on no rows, on the first, on the first two, and so on."""
+        if rows not in self._early:
+            masses = self.log_masses(self.arrays[3], NO_HOLES, np.arange(rows), UPPER)[0][0]
+            nats = np.minimum(-masses * self.weights[:rows], _DEAREST_EARLY_ROW)
+            # On this grid the sums and their differences are exact.
+            self._early[rows] = np.append(0.0, np.cumsum(np.floor(nats * 2.0**24) / 2.0**24))
+        return self._early[rows]
+
+    @cached_property
+    def _early(self) -> dict[int, Floats]:
+        return {}
 
     def log_masses(
         self, code: Records, values: Floats, chosen: Integers, direction: float

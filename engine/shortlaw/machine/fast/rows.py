@@ -14,6 +14,7 @@ from shortlaw.machine.fast.layout import (
     INVALID,
     NODE,
     UNKNOWN,
+    UPPER,
     VALID,
     Floats,
     Integers,
@@ -21,7 +22,7 @@ from shortlaw.machine.fast.layout import (
     Records,
 )
 from shortlaw.machine.fast.measure import log_mass
-from shortlaw.machine.fast.prepare import prepare, step
+from shortlaw.machine.fast.prepare import longest_of, prepare, step
 
 ROW = np.dtype(
     [(name, "f8") for name in ("value", "error", "low", "high", "edge_error", "is_tail")], align=True
@@ -33,6 +34,7 @@ Arrays = tuple[Records, Floats, Floats, Records]
 
 EARLY = INVALID + 1
 """The state of a run that reads before the first observation."""
+_ROWS_TO_FORETELL = 16
 
 
 @kernel
@@ -55,10 +57,7 @@ def row_nats(
     If `masses` has room, it gets the log mass of each chosen row under each program.
     """
     rows, last_resort = arrays[0], arrays[3]
-    longest = 1
-    for shape in shapes:
-        longest = max(longest, starts[shape + 1] - starts[shape])
-    nodes, spare = np.zeros(longest, NODE), np.zeros(len(last_resort), NODE)
+    nodes, spare = np.zeros(longest_of(starts, shapes), NODE), np.zeros(len(last_resort), NODE)
     prepare(spare, last_resort, weights, weights, direction)
     nats, work = np.zeros(len(shapes)), 0
     for i in range(len(shapes)):
@@ -81,6 +80,72 @@ def row_nats(
                 masses[i, j] = mass
             if not (nats[i] <= limits[i] and (nats[i] < math.inf or masses.size)):
                 break
+    return nats, work
+
+
+@kernel
+def screen_rows(
+    code: Records,
+    starts: Integers,
+    shapes: Integers,
+    values: Floats,
+    errors: Floats,
+    limits: Floats,
+    arrays: Arrays,
+    weights: Floats,
+    early: Floats,
+) -> tuple[Floats, int]:
+    """A lower bound on each program's nats in the first rows, as `kernels.screen` gives; and the work done.
+
+    There is a weight for each of those rows, and early[j] is what `anything` spends before row j. The last
+    row goes first, since programs that read `t` or look far back fail soonest there.
+    """
+    nodes, nats, work = np.zeros(longest_of(starts, shapes), NODE), np.zeros(len(shapes)), 0
+    for i in range(len(shapes)):
+        program = code[starts[shapes[i]] : starts[shapes[i] + 1]]
+        nats[i], steps = _least_nats(nodes, program, values[i], errors[i], limits[i], arrays, weights, early)
+        work += steps
+    return nats, work
+
+
+@inlined
+def _least_nats(
+    nodes: Records,
+    code: Records,
+    values: Floats,
+    errors: Floats,
+    limit: float,
+    arrays: Arrays,
+    weights: Floats,
+    early: Floats,
+) -> tuple[float, int]:
+    nodes, code, values, errors = borrowed(nodes), borrowed(code), borrowed(values), borrowed(errors)
+    arrays = borrowed(arrays[0]), borrowed(arrays[1]), borrowed(arrays[2]), borrowed(arrays[3])
+    is_range, first, nats, work = False, 0, 0.0, 0
+    for error in errors:
+        is_range |= error < 0
+    while first < len(code) - 1 and code[first].op >= FIRST_PLAIN:
+        first += 1
+    for j in range(len(weights) - 1, -1, -1):
+        state, row = run_row(nodes, code, values, errors, arrays, j, UPPER), arrays[0][j]
+        work += 2 * len(code) + 6
+        if state == INVALID or (is_range and state != VALID and state != EARLY):
+            return math.nan if state == INVALID else -1.0, work
+        if state == EARLY:
+            # A lag that is known before anything is read is the same in every row.
+            if code[first].op == Opcode.PAST and nodes[code[first].a].value > j:
+                return nats + early[j + 1], work
+            nats += early[j + 1] - early[j]
+        elif state != UNKNOWN:
+            low, high = row.low - row.edge_error, math.inf if row.is_tail else row.high + row.edge_error
+            nats -= weights[j] * log_mass(nodes, len(code) - 1, low, high, math.inf, UPPER)
+            work += 8
+        if not nats <= limit:
+            break
+        # A range that is unlikely to pass is better cut up.
+        done = len(weights) - j
+        if is_range and done >= _ROWS_TO_FORETELL and nats * len(weights) < limit * done:
+            break
     return nats, work
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, lru_cache
-from itertools import count, product
+from itertools import accumulate, count, product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from shortlaw.search.enumeration.sieve import Shelf, rigid_holes
 from shortlaw.search.problem import Vocabulary
 from shortlaw.search.structures import hole_slots, structure
 
-_LONGEST_RUN, _LARGEST_BLOCK, _LARGEST_SLOW_BLOCK = 1 << 14, 1 << 16, 1 << 7
+_LONGEST_RUN = 1 << 14
 
 
 class Machine(Enum):
@@ -33,6 +33,9 @@ class Machine(Enum):
     CELLS = auto()
     ROWS = auto()
     NEITHER = auto()
+
+
+_LARGEST_BLOCKS = {Machine.CELLS: 1 << 16, Machine.ROWS: 1 << 11, Machine.NEITHER: 1 << 11}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,28 @@ class Group:
     code: tuple[Records, Integers]
     rigid: NDArray[np.bool_]
     structures: list[str]
+
+
+class Catalogue:
+    """The shapes of groups that have the same machine and the same number of holes, end to end."""
+
+    def __init__(self, groups: list[Group]) -> None:
+        self.machine = groups[0].machine
+        self.firsts = dict(
+            zip(groups, accumulate((len(one.shapes) for one in groups), initial=0), strict=False)
+        )
+        self.shapes = [shape for group in groups for shape in group.shapes]
+        self.structures = [name for group in groups for name in group.structures]
+        self.rigid = np.concatenate([group.rigid for group in groups])
+        ends = np.concatenate([np.diff(group.code[1]) for group in groups]).cumsum()
+        self.code = np.concatenate([group.code[0] for group in groups]), np.append(0, ends)
+        self._having: dict[str, Integers] = {}
+
+    def having(self, structure: str) -> Integers:
+        """The shapes of this structure."""
+        if structure not in self._having:
+            self._having[structure] = np.flatnonzero(np.array(self.structures, object) == structure)
+        return self._having[structure]
 
 
 class Run(NamedTuple):
@@ -105,6 +130,13 @@ def groups(length: int, words: Vocabulary) -> list[Group]:
     ]
 
 
+@lru_cache(maxsize=32)
+def catalogue(length: int, words: Vocabulary, machine: Machine, holes: int) -> Catalogue:
+    """Of the shapes up to this length."""
+    every = (group for own in range(length + 1) for group in groups(own, words))
+    return Catalogue([group for group in every if (group.machine, len(group.slots)) == (machine, holes)])
+
+
 @lru_cache(maxsize=1 << 14)
 def _hole_lengths(slots: tuple[Slot, ...], spare: int) -> list[tuple[int, ...]]:
     """Each way to share spare bits among the holes."""
@@ -121,7 +153,7 @@ def _hole_lengths(slots: tuple[Slot, ...], spare: int) -> list[tuple[int, ...]]:
 
 
 def _blocks(group: Group, spare: int) -> Iterator[Block]:
-    most, total = _LARGEST_BLOCK if group.machine is Machine.CELLS else _LARGEST_SLOW_BLOCK, len(group.shapes)
+    most, total = _LARGEST_BLOCKS[group.machine], len(group.shapes)
     for lengths in _hole_lengths(group.slots, spare):
         for runs in product(*(_runs(*hole, most) for hole in zip(group.slots, lengths, strict=True))):
             step = max(most // math.prod(run.size for run in runs), 1)

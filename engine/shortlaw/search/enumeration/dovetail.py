@@ -9,21 +9,23 @@ import numpy as np
 from shortlaw.fit.work import WORK_A_KERNEL_STEP
 from shortlaw.language.codec import encode
 from shortlaw.language.needs import varies
+from shortlaw.language.primitives import SOME
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.kernels import screen
+from shortlaw.machine.fast.kernels import are_valid, screen
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.entries import Entry
 from shortlaw.search.enumeration import blocks
 from shortlaw.search.enumeration.blocks import Block, Machine
+from shortlaw.search.enumeration.boxes import Flags
+from shortlaw.search.enumeration.learned import HIGH_ORDER, chain_bounds, is_bare_chain
 from shortlaw.search.enumeration.sieve import Sieve
 from shortlaw.search.enumeration.stock import Stock
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.problem import SCREENED_ROWS, Problem
 from shortlaw.search.reports import Pending, Report
-from shortlaw.search.trees.floors import high_order_floor
 
 _LONGEST_UNSPLIT = 25
-_WORK_A_SHAPE, _WORK_A_SURVIVOR = 70.0, 200.0
+_WORK_A_SHAPE, _WORK_A_SURVIVOR, _WORK_A_PUT_OFF = 70.0, 200.0, 10.0
 
 
 def parts_of(length: int, problem: Problem) -> int:
@@ -57,8 +59,9 @@ class Batch:
         alike: dict[tuple[Machine, int], list[Block]] = defaultdict(list)
         for block in blocks.parts(self.length, problem.vocabulary, count)[self.part]:
             alike[block.group.machine, len(block.runs)].append(block)
-        for own in alike.values():
-            _Sweep(Stock(own), self.length, problem, frontier, report).run()
+        for kind, own in alike.items():
+            stock = Stock(own, blocks.catalogue(self.length, problem.vocabulary, *kind))
+            _Sweep(stock, self.length, problem, frontier, report).run()
         new_shapes = sum(len(group.shapes) for group in blocks.groups(self.length, problem.vocabulary))
         report.work += _WORK_A_SHAPE * new_shapes / count
         return report
@@ -73,36 +76,71 @@ class _Sweep:
         """`frontier` is a private copy, which tightens the bound as the batch goes."""
         self.stock, self.length = stock, length
         self.problem, self.frontier, self.report = problem, frontier, report
+        self._limits_after, self._by_shape = -1, np.zeros(0)
 
     def run(self) -> None:
-        stock = self.stock
-        sieve = Sieve(self._bounds, self._limits, stock.shelf, stock.rigid, stock.machine is Machine.CELLS)
-        for shape, places, bound in sieve.survivors(stock.boxes):
-            if bound <= (limit := self.frontier.limit(self.length, stock.structures[shape])):
-                self._judge(stock.program(shape, places), bound, limit)
+        stock, shapes = self.stock, self.stock.catalogue
+        takes_ranges = shapes.machine is not Machine.NEITHER
+        sieve = Sieve(self._bounds, self._limits, stock.shelf, shapes.rigid, takes_ranges)
+        for found, places, bounds in sieve.survivors(stock.boxes):
+            is_judged = self._can_judge(found, places)
+            self._put_off(found[~is_judged], places[~is_judged], bounds[~is_judged])
+            for shape, own, bound in zip(found[is_judged], places[is_judged], bounds[is_judged], strict=True):
+                if bound <= (limit := self.frontier.limit(self.length, shapes.structures[shape])):
+                    self._judge(stock.program(shape, own), float(bound), limit)
         self.report.work += sieve.work + stock.work
         self.report.programs += sieve.programs
 
     def _limits(self) -> Floats:
         """A structure that already ranks has a tighter one."""
-        limits = np.full(len(self.stock.shapes), self.frontier.limit(self.length))
-        for entry in self.frontier.ranked:
-            limits[self.stock.having(entry.structure)] = self.frontier.limit(self.length, entry.structure)
-        return limits
+        frontier, shapes = self.frontier, self.stock.catalogue
+        if self._limits_after != len(self.report.entries):
+            self._limits_after = len(self.report.entries)
+            self._by_shape = np.full(len(shapes.shapes), frontier.limit(self.length))
+            for entry in frontier.ranked:
+                self._by_shape[shapes.having(entry.structure)] = frontier.limit(self.length, entry.structure)
+        return self._by_shape
 
     def _bounds(self, shapes: Integers, values: Floats, errors: Floats, limits: Floats) -> tuple[Floats, int]:
-        problem, cells, stock = self.problem, self.problem.cells, self.stock
-        if stock.machine is Machine.CELLS:
-            return screen(*stock.code, shapes, values, errors, limits, cells.binned)
-        if stock.machine is Machine.ROWS:
-            return problem.row_arrays.bound_bits(stock.code, shapes, (values, errors), limits, SCREENED_ROWS)
-        floors = [(problem if varies(stock.shapes[shape]) else cells).floor_bits for shape in shapes]
-        return np.array(floors) * (1 - 1e-15), 100 * len(shapes)
+        problem, cells, catalogue = self.problem, self.problem.cells, self.stock.catalogue
+        if catalogue.machine is Machine.CELLS:
+            return screen(*catalogue.code, shapes, values, errors, limits, cells.binned)
+        if catalogue.machine is Machine.ROWS:
+            return problem.row_arrays.bound_bits(
+                catalogue.code, shapes, (values, errors), limits, SCREENED_ROWS
+            )
+        distinct, places = np.unique(shapes, return_inverse=True)
+        terms = [catalogue.shapes[shape] for shape in distinct]
+        floors = np.array([(problem if varies(term) else cells).floor_bits for term in terms])
+        bounds = floors[places] * (1 - 1e-15)
+        for place, term in enumerate(terms):
+            if is_bare_chain(term):
+                own = places == place
+                bounds[own] = np.maximum(bounds[own], chain_bounds(term, values[own], errors[own], problem))
+        return bounds, 100 * len(terms) + 20 * len(shapes)
+
+    def _can_judge(self, shapes: Integers, places: Integers) -> Flags:
+        """Whether floats may be able to score each program."""
+        catalogue, shelf = self.stock.catalogue, self.stock.shelf
+        if catalogue.machine is Machine.CELLS:
+            balls = (np.ascontiguousarray(column[places]) for column in (shelf.values, shelf.errors))
+            return are_valid(*catalogue.code, shapes, *balls) > 0
+        if catalogue.machine is Machine.ROWS:
+            return np.ones(len(shapes), bool)
+        terms = map(catalogue.shapes.__getitem__, shapes.tolist())
+        is_low = (shelf.values[places[:, -1:]] <= HIGH_ORDER).all(axis=1)
+        return np.where(
+            is_low, [is_bare_chain(one) or one.primitive in SOME.values() for one in terms], False
+        )
+
+    def _put_off(self, shapes: Integers, places: Integers, bounds: Floats) -> None:
+        """Leaves programs to the exact machine."""
+        self.report.pending += map(Pending.of, self.stock.codewords(shapes, places), bounds.tolist())
+        self.report.programs -= len(shapes)
+        self.report.work += _WORK_A_PUT_OFF * len(shapes)
 
     def _judge(self, program: Term, bound: float, limit: float) -> None:
         must_wait = varies(program) and len(self.problem.row_arrays) > SCREENED_ROWS
-        if (floor := high_order_floor(program, self.problem)) is not None:
-            bound, must_wait = max(bound, floor), True  # It would take time for each symbol of its contexts.
         low, high, steps = (bound, math.inf, 0) if must_wait else self.problem.enclose(program, is_hasty=True)
         self.report.work += _WORK_A_SURVIVOR + WORK_A_KERNEL_STEP * steps
         if low > limit or low == math.inf:

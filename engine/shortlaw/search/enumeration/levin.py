@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shortlaw.coding.bits import BitReader
 from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP
-from shortlaw.language.codec import decode
+from shortlaw.language.codec import read
 from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, Verdict, score
@@ -40,7 +41,7 @@ class ExactBatch:
             if report.work >= self.allowance:
                 report.pending.append(waiting)
                 continue
-            program, limit = decode(waiting.codeword), frontier.limit(len(waiting.codeword))
+            program, limit = read(BitReader(waiting.codeword)), frontier.limit(len(waiting.codeword))
             run = _run_varying if varies(program) else _run_fixed
             verdict, work = run(program, problem, waiting.budget, limit)
             report.work += 4 * WORK_A_CALL + work

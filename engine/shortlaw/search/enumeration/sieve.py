@@ -69,8 +69,8 @@ class Sieve:
     """How many were scored or ruled out, leaving out those that are surely invalid."""
     work: float = 0.0
 
-    def survivors(self, boxes: Integers) -> Iterator[tuple[int, Integers, float]]:
-        """Each one's shape, the places of its constants, and a lower bound on its data bits."""
+    def survivors(self, boxes: Integers) -> Iterator[tuple[Integers, Integers, Floats]]:
+        """Some at a time: their shapes, the places of their constants, and bounds on their data bits."""
         shelf, waiting = (self.shelf.values, self.shelf.errors, self.shelf.tight_ends), [boxes]
         while waiting:
             boxes = waiting.pop()
@@ -84,7 +84,7 @@ class Sieve:
             self.programs += settled
             self.work += WORK_A_CALL + _WORK_A_BOX * len(boxes) + WORK_A_KERNEL_STEP * steps
             # The best go first, so that the limits tighten for the rest.
-            for row in alone[np.argsort(bounds[alone], kind="stable")].tolist():
-                yield int(boxes[row, 0]), boxes[row, 1::2], max(float(bounds[row]), 0.0)
+            if len(rows := alone[np.argsort(bounds[alone], kind="stable")]):
+                yield boxes[rows, 0], boxes[rows, 1::2], np.maximum(bounds[rows], 0.0)
             if len(pieces):
                 waiting.append(pieces)

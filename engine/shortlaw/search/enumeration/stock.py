@@ -1,13 +1,16 @@
 """Blocks of programs, laid out as the arrays that the sieve reads."""
 
-from itertools import accumulate
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from shortlaw.fit.constants import LONGEST_TABLE, constant_term
+from shortlaw.language.codec import parts
+from shortlaw.language.primitives import HOLE
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Integers
-from shortlaw.search.enumeration.blocks import Block
+from shortlaw.search.enumeration.blocks import Block, Catalogue
 from shortlaw.search.enumeration.sieve import Shelf
 from shortlaw.search.structures import fill, hole_slots
 
@@ -15,41 +18,45 @@ _WORK_A_BLOCK, _WORK_A_LONG_CONSTANT = 8.0, 0.17
 
 
 class Stock:
-    """The blocks must have the same machine and the same number of holes."""
+    """The blocks' shapes must all be in the catalogue."""
 
-    def __init__(self, blocks: list[Block]) -> None:
-        groups = list(dict.fromkeys(block.group for block in blocks))
-        self.machine = groups[0].machine
-        self.shapes = [shape for group in groups for shape in group.shapes]
-        self.structures = [name for group in groups for name in group.structures]
-        self._having: dict[str, Integers] = {}
-        self.rigid = np.concatenate([group.rigid for group in groups])
-        ends = np.concatenate([np.diff(group.code[1]) for group in groups]).cumsum()
-        self.code = np.concatenate([group.code[0] for group in groups]), np.append(0, ends)
+    def __init__(self, blocks: list[Block], catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        runs = list(dict.fromkeys(run for block in blocks for run in block.runs))
+        self._starts = np.cumsum([0, *(run.size for run in runs)])
+        self._lengths = np.array([run.length for run in runs], np.int64)
+        self.shelf = Shelf.joined([run.shelf() for run in runs])
 
-        self._runs = list(dict.fromkeys(run for block in blocks for run in block.runs))
-        self._starts = np.cumsum([0, *(run.size for run in self._runs)])
-        self.shelf = Shelf.joined([run.shelf() for run in self._runs])
+        spans = {run: (start, run.size) for run, start in zip(runs, self._starts.tolist(), strict=False)}
+        rows = [
+            sum(map(spans.__getitem__, block.runs), (catalogue.firsts[block.group] + block.shapes.start,))
+            for block in blocks
+        ]
+        sizes = np.array([len(block.shapes) for block in blocks])
+        self.boxes = np.array(rows, np.int64).repeat(sizes, axis=0)
+        self.boxes[:, 0] += np.arange(len(self.boxes)) - (sizes.cumsum() - sizes).repeat(sizes)
 
-        firsts = dict(zip(groups, accumulate((len(one.shapes) for one in groups), initial=0), strict=False))
-        spans = {
-            run: (start, run.size) for run, start in zip(self._runs, self._starts.tolist(), strict=False)
-        }
-        rows = [[0, *(number for run in block.runs for number in spans[run])] for block in blocks]
-        self.boxes = np.array(rows, np.int64).repeat([len(block.shapes) for block in blocks], axis=0)
-        self.boxes[:, 0] = [firsts[block.group] + shape for block in blocks for shape in block.shapes]
-
-        made_afresh = sum(run.size for run in self._runs if run.length > LONGEST_TABLE)
+        made_afresh = sum(run.size for run in runs if run.length > LONGEST_TABLE)
         self.work = _WORK_A_BLOCK * len(blocks) + _WORK_A_LONG_CONSTANT * made_afresh
-
-    def having(self, structure: str) -> Integers:
-        """The shapes of this structure."""
-        if structure not in self._having:
-            self._having[structure] = np.flatnonzero(np.array(self.structures, object) == structure)
-        return self._having[structure]
 
     def program(self, shape: int, places: Integers) -> Term:
         """The shape, with the constants at these places on the shelf in its holes."""
-        lengths = [self._runs[run].length for run in self._starts.searchsorted(places, side="right") - 1]
-        slots, codes = hole_slots(self.shapes[shape]), self.shelf.codes[places].tolist()
-        return fill(self.shapes[shape], map(constant_term, slots, lengths, codes))
+        term, lengths, codes = self.catalogue.shapes[shape], *self._constants(places)
+        return fill(term, map(constant_term, hole_slots(term), lengths, codes))
+
+    def codewords(self, shapes: Integers, places: Integers) -> list[str]:
+        """Those of such programs, which is far quicker than to build them."""
+        return [
+            _template(self.catalogue.shapes[shape]).format(*map("{:0{}b}".format, codes, lengths))
+            for shape, lengths, codes in zip(shapes.tolist(), *self._constants(places), strict=True)
+        ]
+
+    def _constants(self, places: Integers) -> tuple[list[Any], list[Any]]:
+        """Their lengths and their codes."""
+        lengths = self._lengths[self._starts.searchsorted(places, side="right") - 1]
+        return lengths.tolist(), self.shelf.codes[places].tolist()
+
+
+@lru_cache(maxsize=1 << 12)
+def _template(shape: Term) -> str:
+    return "".join(part.bits + "{}" * (part.term.primitive is HOLE) for part in parts(shape))
