@@ -158,10 +158,10 @@ def moves_an_end(model: Term, part: Term | None = None) -> bool:
             if arg.type is Type.LAW or not (part in arg.walk() if part else is_formula(arg)):
                 continue
             if isinstance(law.primitive, Map):
-                ends = {end for inner in inner_law(law).walk() for end in _ends(inner)}
+                ends = {end for inner in inner_law(law).walk() for end in ends_of(inner.primitive)}
                 is_end = bool(ends if argument.role is Role.LOCATION else ends - {0.0})
             else:
-                is_end = law.primitive is TRUNCATE or _MARKS[place] in _ends(law)
+                is_end = law.primitive is TRUNCATE or _MARKS[place] in ends_of(law.primitive)
             if is_end and not has_atoms(law):
                 return True
     return False
@@ -170,11 +170,11 @@ def moves_an_end(model: Term, part: Term | None = None) -> bool:
 _MARKS = 2.0, 3.0, 5.0
 
 
-def _ends(law: Term) -> set[float]:
+def ends_of(law: Primitive) -> set[float]:
     """The finite ends of its own range, with a mark in place of each argument."""
-    if isinstance(law.primitive, Family):
-        return set(filter(math.isfinite, law.primitive.support(math, *_MARKS[: len(law.args)])))
-    return {1.0} if law.primitive is TRUNCATE else {0.0} if law.primitive is EXP else set()
+    if isinstance(law, Family):
+        return set(filter(math.isfinite, law.support(math, *_MARKS[: len(law.arguments)])))
+    return {1.0} if law is TRUNCATE else {0.0} if law is EXP else set()
 
 
 def parameters(model: Term) -> list[Parameter]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.grids import RoundingGrid
-from shortlaw.fit.models import EXP, LARGEST, SMALLEST, Kind, Start, node
+from shortlaw.fit.models import EXP, LARGEST, SMALLEST, Kind, Start, ends_of, node
 from shortlaw.fit.objective import BITS_A_NAT
 from shortlaw.fit.samples import Sample
 from shortlaw.fit.work import Meter
@@ -30,9 +30,32 @@ from shortlaw.language.terms import Role, Term
 
 _MOST_FITTED_WEIGHTS, _MANY_CELLS = 12, 80
 _MIRROR, _MIRROR_AT, _POWER, _INVERT = map(lookup, ("mirror", "mirror_at", "power_of", "invert"))
+_USUAL_LOGS = "normal", "logistic"
 _DISCRETE = [family.name for family in FAMILIES if family.discrete]
 _CONTINUOUS = [family.name for family in FAMILIES if not family.discrete]
-_BELLS = ["normal", "logistic", "laplace", "cauchy", "student", "gumbel"]
+
+
+def _having(*roles: Role) -> list[str]:
+    """The families with a density whose arguments have these roles, and perhaps shapes beside them."""
+    return [
+        family.name
+        for family in FAMILIES
+        if not family.discrete
+        and tuple(a.role for a in family.arguments if a.role is not Role.SHAPE) == roles
+    ]
+
+
+_BELLS = _having(Role.LOCATION, Role.SCALE)
+_FROM_ZERO = [name for name in _having(Role.SCALE) if ends_of(lookup(name)) == {0.0}]
+_COUNTS_FROM = {
+    least: [
+        name
+        for name in _DISCRETE
+        if min(ends := ends_of(lookup(name)), default=None) == least and ends != {0, 1}
+    ]
+    for least in (0, 1)
+}
+"""By their least value. A coin is left out."""
 
 
 def guesses(names: Iterable[str], sample: Sample) -> Iterator[Term]:
@@ -58,7 +81,7 @@ def plain_seeds(sample: Sample) -> Iterator[Term]:
     if sample.is_whole:
         yield from _counts(sample)
     if sample.highs[0] > 0:
-        yield from map(EXP, guesses(["normal", "logistic"], sample.logs()))
+        yield from map(EXP, guesses(_USUAL_LOGS, sample.logs()))
     if sample.highs[0] < 0 or sample.mean > sample.median:
         start = Start(sample.low_edge, Kind.EDGE, 2 * sample.half_spread)
         yield from (node(SHIFT, start, law) for law in guesses(["exponential"], sample.moved(-start.value)))
@@ -94,12 +117,13 @@ def mapped_seeds(sample: Sample, steps: list[RoundingGrid]) -> Iterator[Term]:
 
 
 def _skewed(sample: Sample) -> Iterator[Term]:
-    yield from guesses(["exponential", "gamma", "weibull"], sample)
+    yield from guesses(_FROM_ZERO, sample)
     yield from map(EXP, guesses(["normal"], sample.logs()))
 
 
 def _positive(sample: Sample) -> Iterator[Term]:
-    yield from map(EXP, guesses([*_BELLS[2:], "gamma", "weibull", "uniform"], sample.logs()))
+    others = [name for name in (*_BELLS, *_FROM_ZERO) if name not in (*_USUAL_LOGS, "exponential")]
+    yield from map(EXP, guesses([*others, "uniform"], sample.logs()))
     for law in guesses(["gamma", "weibull"], sample.powers(-1)):
         # The scale may be cheaper inside or outside.
         yield _INVERT(literal(1), law)
@@ -144,7 +168,8 @@ def _shifted_pareto(sample: Sample) -> Iterator[Term]:
 
 def _moved_counts(sample: Sample) -> Iterator[Term]:
     first, last = float(np.ceil(sample.low_edge)), float(np.floor(sample.high_edge))
-    for start, names in ((first, ["poisson", "geometric", "negbinomial", "binomial"]), (first - 1, ["zipf"])):
+    for least, names in _COUNTS_FROM.items():
+        start = first - least
         for law in guesses(names, sample.moved(-start)) if start else ():
             yield node(SHIFT, Start(start, Kind.WHOLE, 1.0), law)
     if sample.mean < sample.median + 0.1 * sample.sd:
