@@ -28,7 +28,7 @@ from shortlaw.machine.fast.compiler import is_straight_line, runs_by_row
 from shortlaw.runtime.cluster import Cluster
 from shortlaw.runtime.ending import Ending
 from shortlaw.runtime.workers import Workers
-from shortlaw.search.entries import Entry
+from shortlaw.search.entries import MOST_BITS, Entry
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop
 from shortlaw.search.state import Standing
@@ -129,8 +129,8 @@ def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Bu
 
 
 def _step(problem: Problem, entry: Entry, effort: float | None = None) -> Step:
-    bits = (entry.low + entry.high) / 2 if entry.certified is None else float(entry.certified)
-    return Step(_named(entry.program, problem), round(max(bits, 0.0), 5), effort)
+    bits = (entry.low + entry.high) / 2 if entry.certified is None else entry.certified
+    return Step(_named(entry.program, problem), round(float(min(max(bits, 0), MOST_BITS)), 5), effort)
 
 
 def _searched(problem: Problem, standing: Standing, stopped: str) -> Searched:

@@ -271,10 +271,8 @@ class Lifter:
                 ], []
             return [Start(pick([value, value, sample.median]), Kind.THRESHOLD, unit)], []
         # A factor that the inner law could take into its own lengths is left as it is.
-        is_spare = (
-            primitive is STRETCH and not varies(term.args[0]) and stretched(inner_law(term), Fraction(2))
-        )
-        if is_discrete or (self.frees_constants and is_spare):
+        is_factor = self.frees_constants and primitive is STRETCH and not varies(term.args[0])
+        if is_discrete or (is_factor and stretched(inner_law(term), Fraction(2))):
             return [pick(self.view.steps).term], []
         factors = [ends[1] + unit / 10, sample.sd] if primitive is STRETCH else [2.0, 0.5]
         return [Start(pick([1.0, *factors]), Kind.THRESHOLD)], []

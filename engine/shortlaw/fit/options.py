@@ -75,7 +75,7 @@ def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list
 
 @lru_cache(maxsize=1 << 13)
 def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option]:
-    if not math.isfinite(target):
+    if not abs(target) < 1e300:
         return []
     if whole:
         return undominated(_decimals(slot, target, 1.0, math.inf, whole), target, fine)
@@ -145,7 +145,7 @@ def undominated(found: list[Option], target: float, fine: float) -> list[Option]
 
 def _decimals(slot: Slot, target: float, fine: float, coarse: float, whole: bool) -> list[Option]:
     """Those on each side of the target, in steps from a little over `coarse` down to `fine`."""
-    if coarse <= fine:
+    if not coarse > fine:
         return []
     top = math.floor(math.log10(abs(target))) if abs(target) > 1e-290 else 0
     bottom = max(math.floor(math.log10(max(fine, 1e-300))), top - _MOST_DIGITS + 1)

@@ -69,6 +69,8 @@ def response(
     precisions, is_relative = _precisions(law, place, values, rows)
     masses = alone.log_masses(alone.start)
     counts[~np.isfinite(masses + precisions + values)] = 0.0
+    if not counts.any():
+        return None
     nats = -float(np.sum((masses * counts)[counts > 0])) / n
 
     def total(column: Floats) -> float:

@@ -106,7 +106,7 @@ class Sample:
 
     @cached_property
     def sd(self) -> float:
-        return np.float64(self.average((self.x - self.mean) ** 2 + self.width**2 / 100)) ** 0.5
+        return np.float64(self.average((self.x - self.mean) ** 2 + np.square(self.width) / 100)) ** 0.5
 
     @cached_property
     def log_mean(self) -> float:

@@ -91,6 +91,8 @@ def _guesses(
         return
     yield dict.fromkeys(parameters(formula), 0.0)
     wanted = wanted._replace(counts=wanted.counts * (rows.chosen >= lag_of(formula)), is_relative=False)
+    if not wanted.counts.any():
+        return
     level = wanted._replace(wanted=wanted.values + 1e-3 * (wanted.wanted - wanted.values), nats=math.inf)
     aims = [(formula, wanted, _GENERATIONS), (formula, level, 1)]
     if isinstance(primitive := sites[0][0].primitive, Map):  # The law inside may have a constant of its own.

@@ -110,7 +110,12 @@ def at_maximum(objective: Objective, best: Optimum) -> Maximum | None:
     if not np.isfinite(objective.log_masses(best.values)[objective.counts > 0]).all():
         return None
     covariance = np.zeros((len(best.values),) * 2)
-    for _ in range(_NEWTON_ROUNDS if regular else 0):
+    for _ in range(_NEWTON_ROUNDS):
+        # A step may take a parameter to where it no longer matters.
+        regular = [regular[k] for k in _independent(_weighted_scores(objective, best.values, regular))]
+        covariance[:] = 0.0
+        if not regular:
+            break
         inverse, before = _covariance(objective, best.values, regular), best.bits
         best, covariance[np.ix_(regular, regular)] = _newton(objective, best, regular, inverse), inverse
         if before - best.bits < 1e-5:

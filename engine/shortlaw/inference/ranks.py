@@ -48,11 +48,12 @@ def check_varying(program: Term, problem: Problem, shape: Goodness | None = None
         return Goodness(unchecked="the check needs each lag of `past` to be written as a number")
     if len(rows := _checked_rows(problem, lag)) < _FEWEST_ROWS:
         return Goodness(unchecked=f"the check needs {_FEWEST_ROWS} rows that the law can predict")
-    if not np.isfinite(ranks := _ranks(program, problem, rows)).all():
+    if _is_too_far_out(problem) or not np.isfinite(ranks := _ranks(program, problem, rows)).all():
         return BEYOND_FLOATS
     z = ndtri(ranks.clip(1e-6, 1 - 1e-6))
     z = (z - z.mean()) / z.std()
     tests = [*_drift_tests(z, problem, rows), *([_correlation_test(z)] if problem.data.ordered else [])]
+    tests = [test for test in tests if math.isfinite(test.result.statistic)]  # The ranks may be all alike.
     if shape is None or shape.statistic is None:
         tests.append(_shape_test(ranks))
     else:
@@ -64,6 +65,12 @@ def check_varying(program: Term, problem: Problem, shape: Goodness | None = None
     goodness = Goodness(min(worst.p_value * len(tests), 1.0), worst.statistic, worst.df)
     is_bad = worst.p_value * len(tests) < BAD_FIT
     return replace(goodness, remark=remark, misfits=misfits) if is_bad else goodness
+
+
+def _is_too_far_out(problem: Problem) -> bool:
+    """Whether floats misplace the observations by a part of their spread that the ranks would show."""
+    view, errors = problem.view, problem.row_arrays.arrays[0]["edge_error"]
+    return not np.median(errors) < 1e-3 * max(view.sample.half_spread, view.sample.width) * float(view.unit)
 
 
 def _checked_rows(problem: Problem, lag: int) -> Integers:

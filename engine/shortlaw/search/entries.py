@@ -18,6 +18,9 @@ from shortlaw.machine.fast.run import enclose
 from shortlaw.search.problem import Problem, exact_work
 from shortlaw.search.structures import reductions, structure
 
+MOST_BITS = 1e300
+"""Data bits are shown as at most this, since JSON has no infinity."""
+
 
 @dataclass(frozen=True)
 class Entry:

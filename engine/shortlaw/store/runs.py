@@ -12,7 +12,7 @@ from shortlaw.errors import StoreError
 from shortlaw.language import codec
 from shortlaw.language.printer import source
 from shortlaw.language.terms import Term
-from shortlaw.search.entries import Entry
+from shortlaw.search.entries import MOST_BITS, Entry
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import Standing
 from shortlaw.store.files import PathLike, named, read_bytes
@@ -92,7 +92,7 @@ def standing_json(standing: Standing, problem: Problem, stopped: str | None) -> 
         return {
             "program": source(entry.program, names),
             "codeword": entry.codeword,
-            "data_bits": float(min(entry.high if entry.certified is None else entry.certified, 1e300)),
+            "data_bits": float(min(entry.high if entry.certified is None else entry.certified, MOST_BITS)),
             "certified": entry.certified is not None and entry.low == entry.high,
         }
 

@@ -318,7 +318,8 @@ def _two_lines(
     y, shares, least = rows.x, np.array([is_first, ~is_first], float), rows.width**2 / 6
     for _ in range(_EM_STEPS):
         own = shares * weights + 1e-12
-        squares = np.einsum("sr,ir,jr->sij", own, columns, columns) + 1e-15 * np.eye(len(columns))
+        squares = np.einsum("sr,ir,jr->sij", own, columns, columns)
+        squares += 1e-15 * own.max() * np.eye(len(columns))
         factors = np.linalg.solve(squares, np.einsum("sr,ir->si", own * y, columns)[..., None])[..., 0]
         errors = (y - np.einsum("si,ir->sr", factors, columns)) ** 2
         sizes = own.sum(axis=1, keepdims=True)

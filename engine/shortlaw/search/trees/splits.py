@@ -158,7 +158,7 @@ class Splitter:
                 if len(gains := tally.gains(below[highs] - below[lows], below[-1])):
                     bands.append((float(gains.max()), int(edges[highs[gains.argmax()]]), feature))
         gain, top, feature = max(bands, key=lambda band: band[0], default=(0.0, 0, features[0]))
-        if gain < tally.scorer.penalty * 2 * _SHORTEST_CUT:
+        if gain <= tally.scorer.penalty * 2 * _SHORTEST_CUT:
             return None
         rows = tally.rows[feature.read(tally.rows) < top]
         split = Splitter(SplitRater(tally.sample, tally.scorer, rows)).best([feature])

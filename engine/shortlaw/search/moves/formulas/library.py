@@ -232,7 +232,7 @@ def _curves(core: Sum, x: Floats, is_rich: bool) -> Iterator[Sum]:
     """Each kind of curve at a few starts, which suit the range of the values."""
     low, high = float(x.min()), float(x.max())
     span = high - low
-    if not 0 < span < math.inf:
+    if not 1e-100 < span < 1e100:
         return
 
     def line(slope: float, origin: float) -> Sum:

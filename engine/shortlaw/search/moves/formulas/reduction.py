@@ -36,6 +36,11 @@ def reduced(target: Target) -> tuple[Sum, Target] | None:
     return factor, Target(aim, Design(design.problem, design.rows, rest), target.meter)
 
 
+def _inverse(squares: Floats, ridge: float) -> Floats:
+    """The ridge grows with the entries, or many rows would round it away."""
+    return np.asarray(np.linalg.inv(squares + np.diag(ridge + 1e-12 * np.abs(np.diag(squares)))), float)
+
+
 def _quadratic(target: Target, columns: Floats) -> tuple[Floats, Floats]:
     """The factors of the columns and then of their products; and the covariance of those."""
     sizes = np.abs(target.y) + 1e-300
@@ -45,7 +50,7 @@ def _quadratic(target: Target, columns: Floats) -> tuple[Floats, Floats]:
     )
     first, second = np.triu_indices(len(columns))
     terms = np.vstack([columns, columns[first] * columns[second], np.ones(len(sizes))]) * weights
-    inverse = np.linalg.inv(np.einsum("ar,br->ab", terms, terms) + 1e-9 * np.eye(len(terms)))
+    inverse = _inverse(np.einsum("ar,br->ab", terms, terms), 1e-9)
     factors = np.einsum("ab,b->a", inverse, np.einsum("ar,r->a", terms, weights * np.log(sizes)))
     errors = weights * np.log(sizes) - np.einsum("a,ar->r", factors, terms)
     target.meter.work += 300 + 0.001 * len(terms) * terms.size
@@ -64,9 +69,7 @@ def _powers(target: Target, positive: list[Variable], inputs: list[Variable]) ->
     first, second, found = *np.triu_indices(len(inputs)), {}
     for place, one in enumerate(inputs):
         own = len(inputs) + np.flatnonzero((first == place) | (second == place))
-        bending = factors[own] @ np.linalg.solve(
-            covariance[np.ix_(own, own)] + 1e-14 * np.eye(len(own)), factors[own]
-        )
+        bending = factors[own] @ _inverse(covariance[np.ix_(own, own)], 1e-14) @ factors[own]
         power = float(np.nan_to_num(factors[place] / spreads[place]))
         if (
             one in positive
