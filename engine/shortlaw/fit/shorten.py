@@ -307,6 +307,8 @@ class Shortener:
             lengths = np.array([option.bits for _, option in pairs])
             costs = costs[rows] + self.penalty * lengths + gaps * gaps / variance / 2 * BITS_A_NAT
             kept = [pick for pick in np.argsort(costs, kind="stable")[:width] if math.isfinite(costs[pick])]
+            if not kept:
+                return [], []
             choices = [{**choices[rows[pick]], place: pairs[pick][1]} for pick in kept]
             costs, points, pull = costs[kept], points[rows][kept], covariance[index] / variance
             points[:, free] += np.outer(gaps[kept], pull)
