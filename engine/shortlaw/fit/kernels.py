@@ -56,9 +56,10 @@ def _run(
 ) -> int:
     """Fills in one component's masses in these rows: NaN where one of its formulas is."""
     code, starts, roles, cells, _, _ = mixture
-    first, varies = len(values), False
+    first, formulas = len(values), 0
     for k in range(len(columns)):
-        varies |= roles[path, first + k] == ARGUMENT
+        formulas += roles[path, first + k] == ARGUMENT
+    varies = formulas > 0
     table, low, high = (
         np.zeros((len(rows) if varies else 1, roles.shape[1])),
         np.empty(len(rows)),

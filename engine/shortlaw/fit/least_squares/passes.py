@@ -9,8 +9,8 @@ import numpy as np
 
 from shortlaw.fit.least_squares.elementary import exps, logs, sines
 from shortlaw.machine.fast import balls
-from shortlaw.machine.fast.jit import compiled
-from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.machine.fast.jit import compiled, linked
+from shortlaw.machine.fast.layout import AnyMatrix, Floats, Matrix, Places, Vector
 
 VARIABLE, CONSTANT, PARAMETER, ADD, MULTIPLY, POWER, EXP, LOG, SIN, COS, LESS, EQUAL, SELECT, FUNCTION = (
     range(14)
@@ -43,8 +43,8 @@ def _power(x: Floats, y: Floats, p: float, out: Floats) -> None:
         exps(out, out)
 
 
-@compiled
-def forward(code: Floats, columns: Floats, values: Floats, moves: Integers, is_first: bool) -> int:
+@linked
+def forward(code: Matrix, columns: AnyMatrix, values: Matrix, moves: Places, is_first: bool) -> int:
     """Runs the instructions that a parameter moves, or at first all. Returns the work for one row."""
     work = 0
     for k in range(len(code)):
@@ -56,9 +56,9 @@ def forward(code: Floats, columns: Floats, values: Floats, moves: Integers, is_f
             continue
         x, y, work = values[a], values[b], work + (5 if POWER <= op <= COS else 1)
         if op == VARIABLE:
-            x = columns[int(code[k, 1])]
+            column = columns[int(code[k, 1])]
             for i in range(len(out)):
-                out[i] = x[i]
+                out[i] = column[i]
         elif op <= PARAMETER:
             number = code[k, 1]
             for i in range(len(out)):
@@ -92,8 +92,8 @@ def forward(code: Floats, columns: Floats, values: Floats, moves: Integers, is_f
     return work
 
 
-@compiled
-def backward(code: Floats, values: Floats, slopes: Floats, moves: Integers, weights: Floats) -> None:
+@linked
+def backward(code: Matrix, values: Matrix, slopes: Matrix, moves: Places, weights: Vector) -> None:
     """The slope of the weighted result in the value of each instruction that moves. A formula is a tree."""
     last = slopes[len(code) - 1]
     for i in range(len(weights)):

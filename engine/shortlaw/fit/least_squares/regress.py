@@ -128,7 +128,10 @@ def fit_all(
 
     A fit is given up once its nats plus its price are unlikely to get below `bar`.
     """
-    room, own = np.zeros((3, max(np.diff(starts).max(), 2), len(counts))), np.empty(len(counts))
+    longest = 2
+    for k in range(len(firsts)):
+        longest = max(longest, starts[k + 1] - starts[k])
+    room, own = np.zeros((3, longest, len(counts))), np.empty(len(counts))
     roots = _roots(counts)
     nats, errors, work = np.empty(len(firsts)), np.zeros((len(code), 2)), 0
     for k in range(len(firsts)):

@@ -186,8 +186,8 @@ def _tails(node: Any, x: float, near: float) -> tuple[float, float]:
     return node.last_lower, node.last_upper
 
 
-@inlined
-def _log_between(node: Any, low: float, high: float, direction: float, relative_error: float) -> float:
+@linked
+def _log_between(node: Node, low: float, high: float, direction: float, relative_error: float) -> float:
     """Subtracts in the smaller tail. The errors go in before, since the subtraction can magnify them."""
     # Neighbouring cells share an edge but for its rounding, which an estimate can ignore.
     near = 0.0 if direction else min(4 * ROUNDING * abs(low), 1e-9 * (high - low))

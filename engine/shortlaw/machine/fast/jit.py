@@ -52,7 +52,7 @@ def linked(function: F) -> F:
     """Like `compiled`, for a large function. It is compiled once, kept on disk, and called by its address.
 
     Any other function is optimised again inside each of its callers, all the way up. The annotations give
-    the types: float, int, None, a tuple of floats, or a record or an array annotated with its dtype.
+    the types: float, int, bool, None, a tuple of those, or a record or an array as `layout` annotates them.
     """
     return cast(F, _Linked(function, forceinline=False))
 
@@ -92,10 +92,12 @@ def _in_haste() -> Iterator[None]:
     """For loading or compiling, which makes millions of objects that mostly stay alive.
 
     numba also imports scipy's linear algebra, just to see if it is there. No kernel calls that, so the
-    command line hides it meanwhile. Another program's process is left alone.
+    command line hides it meanwhile, and never looks for garbage among those objects. Another program's
+    process is left alone.
     """
     was_enabled = gc.isenabled()
-    hides = os.environ.get("SHORTLAW_COMMAND") == "1" and "scipy.linalg" not in sys.modules
+    is_command = os.environ.get("SHORTLAW_COMMAND") == "1"
+    hides = is_command and "scipy.linalg" not in sys.modules
     gc.disable()
     if hides:
         sys.modules[_BLAS] = cast(Any, None)
@@ -104,6 +106,8 @@ def _in_haste() -> Iterator[None]:
     finally:
         if hides:
             sys.modules.pop(_BLAS, None)
+        if is_command:
+            gc.freeze()
         if was_enabled:
             gc.enable()
 
@@ -163,11 +167,17 @@ class _Switch(_Function):
             [f"def {self.name}(index, floats):"],
             {"__name__": __name__, "m": self.namespace, "nan": nan},
         )
+        alike: dict[Any, list[int]] = {}
         for index, formula in self.cases.items():
+            code = formula.__code__
+            key = code.co_code, repr(code.co_consts), code.co_names, code.co_argcount, id(formula.__globals__)
+            alike.setdefault(index if formula.__closure__ else key, []).append(index)
+        for index, *others in alike.values():
+            formula, test = self.cases[index], " or ".join(f"index == {one}" for one in (index, *others))
             scope[f"case_{index}"] = _numba().njit(formula, inline="always")
             floats = "".join(f", floats[{k}]" for k in range(formula.__code__.co_argcount - 1))
             result = f"float(r{index}[0]), float(r{index}[1])" if self.pair else f"float(r{index})"
-            lines.append(f"    if index == {index}: r{index} = case_{index}(m{floats}); return {result}")
+            lines.append(f"    if {test}: r{index} = case_{index}(m{floats}); return {result}")
         lines.append("    return nan, nan" if self.pair else "    return nan")
         exec("\n".join(lines), scope)
         return _Function(scope[self.name], forceinline=not self.pair).callee
@@ -293,8 +303,10 @@ class _Linked(_Stored):
 def _numba_type(annotation: Any) -> Any:
     numba, parts = _numba(), get_args(annotation)
     if get_origin(annotation) is Annotated:
-        record = numba.from_dtype(parts[1])
-        return record if parts[0] is Any else record[::1]
+        item = numba.from_dtype(parts[1])
+        return numba.types.Array(item, *parts[2:]) if parts[2:] else item
     if get_origin(annotation) is tuple:
         return numba.types.Tuple([_numba_type(part) for part in parts])
-    return {float: numba.float64, int: numba.int64, NoneType: numba.void}[annotation or NoneType]
+    return {float: numba.float64, int: numba.int64, bool: numba.boolean, NoneType: numba.void}[
+        annotation or NoneType
+    ]

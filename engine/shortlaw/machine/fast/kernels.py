@@ -23,7 +23,7 @@ from shortlaw.machine.fast.layout import (
     Records,
 )
 from shortlaw.machine.fast.measure import counts_only, log_mass, log_mass_between
-from shortlaw.machine.fast.prepare import longest_of, prepare
+from shortlaw.machine.fast.prepare import has_range, longest_of, prepare
 from shortlaw.machine.fast.special import LOG_TWO
 
 _MOST_BINS = 1 << 13
@@ -110,13 +110,8 @@ def _screen(
         n += 0.0 if bins[i].is_tail else bins[i].count
     for row in range(len(shapes)):
         program = code[starts[shapes[row]] : starts[shapes[row] + 1]]
-        state, depth, is_range = (
-            prepare(nodes, program, values[row], errors[row], UPPER),
-            len(levels) - 1,
-            False,
-        )
-        for error in errors[row]:
-            is_range |= error < 0
+        state, depth = prepare(nodes, program, values[row], errors[row], UPPER), len(levels) - 1
+        is_range = has_range(errors[row])
         if state == INVALID or (is_range and state != VALID):
             bounds[row] = math.nan if state == INVALID else -1.0
         else:

@@ -83,5 +83,9 @@ NODE = np.dtype(
     align=True,
 )
 Node = Annotated[Any, NODE]
-Nodes = Annotated[Records, NODE]
-"""A linked function needs the dtypes of its arguments."""
+Nodes = Annotated[Records, NODE, 1, "C"]
+Vector = Annotated[Floats, np.float64, 1, "C"]
+Matrix = Annotated[Floats, np.float64, 2, "C"]
+AnyMatrix = Annotated[Floats, np.float64, 2, "A", True]
+Places = Annotated[Integers, np.int64, 1, "C"]
+"""A linked function needs the dtype of each argument, and what `numba.types.Array` takes for an array."""

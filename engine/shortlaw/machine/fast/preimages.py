@@ -8,8 +8,8 @@ import numpy as np
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.balls import ROUNDING, TINY, end_of
 from shortlaw.machine.fast.declared import RISING
-from shortlaw.machine.fast.jit import compiled, inlined
-from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Opcode, Records
+from shortlaw.machine.fast.jit import compiled, inlined, linked
+from shortlaw.machine.fast.layout import HIGH_OPEN, LOW_OPEN, Node, Opcode, Records
 
 Span = tuple[float, float, int, float]
 """low, high, which ends are open, and the width of the stretches whose mass is capped."""
@@ -152,8 +152,8 @@ def _signed_root(node: Any, x: float, direction: float) -> float:
     return end_of((math.copysign(size, x), error), direction)
 
 
-@compiled
-def _roots(node: Any, span: Span, exponent: float, direction: float) -> Span:
+@linked
+def _roots(node: Node, span: Span, exponent: float, direction: float) -> Span:
     low, high, ends, width = _mirrored(span) if node.sign < 0 and exponent % 2 == 1 else span
     if node.sign:
         if high < 0:

@@ -36,6 +36,15 @@ _ANY_END = (0.0, _INF)
 """An end of a range of which nothing is known. An infinite value would say that it is vast."""
 
 
+@inlined
+def has_range(errors: Floats) -> bool:
+    """A negative error marks a range of constants."""
+    found = False
+    for place in range(len(errors)):
+        found |= errors[place] < 0
+    return found
+
+
 @compiled
 def longest_of(starts: Integers, shapes: Integers) -> int:
     """How many nodes these shapes need."""

@@ -22,7 +22,7 @@ from shortlaw.machine.fast.layout import (
     Records,
 )
 from shortlaw.machine.fast.measure import log_mass
-from shortlaw.machine.fast.prepare import longest_of, prepare, step
+from shortlaw.machine.fast.prepare import has_range, longest_of, prepare, step
 
 ROW = np.dtype(
     [(name, "f8") for name in ("value", "error", "low", "high", "edge_error", "is_tail")], align=True
@@ -121,9 +121,7 @@ def _least_nats(
 ) -> tuple[float, int]:
     nodes, code, values, errors = borrowed(nodes), borrowed(code), borrowed(values), borrowed(errors)
     arrays = borrowed(arrays[0]), borrowed(arrays[1]), borrowed(arrays[2]), borrowed(arrays[3])
-    is_range, first, nats, work = False, 0, 0.0, 0
-    for error in errors:
-        is_range |= error < 0
+    is_range, first, nats, work = has_range(errors), 0, 0.0, 0
     while first < len(code) - 1 and code[first].op >= FIRST_PLAIN:
         first += 1
     for j in range(len(weights) - 1, -1, -1):
