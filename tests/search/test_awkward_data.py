@@ -38,3 +38,33 @@ def test_values_that_floats_cannot_tell_apart_are_not_called_a_misfit():
     result = shortlaw.discover(FAR, given=NOISE.round(1), effort=0, workers=1)
     assert result.fit.p_value is None
     assert "floats" in result.fit.unchecked
+
+
+def lagged_series():
+    series = [0.0] * 3
+    for step in RNG.normal(0, 1, 200):
+        series.append(round(0.8 * series[-3] + step, 1))
+    return series
+
+
+MANY = np.repeat(X, 5)
+PLANTED = {
+    "normal(? * past(?), ?)": ("normal(0.8 * past(3), 1)", lagged_series(), {"ordered": True}),
+    "let p = ? in mix(1/2, binomial(10, p), binomial(40, p))": (
+        "mix(1/2, binomial(10, 0.3), binomial(40, 0.3))",
+        RNG.binomial(RNG.choice([10, 40], 200), 0.3),
+        {},
+    ),
+    "mix(? * x, normal(?, ?), normal(?, ?))": (
+        "mix(x / 10, normal(0, 1), normal(9, 1))",
+        RNG.normal(9 * (RNG.random(200) > MANY / 10), 1).round(1),
+        {"given": {"x": MANY}},
+    ),
+}
+
+
+@pytest.mark.parametrize("pattern", PLANTED)
+def test_holes_in_odd_places_are_filled_as_well_as_by_the_truth(pattern):
+    truth, values, options = PLANTED[pattern]
+    (tried,) = shortlaw.discover(values, tries=pattern, effort=0, workers=1, **options).tried
+    assert tried.score.total_bits <= shortlaw.score(truth, values, **options).total_bits + 2

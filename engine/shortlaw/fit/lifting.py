@@ -1,7 +1,7 @@
 """From a program, or a user's pattern with holes, to a model that can be fitted."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from random import Random
@@ -73,7 +73,7 @@ _UNDO: dict[str, Callable[[Sample, float], Sample]] = {
 
 _FACTORS = {"stretch": 1, "shrink": -1, "invert": -1}
 """What the inner law would have drawn falls as this power of the map's constant."""
-_MEDIAN_ROUNDS = 7
+_MEDIAN_ROUNDS, _LONGEST_LAG = 7, 60
 
 
 def is_liftable(program: Term) -> bool:
@@ -115,8 +115,11 @@ class Lifter:
     rng: Random
     stand_ins: dict[Term, Term] = field(default_factory=dict)
     """For each formula whose holes have no start yet, a parameter that could take its place."""
+    _lags: Iterator[int] = field(default_factory=lambda: iter(()))
+    """For the holes in `past`, in turn."""
 
     def model(self, term: Term) -> Term:
+        self._lags = _strongest_lags(self.view)
         return self._law(term, self.view.sample, ())
 
     def _law(self, term: Term, sample: Sample, names: tuple[_Name, ...]) -> Term:
@@ -160,9 +163,9 @@ class Lifter:
             return self._number(term.args[1], argument, start, (_Name(term.args[0], names), *names))
         if term.primitive.spelling == "name":
             name = names[int(term.value)]
-            if argument in MIX.arguments and name.term.primitive is HOLE:
+            if argument is MIX.arguments[0] and name.term.primitive is HOLE:
                 raise ProgramError("a hole that has a name cannot be the weight of a mixture.")
-            if argument in MIX.arguments or not isinstance(start, Start):
+            if argument is MIX.arguments[0] or not isinstance(start, Start):
                 return self._number(name.term, argument, start, name.names)
             name.lifted = name.lifted or self._number(name.term, argument, start, name.names)
             return name.lifted
@@ -209,7 +212,8 @@ class Lifter:
         if primitive is HOLE:
             return coefficient(1.0)
         if primitive is PAST:
-            return PAST(self._number(args[0], PAST.arguments[0], None, names))
+            start = Start(next(self._lags, 1), Kind.WHOLE, 1.0) if args[0].primitive is HOLE else None
+            return PAST(self._number(args[0], PAST.arguments[0], start, names))
         if primitive.spelling in IF:
             return primitive(
                 *self._compared(term, names), *(self._formula(arg, names, frees) for arg in args[2:])
@@ -276,6 +280,14 @@ class Lifter:
             return [pick(self.view.steps).term], []
         factors = [ends[1] + unit / 10, sample.sd] if primitive is STRETCH else [2.0, 0.5]
         return [Start(pick([1.0, *factors]), Kind.THRESHOLD)], []
+
+
+def _strongest_lags(view: View) -> Iterator[int]:
+    """No slope leads to a lag, so those that go most closely with the observations come first."""
+    rows = view.rows()
+    mean, lags = rows.x.mean(), range(1, min(len(rows.arrays) // 3, _LONGEST_LAG) + 1)
+    links = {lag: np.sum(((rows.x - mean) * (rows.past(lag) - mean))[rows.chosen >= lag]) for lag in lags}
+    yield from sorted(lags, key=lambda lag: -abs(links[lag]))
 
 
 def _matched(law: Term, factor: Term, drawn: Sample) -> Term:

@@ -31,7 +31,7 @@ from shortlaw.fit.views import View
 from shortlaw.fit.work import Meter
 from shortlaw.language.needs import varies
 from shortlaw.language.ops import Map
-from shortlaw.language.primitives import HOLE, IF, READERS, SHIFT, literal
+from shortlaw.language.primitives import HOLE, IF, MIX, READERS, SHIFT, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
@@ -46,19 +46,28 @@ def starts(pattern: Term, view: View, meter: Meter) -> list[Term]:
     models = [lifter.model(pattern) for _ in range(_STARTS)]
     if not lifter.stand_ins:
         return models
-    flat = [rewritten(model, lifter.stand_ins.get) for model in models[:_STARTS_WITH_FORMULAS]]
+    # The sides of a mixture fit as well either way round, until a formula tells them apart.
+    is_ambiguous = any(term.primitive is MIX for term in pattern.walk())
+    count = _STARTS if is_ambiguous else _STARTS_WITH_FORMULAS
+    flat = [rewritten(model, lifter.stand_ins.get) for model in models[:count]]
     fits = [_fitted(model, {}, view, meter) for model in flat]
-    best = min(range(len(flat)), key=lambda place: fits[place][0])
-    model, known = flat[best], fits[best][1]
-    formulas = [one for one in lifter.stand_ins if one in models[best].walk()]
+    order = sorted(range(len(flat)), key=lambda place: fits[place][0])
+    optima = {tuple(f"{x:.1g}" for x in fits[place][1].values()): place for place in reversed(order)}
+    chosen = sorted(optima.values(), key=order.index)[: 1 + is_ambiguous]
+    guided = [_guided(flat[place], fits[place][1], lifter, meter) for place in chosen]
+    return [*guided, *models[:_STARTS_WITH_FORMULAS]]
+
+
+def _guided(model: Term, known: dict[Parameter, float], lifter: Lifter, meter: Meter) -> Term:
+    """With each formula back in the place of its fitted constant, the largest first."""
+    formulas = [one for one, stand_in in lifter.stand_ins.items() if stand_in in model.walk()]
     for formula in sorted(formulas, key=lambda one: -len(parameters(one))):
         stand_in = lifter.stand_ins[formula]
-        guesses = [{}, *_guesses(model, stand_in, formula, known, view, meter)]
+        guesses = [{}, *_guesses(model, stand_in, formula, known, lifter.view, meter)]
         model = substitute(model, stand_in, formula)
-        known = min((_fitted(model, known | one, view, meter) for one in guesses), key=lambda pair: pair[0])[
-            1
-        ]
-    return [_with_known(model, known), *models[:_STARTS_WITH_FORMULAS]]
+        fits = (_fitted(model, known | one, lifter.view, meter) for one in guesses)
+        known = min(fits, key=lambda pair: pair[0])[1]
+    return _with_known(model, known)
 
 
 def _with_known(model: Term, known: dict[Parameter, float]) -> Term:
