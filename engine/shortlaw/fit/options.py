@@ -1,6 +1,7 @@
 """The constants worth considering near a number: on each side, those that are nearer than any shorter one."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -68,13 +69,9 @@ def coarsened(target: float, fine: float) -> tuple[float, float]:
     return (math.floor(target / step) + 0.5) * step, step
 
 
-def options(slot: Slot, target: float, fine: float, whole: bool = False) -> list[Option]:
-    """Shortest first. It is no use to come closer than `fine`."""
-    return _options(slot, target, fine, whole).copy()
-
-
 @lru_cache(maxsize=1 << 13)
-def _options(slot: Slot, target: float, fine: float, whole: bool) -> list[Option]:
+def options(slot: Slot, target: float, fine: float, whole: bool = False) -> Sequence[Option]:
+    """Shortest first. It is no use to come closer than `fine`."""
     if not abs(target) < 1e300:
         return []
     if whole:
@@ -101,22 +98,19 @@ def _nearest(index: _Index, target: float, fine: float) -> tuple[list[Option], f
     return found, coarse
 
 
-def weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
-    """For the weight of a mixture, which may be given for either side."""
-    return _weight_options(slot, target, fine).copy()
-
-
 @lru_cache(maxsize=1 << 12)
-def _weight_options(slot: Slot, target: float, fine: float) -> list[Option]:
+def weight_options(slot: Slot, target: float, fine: float) -> Sequence[Option]:
+    """For the weight of a mixture, which may be given for either side."""
     others = [
         Option(bits, 1 - value, spelling, True)
         for bits, value, spelling, _ in options(slot, 1 - target, fine)
     ]
-    return undominated(options(slot, target, fine) + others, target, fine)
+    return undominated([*options(slot, target, fine), *others], target, fine)
 
 
 @lru_cache(maxsize=1 << 12)
-def _factor_options(target: float, fine: float) -> list[Option]:
+def factor_options(target: float, fine: float) -> Sequence[Option]:
+    """For a factor, which may be written as a divisor, as in x / 480. If it is 1, even its sign is saved."""
     found = [
         Option(-len(OPERAND.escape + MULTIPLY.codeword), 1.0, Fraction(1)),
         *options(OPERAND, target, fine),
@@ -126,11 +120,6 @@ def _factor_options(target: float, fine: float) -> list[Option]:
     ):
         found += [Option(bits, 1 / divisor, spelling, True)] if divisor else []
     return undominated(found, target, fine)
-
-
-def factor_options(target: float, fine: float) -> list[Option]:
-    """For a factor, which may be written as a divisor, as in x / 480. If it is 1, even its sign is saved."""
-    return _factor_options(target, fine).copy()
 
 
 def undominated(found: list[Option], target: float, fine: float) -> list[Option]:

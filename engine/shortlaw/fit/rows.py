@@ -9,8 +9,6 @@ import numpy as np
 
 from shortlaw.fit.bins import BinnedData
 from shortlaw.fit.samples import Sample
-from shortlaw.language.primitives import ANYTHING
-from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import NO_HOLES
@@ -33,8 +31,16 @@ class RowSample(BinnedData):
         """`centres` are those of the occupied cells."""
         is_whole = len(arrays) <= size
         chosen, counts = (np.arange(len(arrays)), arrays.weights) if is_whole else _drawn(arrays, int(size))
-        x, is_tail = centres[arrays.rows.places[chosen]], arrays.arrays[0]["is_tail"][chosen] > 0
+        x, is_tail = centres[arrays.rows.places[chosen]], arrays.records["is_tail"][chosen] > 0
         return RowSample(x, counts, width, arrays.symbols, is_tail, arrays=arrays, chosen=chosen)
+
+    @staticmethod
+    def at(arrays: RowArrays, chosen: Integers) -> "RowSample":
+        """These rows, for formulas to read."""
+        x, is_tail = (arrays.records[name][chosen] for name in ("value", "is_tail"))
+        return RowSample(
+            x, arrays.weights[chosen], 1.0, arrays.symbols, is_tail > 0, arrays=arrays, chosen=chosen
+        )
 
     def noted(self, key: str, make: Callable[[], T]) -> T:
         if key not in self.notes:
@@ -48,7 +54,7 @@ class RowSample(BinnedData):
 
     @cached_property
     def _inputs(self) -> Floats:
-        return np.ascontiguousarray(self.arrays.arrays[1][self.chosen].T)
+        return np.ascontiguousarray(self.arrays.inputs[self.chosen].T)
 
     def input(self, place: int) -> Floats:
         return np.asarray(self._inputs[place])
@@ -56,7 +62,8 @@ class RowSample(BinnedData):
     def past(self, lag: Floats | float) -> Floats:
         """Before the first observation it gives that observation. A fit leaves such rows out."""
         earlier = np.clip(np.nan_to_num(self.chosen - lag), 0, len(self.arrays) - 1)
-        return np.asarray(self.arrays.arrays[0]["value"][earlier.astype(np.int64)])
+        # A lag of 0 would read the observation itself, and fit it perfectly.
+        return np.where(lag >= 1, self.arrays.records["value"][earlier.astype(np.int64)], np.nan)
 
     def early_nats(self, lag: float) -> float:
         """What `anything` spends on all the rows that would read before the start."""
@@ -64,8 +71,8 @@ class RowSample(BinnedData):
 
     @cached_property
     def _early_nats(self) -> Floats:
-        first, code = np.arange(min(len(self.arrays), 1 << 12)), compile_term(ANYTHING(), self.symbols)
-        masses = self.arrays.log_masses(code, NO_HOLES, first, ESTIMATE)[0][0]
+        first = np.arange(min(len(self.arrays), 1 << 12))
+        masses = self.arrays.log_masses(self.arrays.last_resort, NO_HOLES, first, ESTIMATE)[0][0]
         return np.append(0.0, np.cumsum(np.minimum(-masses, 1e3)))
 
     def counts_after(self, lag: float) -> Floats:

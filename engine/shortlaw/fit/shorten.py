@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -178,7 +178,7 @@ class Shortener:
         fines[objective.places(Kind.WHOLE)] = 0.5
         return np.asarray(fines)
 
-    def _options(self, place: int, target: float) -> list[Option]:
+    def _options(self, place: int, target: float) -> Sequence[Option]:
         parameter = self.objective.parameters[place]
         slot, fine = parameter.argument.slot, float(self._fines[place])
         is_smooth = self.objective.kinds[place] in (Kind.SMOOTH, Kind.COEFFICIENT)
@@ -211,7 +211,7 @@ class Shortener:
     def _choose(self, objective: Objective, place: int) -> None:
         current = [self.chosen[place]] if place in self.chosen else []
         longest = current[0].bits + 4 if current else math.inf
-        near = self._options(place, self.best.values[place])
+        near = list(self._options(place, self.best.values[place]))
         if current:
             # The options around a chosen constant stop at that constant, so look a little to each side.
             for side in (-4, 4):

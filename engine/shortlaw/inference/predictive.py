@@ -43,8 +43,7 @@ def _member(model: Term, bits: float, view: View, bins: BinnedData) -> Blended:
     values, sloped = objective.start, objective.places(*SLOPED)
     logs = objective.log_masses(values)
     if sloped:
-        moved = [objective.log_masses(objective.axes.nudged(values, [place], 1e-6)) for place in sloped]
-        scores = np.nan_to_num((np.array(moved) - logs) / 1e-6, posinf=0, neginf=0)
+        scores = objective.scores(objective.point(values), sloped)
         scores /= np.sqrt(np.sum(scores**2 * bins.counts, axis=1, keepdims=True)) + 1e-300
         inverse = np.linalg.pinv(np.einsum("ik,jk->ij", scores * bins.counts, scores), 1e-8, hermitian=True)
         # One Newton step away from the fit, without the observation.

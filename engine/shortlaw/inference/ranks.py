@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.fit.formulas import values_of
+from shortlaw.fit.rows import RowSample
 from shortlaw.inference.goodness import BAD_FIT, BEYOND_FLOATS, Goodness, Misfit, exemption
 from shortlaw.information.hypotheses import ChiSquared, chi_squared_test
 from shortlaw.language.needs import longest_lag
@@ -69,7 +70,7 @@ def check_varying(program: Term, problem: Problem, shape: Goodness | None = None
 
 def _is_too_far_out(problem: Problem) -> bool:
     """Whether floats misplace the observations by a part of their spread that the ranks would show."""
-    view, errors = problem.view, problem.row_arrays.arrays[0]["edge_error"]
+    view, errors = problem.view, problem.row_arrays.records["edge_error"]
     return not np.median(errors) < 1e-3 * max(view.sample.half_spread, view.sample.width) * float(view.unit)
 
 
@@ -89,9 +90,9 @@ def _checked_rows(problem: Problem, lag: int) -> Integers:
 def _ranks(program: Term, problem: Problem, rows: Integers) -> Floats:
     """Within its cell, an observation takes a place at random."""
     row_arrays, code = problem.row_arrays, compile_term(program, problem.row_arrays.symbols)
-    below = row_arrays.arrays[0].copy()
+    below = row_arrays.records.copy()
     below["high"], below["low"], below["is_tail"] = below["low"], -math.inf, False
-    both = replace(row_arrays, arrays=(below, *row_arrays.arrays[1:])), row_arrays
+    both = replace(row_arrays, records=below), row_arrays
     shares = [np.exp(own.log_masses(code, NO_HOLES, rows, ESTIMATE)[0][0]) for own in both]
     return np.asarray(shares[0] + np.random.default_rng(_SEED).random(len(rows)) * shares[1])
 
@@ -114,7 +115,7 @@ def _drift_tests(z: Floats, problem: Problem, rows: Integers) -> Iterator[_Test]
     """Whether the standardised errors, or their sizes, differ by groups of a variable, or by its ranks."""
     data, shares = problem.data, np.linspace(0, 1, min(_bins(len(z)), _MOST_GROUPS) + 1)[1:-1]
     names, sizes = [column.name for column in data.inputs], (np.abs(z) - np.abs(z).mean()) / np.abs(z).std()
-    sample = replace(problem.view.rows(), x=z, chosen=rows, notes={})
+    sample = RowSample.at(problem.row_arrays, rows)
     for term in [*map(input_at, range(len(names))), *[TIME(), PAST(literal(1))] * data.ordered]:
         name, is_label = source(term, names), term.primitive is INPUT and data.inputs[term.value].labels
         _, groups, counts = np.unique(values_of(term, sample), return_inverse=True, return_counts=True)

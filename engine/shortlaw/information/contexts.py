@@ -60,19 +60,43 @@ def lone_symbols(tree: Sequence[Level]) -> int:
     return int(tree[0].totals[0] - tree[-1].totals.sum())
 
 
-def context_bits(level: Level, size: int, concentration: float = 0.5) -> Floats:
-    """For each context, the bits of the symbols that follow it under the Dirichlet mixture."""
+def log_rising(base: float, lengths: Integers) -> Floats:
+    """The log of base (base + 1) ..., with so many factors."""
     from scipy.special import betaln, gammaln
 
-    def log_rising(base: float, lengths: Integers) -> Floats:
-        if 0 < (longest := int(lengths.max(initial=0))) < len(lengths) // 2:
-            return log_rising(base, np.arange(longest + 1))[lengths]
-        # By the beta function, since two log gammas of a large base would cancel.
-        steps = np.maximum(lengths, 1)
-        return np.where(lengths > 0, gammaln(steps) - betaln(base, steps), 0.0)
+    if 0 < (longest := int(lengths.max(initial=0))) < lengths.size // 2:
+        return log_rising(base, np.arange(longest + 1))[lengths]
+    # By the beta function, since two log gammas of a large base would cancel.
+    steps = np.maximum(lengths, 1)
+    return np.where(lengths > 0, gammaln(steps) - betaln(base, steps), 0.0)
 
+
+def context_bits(level: Level, size: int, concentration: float = 0.5) -> Floats:
+    """For each context, the bits of the symbols that follow it under the Dirichlet mixture."""
     seen = np.bincount(level.owners, log_rising(concentration, level.counts), len(level.totals))
     return np.asarray((log_rising(size * concentration, level.totals) - seen) / math.log(2))
+
+
+class Spectrum(NamedTuple):
+    """All that a Dirichlet mixture needs of a level: how often each total occurs, and each count."""
+
+    totals: tuple[Integers, Integers]
+    counts: tuple[Integers, Integers]
+
+    @staticmethod
+    def of(level: Level) -> "Spectrum":
+        return Spectrum(*(ranked(one, int(one.max()) + 1)[::2] for one in (level.totals, level.counts)))
+
+    def bits(self, concentrations: Floats, size: int) -> Floats:
+        """The sum of `context_bits`, for many moderate concentrations at once."""
+        from scipy.special import gammaln
+
+        def nats(bases: Floats, lengths: Integers, times: Integers) -> Floats:
+            return np.asarray(
+                ((gammaln(bases[:, None] + lengths) - gammaln(bases)[:, None]) * times).sum(axis=1)
+            )
+
+        return (nats(size * concentrations, *self.totals) - nats(concentrations, *self.counts)) / math.log(2)
 
 
 def markov_bits(tree: Sequence[Level], size: int, concentration: float = 0.5) -> float:

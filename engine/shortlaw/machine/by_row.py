@@ -48,14 +48,14 @@ class RowLaws:
 
     def between(self, rows: Integers, low: ArrayLike, high: ArrayLike) -> Floats:
         """The mass that the law of each of these rows has in [low, high)."""
-        records = self.row_arrays.arrays[0].copy()
+        records = self.row_arrays.records.copy()
         records["low"][rows], records["high"][rows], records["is_tail"] = low, high, False
-        row_arrays = replace(self.row_arrays, arrays=(records, *self.row_arrays.arrays[1:]))
+        row_arrays = replace(self.row_arrays, records=records)
         return np.exp(self._log_masses(row_arrays, rows))
 
     def quantile(self, rows: Integers, share: float) -> Floats:
         """The middle of the cell that holds it, or the end of a wide range around the data."""
-        width, values = float(self.row_arrays.data.resolution), self.row_arrays.arrays[0]["value"]
+        width, values = float(self.row_arrays.data.resolution), self.row_arrays.records["value"]
         reach = 4 * np.ptp(values) + 64 * width
         low, high = (np.full(len(rows), end // width) for end in (values.min() - reach, values.max() + reach))
         for _ in range(min(math.ceil(math.log2(high[0] - low[0] + 1)), 60)):
@@ -94,17 +94,14 @@ class RowLaws:
                 break
             numbers.append([])
             shape_of.append(shapes.setdefault(_shape(law, numbers[-1]), len(shapes)))
-            is_lesson = not self.row_arrays.arrays[0]["is_tail"][context.row]
+            is_lesson = not self.row_arrays.records["is_tail"][context.row]
             context.teach(freezer.reached * (min(int(repeats[context.row]), most) * is_lesson))
             if len(numbers) * len(numbers[-1]) > _MOST_NUMBERS:
                 break
         inputs = np.zeros((len(numbers), max(map(len, numbers))))
         for row, own in zip(inputs, numbers, strict=True):
             row[: len(own)] = own
-        records, _, _, last_resort = self.row_arrays.arrays
-        self.row_arrays = replace(
-            self.row_arrays, arrays=(records, inputs, np.zeros(inputs.shape), last_resort)
-        )
+        self.row_arrays = replace(self.row_arrays, inputs=inputs, input_errors=np.zeros(inputs.shape))
         self._shapes, self._shape_of = list(shapes), np.array(shape_of)
 
 

@@ -43,11 +43,8 @@ def enclose_conjugate(program: Term, row_arrays: RowArrays) -> tuple[float, floa
     cells = np.array(data.cells, object)[places]
     arguments[unready:] = (_normal if is_normal else _exponential)(cells, float(data.resolution))
     errors = 8 * ROUNDING * np.abs(arguments) * [0, 1, 1]
-    spread = replace(
-        row_arrays,
-        rows=Rows(places),
-        arrays=(row_arrays.arrays[0][order], arguments, errors, row_arrays.arrays[3]),
-    )
+    records = row_arrays.records[order]
+    spread = replace(row_arrays, rows=Rows(places), records=records, inputs=arguments, input_errors=errors)
     first, rest = (
         spread.enclose_rows(law, chosen, np.ones(len(chosen), np.int64), _STEPS_A_ROW * len(chosen))
         for law, chosen in zip(

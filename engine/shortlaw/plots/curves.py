@@ -36,7 +36,7 @@ def by_row(program: Term, data: Observations, heading: Heading) -> Picture:
     top.sharex(bottom)
     top.tick_params(labelbottom=False)
     name = plain(data.column or "value", 40)
-    values = laws.row_arrays.arrays[0]["value"]
+    values = laws.row_arrays.records["value"]
     is_log = _is_wide(values)
     # `anything` codes the rows that have too little past, and its band would fill the picture.
     judged = rows[rows >= min(longest_lag(program) or 2 * learns(program) * is_series, rows[-1])]
@@ -118,7 +118,7 @@ def _curve(axes: Axes, program: Term, laws: RowLaws, given: Input, is_log_y: boo
 
 
 def _points(axes: Axes, laws: RowLaws, rows: Integers, x: Floats, joined: bool) -> None:
-    records = laws.row_arrays.arrays[0]
+    records = laws.row_arrays.records
     is_tail = records["is_tail"][rows] > 0
     seen, size = rows[~is_tail], 4.5 if len(rows) < 120 else 2.5 if len(rows) < 1000 else 1.5
     axes.plot(x[seen], records["value"][seen], "o" + "-" * joined, color=DATA, ms=size, lw=0.5, label="data")
@@ -138,7 +138,7 @@ def _frame(axes: Axes, values: Floats, is_log: bool) -> None:
 
 def _residuals(axes: Axes, laws: RowLaws, rows: Integers, x: Floats) -> None:
     """Each row's rank in its own law, at a random place in its cell (Dunn and Smyth's quantile residuals)."""
-    records = laws.row_arrays.arrays[0][rows]
+    records = laws.row_arrays.records[rows]
     below = laws.between(rows, -np.inf, records["low"])
     within = np.where(records["is_tail"], 1 - below, laws.between(rows, records["low"], records["high"]))
     ranks = below + np.random.default_rng(0).random(len(rows)) * within

@@ -32,7 +32,7 @@ def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
     names = [plain(alphabet[symbol], 16) for symbol in shown] + ["others"] * (len(shown) < len(alphabet))
     every = np.arange(laws.size)
     chances = np.transpose([laws.between(every, symbol - 0.5, symbol + 0.5) for symbol in shown])
-    outcomes = laws.row_arrays.arrays[0]["value"][every, None] == shown
+    outcomes = laws.row_arrays.records["value"][every, None] == shown
     chances, seen = (
         np.c_[one, 1 - one.sum(axis=1)][:, : len(names)].clip(0, 1) for one in (chances, outcomes)
     )

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from shortlaw.fit.formulas import values_of
 from shortlaw.fit.models import applied, inlined
+from shortlaw.fit.rows import RowSample
 from shortlaw.language.primitives import (
     ANYTHING,
     CATEGORICAL,
@@ -24,8 +26,6 @@ from shortlaw.language.primitives import (
     KT,
     MIX,
     NAME,
-    PAST,
-    TIME,
     lookup,
 )
 from shortlaw.language.slots import Type
@@ -63,7 +63,7 @@ def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
         return True
     program = inlined(program)
     with np.errstate(all="ignore"):
-        seen = _Rows(arrays, _spread(len(arrays), _CYCLE_ROWS))
+        seen = RowSample.at(arrays, _spread(len(arrays), _CYCLE_ROWS))
         if any(np.ptp(values) < period for values, period in _cycles(program, seen, labels)):
             return False
         beyond = (_beyond(arrays, place) for place in read if len(arrays.rows.inputs[place].values) > 2)
@@ -74,31 +74,9 @@ def _spread(size: int, most: int) -> Integers:
     return np.unique(np.linspace(0, size - 1, min(size, most)).astype(np.int64))
 
 
-class _Rows:
-    """Some of the rows, whose inputs may be changed."""
-
-    def __init__(self, arrays: RowArrays, chosen: Integers) -> None:
-        self.chosen, self.outcomes = chosen, arrays.arrays[0]["value"]
-        self.inputs = arrays.arrays[1][chosen]
-
-    def values(self, term: Term) -> Floats:
-        primitive, args = term.primitive, [self.values(arg) for arg in term.args]
-        if primitive in (INPUT, TIME):
-            return np.asarray(self.inputs[:, term.value] if primitive is INPUT else self.chosen + 1.0)
-        if primitive is PAST:
-            return np.asarray(
-                self.outcomes.take(self.chosen - np.nan_to_num(args[0]).astype(int), mode="clip")
-            )
-        return np.asarray(applied(term, args) + np.zeros(len(self.chosen)))
-
-    def holds(self, test: Term) -> NDArray[np.bool_]:
-        left, right = map(self.values, test.args[:2])
-        return np.asarray(left < right if test.primitive.spelling == "<" else left == right)
-
-
-def _beyond(arrays: RowArrays, place: int) -> _Rows:
+def _beyond(arrays: RowArrays, place: int) -> RowSample:
     """An input that has one sign keeps it. Labels have no range to leave."""
-    column = arrays.arrays[1][:, place]
+    column = arrays.inputs[:, place]
     low, high = column.min(), column.max()
     below, above = low - _REACHES * (high - low), high + _REACHES * (high - low)
     below = np.maximum(below, low / (1 + _REACHES)) if low >= 0 else below
@@ -107,13 +85,13 @@ def _beyond(arrays: RowArrays, place: int) -> _Rows:
     values = np.rint(values) if (column % 1 == 0).all() else values
     values = np.where(values == 0, np.repeat([low, high], len(_REACHES)), values)
     chosen = _spread(len(arrays), _PROBED_ROWS)
-    rows = _Rows(arrays, np.repeat(chosen, len(values)))
+    rows = RowSample.at(arrays, np.repeat(chosen, len(values)))
     if arrays.rows.inputs[place].labels is None:
-        rows.inputs[:, place] = np.tile(values, len(chosen))
+        rows.input(place)[:] = np.tile(values, len(chosen))
     return rows
 
 
-def _cycles(program: Term, rows: _Rows, labels: int) -> Iterator[tuple[Floats, float]]:
+def _cycles(program: Term, rows: RowSample, labels: int) -> Iterator[tuple[Floats, float]]:
     """What each periodic function of the inputs is applied to, and its period.
 
     One that the data never takes round is a threshold or a slope there, and would wrap round further on.
@@ -123,22 +101,22 @@ def _cycles(program: Term, rows: _Rows, labels: int) -> Iterator[tuple[Floats, f
         if name in ("digit", "modulo", "sin", "cos") and any(
             x.primitive is INPUT for x in node.args[0].walk()
         ):
-            values = rows.values(node.args[0])
-            period = np.abs(rows.values(node.args[1])).min() if name == "modulo" else 2 * math.pi
+            values = values_of(node.args[0], rows)
+            period = np.abs(values_of(node.args[1], rows)).min() if name == "modulo" else 2 * math.pi
             yield (np.floor(values), labels) if name == "digit" else (values, period)
 
 
-def _is_in_range(law: Term, rows: _Rows, is_reached: NDArray[np.bool_], labels: int) -> bool:
+def _is_in_range(law: Term, rows: RowSample, is_reached: NDArray[np.bool_], labels: int) -> bool:
     """Whether each argument is valid in the rows that reach it, and each atom a label."""
     if law.primitive.spelling in IF:
-        holds = rows.holds(law)
+        holds = applied(law, [*(values_of(arg, rows) for arg in law.args[:2]), True, False])
         sides = zip(law.args[2:], (holds, ~holds), strict=True)
         return all(_is_in_range(side, rows, is_reached & own, labels) for side, own in sides)
     for argument, arg in zip(law.primitive.arguments_for(len(law.args)), law.args, strict=True):
         if arg.type is Type.LAW:
             is_valid = _is_in_range(arg, rows, is_reached, labels)
         else:
-            x = rows.values(arg)
+            x = values_of(arg, rows)
             low, high = (0, labels - 1) if law.primitive is EXACTLY else (argument.low, argument.high)
             fits = (low - _ROUNDING <= x) & (x <= high + _ROUNDING)
             if argument.whole or law.primitive is EXACTLY:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from shortlaw.fit.models import with_arg
 from shortlaw.language.families import Family
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import (
@@ -57,7 +58,7 @@ def reductions(term: Term) -> Iterator[Term]:
         yield from (arg for arg in term.args if arg.type is Type.LAW)
     for place, arg in enumerate(term.args):
         for reduced in reductions(arg) if arg.type is Type.LAW else ():
-            yield term._replace(args=(*term.args[:place], reduced, *term.args[place + 1 :]))
+            yield with_arg(term, place, reduced)
 
 
 def structure(program: Term) -> str:

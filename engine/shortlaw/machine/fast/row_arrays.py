@@ -29,7 +29,12 @@ _COUNTING_ERROR = 1e-11
 class RowArrays:
     data: Observations
     rows: Rows
-    arrays: Arrays
+    records: Records
+    inputs: Floats
+    """By row and input."""
+    input_errors: Floats
+    last_resort: Records
+    """The code of `anything`."""
     weights: Floats
     """How often each row occurs."""
     symbols: int | None
@@ -49,15 +54,19 @@ class RowArrays:
         for place, given in enumerate(rows.inputs):
             inputs[:, :, place] = np.array([float_ball(value) for value in given.values])[given.places].T
         weights = np.ones(len(records)) if rows.repeats is None else rows.repeats.astype(float)
-        arrays = records, inputs[0], inputs[1], compile_term(ANYTHING(), cells.symbols)
-        return RowArrays(data, rows, arrays, weights, cells.symbols)
+        last_resort = compile_term(ANYTHING(), cells.symbols)
+        return RowArrays(data, rows, records, inputs[0], inputs[1], last_resort, weights, cells.symbols)
+
+    @property
+    def arrays(self) -> Arrays:
+        return self.records, self.inputs, self.input_errors, self.last_resort
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def floor_bits(self) -> float:
         """For independent rows: the least that a law can spend, summed over groups of equal inputs."""
-        is_seen = self.arrays[0]["is_tail"] == 0
+        is_seen = self.records["is_tail"] == 0
         chosen, reader = np.flatnonzero(is_seen), ANYTHING(*map(input_at, range(len(self.rows.inputs))))
         if not len(chosen):
             return 0.0
@@ -84,7 +93,7 @@ class RowArrays:
     def early_nats(self, rows: int) -> Floats:
         """The least that `anything` spends on no rows, on the first, on the first two, and so on."""
         if rows not in self._early:
-            masses = self.log_masses(self.arrays[3], NO_HOLES, np.arange(rows), UPPER)[0][0]
+            masses = self.log_masses(self.last_resort, NO_HOLES, np.arange(rows), UPPER)[0][0]
             nats = np.minimum(-masses * self.weights[:rows], _DEAREST_EARLY_ROW)
             # On this grid the sums and their differences are exact.
             self._early[rows] = np.append(0.0, np.cumsum(np.floor(nats * 2.0**24) / 2.0**24))

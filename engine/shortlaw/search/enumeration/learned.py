@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from shortlaw.information.contexts import lone_symbols
+from shortlaw.information.contexts import Spectrum, lone_symbols
 from shortlaw.information.universal import markov_levels
 from shortlaw.language.primitives import CTW, DIRICHLET, HOLE, KT
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.problem import SCREENED_ROWS, Problem
 
 HIGH_ORDER = 24
@@ -24,13 +24,13 @@ def is_bare_chain(shape: Term) -> bool:
 @np.errstate(all="ignore")
 def chain_bounds(shape: Term, values: Floats, errors: Floats, problem: Problem) -> Floats:
     """On the data bits, for each row of constants. NaN where they are surely invalid."""
-    orders, doubts = values[:, -1], errors[:, -1]
+    orders, order_errors = values[:, -1], errors[:, -1]
     priors, prior_errors = np.full(len(orders), 0.5), np.zeros(len(orders))
     if shape.primitive is DIRICHLET:
         priors, prior_errors = values[:, 0], errors[:, 0]
     data, bounds = problem.data, np.zeros(len(orders))
     if data.labels and data.ordered:
-        is_whole = (doubts == 0) & (orders % 1 == 0) & (orders >= 0)
+        is_whole = (order_errors == 0) & (orders % 1 == 0) & (orders >= 0)
         # `anything` codes the first rows, and is uniform.
         bounds = np.where(is_whole, np.minimum(orders, data.n), 0.0) * math.log2(len(data.labels))
         is_plain = is_whole & (prior_errors <= 1e-12 * priors) & (priors > _PLAIN_PRIORS[0])
@@ -38,15 +38,13 @@ def chain_bounds(shape: Term, values: Floats, errors: Floats, problem: Problem) 
         for order in () if shape.primitive is CTW else np.unique(capped[is_plain]).astype(int).tolist():
             own = is_plain & (capped == order)
             bounds[own] = np.maximum(bounds[own], _chain_bits(order, priors[own], problem))
-    is_invalid = (np.abs(orders - np.rint(orders)) > doubts) | (orders + doubts < 0)
+    is_invalid = (np.abs(orders - np.rint(orders)) > order_errors) | (orders + order_errors < 0)
     is_invalid |= (priors + prior_errors <= 0) | (np.isnan(values) & (errors == 0)).any(axis=1)
     return np.where(is_invalid, math.nan, np.maximum(bounds * (1 - 1e-9) - _SLACK_BITS, 0.0))
 
 
 def _chain_bits(order: int, priors: Floats, problem: Problem) -> Floats | float:
     """Those of the first rows. For any order above the high one, only a floor."""
-    from scipy.special import gammaln
-
     symbols, size = problem.row_arrays.rows.places[:SCREENED_ROWS], len(problem.data.labels or ())
     if len(symbols) <= order:
         return 0.0
@@ -55,14 +53,7 @@ def _chain_bits(order: int, priors: Floats, problem: Problem) -> Floats | float:
     if order > HIGH_ORDER:
         # The first symbol in a context costs as much as an early one, and more context makes no fewer.
         return (len(tree[-1].totals) + lone_symbols(tree)) * math.log2(size)
-
-    def log_rising(bases: Floats, lengths: Integers) -> Floats:
-        distinct, repeats = np.unique(lengths, return_counts=True)
-        logs = gammaln(bases[:, None] + distinct) - gammaln(bases)[:, None]
-        return np.asarray((logs * repeats).sum(axis=1))
-
     plain = np.minimum(priors, _PLAIN_PRIORS[1])
-    nats = log_rising(size * plain, tree[-1].totals) - log_rising(plain, tree[-1].counts)
-    bits = nats / math.log(2) + lone_symbols(tree) * math.log2(size)
+    bits = Spectrum.of(tree[-1]).bits(plain, size) + lone_symbols(tree) * math.log2(size)
     # Under a vast prior no symbol gets much more than an even share.
     return np.where(priors == plain, bits, len(symbols) * np.log2(size / (1 + len(symbols) / priors)))

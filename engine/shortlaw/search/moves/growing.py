@@ -48,7 +48,7 @@ Link = Callable[[Sum], Sum]
 def has_formulas(problem: Problem) -> bool:
     if not problem.data.has_context or len(problem.data.cells) < 2 or len(problem.row_arrays) < 3:
         return False
-    return bool(abs(problem.row_arrays.arrays[1]).max(initial=0) < _LARGEST_FLOAT)
+    return bool(abs(problem.row_arrays.inputs).max(initial=0) < _LARGEST_FLOAT)
 
 
 def _arguments(fit: Fit, problem: Problem) -> Iterator[tuple[Place, Term]]:

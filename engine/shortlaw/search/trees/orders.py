@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from shortlaw.fit.options import options
 from shortlaw.information.contexts import (
     Level,
+    Spectrum,
     context_bits,
     empty_context,
     levels,
@@ -34,31 +34,6 @@ def _order_bits(order: int) -> int:
     return length(literal(order), COUNT)
 
 
-class _Spectrum(NamedTuple):
-    """All that a Dirichlet mixture needs of a level: how often each total occurs, and each count."""
-
-    totals: tuple[Integers, Integers]
-    counts: tuple[Integers, Integers]
-    other_bits: float
-    """For the rows that are in none of its contexts."""
-
-    def bits(self, concentrations: Floats, size: int) -> Floats:
-        from scipy.special import gammaln
-
-        def log_rising(bases: Floats, lengths: Integers, times: Integers) -> Floats:
-            return np.asarray((gammaln(bases[:, None] + lengths) - gammaln(bases)[:, None]) @ times)
-
-        nats = log_rising(size * concentrations, *self.totals) - log_rising(concentrations, *self.counts)
-        return nats / math.log(2) + self.other_bits
-
-
-def _histogram(counts: Integers) -> tuple[Integers, Integers]:
-    if counts.max() > len(counts):
-        return np.unique(counts, return_counts=True)
-    times = np.bincount(counts)
-    return np.flatnonzero(times), times[times > 0]
-
-
 @dataclass
 class Orders:
     """For some rows, by order. `ctw` is off by a few bits, since here the first rows teach it."""
@@ -67,7 +42,8 @@ class Orders:
     markov: list[Leaf] = field(default_factory=list)
     weighted: list[Leaf] = field(default_factory=list)
     is_cut_short: bool = False
-    _spectra: list[_Spectrum] = field(default_factory=list)
+    _spectra: list[tuple[Spectrum, float]] = field(default_factory=list)
+    """Each with the bits of the rows that are in none of its contexts."""
     _tuned: list[float] = field(default_factory=list)
     """The total of each order at the best of a few concentrations."""
 
@@ -98,10 +74,12 @@ class Orders:
         surcharge = early_bits - uniform * (len(rows) - len(late))
         other_bits = lone_symbols(tree) * uniform + surcharge
         self.markov.append(self.leaves.leaf(KT(literal(order)), float(owns[-1].sum()) + other_bits))
-        spectrum = _Spectrum(_histogram(level.totals), _histogram(level.counts), other_bits)
-        self._spectra.append(spectrum)
+        spectrum = Spectrum.of(level)
+        self._spectra.append((spectrum, other_bits))
         bits = len(DIRICHLET.codeword) + _CONCENTRATION_BITS + _order_bits(order)
-        self._tuned.append(spectrum.bits(_CONCENTRATIONS, sample.alphabet).min() + scorer.penalty * bits)
+        self._tuned.append(
+            spectrum.bits(_CONCENTRATIONS, sample.alphabet).min() + other_bits + scorer.penalty * bits
+        )
         scorer.meter.work += _WORK_A_COUNT * (len(spectrum.totals[0]) + len(spectrum.counts[0]))
         # Weighting goes through every level again, so at great depths it is done only while it gains.
         is_gaining = order - self.weighted_depth <= _PATIENCE
@@ -130,12 +108,12 @@ class Orders:
     def tuned(self) -> Leaf:
         """The best `dirichlet`."""
         order, size = int(np.argmin(self._tuned)), self.leaves.sample.alphabet
-        spectrum, grid = self._spectra[order], _CONCENTRATIONS
+        (spectrum, other_bits), grid = self._spectra[order], _CONCENTRATIONS
         for spread in (2.2, 1.07):
             best = float(grid[spectrum.bits(grid, size).argmin()])
             grid = np.geomspace(best / spread, best * spread, len(grid))
         found = [option for option in options(SHAPE, best, best / 200) if 1e-9 < option.value < 1e9]
-        bits = spectrum.bits(np.array([option.value for option in found]), size)
+        bits = spectrum.bits(np.array([option.value for option in found]), size) + other_bits
         place = int(
             np.argmin(bits + self.leaves.scorer.penalty * np.array([option.bits for option in found]))
         )

@@ -7,9 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from shortlaw.language.primitives import ANYTHING, PAST, TIME, input_at, literal, lookup
+from shortlaw.language.primitives import PAST, TIME, input_at, literal, lookup
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.machine.grouping import symbols_by_place
@@ -48,10 +47,8 @@ class Outcomes:
         self.size, self.every = len(self.values), np.arange(len(row_arrays))
         members = np.zeros(self.size, np.int64)
         members[self.outcomes] = self.every
-        code = compile_term(ANYTHING(), row_arrays.symbols)
-        self.last_resort: Floats = -row_arrays.log_masses(code, NO_HOLES, members, ESTIMATE)[0][0] / math.log(
-            2
-        )
+        masses = row_arrays.log_masses(row_arrays.last_resort, NO_HOLES, members, ESTIMATE)[0][0]
+        self.last_resort: Floats = -masses / math.log(2)
         """The bits of each outcome under `anything`."""
         is_symbolic = (symbols_by_place(self.data) >= 0).all() and self.data.resolution <= 1
         self.can_learn = problem.families and bool(is_symbolic)

@@ -4,20 +4,12 @@ import math
 
 import numpy as np
 
-from shortlaw.information.contexts import ranked
+from shortlaw.information.contexts import log_rising, ranked
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.scoring import Scorer
 from shortlaw.search.trees.outcomes import Feature, Outcomes
 
 _WORK_A_TABLE, _WORK_A_ROW, _WORK_AN_ENTRY = 150.0, 0.012, 0.02
-
-
-def _log_rising(base: float, counts: Integers) -> Floats:
-    from scipy.special import gammaln
-
-    most = int(counts.max(initial=0))
-    logs = gammaln(base + np.arange(most + 1))[counts] if most < counts.size else gammaln(base + counts)
-    return np.asarray(logs - gammaln(base))
 
 
 class SplitRater:
@@ -41,7 +33,7 @@ class SplitRater:
         """For each row of counts, under a Dirichlet mixture whose concentrations add up to 1."""
         self.scorer.meter.work += _WORK_AN_ENTRY * tables.size
         totals = np.add.reduceat(tables, self.starts, axis=1)
-        nats = _log_rising(1.0, totals).sum(axis=1) - _log_rising(self.concentration, tables).sum(axis=1)
+        nats = log_rising(1.0, totals).sum(axis=1) - log_rising(self.concentration, tables).sum(axis=1)
         return np.asarray(nats / math.log(2))
 
     def table(self, bins: Integers, count: int) -> Integers:
@@ -69,5 +61,5 @@ class SplitRater:
         read, columns = feature.read(rows), self.columns[len(self.rows) - len(rows) :]
         self.scorer.meter.work += 2 * (_WORK_A_TABLE + _WORK_A_ROW * len(rows))
         counts = ranked(read * self.width + columns, len(feature.values) * self.width)[2]
-        nats = _log_rising(1.0, np.bincount(read)).sum() - _log_rising(self.concentration, counts).sum()
+        nats = log_rising(1.0, np.bincount(read)).sum() - log_rising(self.concentration, counts).sum()
         return self.whole_bits - early_bits - float(nats) / math.log(2)

@@ -290,10 +290,7 @@ def _orders(design: Design) -> dict[Variable, tuple[Floats, Integers, Integers]]
 
 def cycles(design: Design, variable: Variable) -> list[int]:
     """The whole periods in which the steps of y along a whole-valued variable differ most by phase."""
-    rows, inputs = (
-        design.problem.row_arrays.arrays[0][:_CYCLE_ROWS],
-        design.problem.row_arrays.arrays[1][:_CYCLE_ROWS],
-    )
+    rows, inputs = design.rows.arrays.records[:_CYCLE_ROWS], design.rows.arrays.inputs[:_CYCLE_ROWS]
     column = inputs[:, variable.number] if variable.kind == "input" else np.arange(len(rows), dtype=float)
     if (
         (column % 1).any()
