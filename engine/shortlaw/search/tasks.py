@@ -81,13 +81,11 @@ class Task:
             site = Site(scorer, problem.view, self.parent, self.step.layer, self.donors, outcome.steps)
             fits = self._kept(_fitted(self.step, site), scorer)
             # A gain often leaves some older part of the model with nothing to do.
-            if (
-                fits
-                and self.step.move != PRUNE
-                and fits[0].total < self._best
-                and fits[0].model not in parts(fits[0].model)
-            ):
-                fits += self._kept(_fitted(Step(PRUNE), Site(scorer, problem.view, fits[0])), scorer)[:1]
+            best = self._best
+            while fits and fits[0].total < best and fits[0].model not in parts(fits[0].model):
+                best = fits[0].total - 1
+                pruned = self._kept(_fitted(Step(PRUNE), Site(scorer, problem.view, fits[0])), scorer)
+                fits = sorted(fits + pruned[:1], key=lambda one: one.total)
             outcome.fits += self._with_leader_shortened(fits, scorer)
         outcome.saved = frontier.score(frontier.ranked[0]) - frontier.score(scorer.frontier.ranked[0])
         scorer.finished()

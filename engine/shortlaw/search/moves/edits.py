@@ -173,10 +173,11 @@ def add(site: Site) -> Iterator[Term]:
 
 
 def outliers(site: Site) -> Iterator[Term]:
-    """An atom on one of the most crowded cells, or `anything` for the observations that the model misses."""
+    """An atom on one of the most crowded cells, or a wide law for the observations that the model misses."""
     sample, bins = site.data.sample, site.data
     crowded = sample.x[np.argsort(-sample.weights, kind="stable")[:3]].tolist()
-    laws = [ANYTHING(), *(node(EXACTLY, Start(x, Kind.PINNED, bins.width)) for x in crowded)]
+    laws = [node(EXACTLY, Start(x, Kind.PINNED, bins.width)) for x in crowded]
+    laws += [ANYTHING(), *guesses(["uniform"], sample)]
     gains, weights = site.gains(np.array([site.log_masses_of(law, bins) for law in laws]))
     for law, gain, weight in zip(laws, gains, weights, strict=True):
         if gain > _LEAST_GAIN:
@@ -281,7 +282,12 @@ def wrap(site: Site) -> Iterator[Term]:
 
 
 def prune(site: Site) -> Iterator[Term]:
-    """Drops a component or a wrapper, slices a tilt anew, or gives two parameters one value."""
+    """Drops a component or a wrapper, makes an atom of a spike, reslices a tilt, or ties two parameters."""
+    for part in parts(site.model):
+        sample = site.sample_of(part)
+        if sample.weights.max() > 0.8 * sample.weights.sum() and part.primitive is not EXACTLY:
+            atom = node(EXACTLY, Start(sample.x[sample.weights.argmax()], Kind.PINNED, site.data.width))
+            yield substitute(site.model, part, atom)
     for layer in site.layers:
         if layer.primitive in BRANCHES:
             yield from (substitute(site.model, layer, side) for side in layer.args[-2:])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, permutations
 
@@ -42,7 +43,6 @@ from shortlaw.language.primitives import (
     NEGATE,
     SHIFT,
     STRETCH,
-    literal,
     lookup,
 )
 from shortlaw.language.slots import Type
@@ -221,31 +221,46 @@ def _attached(law: Term, form: Sum, is_factor: bool, is_bare: bool, design: Desi
 
 def recast(site: Site) -> Iterator[Term]:
     """Other families, with the formula in an argument that their declarations say moves the draws."""
-    design, sample, layer = Design.of(site.problem, site.view.rows()), site.sample_of(site.layer), site.layer
-    formulas = {
-        argument.role: arg for arg, argument in zip(layer.args, layer.primitive.arguments, strict=False)
-    }
+    design, sample = Design.of(site.problem, site.view.rows()), site.sample_of(site.layer)
+    yield from _other_bells(site, design)
     centre, weights = _centre(site), _weights(site)
-    values, spread = design.values(centre)[weights > 0], formulas.get(Role.SCALE, literal(1))
-    errors = math.sqrt(np.average((design.rows.x[weights > 0] - values) ** 2, weights=weights[weights > 0]))
+    if not variables(centre):
+        return
+    values, y = design.values(centre)[weights > 0], design.rows.x[weights > 0]
+    spread = math.sqrt(np.average((y - values) ** 2, weights=weights[weights > 0]))
     # Residuals mislead where a wrapper or censoring has cut them, so the bells are then tried on the rows.
     is_cut = site.problem.data.censored or any(map(is_wrapper, site.layers))
     for law in guesses((one.name for one in FAMILIES if sample.is_whole or not one.discrete), sample):
-        location, scale = (lone_argument(law, role) for role in (Role.LOCATION, Role.SCALE))
-        if location is not None and scale is not None:
-            if Role.LOCATION in formulas and varies(spread):
-                yield from site.with_layer(
-                    [with_arg(with_arg(law, location, formulas[Role.LOCATION]), scale, spread)]
+        if (places := _located(law)) and is_cut:
+            law = with_arg(law, places[1], hole(law.primitive.arguments[places[1]], Start(spread)))
+            forms = dict.fromkeys(map(tidy, (centre, freed(centre) + constant(Free(0.0)))))
+            yield from site.with_layer(with_arg(law, places[0], spelled(form, design)) for form in forms)
+        elif not places and values.min() > 0:
+            yield from site.with_layer(_moved_by(law, scaled(centre, 1 / float(values.mean())), design))
+
+
+def _located(law: Term) -> tuple[int, int] | None:
+    """The places of a family's location and scale."""
+    location, scale = (lone_argument(law, role) for role in (Role.LOCATION, Role.SCALE))
+    return None if location is None or scale is None else (location, scale)
+
+
+def _other_bells(site: Site, design: Design) -> Iterator[Term]:
+    """With the same location and scale, where residuals hide the shape: under a map, or if it varies."""
+    for old in site.layer.walk():
+        if (places := _located(old)) and varies(old) and (old != site.layer or varies(old.args[places[1]])):
+            location, scale = (old.args[place] for place in places)
+            with suppress(Unsupported):
+                scale = (
+                    spelled(tidy(times(form_of(scale, design), weight=Free(1.0))), design)
+                    if varies(scale)
+                    else scale
                 )
-            elif is_cut and variables(centre):
-                law = with_arg(law, scale, hole(law.primitive.arguments[scale], Start(errors)))
-                yield from site.with_layer(
-                    with_arg(law, location, spelled(tidy(one), design))
-                    for one in (centre, freed(centre) + constant(Free(0.0)))
-                )
-        elif centre and len(values) and values.min() > 0:
-            unit = scaled(centre, 1 / float(values.mean()))
-            yield from site.with_layer(_moved_by(law, unit, design))
+            for law in guesses((one.name for one in FAMILIES if one is not old.primitive), site.sample):
+                if own := _located(law):
+                    yield substitute(
+                        site.model, old, with_arg(with_arg(law, own[0], location), own[1], scale)
+                    )
 
 
 def _moved_by(law: Term, unit: Sum, design: Design) -> Iterator[Term]:
@@ -288,7 +303,7 @@ def split_formula(site: Site) -> Iterator[Term]:
     splits = []
     for variable in sorted(links, key=lambda one: -np.nan_to_num(links[one]))[:_MOST_CROSSED]:
         x = design.column(variable)
-        columns = orthonormal(np.array([np.ones(len(x)), x, middle]))
+        columns = orthonormal(np.array([np.ones(len(x)), x, (x - x.mean()) ** 2, middle]))
         splits += [_two_lines(rows, columns, weights, errors * side > 0) for side in (1.0, x - np.median(x))]
         site.meter.work += 2 * _EM_STEPS * (100 + 0.1 * min(len(x), COUNTED_ROWS))
     nats, shares = min(splits, key=lambda split: split[0], default=(math.inf, weights))

@@ -76,7 +76,7 @@ MOVES = {
     "swap_noise": Move(noise.swap_noise, noise.noise_places),
     "recast": Move(noise.recast, noise.recast_places),
     "split_noise": Move(noise.split_noise, noise.noise_places),
-    "split_formula": Move(noise.split_formula, noise.smooth_places),
+    "split_formula": Move(noise.split_formula, noise.smooth_places, builds_formulas=True),
     "restructure": Move(noise.restructure, _whole(lambda fit: fit.varies), for_labels=True),
     "outliers": Move(edits.outliers, _whole(lambda fit: fit.varies)),
     "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow)),

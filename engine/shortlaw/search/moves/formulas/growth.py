@@ -176,6 +176,8 @@ def _loosened(part: Sum, target: Target) -> Iterator[Sum]:
             if isinstance(base, Variable):
                 swaps += [Factor(Call("", of(base) + constant(Free(0.0))), power)]
                 swaps += [Factor(Call(name, of(base))) for name in ("log", "sin", "cos")]
+                rate = value(power) / (float(np.abs(target.design.column(base)).mean()) or 1.0)
+                swaps += [Factor(Call("exp", of(base, weight=Free(rate))))]
                 swaps += [Factor(other, power) for other in target.design.numeric[:4] if other != base]
                 swaps += [Factor(Variable("past", base.number + 1), power)] * (base.kind == "past")
             elif isinstance(base, Call):

@@ -4,6 +4,7 @@ Formulas without constants are enumerated completely by length, and those with e
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +27,7 @@ from shortlaw.search.moves.formulas.forms import (
     constant,
     of,
     scaled,
+    shape,
     tidy,
     times,
 )
@@ -69,6 +71,8 @@ class Library:
     recipes: list[_Recipe]
     plain: list[int]
     """The ranks of the products of powers, which may hold one function; those of least degree come first."""
+    curves: list[list[int]]
+    """For each shape that has constants inside it, the ranks of its starts."""
     work: float
 
     def form(self, rank: int) -> Sum:
@@ -105,17 +109,24 @@ class _Builder:
         inputs = [one for one in self.design.numeric if one.kind == "input"]
         for pair in combinations(inputs, 2) if len(inputs) <= MOST_PAIRED else ():
             self._keep_plain(*self._monomial(list(pair), (1, 1)))
+        starts: dict[str, list[int]] = defaultdict(list)
         for form in map(tidy, self._others()):
             table = self.design.table(form)
             free = sum(row[0] == PARAMETER for row in table.rows)
-            self._keep(self.design.values(form)[None], table.bits + _FREE_BITS * free, [[form]], [table.lag])
+            kept = self._keep(
+                self.design.values(form)[None], table.bits + _FREE_BITS * free, [[form]], [table.lag]
+            )
+            starts[shape(form)] += kept * bool(free)
         values = np.array(self.values)
         places = [k for k in np.argsort(self.bits, kind="stable").tolist() if np.ptp(values[k]) > 0]
         bits, lags = (np.array(column, float)[places] for column in (self.bits, self.lags))
         work = 12 * enumerated + 110 * (len(values) - enumerated) + 0.03 * values.size
         ranks = {place: rank for rank, place in enumerate(places)}
         plain = list(dict.fromkeys(ranks[place] for place in plain if place in ranks))
-        return Library(values[places], bits, lags, places, self.recipes, plain, work)
+        curves = [
+            own for kept in starts.values() if (own := [ranks[place] for place in kept if place in ranks])
+        ]
+        return Library(values[places], bits, lags, places, self.recipes, plain, curves, work)
 
     def _keep_plain(self, form: Sum, column: Floats) -> list[int]:
         """Its place, whether it is new or not."""

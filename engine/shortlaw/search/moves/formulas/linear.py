@@ -30,7 +30,7 @@ from shortlaw.search.moves.formulas.residuals import Residuals, between, cycles,
 from shortlaw.search.moves.formulas.subsets import best_subsets
 from shortlaw.search.moves.formulas.targets import Target
 
-_LONGEST_ORDER, _MOST_WAVES, _MOST_CHANGES = 15, 4, 10
+_LONGEST_ORDER, _MOST_WAVES, _MOST_CHANGES, _MOST_CURVES = 15, 4, 10, 12
 _CORE, _MOST_TERMS, _MOST_DIVISORS = 56, 420, 230
 
 _Term = tuple[Sum, Floats]
@@ -117,6 +117,8 @@ class _Linear:
                 yield self.outer(form)
         if self.design.problem.data.ordered and (with_logs or is_plain):
             yield from map(self.outer, filter(None, map(self._solved, self._seasons())))
+        for rank in self._residuals([self.one]).best_curves(self.weights, _MOST_CURVES) if is_plain else ():
+            yield from filter(None, [self._solved([self.one, self._term(rank)])])
         if is_plain and (self.design.problem.data.ordered or len(self.design.problem.data.inputs) == 1):
             yield from self._steps()
         if self.is_thorough:

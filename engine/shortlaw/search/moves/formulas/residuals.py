@@ -97,6 +97,15 @@ class Residuals:
             found |= {k: float(within[k]) for k in sorted(distinct.values(), key=ranked.index)[:count]}
         return sorted(((gain, k) for k, gain in found.items()), reverse=True)
 
+    def best_curves(self, multiplier: Floats, count: int) -> list[int]:
+        """The best start of each of the best shapes. A start may fit far worse than its shape can."""
+        library, found = Library.of(self.design), []
+        for ranks in library.curves:
+            shares = regress.explained(library.values[ranks], _unit(multiplier), self.z, self.basis)
+            self.meter.work += 15 + _WORK_A_PRODUCT * len(ranks) * len(self.z) * (8 + len(self.basis))
+            found.append((-shares.max(), ranks[int(shares.argmax())]))
+        return [rank for _, rank in sorted(found)[:count]]
+
     def best_monomial(self, multiplier: Floats) -> Iterator[tuple[float, Sum, Floats]]:
         """A product of powers of the positive variables, found by changing one power at a time."""
         found = self.design.positive
