@@ -10,7 +10,7 @@ import numpy as np
 
 from shortlaw.fit.constants import constant_term, table
 from shortlaw.fit.models import MULTIPLY
-from shortlaw.language.codec import length
+from shortlaw.language.codec import literal_bits
 from shortlaw.language.primitives import literal
 from shortlaw.language.slots import OPERAND, Slot
 from shortlaw.language.terms import Term
@@ -151,4 +151,4 @@ def _decimals(slot: Slot, target: float, fine: float, coarse: float, whole: bool
 @lru_cache(maxsize=1 << 15)
 def _decimal(slot: Slot, digits: int, exponent: int) -> Option:
     value = digits * Fraction(10) ** exponent
-    return Option(length(literal(value), slot), float(value), value)
+    return Option(len(literal_bits(value, slot)), float(value), value)

@@ -148,6 +148,8 @@ def _absorbed(primitive: Primitive, formula: Term, law: Term) -> Iterator[Term]:
         yield with_arg(law, location, total)
     elif primitive is STRETCH and scale is not None and (location is None or law.args[location] == _ZERO):
         yield with_arg(law, scale, _product(law.args[scale], formula))
+    elif primitive is SHIFT and law.primitive.name == "log_of":
+        yield from map(law.primitive, _absorbed(STRETCH, lookup("exp")(formula), law.args[0]))
     elif primitive is STRETCH and law.primitive is EXP and formula.primitive.name == "exp":
         yield from map(EXP, _absorbed(SHIFT, formula.args[0], law.args[0]))
 

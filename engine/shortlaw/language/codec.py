@@ -118,7 +118,14 @@ def encode(term: Term, slot: Slot = LAW) -> str:
 
 
 def length(term: Term, slot: Slot = LAW) -> int:
-    return len(encode(term, slot))
+    """By addition. Only where a name is in scope do a node's bits depend on what lies around it."""
+    primitive, args, value = term
+    if primitive is LITERAL:
+        return len(literal_bits(value, slot))
+    if primitive.spelling in ("let", "define"):
+        return len(encode(term, slot))
+    slots = primitive.arguments_for(len(args))
+    return own_length(term, slot) + sum([length(arg, own.slot) for arg, own in zip(args, slots, strict=True)])
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ from shortlaw.fit.views import FINE_ROWS
 from shortlaw.language.terms import Term
 from shortlaw.search.fits import Fit, Key
 from shortlaw.search.moves.site import Step
-from shortlaw.search.moves.table import GRAFT, MOVES, POLISH
+from shortlaw.search.moves.table import MOVES, POLISH
 from shortlaw.search.problem import Problem
 from shortlaw.search.responsibility import ALIKE, SAME, Responsibility, joined
 from shortlaw.search.tasks import USUAL_WORK, Outcome, Task
@@ -86,6 +86,8 @@ class Archive:
     """Steps on the data alone, which wait for their turn."""
     fits: dict[Key, Fit] = field(default_factory=dict)
     """The best of each structure."""
+    delay: float = 0.0
+    """That of the last step chosen. It grows as the promising ones run out."""
     records: dict[str, Record] = field(default_factory=dict)
     _queues: dict[Key, list[_Waiting]] = field(default_factory=dict)
     """Made only once a fit comes near its turn, which most never do."""
@@ -113,7 +115,7 @@ class Archive:
         while taken := self._take(problem, delays):
             step, fit = taken
             self.record(step.move).taken += 1
-            donors = ranked[: _MOST_DONORS * (step.move == GRAFT)]
+            donors = ranked[: _MOST_DONORS * MOVES[step.move].borrows]
             yield Task(step, fit, known, tuple(donors))
 
     def _take(self, problem: Problem, delays: list[tuple[float, Key]]) -> tuple[Step, Fit | None] | None:
@@ -145,6 +147,7 @@ class Archive:
                 )
                 if due + waiting.delay < least and due + self._repeats(waiting) < least:
                     least, chosen = due + waiting.delay, [(self.fits[key], waiting)]
+        self.delay = least
         match chosen:
             case [Step() as step]:
                 self.later.remove(step)

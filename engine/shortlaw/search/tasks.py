@@ -81,7 +81,7 @@ class Task:
             site = Site(scorer, problem.view, self.parent, self.step.layer, self.donors, outcome.steps)
             fits = self._kept(_fitted(self.step, site), scorer)
             # A gain often leaves some older part of the model with nothing to do.
-            best = self._best
+            best = self._best + WITHIN_BITS / 2
             while fits and fits[0].total < best and fits[0].model not in parts(fits[0].model):
                 best = fits[0].total - 1
                 pruned = self._kept(_fitted(Step(PRUNE), Site(scorer, problem.view, fits[0])), scorer)

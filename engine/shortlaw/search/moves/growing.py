@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from random import Random
 
 import numpy as np
@@ -20,9 +21,8 @@ from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.search.fits import Fit, key_of
 from shortlaw.search.moves.arguments import formula_at, real_arguments, with_formula
 from shortlaw.search.moves.deterministic import drop_noise
-from shortlaw.search.moves.formulas.candidates import first_forms, next_forms, reduced_forms
+from shortlaw.search.moves.formulas.candidates import first_forms, next_forms, reduced_forms, simple_forms
 from shortlaw.search.moves.formulas.forms import (
-    ONE,
     Free,
     Sum,
     call,
@@ -30,19 +30,20 @@ from shortlaw.search.moves.formulas.forms import (
     freed,
     logistic,
     tidy,
-    variables,
 )
 from shortlaw.search.moves.formulas.library import Library
 from shortlaw.search.moves.formulas.spelling import form_of, spelled
-from shortlaw.search.moves.formulas.targets import Design, Target
+from shortlaw.search.moves.formulas.targets import Candidate, Design, Target
 from shortlaw.search.moves.site import Place, Site
 from shortlaw.search.problem import Problem
 
-_MOST_PROPOSED, _MOST_ADOPTED = 6, 30
+_MOST_PROPOSED, _MOST_BORROWED, _MOST_ADOPTED = 6, 3, 30
 _SHRINKAGES = 0.8, 0.5, 0.2, 0.05
 _LARGEST_FLOAT = 1e100
 
 Link = Callable[[Sum], Sum]
+Finder = Callable[[Target, bool], list[Candidate]]
+"""It is told whether the response is for the formula inside `exp` or the logistic curve."""
 
 
 def has_formulas(problem: Problem) -> bool:
@@ -82,21 +83,50 @@ def rough_places(fit: Fit, problem: Problem) -> Iterator[Place]:
 
 
 def vary(site: Site, number: int) -> Iterator[Term]:
-    """A new formula, in place of a constant or of an old one."""
+    """A first, simple formula in place of a constant. The formulas of the leaders are tried too."""
     law, place = real_arguments(site.layer)[number]
-    yield from _proposals(site, site.model, law, place, site.view.rows())
-    if law.primitive is MIX:  # The other side's weight may have the shorter formula.
+    models = [site.model, *islice((fit.model for fit in site.donors if fit.varies), _MOST_BORROWED)]
+    starts = _forms_in(models, law.args[place], Design.of(site.problem, site.view.rows()))
+    return _on_both_sides(site, law, place, lambda target, is_linked: simple_forms(target, starts))
+
+
+def vary_anew(site: Site, number: int) -> Iterator[Term]:
+    """A formula from nothing, now that a first one has shown the weights of the rows."""
+    law, place = real_arguments(site.layer)[number]
+    starts = _forms_in([site.model], law.args[place], Design.of(site.problem, site.view.rows()))
+
+    def find(target: Target, is_linked: bool) -> list[Candidate]:
+        return (
+            []
+            if _is_plain(target.response, target.rows)
+            else first_forms(target, starts, is_linear=is_linked)
+        )
+
+    return _on_both_sides(site, law, place, find)
+
+
+def _on_both_sides(site: Site, law: Term, place: int, find: Finder) -> Iterator[Term]:
+    """In a mixture, the other side's weight may have the shorter formula."""
+    yield from _proposals(site, site.model, law, place, find, with_link=True)
+    if law.primitive is MIX:
         weight = law.args[0]
         other = node(
             MIX, SUBTRACT(literal(1), weight) if varies(weight) else 1 - weight.value.value, *law.args[:0:-1]
         )
-        yield from _proposals(site, substitute(site.model, law, other), other, 0, site.view.rows())
+        yield from _proposals(site, substitute(site.model, law, other), other, 0, find)
 
 
 def grow(site: Site, number: int, size: int = FINE_ROWS) -> Iterator[Term]:
-    return _proposals(
-        site, site.model, *real_arguments(site.layer)[number], site.view.rows(size), is_new=False
-    )
+    """One step on from a formula: a term or a factor more, or less."""
+    law, place = real_arguments(site.layer)[number]
+
+    def find(target: Target, is_linked: bool) -> list[Candidate]:
+        try:
+            return next_forms(formula_at(law, place, target.design), target)
+        except Unsupported:
+            return []
+
+    return _proposals(site, site.model, law, place, find, size)
 
 
 def first_regressions(problem: Problem) -> Iterator[tuple[str, int]]:
@@ -116,18 +146,23 @@ def first_regressions(problem: Problem) -> Iterator[tuple[str, int]]:
 def regress(site: Site, noise: str, size: int) -> Iterator[Term]:
     """Formulas for the observations themselves, which need no fixed law to start from."""
     rows = site.view.rows(size)
+
+    def find(target: Target, is_linked: bool) -> list[Candidate]:
+        return first_forms(target, [], is_first=True, is_linear=is_linked)
+
     if noise == "trials":
-        for place in range(len(site.problem.data.inputs)):
-            trials = rows.input(place)
-            if ((trials >= rows.x) & (trials % 1 == 0)).all() and trials.sum() < 30 * rows.x.sum():
-                law = node(lookup("binomial"), input_at(place), rows.x.sum() / trials.sum())
-                yield from (law, *_proposals(site, law, law, 1, rows))
-                return
+        counts = ((place, rows.input(place)) for place in range(len(site.problem.data.inputs)))
+        trials = (
+            (k, n) for k, n in counts if ((n >= rows.x) & (n % 1 == 0)).all() and n.sum() < 30 * rows.x.sum()
+        )
+        for place, column in islice(trials, 1):
+            law = node(lookup("binomial"), input_at(place), rows.x.sum() / column.sum())
+            yield from (law, *_proposals(site, law, law, 1, find, size, with_link=True))
         return
     if noise == "added":  # This comes first, and pays for the library that all later steps use.
         site.meter.work += Library.of(Design.of(site.problem, rows)).work
     law = STRETCH(literal(1), _bell(site.sample)) if noise == "factor" else _bell(site.sample)
-    yield from _proposals(site, law, law, 0, rows, is_first=True)
+    yield from _proposals(site, law, law, 0, find, size, is_direct=True)
 
 
 def separate(site: Site) -> Iterator[Term]:
@@ -157,44 +192,36 @@ def _proposals(
     model: Term,
     law: Term,
     place: int,
-    rows: RowSample,
-    is_new: bool = True,
-    is_first: bool = False,
+    find: Finder,
+    size: int = FINE_ROWS,
+    with_link: bool = False,
+    is_direct: bool = False,
 ) -> Iterator[Term]:
-    design, old = Design.of(site.problem, rows), law.args[place]
-    if not (wanted := response(model, law, place, rows, site.meter, is_direct=is_first)):
+    """The model with each form that `find` gives for the working response of one argument."""
+    rows, old = site.view.rows(size), law.args[place]
+    design, argument = Design.of(site.problem, rows), law.primitive.arguments_for(len(law.args))[place]
+    if not (wanted := response(model, law, place, rows, site.meter, is_direct)):
         return
-    argument = law.primitive.arguments_for(len(law.args))[place]
-    try:
-        form = ONE if is_new else formula_at(law, place, design)
-    except Unsupported:
-        return
-    links: list[tuple[Response, Link]] = (
-        [] if is_new and not is_first and _is_plain(wanted, rows) else [(wanted, tidy)]
-    )
-    if argument.low == 0 and is_new and not is_first:
-        is_chance = argument.high == 1
-        links.append((wanted.linked(is_chance), logistic if is_chance else partial(call, "exp")))
+    links: list[tuple[Response, Link]] = [(wanted, tidy)]
+    if with_link and argument.low == 0:
+        links.append(
+            (wanted.linked(argument.high == 1), logistic if argument.high == 1 else partial(call, "exp"))
+        )
     for aim, link in links:
         target = Target(aim, design, site.meter)
-        if is_new:
-            found = first_forms(
-                target, _other_forms(model, old, design), is_first, is_linear=link is not tidy
+        for rank, one in enumerate(find(target, link is not tidy)[: _MOST_PROPOSED // len(links)]):
+            if not (form := _within_range(one.form, link, target, argument)):
+                continue
+            changed = with_formula(law, place, form, design)
+            new = substitute(model, law, changed)
+            # A formula that stands in several laws changes in all.
+            yield (
+                substitute(new, old, changed.args[place])
+                if varies(old) and changed.primitive is law.primitive
+                else new
             )
-        else:
-            found = next_forms(form, target)
-        for rank, one in enumerate(found[: _MOST_PROPOSED // len(links)]):
-            if new := _within_range(one.form, link, target, argument):
-                changed = with_formula(law, place, new, design)
-                grown_model = substitute(model, law, changed)
-                # A formula that stands in several laws changes in all.
-                yield (
-                    substitute(grown_model, old, changed.args[place])
-                    if varies(old) and changed.primitive is law.primitive
-                    else grown_model
-                )
-                if not rank and model == law and _hits_every_cell(new, target):
-                    drop_noise(site, spelled(new, design))
+            if not rank and model == law and _hits_every_cell(form, target):
+                drop_noise(site, spelled(form, design))
 
 
 def _is_plain(wanted: Response, rows: RowSample) -> bool:
@@ -204,17 +231,14 @@ def _is_plain(wanted: Response, rows: RowSample) -> bool:
     return bool(is_even and is_whole and np.corrcoef(wanted.wanted, rows.x)[0, 1] > 0.999)
 
 
-def _other_forms(model: Term, own: Term, design: Design) -> list[Sum]:
+def _forms_in(models: list[Term], own: Term, design: Design) -> list[Sum]:
     """What moves one argument may well move another."""
     found: list[Sum] = []
-    for law, place in (pair for layer in layers(model) for pair in real_arguments(layer)):
+    for law, place in (pair for model in models for layer in layers(model) for pair in real_arguments(layer)):
         with suppress(Unsupported):
-            form = form_of(law.args[place], design)
-            found += (
-                [freed(form), freed(form) + constant(Free(0.0))]
-                if variables(form) and law.args[place] != own
-                else []
-            )
+            if varies(law.args[place]) and law.args[place] != own:
+                form = freed(form_of(law.args[place], design))
+                found += [form, form + constant(Free(0.0))]
     return found
 
 

@@ -51,7 +51,7 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.fits import Fit
 from shortlaw.search.moves import edits, seeds
 from shortlaw.search.moves.arguments import real_arguments, with_formula, without_factor, without_level
-from shortlaw.search.moves.formulas.candidates import first_forms
+from shortlaw.search.moves.formulas.candidates import simple_forms
 from shortlaw.search.moves.formulas.forms import (
     ONE,
     Free,
@@ -315,9 +315,7 @@ def split_formula(site: Site) -> Iterator[Term]:
         mean = float(np.average(rows.x, weights=own))
         nats = math.log(4 * math.sqrt(np.average((rows.x - mean) ** 2, weights=own)) / rows.width + 1)
         wanted = Response(mean + 0 * own, rows.x, 1 + 0 * own, own, nats, False)
-        found = first_forms(
-            Target(wanted, design, site.meter), [freed(centre)] * bool(centre), is_linear=True
-        )
+        found = simple_forms(Target(wanted, design, site.meter), [freed(centre)] * bool(centre))
         form = found[0].form if found else constant(Free(mean))
         spread = (
             math.sqrt(np.average(np.nan_to_num(rows.x - design.values(form)) ** 2, weights=own)) + rows.width

@@ -52,6 +52,8 @@ class Move:
     """Where it applies to a fit. Without any, it works on the data alone."""
     is_local: bool = False
     """Whether it proposes so much that the rest of the model is held still until the best are known."""
+    borrows: bool = False
+    """Whether it reads the best fits of the archive, in `site.donors`."""
     builds_formulas: bool = False
     """Whether a fit far behind a formula may yet pass it by this move, as by one more factor."""
     for_labels: bool = False

@@ -16,7 +16,7 @@ from shortlaw.search.moves.site import Move, Place, Step
 from shortlaw.search.problem import Problem
 from shortlaw.search.trees.outcomes import has_few_values
 
-POLISH, GRAFT, PRUNE = "polish", "graft", "prune"
+POLISH, PRUNE = "polish", "prune"
 """The archive and the task know these by name."""
 
 
@@ -70,8 +70,8 @@ def _inner(fit: Fit) -> list[Term]:
 MOVES = {
     POLISH: Move(lambda site: ()),
     "grow": Move(growing.grow, growing.formula_places, builds_formulas=True, for_labels=True),
-    "vary": Move(growing.vary, growing.constant_places, builds_formulas=True, for_labels=True),
-    "vary_anew": Move(growing.vary, growing.varying_places, for_labels=True),
+    "vary": Move(growing.vary, growing.constant_places, borrows=True, builds_formulas=True, for_labels=True),
+    "vary_anew": Move(growing.vary_anew, growing.varying_places, for_labels=True),
     "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, builds_formulas=True),
     "swap_noise": Move(noise.swap_noise, noise.noise_places),
     "recast": Move(noise.recast, noise.recast_places),
@@ -82,7 +82,7 @@ MOVES = {
     "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow)),
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
     "heap": Move(edits.heap, _whole(_can_grow)),
-    GRAFT: Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model))),
+    "graft": Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model)), borrows=True),
     PRUNE: Move(edits.prune, _whole(lambda fit: fit.model not in parts(fit.model))),
     "swap": Move(edits.swap, _on(_inner), is_local=True),
     "add": Move(edits.add, _on(lambda fit: [*_bases(fit.model)[:1], fit.model] * _can_grow(fit))),

@@ -20,27 +20,43 @@ _STRONG_BITS, _FEW_ROWS = 0.5, 700
 """Only an effect that saves so many bits a row can tell one curve from another."""
 
 
+def simple_forms(target: Target, starts: list[Sum]) -> list[Candidate]:
+    """One term in place of a constant, or one of these forms. None, if the constant is clearly better."""
+    level, found = _first_steps(target, starts)
+    if not found or found[0].total > level.total + _SCREEN_SLACK:
+        return []
+    return _settled(found[:_MOST_SIMPLIFIED], target, level.total)
+
+
+def _first_steps(target: Target, starts: list[Sum]) -> tuple[Candidate, list[Candidate]]:
+    usual = constant(Free(float(np.median(target.response.values))))
+    for level in target.fitted([usual]):
+        return level, [
+            one
+            for one in target.fitted([*starts, *grown(level.form, target, 12)], most=10)
+            if variables(one.form)
+        ]
+    return Candidate(-math.inf, 0.0, usual), []
+
+
 def first_forms(
     target: Target, starts: list[Sum], is_first: bool = False, is_linear: bool = False
 ) -> list[Candidate]:
-    """In place of a constant. Unless this is a search's first look, one term must show that there is more."""
-    level = target.fitted([constant(Free(float(np.median(target.response.values))))])
-    if not level:
+    """In place of a constant, from all the seeds that the effect is strong enough to tell apart."""
+    level, found = _first_steps(target, starts)
+    if not found:
         return []
-    found = target.fitted([*starts, *grown(level[0].form, target, 12)], most=10)
-    gain = level[0].total - min((one.total for one in found if variables(one.form)), default=math.inf)
-    if not is_first and gain < -_SCREEN_SLACK:
-        return []
-    is_strong = is_first or gain > _STRONG_BITS * target.n
+    # With no fit so far, a strong effect may still hide from every single term.
+    is_strong = level.total - found[0].total > _STRONG_BITS * target.n or is_first
     is_thorough = is_strong and target.design.size <= 2 * ROUGH_ROWS
     forms = list(linear_seeds(target, is_thorough))
     if not is_linear:
         forms += transformed_seeds(target, is_thorough, is_strong)
     if is_strong and not is_linear and (bases := target.design.positive):
-        power_law = times(level[0].form, *(of(base, Free(0.0)) for base in bases))
+        power_law = times(level.form, *(of(base, Free(0.0)) for base in bases))
         forms += (form for start in target.fitted([power_law]) for form in bent(start.form, target))
     found = sorted(found + target.fitted(forms, most=30), key=lambda one: one.total)
-    return _settled([one for one in found if variables(one.form)], target, level[0].total)
+    return _settled([one for one in found if variables(one.form)], target, level.total)
 
 
 def next_forms(form: Sum, target: Target) -> list[Candidate]:

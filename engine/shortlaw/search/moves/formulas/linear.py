@@ -117,8 +117,12 @@ class _Linear:
                 yield self.outer(form)
         if self.design.problem.data.ordered and (with_logs or is_plain):
             yield from map(self.outer, filter(None, map(self._solved, self._seasons())))
-        for rank in self._residuals([self.one]).best_curves(self.weights, _MOST_CURVES) if is_plain else ():
-            yield from filter(None, [self._solved([self.one, self._term(rank)])])
+        for rank in (
+            self._residuals([self.one]).best_curves(self.weights, _MOST_CURVES)
+            if is_plain or with_logs
+            else ()
+        ):
+            yield from map(self.outer, filter(None, [self._solved([self.one, self._term(rank)])]))
         if is_plain and (self.design.problem.data.ordered or len(self.design.problem.data.inputs) == 1):
             yield from self._steps()
         if self.is_thorough:
