@@ -107,6 +107,7 @@ def at_maximum(objective: Objective, best: Optimum) -> Maximum | None:
     objective.is_precise = True
     regular = _regular(objective, best)
     best = climb(objective, best.values, regular, 60, tolerance=1e-9)
+    regular = [regular[index] for index in _independent(_weighted_scores(objective, best.values, regular))]
     if not np.isfinite(objective.log_masses(best.values)[objective.counts > 0]).all():
         return None
     covariance = np.zeros((len(best.values),) * 2)
@@ -210,7 +211,7 @@ def _covariance(objective: Objective, values: Floats, free: list[int]) -> Floats
     parameters themselves, which inputs far from 0 make all but collinear, the differences would cancel.
     """
     root = np.linalg.qr(_weighted_scores(objective, values, free).T, mode="r")
-    directions = np.linalg.inv(root).T
+    directions = np.linalg.pinv(root / (sizes := np.abs(root).max(axis=0) + 1e-300), 1e-14).T / sizes
 
     def gradient(step: Floats) -> Floats:
         return objective.derivatives(objective.point(objective.axes.nudged(values, free, step)), free)[0]

@@ -111,54 +111,44 @@ class Archive:
     def select(self, problem: Problem) -> Iterator[Task]:
         """The tasks that are due, most urgent first. Each is taken off the lists as it is yielded."""
         ranked = self.ranked()
-        known, delays = {fit.key: fit.total for fit in ranked}, _rank_delays(ranked, _noise(problem))
-        while taken := self._take(problem, delays):
+        known, ranks = {fit.key: fit.total for fit in ranked}, _ranks(ranked, _noise(problem))
+        while taken := (self.opening.pop(0), None) if self.opening else self._take(problem, ranks):
             step, fit = taken
             self.record(step.move).taken += 1
-            donors = ranked[: _MOST_DONORS * MOVES[step.move].borrows]
-            yield Task(step, fit, known, tuple(donors))
+            yield Task(step, fit, known, tuple(ranked[: _MOST_DONORS * MOVES[step.move].borrows]))
 
-    def _take(self, problem: Problem, delays: list[tuple[float, Key]]) -> tuple[Step, Fit | None] | None:
-        if self.opening:
-            return self.opening.pop(0), None
+    def _take(self, problem: Problem, ranks: list["_Rank"]) -> tuple[Step, Fit | None] | None:
         moves = {name: self.record(name).delay for name in MOVES}
-        best = min((fit.total for fit in self.fits.values()), default=0.0)
-        formula = min((fit.total for fit in self.fits.values() if fit.varies), default=math.inf)
         least, quickest, chosen = math.inf, min(moves.values()), list[Step | Fit | tuple[Fit, _Waiting]]()
         for step in self.later:
             # Nothing else slows a move that always has a next step.
             if (due := moves[step.move] + 1.5 * math.log2(2 + self.record(step.move).taken)) < least:
                 least, chosen = due, [step]
-        for key in self._unpolished:
-            fit = self.fits[key]
-            gap = max(fit.total - best - fit.length_uncertainty * _noise(problem), 0) / _noise(problem)
-            due = 2.5 * math.log2(1 + gap / 2) + _size_delay(fit) + 2 + 2 * fit.is_shortened
-            if (due := due * (fit.is_shortened or fit.total > best)) < least:
-                least, chosen = due, [fit]
-        for floor, key in delays:
-            if floor + quickest >= least:
+        for rank in ranks:
+            if rank.polish < least and rank.fit.key in self._unpolished:
+                least, chosen = rank.polish, [rank.fit]
+        for to_leap, to_edit, _, fit in ranks:
+            if to_leap + quickest >= least:
                 break
-            if key not in self._queues:
-                self._queues[key] = _queue(self.fits[key], problem)
-            behind = 0.7 * math.log2(1 + max(self.fits[key].total - formula, 0) / _noise(problem) / _TIE_BITS)
-            for waiting in self._queues[key]:
-                due = (
-                    floor + moves[waiting.step.move] + behind * (not MOVES[waiting.step.move].builds_formulas)
-                )
+            if fit.key not in self._queues:
+                self._queues[fit.key] = _queue(fit, problem)
+            for waiting in self._queues[fit.key]:
+                name = waiting.step.move
+                due = moves[name] + (to_leap if MOVES[name].leaps else to_edit)
                 if due + waiting.delay < least and due + self._repeats(waiting) < least:
-                    least, chosen = due + waiting.delay, [(self.fits[key], waiting)]
+                    least, chosen = due + waiting.delay, [(fit, waiting)]
         self.delay = least
         match chosen:
             case [Step() as step]:
                 self.later.remove(step)
                 return step, None
-            case [(Fit(key=key), _Waiting() as waiting)]:
-                self._queues[key] = [other for other in self._queues[key] if other is not waiting]
+            case [(Fit() as fit, _Waiting() as waiting)]:
+                self._queues[fit.key] = [other for other in self._queues[fit.key] if other is not waiting]
                 self._visits.setdefault(waiting.topic, []).append(waiting.visit)
-                return waiting.step, self.fits[key]
-            case [Fit(key=key)]:
-                del self._unpolished[key]
-                return Step(POLISH), self.fits[key]
+                return waiting.step, fit
+            case [Fit() as fit]:
+                del self._unpolished[fit.key]
+                return Step(POLISH), fit
         return None
 
     def _repeats(self, waiting: _Waiting) -> float:
@@ -182,9 +172,12 @@ class Archive:
         for step, is_urgent in outcome.steps:
             self.follow(step, is_urgent)
         if len(self.fits) > 1.5 * _MOST_FITS:
-            for _, key in _rank_delays(self.ranked(), 1)[_MOST_FITS:]:
-                for table in (self.fits, self._queues, self._unpolished):
-                    table.pop(key, None)
+            for rank in _ranks(self.ranked(), 1)[_MOST_FITS:]:
+                self._forget(rank.fit.key)
+
+    def _forget(self, key: Key) -> None:
+        for table in (self.fits, self._queues, self._unpolished):
+            table.pop(key, None)
 
     def follow(self, step: Step, is_urgent: bool) -> None:
         if step not in self._followed:
@@ -194,6 +187,10 @@ class Archive:
     def _add(self, fit: Fit, is_polished: bool) -> float:
         """Returns the bits by which it beats every fit that is no larger."""
         old = self.fits.get(fit.key)
+        if fit.total == math.inf:
+            if old and old.data_bits == fit.data_bits:
+                self._forget(fit.key)
+            return 0.0
         rivals = (one.total for one in self.fits.values() if one.size <= fit.size)
         saved = min(rivals, default=math.inf) - fit.total
         if old is None or (fit.total < old.total - 0.5 and fit.data_bits < old.data_bits - 0.5):
@@ -211,29 +208,43 @@ def _noise(problem: Problem) -> float:
     return max(len(problem.row_arrays) / FINE_ROWS, 1.0) if problem.data.has_context else 1.0
 
 
-def _size_delay(fit: Fit) -> float:
-    return math.log2(1 + fit.size / 2) + _PATCH_DELAY * fit.is_patch
+class _Rank(NamedTuple):
+    """How long a fit's steps wait: the moves that may leap, the others, and the search for constants."""
+
+    to_leap: float
+    to_edit: float
+    polish: float
+    fit: Fit
 
 
-def _rank_delays(ranked: list[Fit], noise: float) -> list[tuple[float, Key]]:
-    """For each fit, how long even its most urgent step must wait. The least come first.
+def _ranks(ranked: list[Fit], noise: float) -> list[_Rank]:
+    """The least delay comes first.
 
     A large model that patches the data can lead for long, so a fit ranks mainly among those that are no
     larger. A fixed law does so among fixed laws, whose parts a formula may yet move.
     """
-    rows = np.array([(x.total, x.data_bits, x.size, x.varies, x.is_patch) for x in ranked], float).reshape(
-        -1, 5
+    rows = [
+        (x.total, x.data_bits, x.size, x.varies, x.is_patch, x.is_shortened, x.length_uncertainty)
+        for x in ranked
+    ]
+    totals, data_bits, sizes, is_varying, is_patch, is_shortened, margins = (
+        np.array(rows, float).reshape(-1, 7).T
     )
-    totals, data_bits, sizes, is_varying, is_patch = rows.T
     gaps = np.maximum(totals[:, None] - totals, 0) / noise
     ahead = np.log2(1 + gaps / _TIE_BITS).clip(0, 2) * (is_patch <= is_patch[:, None])
     is_peer = (sizes <= sizes[:, None]) & (is_varying <= is_varying[:, None])
-    delays = np.log2(1 + (ahead * is_peer).sum(axis=1)) + 0.8 * np.log2(1 + ahead.sum(axis=1))
     # The same law in a longer form has little more to give.
-    delays += _REPEAT_DELAY / 2 * ((gaps > 0) & (np.abs(data_bits - data_bits[:, None]) < 0.3)).any(axis=1)
-    return sorted(
-        (delay + _size_delay(fit), fit.key) for delay, fit in zip(delays.tolist(), ranked, strict=True)
-    )
+    is_copy = ((gaps > 0) & (np.abs(data_bits - data_bits[:, None]) < 0.3)).any(axis=1)
+    burdens = np.log2(1 + sizes / 2) + _PATCH_DELAY * (is_patch + is_copy)
+    among_peers, overall = (np.log2(1 + one.sum(axis=1)) for one in (ahead * is_peer, ahead))
+    behind_formula = np.log2(1 + (gaps * is_varying).max(axis=1, initial=0) / _TIE_BITS)
+    to_edit = burdens + among_peers + 0.8 * overall + 0.7 * behind_formula
+    to_leap = np.minimum(burdens + 1.4 * among_peers + 0.4 * overall, to_edit)
+    behind = gaps.max(axis=1, initial=0)
+    polishes = burdens + 2 + 2 * is_shortened + 2.5 * np.log2(1 + np.maximum(behind - margins, 0) / 2)
+    polishes *= (behind > 0) | (is_shortened > 0)  # Until the leader has its constants, it is no answer.
+    found = map(_Rank, to_leap.tolist(), to_edit.tolist(), polishes.tolist(), ranked)
+    return sorted(found, key=lambda rank: rank.to_leap)
 
 
 def _queue(fit: Fit, problem: Problem) -> list[_Waiting]:

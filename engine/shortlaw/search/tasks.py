@@ -146,8 +146,11 @@ def shortened(fit: Fit, scorer: Scorer, is_thorough: bool) -> Fit:
         ways = spellings(fit.model, Design.of(problem, problem.view.rows()), is_thorough)
     found = speller(scorer).shortest(ways, is_thorough)
     if found is None:
-        return replace(fit, is_shortened=True)
-    scorer.offer(found.program, max(found.data_bits * (1 - 1e-5) - 4, 1e-9))
+        return replace(fit, total=math.inf)
+    best = scorer.frontier.score(scorer.frontier.ranked[0])
+    entry = scorer.offer(found.program, max(found.data_bits * (1 - 1e-5) - 4, 1e-9))
+    if found.total < best and (entry is None or entry.low > 1.02 * found.data_bits + WITHIN_BITS):
+        return replace(fit, total=math.inf)  # The fit was wrong, and must not hold the others back.
     is_comparable = not speller(scorer).is_slow(fit.model)
     total = min(found.total, fit.total if fit.is_shortened else math.inf) if is_comparable else fit.total
     return replace(fit, total=total, is_shortened=True)

@@ -177,7 +177,7 @@ def outliers(site: Site) -> Iterator[Term]:
     sample, bins = site.data.sample, site.data
     crowded = sample.x[np.argsort(-sample.weights, kind="stable")[:3]].tolist()
     laws = [node(EXACTLY, Start(x, Kind.PINNED, bins.width)) for x in crowded]
-    laws += [ANYTHING(), *guesses(["uniform"], sample)]
+    laws += [ANYTHING(), *guesses(["uniform", "exponential"], sample)]
     gains, weights = site.gains(np.array([site.log_masses_of(law, bins) for law in laws]))
     for law, gain, weight in zip(laws, gains, weights, strict=True):
         if gain > _LEAST_GAIN:

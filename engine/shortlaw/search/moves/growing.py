@@ -62,7 +62,10 @@ def _arguments(fit: Fit, problem: Problem) -> Iterator[tuple[Place, Term]]:
 
 
 def constant_places(fit: Fit, problem: Problem) -> Iterator[Place]:
-    return (place for place, arg in _arguments(fit, problem) if not varies(arg))
+    """A formula may suit one family and not another."""
+    for place, arg in _arguments(fit, problem):
+        if not varies(arg):
+            yield place._replace(topic=f"{place.topic} {layers(fit.model)[place.layer or 0].primitive.name}")
 
 
 def varying_places(fit: Fit, problem: Problem) -> Iterator[Place]:

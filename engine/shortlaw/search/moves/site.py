@@ -54,8 +54,8 @@ class Move:
     """Whether it proposes so much that the rest of the model is held still until the best are known."""
     borrows: bool = False
     """Whether it reads the best fits of the archive, in `site.donors`."""
-    builds_formulas: bool = False
-    """Whether a fit far behind a formula may yet pass it by this move, as by one more factor."""
+    leaps: bool = False
+    """Whether a fit that is far behind may take the lead by this one move, as by one more factor."""
     for_labels: bool = False
     """Whether it can make a law over labels."""
 

@@ -26,7 +26,7 @@ def _whole(
     def places(fit: Fit, problem: Problem) -> Iterator[Place]:
         size = len(layers(fit.model))
         for arguments in ([(rank,) for rank in range(ranks(fit))] if ranks else [()]) if applies(fit) else ():
-            yield Place(None, arguments, f"{arguments} of {size}")
+            yield Place(None, arguments, f"{arguments} of {size} {fit.varies}")
 
     return places
 
@@ -69,19 +69,19 @@ def _inner(fit: Fit) -> list[Term]:
 
 MOVES = {
     POLISH: Move(lambda site: ()),
-    "grow": Move(growing.grow, growing.formula_places, builds_formulas=True, for_labels=True),
-    "vary": Move(growing.vary, growing.constant_places, borrows=True, builds_formulas=True, for_labels=True),
+    "grow": Move(growing.grow, growing.formula_places, leaps=True, for_labels=True),
+    "vary": Move(growing.vary, growing.constant_places, borrows=True, leaps=True, for_labels=True),
     "vary_anew": Move(growing.vary_anew, growing.varying_places, for_labels=True),
-    "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, builds_formulas=True),
+    "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, leaps=True),
     "swap_noise": Move(noise.swap_noise, noise.noise_places),
     "recast": Move(noise.recast, noise.recast_places),
     "split_noise": Move(noise.split_noise, noise.noise_places),
-    "split_formula": Move(noise.split_formula, noise.smooth_places, builds_formulas=True),
+    "split_formula": Move(noise.split_formula, noise.smooth_places, leaps=True),
     "restructure": Move(noise.restructure, _whole(lambda fit: fit.varies), for_labels=True),
-    "outliers": Move(edits.outliers, _whole(lambda fit: fit.varies)),
+    "outliers": Move(edits.outliers, _whole(_can_grow), leaps=True),
     "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow)),
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
-    "heap": Move(edits.heap, _whole(_can_grow)),
+    "heap": Move(edits.heap, _whole(_can_grow), leaps=True),
     "graft": Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model)), borrows=True),
     PRUNE: Move(edits.prune, _whole(lambda fit: fit.model not in parts(fit.model))),
     "swap": Move(edits.swap, _on(_inner), is_local=True),
