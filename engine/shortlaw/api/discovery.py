@@ -30,7 +30,7 @@ from shortlaw.runtime.ending import Ending
 from shortlaw.runtime.workers import Workers
 from shortlaw.search.entries import MOST_BITS, Entry
 from shortlaw.search.problem import Problem
-from shortlaw.search.rounds import Budget, Stop
+from shortlaw.search.rounds import DEFAULT_BUDGET, Budget, Stop
 from shortlaw.search.state import Standing
 from shortlaw.store.checkpoints import Checkpoint
 
@@ -81,7 +81,7 @@ def discover(
         )
     if resume and out is None:
         raise InputError("`resume` continues the run in a file. Name that file with `out`.")
-    budget = _budget(effort, seconds, is_bounded=exhaustive and max_bits is not None)
+    budget = _budget(effort, seconds, exhaustive, is_bounded=max_bits is not None)
     data = observe(values, **data_options)
     candidates = [tries] if isinstance(tries, str | PathLike | Program) else tries
     patterns = tuple(_pattern(candidate, data) for candidate in candidates)
@@ -118,14 +118,14 @@ def _named(term: Term, problem: Problem) -> Program:
     return Program.named(term, problem.data)
 
 
-def _budget(effort: float | None, seconds: float | None, is_bounded: bool) -> Budget:
+def _budget(effort: float | None, seconds: float | None, exhaustive: bool, is_bounded: bool) -> Budget:
     if effort is not None and seconds is not None:
         raise InputError("Give `effort` or `seconds`, not both.")
     if seconds is not None:
         return Budget(seconds=positive("seconds", seconds))
     if effort is not None:
         return Budget(effort=positive("effort", effort, zero_allowed=True))
-    return Budget(effort=math.inf if is_bounded else 1.0)
+    return Budget(effort=math.inf if is_bounded else 1.0) if exhaustive else DEFAULT_BUDGET
 
 
 def _step(problem: Problem, entry: Entry, effort: float | None = None) -> Step:

@@ -24,7 +24,8 @@ _CONTEXTS_SHOWN = 24
 _HEADER = ("total", "program", "data", "posterior*", "law")
 _FOOTNOTE = "* among these programs only"
 _STOPS = {
-    "effort": "The effort ran out; a larger --effort searches further.",
+    "settled": "More work is unlikely to find a shorter one; --effort {effort:.15g} repeats this result.",
+    "effort": "The effort ran out at {effort:.15g}; a larger --effort searches further.",
     "seconds": "The time ran out; --effort {effort:.15g} repeats this result.",
     "interrupted": "Interrupted; --effort {effort:.15g} repeats this result.",
     "unfinished": "The run stands at effort {effort:.15g}; --resume continues it.",

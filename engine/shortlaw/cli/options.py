@@ -76,7 +76,10 @@ class Data(Reading):
 
 @dataclass
 class Search:
-    effort: Annotated[float | None, _search("E", "A fixed amount of work. 1 takes about 10 s.")] = None
+    effort: Annotated[
+        float | None,
+        _search("E", "A fixed amount of work; 1 takes about 10 s. By default, as much as pays, up to 3."),
+    ] = None
     seconds: Annotated[float | None, _search("S", "Search for this long instead.")] = None
     max_bits: Annotated[int | None, _search("L", "Only programs up to L bits.")] = None
     exhaustive: Annotated[

@@ -86,8 +86,6 @@ class Archive:
     """Steps on the data alone, which wait for their turn."""
     fits: dict[Key, Fit] = field(default_factory=dict)
     """The best of each structure."""
-    delay: float = 0.0
-    """That of the last step chosen. It grows as the promising ones run out."""
     records: dict[str, Record] = field(default_factory=dict)
     _queues: dict[Key, list[_Waiting]] = field(default_factory=dict)
     """Made only once a fit comes near its turn, which most never do."""
@@ -112,12 +110,12 @@ class Archive:
         """The tasks that are due, most urgent first. Each is taken off the lists as it is yielded."""
         ranked = self.ranked()
         known, ranks = {fit.key: fit.total for fit in ranked}, _ranks(ranked, _noise(problem))
-        while taken := (self.opening.pop(0), None) if self.opening else self._take(problem, ranks):
-            step, fit = taken
+        while taken := (self.opening.pop(0), None, 0.0) if self.opening else self._take(problem, ranks):
+            step, fit, delay = taken
             self.record(step.move).taken += 1
-            yield Task(step, fit, known, tuple(ranked[: _MOST_DONORS * MOVES[step.move].borrows]))
+            yield Task(step, fit, known, tuple(ranked[: _MOST_DONORS * MOVES[step.move].borrows]), delay)
 
-    def _take(self, problem: Problem, ranks: list["_Rank"]) -> tuple[Step, Fit | None] | None:
+    def _take(self, problem: Problem, ranks: list["_Rank"]) -> tuple[Step, Fit | None, float] | None:
         moves = {name: self.record(name).delay for name in MOVES}
         least, quickest, chosen = math.inf, min(moves.values()), list[Step | Fit | tuple[Fit, _Waiting]]()
         for step in self.later:
@@ -137,18 +135,17 @@ class Archive:
                 due = moves[name] + (to_leap if MOVES[name].leaps else to_edit)
                 if due + waiting.delay < least and due + self._repeats(waiting) < least:
                     least, chosen = due + waiting.delay, [(fit, waiting)]
-        self.delay = least
         match chosen:
             case [Step() as step]:
                 self.later.remove(step)
-                return step, None
+                return step, None, least
             case [(Fit() as fit, _Waiting() as waiting)]:
                 self._queues[fit.key] = [other for other in self._queues[fit.key] if other is not waiting]
                 self._visits.setdefault(waiting.topic, []).append(waiting.visit)
-                return waiting.step, fit
+                return waiting.step, fit, least
             case [Fit() as fit]:
                 del self._unpolished[fit.key]
-                return Step(POLISH), fit
+                return Step(POLISH), fit, least
         return None
 
     def _repeats(self, waiting: _Waiting) -> float:

@@ -8,20 +8,24 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from shortlaw.fit.work import WORK_AN_EFFORT
+from shortlaw.search.enumeration.dovetail import longest_unsplit
 from shortlaw.search.executor import Executor, OutOfTime
 from shortlaw.search.planning import PROVABLE_CELLS, expected_work, plan
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import Round, Standing, State
+from shortlaw.search.tasks import Task
 
 _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
+_SETTLING_DELAY, _PROVABLE_SPLITS = 3.0, 5
 _log = logging.getLogger(__name__)
 
 
 class Stop(StrEnum):
     PROVED = "proved"
     EXHAUSTED = "exhausted"
+    SETTLED = "settled"
     EFFORT = "effort"
     SECONDS = "seconds"
     INTERRUPTED = "interrupted"
@@ -31,9 +35,14 @@ class Stop(StrEnum):
 class Budget:
     effort: float = math.inf
     seconds: float = math.inf
+    settles_from: float = math.inf
+    """From this effort on, the search also ends once more work is unlikely to shorten the description."""
 
     def is_spent(self, work: float) -> bool:
         return work / WORK_AN_EFFORT >= self.effort
+
+
+DEFAULT_BUDGET = Budget(effort=3.0, settles_from=0.0)
 
 
 def looks_long(problem: Problem, budget: Budget) -> bool:
@@ -54,6 +63,8 @@ def search(state: State, budget: Budget, executor: Executor, on_round: Callable[
         plan(state)
         if not state.rounds:
             return Stop.EXHAUSTED
+        if state.effort >= budget.settles_from and is_settled(state):
+            return Stop.SETTLED
         if budget.is_spent(state.work):
             return Stop.EFFORT
         if state.work and state.needed_bits > _QUICK_BITS:
@@ -67,6 +78,19 @@ def search(state: State, budget: Budget, executor: Executor, on_round: Callable[
         _log.info("effort %g: complete through %d bits", standing.effort, standing.complete_bits)
         on_round(standing)
     return Stop.PROVED
+
+
+def is_settled(state: State) -> bool:
+    """Whether even the most promising tasks are unlikely to pay. A longer leader has more to lose."""
+    may_be_proved = state.needed_bits <= longest_unsplit(state.problem) + _PROVABLE_SPLITS
+    if (may_be_proved and state.work < WORK_AN_EFFORT) or (
+        state.walk and state.walk.share(state.frontier) == 1
+    ):
+        return False
+    if state.archive.opening:
+        return False
+    delay = min((task.delay for task in state.open_tasks() if isinstance(task, Task)), default=math.inf)
+    return delay >= 2 * math.log2(state.frontier.ranked[0].length) - _SETTLING_DELAY
 
 
 def _worth_starting(state: State, budget: Budget) -> list[Round]:

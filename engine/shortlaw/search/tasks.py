@@ -66,6 +66,8 @@ class Task:
     known: dict[Key, float] = field(default_factory=dict)
     """The totals of the archive's fits."""
     donors: tuple[Fit, ...] = ()
+    delay: float = 0.0
+    """The archive's: with 1 more, a task is half as promising."""
 
     def __str__(self) -> str:
         return self.step.move + (f" on {self.parent.key[0]}" if self.parent else "")

@@ -6,7 +6,7 @@ import math
 import os
 import pickle
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from shortlaw.data.observations import Observations
 from shortlaw.errors import StoreError
@@ -47,6 +47,7 @@ class Checkpoint:
         """A search that starts over writes nothing until it has caught up with the file."""
         if self._old and not resume:
             self._least_effort = self._old.effort_reached
+            self.budget = replace(self.budget, settles_from=max(self.budget.settles_from, self._least_effort))
             is_timed = self.budget.seconds < math.inf
             if self._old.content["earlier"] or (0 if is_timed else self.budget.effort) < self._least_effort:
                 raise StoreError(
@@ -81,7 +82,7 @@ class Checkpoint:
     def _old_budget(self) -> Budget:
         assert self._old is not None
         options = self._old.content["options"]
-        return Budget(**{name: options[name] for name in ("effort", "seconds") if options[name] is not None})
+        return Budget(**{name: options[name] for name in asdict(Budget()) if options.get(name) is not None})
 
     def start(self) -> State:
         """The state to search from. A new run is written at once, so that a fault shows before the work."""
@@ -151,7 +152,7 @@ class Checkpoint:
             raise StoreError(
                 f"Something else has written {named(self._path)} meanwhile. It is left as it is."
             )
-        limits = {"effort": max(self.budget.effort, self._effort_reached), "seconds": self.budget.seconds}
+        limits = asdict(self.budget) | {"effort": max(self.budget.effort, self._effort_reached)}
         parts = {
             "options": self._options | {name: x if x < math.inf else None for name, x in limits.items()},
             "data": self._data,
