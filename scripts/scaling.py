@@ -69,7 +69,7 @@ def measure(problem, effort, path):
     load_kernels(problem.data.has_context)
     executor, checkpoint, rounds = (
         Stopwatch(problem, 1),
-        Checkpoint(path, problem, Budget(effort), resume=False),
+        Checkpoint(path, problem, Budget(effort), resume=False, force=False),
         [],
     )
     hold(executor.token, executor.parcel)
