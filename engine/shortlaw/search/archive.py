@@ -8,26 +8,26 @@ is kept as a delay: a step whose delay is longer by 1 is half as promising.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-import numpy as np
-
 from shortlaw.fit.models import components, layers
+from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS
 from shortlaw.language.terms import Term
 from shortlaw.search.fits import Fit, Key
 from shortlaw.search.moves.site import Step
 from shortlaw.search.moves.table import MOVES, POLISH
 from shortlaw.search.problem import Problem
+from shortlaw.search.ranking import TIE_BITS, ranks
 from shortlaw.search.responsibility import ALIKE, SAME, Responsibility, joined
 from shortlaw.search.tasks import USUAL_WORK, Outcome, Task
 
 _MOST_FITS, _MOST_DONORS, _MOST_PARAMETERS = 120, 20, 60
-_TIE_BITS = 6.0
-"""A fit that is this far ahead of another pushes it down by about one rank."""
 _REPEAT_DELAY, _RENEWING_BITS = 4.0, 40.0
 """For each like step on the same observations: half as much, once so many bits have been gained since."""
-_PATCH_DELAY, _MOST_CREDIT = 2.0, 200.0
+_MOST_CREDIT = 200.0
 _MEMORY = 0.8
 """What is left of a move's record after each further step."""
 
@@ -65,7 +65,8 @@ class _Visit(NamedTuple):
     def delay_after(self, earlier: "_Visit") -> float:
         distance = earlier.responsibility.distance(self.responsibility)
         likeness = min(max((ALIKE - distance) / (ALIKE - SAME), 0), 1)
-        return likeness * _REPEAT_DELAY / (1 + (max(earlier.total - self.total, 0) / _RENEWING_BITS) ** 2)
+        delay = likeness * _REPEAT_DELAY / (1 + (max(earlier.total - self.total, 0) / _RENEWING_BITS) ** 2)
+        return round(delay * 1024) / 1024  # Such numbers add up exactly, in whatever order.
 
 
 @dataclass
@@ -87,21 +88,23 @@ class Archive:
     fits: dict[Key, Fit] = field(default_factory=dict)
     """The best of each structure."""
     records: dict[str, Record] = field(default_factory=dict)
-    _queues: dict[Key, list[_Waiting]] = field(default_factory=dict)
-    """Made only once a fit comes near its turn, which most never do."""
-    _unpolished: dict[Key, bool] = field(default_factory=dict)
-    """The fits that wait for a longer search for their constants."""
+    is_idle: bool = False
+    """Whether no step was left when last one was asked for, and nothing has come in since."""
+    _taken: dict[Key, list[Step]] = field(default_factory=dict)
     _visits: dict[str, list[_Visit]] = field(default_factory=dict)
     _followed: dict[Step, bool] = field(default_factory=dict)
+
+    @cached_property
+    def _queues(self) -> dict[Key, list[_Waiting]]:
+        """Made only once a fit comes near its turn, which most never do. They are never stored."""
+        return {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_queues"}
 
     @property
     def is_new(self) -> bool:
         return bool(self.opening) and not any(record.taken for record in self.records.values())
-
-    @property
-    def is_idle(self) -> bool:
-        waits = self.opening or self.later or self._unpolished
-        return not (waits or any(self._queues.get(key, True) for key in self.fits))
 
     def record(self, move: str) -> Record:
         return self.records.setdefault(move, Record())
@@ -109,44 +112,53 @@ class Archive:
     def select(self, problem: Problem) -> Iterator[Task]:
         """The tasks that are due, most urgent first. Each is taken off the lists as it is yielded."""
         ranked = self.ranked()
-        known, ranks = {fit.key: fit.total for fit in ranked}, _ranks(ranked, _noise(problem))
-        while taken := (self.opening.pop(0), None, 0.0) if self.opening else self._take(problem, ranks):
-            step, fit, delay = taken
+        leaders = {fit.key: fit.total for fit in ranked if fit.total < ranked[0].total + WITHIN_BITS}
+        for delay, step, fit in self._due(problem, ranked):
             self.record(step.move).taken += 1
-            yield Task(step, fit, known, tuple(ranked[: _MOST_DONORS * MOVES[step.move].borrows]), delay)
+            yield Task(step, fit, leaders, tuple(ranked[: _MOST_DONORS * MOVES[step.move].borrows]), delay)
+        self.is_idle = True
 
-    def _take(self, problem: Problem, ranks: list["_Rank"]) -> tuple[Step, Fit | None, float] | None:
-        moves = {name: self.record(name).delay for name in MOVES}
-        least, quickest, chosen = math.inf, min(moves.values()), list[Step | Fit | tuple[Fit, _Waiting]]()
-        for step in self.later:
-            # Nothing else slows a move that always has a next step.
-            if (due := moves[step.move] + 1.5 * math.log2(2 + self.record(step.move).taken)) < least:
-                least, chosen = due, [step]
-        for rank in ranks:
-            if rank.polish < least and rank.fit.key in self._unpolished:
-                least, chosen = rank.polish, [rank.fit]
-        for to_leap, to_edit, _, fit in ranks:
-            if to_leap + quickest >= least:
-                break
-            if fit.key not in self._queues:
-                self._queues[fit.key] = _queue(fit, problem)
-            for waiting in self._queues[fit.key]:
-                name = waiting.step.move
-                due = moves[name] + (to_leap if MOVES[name].leaps else to_edit)
-                if due + waiting.delay < least and due + self._repeats(waiting) < least:
-                    least, chosen = due + waiting.delay, [(fit, waiting)]
-        match chosen:
-            case [Step() as step]:
-                self.later.remove(step)
-                return step, None, least
-            case [(Fit() as fit, _Waiting() as waiting)]:
-                self._queues[fit.key] = [other for other in self._queues[fit.key] if other is not waiting]
-                self._visits.setdefault(waiting.topic, []).append(waiting.visit)
-                return waiting.step, fit, least
-            case [Fit() as fit]:
-                del self._unpolished[fit.key]
-                return Step(POLISH), fit, least
-        return None
+    def _due(self, problem: Problem, ranked: list[Fit]) -> Iterator[tuple[float, Step, Fit | None]]:
+        """A heap holds a bound on each delay. What comes to the top is worked out, and may go back."""
+        while self.opening:
+            yield 0.0, self.opening.pop(0), None
+        moves, found = {name: self.record(name).delay for name in MOVES}, ranks(ranked, _noise(problem))
+        quickest, later = min(moves.values()), list(self.later)
+        heap = [(min(rank.to_leap + quickest, rank.polish), place, -1) for place, rank in enumerate(found)]
+        heap += [(moves[step.move], -1, number) for number, step in enumerate(later)]
+        heapify(heap)
+
+        def delay_of(place: int, number: int) -> float:
+            if place < 0:  # Nothing else slows a move that always has a next step.
+                return moves[later[number].move] + 1.5 * math.log2(2 + self.record(later[number].move).taken)
+            return found[place].delay(
+                (waiting := self._queues[found[place].fit.key][number]).step.move, moves
+            ) + self._repeats(waiting)
+
+        while heap:
+            bound, place, number = heappop(heap)
+            if number < 0:
+                fit = found[place].fit
+                if fit.key not in self._queues:
+                    self._queues[fit.key] = _queue(fit, problem)
+                for number, waiting in enumerate(self._queues[fit.key]):
+                    if waiting.step not in self._taken[fit.key]:
+                        heappush(
+                            heap,
+                            (found[place].delay(waiting.step.move, moves) + waiting.delay, place, number),
+                        )
+            elif (delay := delay_of(place, number)) > bound:
+                heappush(heap, (delay, place, number))
+            elif place < 0:
+                self.later.remove(later[number])
+                yield delay, later[number], None
+            else:
+                fit = found[place].fit
+                waiting = self._queues[fit.key][number]
+                self._taken[fit.key].append(waiting.step)
+                if waiting.topic:
+                    self._visits.setdefault(waiting.topic, []).append(waiting.visit)
+                yield delay, waiting.step, fit
 
     def _repeats(self, waiting: _Waiting) -> float:
         visits = self._visits.get(waiting.topic, [])
@@ -159,26 +171,26 @@ class Archive:
 
     def adopt(self, program: Term, total: float) -> None:
         """A leader from elsewhere gets its turn to be edited."""
-        if all(total < fit.total - _TIE_BITS for fit in self.fits.values()) and self.fits:
+        if all(total < fit.total - TIE_BITS for fit in self.fits.values()) and self.fits:
             self.follow(Step("adopt", 0, (program,)), is_urgent=True)
 
     def add(self, move: str, outcome: Outcome) -> None:
         saved = max((self._add(fit, move == POLISH) for fit in outcome.fits), default=0.0)
-        gain = math.log2(1 + min(max(saved, outcome.saved), _MOST_CREDIT) / _TIE_BITS)
+        gain = math.log2(1 + min(max(saved, outcome.saved), _MOST_CREDIT) / TIE_BITS)
         self.record(move).add(gain, outcome.work)
         for step, is_urgent in outcome.steps:
             self.follow(step, is_urgent)
         if len(self.fits) > 1.5 * _MOST_FITS:
-            for rank in _ranks(self.ranked(), 1)[_MOST_FITS:]:
+            for rank in ranks(self.ranked(), 1)[_MOST_FITS:]:
                 self._forget(rank.fit.key)
 
     def _forget(self, key: Key) -> None:
-        for table in (self.fits, self._queues, self._unpolished):
+        for table in (self.fits, self._queues, self._taken):
             table.pop(key, None)
 
     def follow(self, step: Step, is_urgent: bool) -> None:
         if step not in self._followed:
-            self._followed[step] = True
+            self._followed[step], self.is_idle = True, False
             (self.opening if is_urgent else self.later).append(step)
 
     def _add(self, fit: Fit, is_polished: bool) -> float:
@@ -191,12 +203,11 @@ class Archive:
         rivals = (one.total for one in self.fits.values() if one.size <= fit.size)
         saved = min(rivals, default=math.inf) - fit.total
         if old is None or (fit.total < old.total - 0.5 and fit.data_bits < old.data_bits - 0.5):
-            self._queues.pop(fit.key, None)
-            self.fits[fit.key] = fit
-            if not is_polished:
-                self._unpolished[fit.key] = True
-        elif is_polished and fit.data_bits == old.data_bits:
-            self.fits[fit.key] = fit
+            self._taken[fit.key] = [Step(POLISH)] * is_polished
+        elif not (is_polished and fit.data_bits == old.data_bits):
+            return saved
+        self._queues.pop(fit.key, None)
+        self.fits[fit.key], self.is_idle = fit, False
         return saved
 
 
@@ -205,49 +216,10 @@ def _noise(problem: Problem) -> float:
     return max(len(problem.row_arrays) / FINE_ROWS, 1.0) if problem.data.has_context else 1.0
 
 
-class _Rank(NamedTuple):
-    """How long a fit's steps wait: the moves that may leap, the others, and the search for constants."""
-
-    to_leap: float
-    to_edit: float
-    polish: float
-    fit: Fit
-
-
-def _ranks(ranked: list[Fit], noise: float) -> list[_Rank]:
-    """The least delay comes first.
-
-    A large model that patches the data can lead for long, so a fit ranks mainly among those that are no
-    larger. A fixed law does so among fixed laws, whose parts a formula may yet move.
-    """
-    rows = [
-        (x.total, x.data_bits, x.size, x.varies, x.is_patch, x.is_shortened, x.length_uncertainty)
-        for x in ranked
-    ]
-    totals, data_bits, sizes, is_varying, is_patch, is_shortened, margins = (
-        np.array(rows, float).reshape(-1, 7).T
-    )
-    gaps = np.maximum(totals[:, None] - totals, 0) / noise
-    ahead = np.log2(1 + gaps / _TIE_BITS).clip(0, 2) * (is_patch <= is_patch[:, None])
-    is_peer = (sizes <= sizes[:, None]) & (is_varying <= is_varying[:, None])
-    # The same law in a longer form has little more to give.
-    is_copy = ((gaps > 0) & (np.abs(data_bits - data_bits[:, None]) < 0.3)).any(axis=1)
-    burdens = np.log2(1 + sizes / 2) + _PATCH_DELAY * (is_patch + is_copy)
-    among_peers, overall = (np.log2(1 + one.sum(axis=1)) for one in (ahead * is_peer, ahead))
-    behind_formula = np.log2(1 + (gaps * is_varying).max(axis=1, initial=0) / _TIE_BITS)
-    to_edit = burdens + among_peers + 0.8 * overall + 0.7 * behind_formula
-    to_leap = np.minimum(burdens + 1.4 * among_peers + 0.4 * overall, to_edit)
-    behind = gaps.max(axis=1, initial=0)
-    polishes = burdens + 2 + 2 * is_shortened + 2.5 * np.log2(1 + np.maximum(behind - margins, 0) / 2)
-    polishes *= (behind > 0) | (is_shortened > 0)  # Until the leader has its constants, it is no answer.
-    found = map(_Rank, to_leap.tolist(), to_edit.tolist(), polishes.tolist(), ranked)
-    return sorted(found, key=lambda rank: rank.to_leap)
-
-
 def _queue(fit: Fit, problem: Problem) -> list[_Waiting]:
-    if len(fit.parameters) > _MOST_PARAMETERS:
-        return []
-    found, queue = layers(fit.model), []
+    found, queue = layers(fit.model), [_Waiting(Step(POLISH), "", _Visit(fit.responsibilities[0], fit.total))]
+    if fit.key[1] > _MOST_PARAMETERS:
+        return queue
     whole = joined([fit.responsibilities[found.index(one)] for one in components(fit.model)])
     for name, move in MOVES.items():
         for layer, arguments, topic in (

@@ -16,6 +16,7 @@ _OVERLAP_FROM = 0.5e6
 _SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.86, 0.7, 0.04
 _MOVES_SHARE, _USUAL_STRETCH = 2.0, 0.06e6
 """The first is beside the walk's full share of 1."""
+_LEAST_MOVES_SHARE = 0.1
 _PROVABLE_BITS, _FIRST_BITS = 30, 15
 PROVABLE_CELLS = 16
 """Data with more occupied cells than this is hardly ever proved at once."""
@@ -73,7 +74,13 @@ class _Planner:
         share = _PROVING_SHARE if state.needed_bits <= _PROVABLE_BITS else _SWEEP_SHARE
         if self.problem.exhaustive:
             share = max(share, min(1 - walk_share / 2, _EXHAUSTIVE_SHARE))
-        sweep_work = min(self._arrears(SWEEP, share), size) if has_moves or walk_share else size
+        # Long after the moves have settled, more work is best spent on being complete.
+        least = (
+            size
+            * (1 - max(0.5 ** max(state.surplus_delay / 2 - 1.5, 0), _LEAST_MOVES_SHARE))
+            * (not walk_share)
+        )
+        sweep_work = min(max(self._arrears(SWEEP, share), least), size) if has_moves or walk_share else size
         if (rest := size - max(sweep_work, 0)) > 0:
             walks = self._walks(rest, walk_share / _MOVES_SHARE if has_moves else math.inf)
             moves = self._moves(rest - _USUAL_STRETCH * len(walks), 1 + (size >= _USUAL_ROUND) - len(walks))

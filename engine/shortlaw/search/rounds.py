@@ -18,7 +18,7 @@ from shortlaw.search.tasks import Task
 _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
-_SETTLING_DELAY, _PROVABLE_SPLITS = 3.0, 5
+_PROVABLE_SPLITS = 5
 _log = logging.getLogger(__name__)
 
 
@@ -81,16 +81,16 @@ def search(state: State, budget: Budget, executor: Executor, on_round: Callable[
 
 
 def is_settled(state: State) -> bool:
-    """Whether even the most promising tasks are unlikely to pay. A longer leader has more to lose."""
+    """Whether even the most promising tasks are unlikely to pay, and no proof or certain program is near."""
     may_be_proved = state.needed_bits <= longest_unsplit(state.problem) + _PROVABLE_SPLITS
     if (may_be_proved and state.work < WORK_AN_EFFORT) or (
         state.walk and state.walk.share(state.frontier) == 1
     ):
         return False
-    if state.archive.opening:
-        return False
-    delay = min((task.delay for task in state.open_tasks() if isinstance(task, Task)), default=math.inf)
-    return delay >= 2 * math.log2(state.frontier.ranked[0].length) - _SETTLING_DELAY
+    has_tasks = any(isinstance(task, Task) for task in state.open_tasks())
+    return not state.archive.opening and (
+        state.surplus_delay >= 0 or (state.archive.is_idle and not has_tasks)
+    )
 
 
 def _worth_starting(state: State, budget: Budget) -> list[Round]:

@@ -23,7 +23,7 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Pending, Report
 from shortlaw.search.tasks import Attempt, Certify, Outcome, Task, Try
 
-_BEHIND_LAST_RESORT = 40.0
+_BEHIND_LAST_RESORT, _SETTLING_DELAY = 40.0, 3.0
 HEURISTIC, WALK, SWEEP, EXACT = "heuristic", "walk", "sweep", "exact"
 """The accounts: the heuristic search, and three parts of the complete one."""
 
@@ -78,6 +78,8 @@ class State:
     """The work of each."""
     batch_work: float = 0.07e6
     """What a full-sized batch took, when last one ran."""
+    last_delay: float = 0.0
+    """That of the last task whose report has come in."""
     walk_credit: float = 0.0
     """The work that the walk is owed."""
     effort: float = 0.0
@@ -92,7 +94,11 @@ class State:
         ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
         frontier = Frontier(problem.penalty, ceiling, [entry], [entry])
         return State(
-            problem, frontier, Archive(opening_steps(problem)), Walk.of(problem), history=[Leader(entry, 0.0)]
+            problem,
+            frontier,
+            Archive(opening_steps(problem), is_idle=problem.exhaustive),
+            Walk.of(problem),
+            history=[Leader(entry, 0.0)],
         )
 
     @property
@@ -127,6 +133,14 @@ class State:
     def has_untried(self) -> bool:
         return len(self.attempts) < len(self.problem.tries)
 
+    @property
+    def surplus_delay(self) -> float:
+        """By how much the most promising open task is less so than pays. A longer leader has more to lose."""
+        delay = min(
+            (task.delay for task in self.open_tasks() if isinstance(task, Task)), default=self.last_delay
+        )
+        return delay - 2 * math.log2(self.frontier.ranked[0].length) + _SETTLING_DELAY
+
     def open_tasks(self) -> Iterator[Runnable]:
         return (task for round_ in self.rounds for task in round_.tasks)
 
@@ -150,6 +164,7 @@ class State:
                 self.accounts[account_of(task)] += work
             if isinstance(report, Outcome):
                 self.attempts += report.attempts
+                self.last_delay = task.delay if isinstance(task, Task) else self.last_delay
                 self.archive.add(task.step.move if isinstance(task, Task) else "try", report)
             elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
                 self.batch_work = (3 * self.batch_work + report.work) / 4

@@ -64,7 +64,7 @@ class Task:
     step: Step
     parent: Fit | None = None
     known: dict[Key, float] = field(default_factory=dict)
-    """The totals of the archive's fits."""
+    """The totals of the archive's leading fits."""
     donors: tuple[Fit, ...] = ()
     delay: float = 0.0
     """The archive's: with 1 more, a task is half as promising."""
@@ -90,6 +90,8 @@ class Task:
                 fits = sorted(fits + pruned[:1], key=lambda one: one.total)
             outcome.fits += self._with_leader_shortened(fits, scorer)
         outcome.saved = frontier.score(frontier.ranked[0]) - frontier.score(scorer.frontier.ranked[0])
+        for one in outcome.fits:
+            _ = one.key, one.size, one.varies, one.is_patch, one.length_uncertainty  # Or the planner must.
         scorer.finished()
         return outcome
 
