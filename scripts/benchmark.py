@@ -1,9 +1,12 @@
-"""Speed and memory, each beside a baseline from the same run. `peers` and `formulas` need the extra `bench`.
+"""Speed and memory, each beside a baseline from the same run. Some parts need the extra `bench`.
 
-python scripts/benchmark.py [PART ...]
+python scripts/benchmark.py [PART ...] [--release FOLDER]
+
+FOLDER is a checkout of another version, whose dependencies are installed too. It is measured beside this one.
 """
 
 import argparse
+import json
 import math
 import os
 import resource
@@ -13,7 +16,8 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
+from unittest.mock import patch
 
 import numpy as np
 
@@ -137,55 +141,99 @@ def peers(options):
 
 
 def formulas(options):
-    """Our rates are those of the two scoring steps that grow formulas, with the building of the library."""
+    """Whole searches. Ours counts each formula whose constants are all fitted, by least squares or in a law."""
     from pyoperon.sklearn import SymbolicRegressor
 
-    from shortlaw.fit.responses import Response
-    from shortlaw.fit.work import Meter
-    from shortlaw.runtime.serving import rare_collections
-    from shortlaw.search.moves.formulas import growth, library, linear, residuals, targets
-    from shortlaw.search.problem import Problem
+    from shortlaw.fit import trials
+    from shortlaw.fit.least_squares import regress
 
     x = RNG.uniform(1, 5, (1000, 3)).round(3)
     y = (x[:, 0] * x[:, 1] / np.sqrt(1 + x[:, 2] ** 2) + np.sin(x[:, 0]) + RNG.normal(0, 0.02, 1000)).round(4)
-    data, theirs = shortlaw.observe(y, given=x), []
-    for iterations in (0, 5):
-        model = SymbolicRegressor(
-            allowed_symbols="add,sub,mul,div,constant,variable,square,sqrt,exp,log,sin,cos",
-            optimizer_iterations=iterations,
-            max_length=25,
-            max_evaluations=10**9,
-            max_time=5,
-            random_state=0,
+    model = SymbolicRegressor(
+        allowed_symbols="add,sub,mul,div,constant,variable,square,sqrt,exp,log,sin,cos",
+        optimizer_iterations=5,
+        max_length=25,
+        max_evaluations=10**9,
+        max_time=5,
+        random_state=0,
+    )
+    started = time.perf_counter()
+    generations = model.fit(x, y).stats_["generations"]
+    theirs = (generations + 1) * model.population_size / (time.perf_counter() - started)
+    shortlaw.discover(y, given=x, effort=0.01, workers=1)
+    with (
+        patch.object(regress, "fit_all", wraps=regress.fit_all) as guesses,
+        patch.object(trials, "fit", wraps=trials.fit) as fits,
+    ):
+        started = time.perf_counter()
+        shortlaw.discover(y, given=x, effort=0.5, workers=1)
+        seconds = time.perf_counter() - started
+    ours = (sum(len(call.args[2]) for call in guesses.call_args_list) + fits.call_count) / seconds
+    print(f"Formulas a second, on 1,000 rows and one core: {ours:,.0f}, against {theirs:,.0f} for pyoperon")
+
+
+def versions(options):
+    """For each version to measure, its name and the environment in which it runs."""
+    other = (
+        [("the release", os.environ | {"PYTHONPATH": str(options.release / "engine")})]
+        if options.release
+        else []
+    )
+    return [("this version", dict(os.environ)), *other]
+
+
+def commands(options, cases):
+    """Each case has a name, a table as text, and arguments. Yields each version's seconds and result."""
+    ratios = []
+    for name, text, arguments in cases:
+        runs = [
+            timed("discover", "-", *arguments, "--json", text=text, environment=own)
+            for _, own in versions(options)
+        ]
+        results = [json.JSONDecoder().raw_decode(said)[0] for _, said in runs]
+        shown = (
+            f"{seconds:.1f} s, {one['total_bits']} bits"
+            for (seconds, _), one in zip(runs, results, strict=True)
         )
-        started = time.perf_counter()
-        generations = model.fit(x, y).stats_["generations"]
-        theirs.append((generations + 1) * model.population_size / (time.perf_counter() - started))
-    shortlaw.discover(data, effort=0, workers=1)
-    with np.errstate(all="ignore"), rare_collections():
-        problem, ones = Problem(data), np.ones(len(y))
-        design = targets.Design.of(problem, problem.view.rows())
-        wanted = Response(y.mean() * ones, design.rows.x, ones, ones, 10.0, False)
-        target = targets.Target(wanted, design, Meter())
-        started = time.perf_counter()
-        size, rated = len(library.Library.of(design).bits), 0
-        building = time.perf_counter() - started
-        parents = target.fitted([*linear.linear_seeds(target, True), *linear.transformed_seeds(target, True)])
-        started = time.perf_counter()
-        for parent in parents:
-            examination = residuals.Examination(parent.form, target)
-            for site in (site for own in examination.sites for site in own):
-                examination.residuals.best_terms(site.slopes, 2)
-                rated += size
-        ours = [rated / (building + time.perf_counter() - started)]
-        broods = [(parent, growth.grown(parent.form, target, 40)) for parent in parents]
-        started = time.perf_counter()
-        for parent, children in broods:
-            target.fitted(children, parent.total + 30, most=20)
-        ours.append(sum(len(children) for _, children in broods) / (time.perf_counter() - started))
-    print("Formulas a second, on 1,000 rows and one core")
-    for name, own, other in zip(("one linear constant", "all constants fitted"), ours, theirs, strict=True):
-        print(f"  {name}: {own:,.0f}, against {other:,.0f} for pyoperon")
+        print(f"  {name}: {'; '.join(shown)}", flush=True)
+        ratios.append(runs[-1][0] / runs[0][0])
+        yield name, results
+    print(f"  we are {median(ratios):.2f} times as fast in the median, and {fmean(ratios):.2f} in the mean")
+
+
+def columns(options):
+    from real_columns import STANDARD
+
+    print("The default command on the training half of each standard column")
+    cases = (
+        (name, lines(one.halves()[0]), ["--resolution", one.resolution]) for name, one in STANDARD.items()
+    )
+    gaps, losses = [], []
+    for name, results in commands(options, cases):
+        test = STANDARD[name].observe(STANDARD[name].halves()[1])
+        held_out = [shortlaw.score(one["predictive"], test).data_bits / test.n for one in results]
+        gaps.append(results[0]["total_bits"] - results[-1]["total_bits"])
+        losses.append(held_out[0] - held_out[-1])
+    print(f"  our winner is at most 2 bits longer on {sum(gap <= 2 for gap in gaps)} of {len(gaps)}")
+    print(f"  held-out bits a row, less the other's: median {median(losses):+.4f}, mean {fmean(losses):+.4f}")
+
+
+def regressions(options):
+    from planted_series import REGRESSIONS, table
+
+    def case(name):
+        y, given = table(name, seed=20)
+        text = "\n".join(
+            ",".join(map(str, row)) for row in [("y", *given), *zip(y, *given.values(), strict=True)]
+        )
+        return name, text, ["--column", "y", "--given", ",".join(given), "--resolution", REGRESSIONS[name][2]]
+
+    print("The default command on planted regressions")
+    gaps = [
+        ours["total_bits"] - (ours, *other)[-1]["total_bits"]
+        for _, (ours, *other) in commands(options, map(case, REGRESSIONS))
+    ]
+    print(f"  our winner is at most 2 bits longer on {sum(gap <= 2 for gap in gaps)} of {len(gaps)}")
 
 
 def rows(options):
@@ -198,16 +246,35 @@ def rows(options):
 
 def start(options):
     arguments = "discover", EXAMPLES / "horse-kicks.csv", "--count", "corps_years"
-    with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"NUMBA_CACHE_DIR": empty}
-        (first, said), *later = (timed(*arguments, environment=environment) for _ in range(4))
     print("The horse kicks, as a whole command")
-    print(f"  the first run: {first:.1f} s; says that it compiles: {'Compiling' in said}")
-    print(f"  later runs: {median(run[0] for run in later):.2f} s; proved: {'Proved' in later[0][1]}")
+    for name, own in versions(options):
+        with tempfile.TemporaryDirectory() as empty:
+            environment = own | {"NUMBA_CACHE_DIR": empty}
+            (first, _), *later = (timed(*arguments, environment=environment) for _ in range(8))
+        print(
+            f"  {name}: {first:.1f} s to compile and run; later {median(run[0] for run in later):.2f} s; proved: {'Proved' in later[0][1]}"
+        )
+
+
+def again(options):
+    samples = [np.round(RNG.gamma(shape, 1.7, 200), 2) for shape in (2.3, 1, 2, 3, 5, 9)]
+    seconds = []
+    for values in samples:
+        started = time.perf_counter()
+        shortlaw.discover(values)
+        seconds.append(time.perf_counter() - started)
+    print(f"From Python, a later search of 200 rows takes {median(seconds[1:]):.2f} s")
+    for name, own in versions(options):
+        print(
+            f"  the whole command of {name}: {timed('discover', '-', text=lines(samples[1]), environment=own)[0]:.1f} s"
+        )
 
 
 def main():
-    parts = {part.__name__: part for part in (dovetailer, workers, peers, formulas, rows, start)}
+    parts = {
+        part.__name__: part
+        for part in (columns, regressions, start, again, dovetailer, workers, peers, formulas, rows)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts) + " (all)")
     parser.add_argument("--seconds", nargs="+", type=float, default=[10, 100], help="for the dovetailer")
@@ -217,11 +284,16 @@ def main():
     parser.add_argument(
         "--columns", nargs="+", help="for the peers: names from real_columns.py (the standard 16)"
     )
+    parser.add_argument("--release", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()}")
     for name in options.parts or parts:
         parts[name](options)
+        if options.release and name == "dovetailer":
+            print("The release:", flush=True)
+            command = [sys.executable, __file__, name, "--seconds", *map(str, options.seconds)]
+            subprocess.run(command, env=versions(options)[1][1], check=True)
 
 
 if __name__ == "__main__":

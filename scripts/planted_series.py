@@ -47,7 +47,7 @@ REGRESSIONS = {
 
 def planted(name, seed):
     """The program, and data drawn from it."""
-    (text, rows, resolution), rng = (SERIES | REGRESSIONS)[name], np.random.default_rng(seed)
+    text, rows, resolution = (SERIES | REGRESSIONS)[name]
     if name in SERIES:
         # The first draws come from `anything`, and can be wild, so the series starts from usual values.
         values = shortlaw.sample(
@@ -58,10 +58,16 @@ def planted(name, seed):
             start=[1] * 7 * ("past" in text) * (name != "logistic-map"),
         )
         return text, shortlaw.observe(values, resolution=resolution, ordered=True)
+    values, inputs = table(name, seed)
+    return text, shortlaw.observe(values, resolution=resolution, given=inputs)
+
+
+def table(name, seed):
+    """A regression's values and inputs."""
+    (text, rows, resolution), rng = REGRESSIONS[name], np.random.default_rng(seed)
     inputs = {"x": rng.uniform(0.2, 10, rows).round(2), "z": rng.uniform(1, 6, rows).round(2)}
     inputs |= {"group": rng.choice(["a", "b", "c"], rows)} if "group" in text else {}
-    values = shortlaw.sample(text, seed=seed, resolution=resolution, given=inputs)
-    return text, shortlaw.observe(values, resolution=resolution, given=inputs)
+    return shortlaw.sample(text, seed=seed, resolution=resolution, given=inputs), inputs
 
 
 def main():

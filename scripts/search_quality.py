@@ -23,7 +23,7 @@ import textbook_formulas
 
 import shortlaw
 
-EFFORTS = 0.1, 0.3, 1.0
+EFFORTS = 0.1, 0.3, "default"
 
 
 def columns(seed, folder):
@@ -148,15 +148,16 @@ def true_bits(source, data):
 
 
 def measure(source, data):
-    """One search gives every effort, since less effort repeats the start of it."""
+    """One search gives every effort, since less effort repeats the start of it. It may settle sooner."""
     started = time.process_time()
-    result = shortlaw.discover(data, effort=EFFORTS[-1], workers=1)
+    result = shortlaw.discover(data, workers=1)
     earlier = [[step for step in result.history if step.effort <= effort][-1] for effort in EFFORTS[:-1]]
     return {
         "truth": source,
         "true_bits": true_bits(source, data),
         "winner": str(result.program),
         "bits": [*(step.total_bits for step in earlier), result.total_bits],
+        "effort": result.searched.effort,
         "seconds": round(time.process_time() - started, 1),
     }
 
@@ -184,8 +185,10 @@ def load(path):
 def report(rows, others):
     """Extra bits are over the true program, or where there is none over the other file's last winner."""
     rivals = {(row["suite"], row["seed"], row["name"]): row for row in others}
-    print("| suite | cases | effort | no longer | median extra bits | mean | better than beside | worse |")
-    print("| --- " * 8 + "|")
+    print(
+        "| suite | cases | effort | no longer | median extra bits | mean | better than beside | worse | median seconds |"
+    )
+    print("| --- " * 9 + "|")
     for suite in dict.fromkeys(row["suite"] for row in rows):
         own = {(suite, row["seed"], row["name"]): row for row in rows if row["suite"] == suite}
         pairs = [(row, rivals.get(key, row)) for key, row in own.items()]
@@ -195,6 +198,7 @@ def report(rows, others):
             cells = suite, len(own), effort, sum(extra <= 0 for extra in extras)
             cells += f"{median(extras):+g}", f"{fmean(extras):+.1f}"
             cells += sum(gap < 0 for gap in gaps), sum(gap > 0 for gap in gaps)
+            cells += (median(row["seconds"] for row, _ in pairs) if effort == "default" else "",)
             print("|", " | ".join(map(str, cells)), "|")
 
 
