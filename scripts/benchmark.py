@@ -141,7 +141,7 @@ def peers(options):
 
 
 def formulas(options):
-    """Whole searches. Ours counts each formula whose constants are all fitted, by least squares or in a law."""
+    """Whole searches. Ours counts each formula that it fits, by least squares or in a law."""
     from pyoperon.sklearn import SymbolicRegressor
 
     from shortlaw.fit import trials
@@ -252,7 +252,8 @@ def start(options):
             environment = own | {"NUMBA_CACHE_DIR": empty}
             (first, _), *later = (timed(*arguments, environment=environment) for _ in range(8))
         print(
-            f"  {name}: {first:.1f} s to compile and run; later {median(run[0] for run in later):.2f} s; proved: {'Proved' in later[0][1]}"
+            f"  {name}: {first:.1f} s to compile and run; later",
+            f"{median(run[0] for run in later):.2f} s; proved: {'Proved' in later[0][1]}",
         )
 
 
@@ -265,9 +266,8 @@ def again(options):
         seconds.append(time.perf_counter() - started)
     print(f"From Python, a later search of 200 rows takes {median(seconds[1:]):.2f} s")
     for name, own in versions(options):
-        print(
-            f"  the whole command of {name}: {timed('discover', '-', text=lines(samples[1]), environment=own)[0]:.1f} s"
-        )
+        whole, _ = timed("discover", "-", text=lines(samples[1]), environment=own)
+        print(f"  the whole command of {name}: {whole:.1f} s")
 
 
 def main():

@@ -185,9 +185,7 @@ def load(path):
 def report(rows, others):
     """Extra bits are over the true program, or where there is none over the other file's last winner."""
     rivals = {(row["suite"], row["seed"], row["name"]): row for row in others}
-    print(
-        "| suite | cases | effort | no longer | median extra bits | mean | better than beside | worse | median seconds |"
-    )
+    print("| suite | cases | effort | no longer | median extra bits | mean | better | worse | seconds |")
     print("| --- " * 9 + "|")
     for suite in dict.fromkeys(row["suite"] for row in rows):
         own = {(suite, row["seed"], row["name"]): row for row in rows if row["suite"] == suite}

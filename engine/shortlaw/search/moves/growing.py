@@ -14,6 +14,7 @@ from shortlaw.fit.models import Start, layers, node, parameters, parts, substitu
 from shortlaw.fit.responses import Response, response
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.samples import Sample
+from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS, ROUGH_ROWS
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import EXACTLY, MIX, STRETCH, SUBTRACT, input_at, literal, lookup
@@ -106,6 +107,23 @@ def vary_anew(site: Site, number: int) -> Iterator[Term]:
         )
 
     return _on_both_sides(site, law, place, find)
+
+
+def borrow(site: Site, number: int) -> Iterator[Term]:
+    """The formulas of other good fits. Under a law with sharp ends, least squares cannot tell which is best."""
+    law, place = real_arguments(site.layer)[number]
+    design = Design.of(site.problem, site.view.rows())
+    forms = _forms_in([fit.model for fit in site.donors], law.args[place], design)
+
+    def find(target: Target, is_linked: bool) -> list[Candidate]:
+        found = (
+            []
+            if _is_plain(target.response, target.rows) and law.primitive.name == "normal"
+            else target.fitted(forms)
+        )
+        return [one for one in found if one.total < found[0].total + WITHIN_BITS]
+
+    return _proposals(site, site.model, law, place, find)
 
 
 def _on_both_sides(site: Site, law: Term, place: int, find: Finder) -> Iterator[Term]:

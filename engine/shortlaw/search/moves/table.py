@@ -72,6 +72,7 @@ MOVES = {
     "grow": Move(growing.grow, growing.formula_places, leaps=True, for_labels=True),
     "vary": Move(growing.vary, growing.constant_places, borrows=True, leaps=True, for_labels=True),
     "vary_anew": Move(growing.vary_anew, growing.varying_places, for_labels=True),
+    "borrow": Move(growing.borrow, growing.varying_places, borrows=True, for_labels=True),
     "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, leaps=True),
     "swap_noise": Move(noise.swap_noise, noise.noise_places),
     "recast": Move(noise.recast, noise.recast_places),
