@@ -110,7 +110,7 @@ def vary_anew(site: Site, number: int) -> Iterator[Term]:
 
 
 def borrow(site: Site, number: int) -> Iterator[Term]:
-    """The formulas of other good fits. Under a law with sharp ends, least squares cannot tell which is best."""
+    """The formulas of other good fits. Under a law with sharp ends, least squares cannot rank them."""
     law, place = real_arguments(site.layer)[number]
     design = Design.of(site.problem, site.view.rows())
     forms = _forms_in([fit.model for fit in site.donors], law.args[place], design)

@@ -80,7 +80,7 @@ MOVES = {
     "split_formula": Move(noise.split_formula, noise.smooth_places, leaps=True),
     "restructure": Move(noise.restructure, _whole(lambda fit: fit.varies), for_labels=True),
     "outliers": Move(edits.outliers, _whole(_can_grow), leaps=True),
-    "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow)),
+    "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow), leaps=True),
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
     "heap": Move(edits.heap, _whole(_can_grow), leaps=True),
     "graft": Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model)), borrows=True),
