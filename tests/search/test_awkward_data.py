@@ -49,6 +49,11 @@ def lagged_series():
 
 MANY = np.repeat(X, 5)
 PLANTED = {
+    "truncate(if x < 5 then normal(?, ?) else exponential(?), 0, 30)": (
+        "truncate(if x < 5 then normal(20, 1) else exponential(3), 0, 30)",
+        np.where(MANY < 5, 20 + np.tile(NOISE, 5), np.random.default_rng(1).exponential(3, 200)).round(1),
+        {"given": {"x": MANY}},
+    ),
     "normal(? * past(?), ?)": ("normal(0.8 * past(3), 1)", lagged_series(), {"ordered": True}),
     "let p = ? in mix(1/2, binomial(10, p), binomial(40, p))": (
         "mix(1/2, binomial(10, 0.3), binomial(40, 0.3))",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.fit.models import has_atoms, is_formula
+from shortlaw.fit.models import as_mixture, has_atoms, is_formula
 from shortlaw.fit.work import Meter
 from shortlaw.language.primitives import HOLE
 from shortlaw.language.slots import Type
@@ -38,6 +38,7 @@ def component(law: Term, symbols: int | None) -> Component:
         if term.primitive is HOLE or (term.type is Type.NUMBER and is_formula(term)):
             slots.append((term, argument if is_formula(term) else None))
             return _BARE_HOLE
+        term = as_mixture(term)  # The kernel for a fit runs straight through, and cannot branch.
         arguments = term.primitive.arguments_for(len(term.args))
         return Term(term.primitive, tuple(map(emptied, term.args, arguments)), term.value)
 

@@ -304,15 +304,18 @@ def around(wrapper: Term, law: Term) -> Term:
     return wrapper._replace(args=tuple(law if arg.type is Type.LAW else arg for arg in wrapper.args))
 
 
-def paths(model: Term) -> Iterator[tuple[tuple[tuple[Term, bool], ...], Term]]:
-    """The model as a flat mixture. A component's weight is a product of weights p, or of 1 - p if False.
+def as_mixture(law: Term) -> Term:
+    """A test between two laws is a mixture whose weight is 1 or 0. Any other law stays as it is."""
+    if law.primitive not in BRANCHES[1:]:
+        return law
+    return MIX(IF[law.primitive.spelling][Type.NUMBER](*law.args[:2], literal(1), literal(0)), *law.args[2:])
 
-    A test is a weight of 1 or 0.
-    """
+
+def paths(model: Term) -> Iterator[tuple[tuple[tuple[Term, bool], ...], Term]]:
+    """The model as a flat mixture. A component's weight is a product of weights p, or of 1 - p if False."""
+    model = as_mixture(model)
     primitive, weight = model.primitive, model.args[0] if model.args else model
-    if primitive in BRANCHES[1:]:
-        weight = IF[primitive.spelling][Type.NUMBER](*model.args[:2], literal(1), literal(0))
-    if primitive in BRANCHES and (weight.primitive is HOLE or is_formula(weight)):
+    if primitive is MIX and (weight.primitive is HOLE or is_formula(weight)):
         for is_first, side in zip((True, False), model.args[-2:], strict=True):
             for turns, component in paths(side):
                 yield ((weight, is_first), *turns), component
