@@ -297,6 +297,25 @@ def test_floats_write_and_read_the_bytes_of_the_exact_machine(program, places, m
     assert shortlaw.decode(content, inputs).values == values.tolist()
 
 
+@pytest.mark.parametrize(
+    "program",
+    [
+        "some(normal)",
+        "mix(1/2, some(exponential), mix(1 / t, some(poisson), anything))",
+        "let f(k) = sqrt(k) + pi in truncate(2 * laplace(f(t), f(past(1))), -9, 40)",
+        "let f(k) = max(normal(k, 4), 0) in f(past(1))",
+        "let f(k) = mix(1/2, poisson(k + past(1)), f(k + 1)) in f(1)",
+    ],
+)
+def test_so_they_do_for_a_law_that_the_exact_machine_unfolds(program, monkeypatch):
+    values, contents = drawn("poisson(9)", 25), []
+    for unfolds in (False, True):
+        monkeypatch.setattr(messages._Rows, "gains_from_unfolding", lambda _, answer=unfolds: answer)
+        contents.append(shortlaw.encode(values, program, ordered=True))
+    assert contents[0] == contents[1]
+    assert shortlaw.decode(contents[0]).values == list(values)
+
+
 @pytest.mark.parametrize("bits", [22, 36, 48])
 def test_so_they_do_where_floats_cannot_round_some_chances(bits, monkeypatch):
     values, contents = drawn("poisson(60)", 100), []

@@ -17,6 +17,7 @@ from shortlaw.data.rows import Input
 from shortlaw.data.values import observe, observe_inputs
 from shortlaw.errors import DataError, InputError, ProgramError
 from shortlaw.language.needs import varies
+from shortlaw.language.primitives import SOME
 from shortlaw.machine.exact.run import DEFAULT_STEPS
 from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.machine.fast.jit import is_compiled
@@ -94,6 +95,8 @@ def encode(
 
 
 def _has_many_laws(program: Program, data: Observations) -> bool:
+    if program.term.primitive in (SOME["normal"], SOME["exponential"]):
+        return data.n > _CERTIFIED_ROWS_UNLESS_COMPILED
     if not (data.n > _CERTIFIED_ROWS and varies(program.term) and runs_by_row(program.term)):
         return False
     rows = rows_of(data)

@@ -100,10 +100,10 @@ class Chances:
         self._masses: dict[Cells, arb] = {}
         self._is_unfolded = self._is_imprecise = False
         try:
-            self._root = evaluator.run(gauge.program)
-            self._is_unfolded = is_unfolded(self._root)
+            self.root = evaluator.run(gauge.program)
+            self._is_unfolded = is_unfolded(self.root)
             meter.left = gauge.most_steps
-            self._measure.prepare(self._root)
+            self._measure.prepare(self.root)
         except OutOfSteps:
             raise Unsettled from None
         finally:
@@ -111,11 +111,11 @@ class Chances:
             gauge.charge(_STEPS_A_RUN + meter.spent)
         self._is_imprecise = evaluator.undecided
         if self._is_unfolded:
-            self.reached = (context.reached(self._root) or []) if gauge.learns else []
+            self.reached = (context.reached(self.root) or []) if gauge.learns else []
             return True
         # A branch that has not ended might yet learn, or read before the start and so change the whole law.
         return (
-            self._root.law is not None
+            self.root.law is not None
             and not gauge.learns
             and gauge.lag is not None
             and gauge.lag <= context.row
@@ -150,7 +150,7 @@ class Chances:
         return low
 
     def _enclosure(self, first: int, after: int) -> tuple[arb, arb]:
-        law = self._root.law
+        law = self.root.law
         if law and law.primitive is CATEGORICAL and self._context.width == 1:
             # Symbols under a learned family come here, with a new law in each row.
             shares = self._measure.weights(law)[0][max(first, 0) : max(after, 0)]
@@ -158,7 +158,7 @@ class Chances:
             total = sum(shares, arb(0))
             return total, total
         low, high = (fmpq(2 * cell - 1) * self._half for cell in (first, after))
-        return self._measure.mass(self._root, Interval(low, high, True, False))
+        return self._measure.mass(self.root, Interval(low, high, True, False))
 
     def _rounded(self, number: Callable[[], arb]) -> int:
         is_tie = False

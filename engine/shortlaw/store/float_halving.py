@@ -12,6 +12,7 @@ import numpy as np
 from shortlaw.coding.arithmetic import WHOLE, Decoder, Encoder
 from shortlaw.data.rows import Input
 from shortlaw.language.primitives import ANYTHING
+from shortlaw.language.terms import Term
 from shortlaw.machine.fast import balls
 from shortlaw.machine.fast.compiler import compile_term, float_ball, runs_by_row
 from shortlaw.machine.fast.jit import borrowed, compiled, inlined, kernel
@@ -36,7 +37,7 @@ from shortlaw.store.header import Header
 _PAST = np.dtype([("value", "f8"), ("error", "f8")])
 _LOW, _HIGH, _WIDTH, _WIDTH_ERROR, _ONE, _OFFSET, _SLACK = range(7)
 """The places in a file's settings."""
-_DEEPEST = 50
+DEEPEST = 50
 """Floats hold the edge of every cell up to this depth, in units of a cell."""
 _MOST_VISITS = 200
 """Compiled code counts no steps, so it gets no law that takes more visits of its nodes for one mass."""
@@ -45,10 +46,15 @@ _ROUNDING = 8 * balls.ROUNDING
 
 
 def suits_floats(header: Header) -> bool:
-    if header.depth > _DEEPEST or not runs_by_row(header.program):
-        return False
+    program = header.program
+    return (
+        header.depth <= DEEPEST and runs_by_row(program) and is_quick(compile_term(program, header.symbols))
+    )
+
+
+def is_quick(code: Records) -> bool:
     visits: list[int] = []
-    for op, a, b, c, _, _ in compile_term(header.program, header.symbols).tolist():
+    for op, a, b, c, _, _ in code.tolist():
         parts = {Opcode.JOIN: (b, c), Opcode.MIX: (a, b), Opcode.LARGEST: (a,) * 4, Opcode.TILT: (a,) * 4}
         visits.append(1 + sum(visits[part] for part in parts.get(op, (a,) * (op >= FIRST_LAW))))
     return max(visits) <= _MOST_VISITS
@@ -58,13 +64,18 @@ class FloatHalving:
     """It serves every row, each in its turn. `exact` gives the same halving for the row at hand."""
 
     def __init__(
-        self, header: Header, inputs: Sequence[Input], offset: float, exact: Callable[[], Halving]
+        self,
+        header: Header,
+        program: Term,
+        inputs: Sequence[Input],
+        offset: float,
+        exact: Callable[[], Halving],
     ) -> None:
         self._exact, self._row, self._previous = exact, 0, 0
         one = 1 << header.chance_bits
         slack = one >> header.flatness if header.flatness else -1
-        self._denominator, self._path = one + 2, np.zeros(_DEEPEST + 3, np.int64)
-        code, last_resort = (compile_term(term, header.symbols) for term in (header.program, ANYTHING()))
+        self._denominator, self._path = one + 2, np.zeros(DEEPEST + 3, np.int64)
+        code, last_resort = (compile_term(term, header.symbols) for term in (program, ANYTHING()))
         columns = np.zeros((2, header.n, len(inputs)))
         for place, given in enumerate(inputs):
             columns[:, :, place] = np.array([float_ball(value) for value in given.values])[given.places].T

@@ -16,12 +16,14 @@ from shortlaw.data.rows import Input
 from shortlaw.language.primitives import INPUT, PAST, TIME
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.reals import rational
+from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.machine.fast.jit import is_compiled, is_loaded
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.store.chances import Chances, Gauge, Imprecise, Tie, Unsettled
-from shortlaw.store.float_halving import FloatHalving, suits_floats
+from shortlaw.store.float_halving import DEEPEST, FloatHalving, suits_floats
 from shortlaw.store.halving import Halving
 from shortlaw.store.header import Header
+from shortlaw.store.unfolded_halving import UnfoldedHalving
 
 T = TypeVar("T")
 OnRows = Callable[[int, int], None] | None
@@ -31,7 +33,9 @@ _MOST_MASSES, _MOST_UNFOLDED = 400_000, 1_000_000
 """The laws that are kept are dropped once they hold so many masses, or took so many steps to unfold."""
 _MOST_VALUES, _INTEGER_BITS = 10_000, 62
 _ROWS_A_REPORT = 256
-_A_LAW, _A_CELL, _A_FLOAT_ROW, _LOADING, _COMPILING = 300, 40, 10, 600_000, 3_000_000
+_SHALLOWEST = 3
+"""With fewer halvings, the exact machine spends next to nothing on masses."""
+_A_LAW, _A_CELL, _A_FLOAT_ROW, _AN_UNFOLDED_ROW, _LOADING, _COMPILING = 300, 40, 10, 100, 600_000, 3_000_000
 """Rough costs in microseconds: a new law and a new cell of it on the exact machine; a row in floats.
 
 Compiling takes longer than this, but it is done once for all later work.
@@ -67,11 +71,21 @@ class _Rows:
             *[column[row] for column in self._columns],
         )
 
-    def gains_from_floats(self) -> bool:
-        """Either way gives the same bytes, so this may depend on what is compiled."""
+    def _exact_cost(self) -> int:
         n, size = self._header.n, self._header.cells[1] - self._header.cells[0]
         laws = min(n, self._input_cases * size ** min(len(self._lags), 32)) if self._repeats else n
-        saving = _A_LAW * laws + _A_CELL * min(n, laws * size) - _A_FLOAT_ROW * n
+        return _A_LAW * laws + _A_CELL * min(n, laws * size)
+
+    def gains_from_unfolding(self) -> bool:
+        """This depends on the file alone, so that its decoder spends the same steps as its encoder."""
+        header = self._header
+        is_suited = self._gauge.varies and _SHALLOWEST <= header.depth <= DEEPEST
+        saving = self._exact_cost() - _AN_UNFOLDED_ROW * header.n
+        return is_suited and not runs_by_row(header.program) and saving > _COMPILING / 2
+
+    def gains_from_floats(self) -> bool:
+        """Either way gives the same bytes, so this may depend on what is compiled."""
+        saving = self._exact_cost() - _A_FLOAT_ROW * self._header.n
         if saving > _COMPILING or is_loaded(log_masses):
             return saving > _LOADING / 20
         return saving > _LOADING and is_compiled(log_masses)
@@ -94,11 +108,13 @@ class _Rows:
 
     def laws(self, in_floats: bool) -> Iterator[Halving | FloatHalving]:
         """The law of each row. Before it asks for the next, the caller adds the row's cell to `cells`."""
-        gauge, n = self._gauge, self._header.n
+        gauge, header, n, unfolded = self._gauge, self._header, self._header.n, None
         if in_floats:
             floats = FloatHalving(
-                self._header, self._inputs, float(gauge.offset), self._exact_law_out_of_turn
+                header, header.program, self._inputs, float(gauge.offset), self._exact_law_out_of_turn
             )
+        elif self.gains_from_unfolding():
+            unfolded = UnfoldedHalving(header, float(gauge.offset), lambda: Chances(gauge, self._context))
         for done in range(0, n, _ROWS_A_REPORT):
             if self._on_rows:
                 self._on_rows(done, n)
@@ -106,7 +122,7 @@ class _Rows:
                 yield from repeat(floats, min(n - done, _ROWS_A_REPORT))
                 continue
             for _ in range(min(n - done, _ROWS_A_REPORT)):
-                yield (law := self._exact_law())
+                yield (law := unfolded or self._exact_law())
                 if gauge.varies:
                     self._context.observe(self._value(self.cells[-1]), law.chances.reached)
         if self._on_rows:
