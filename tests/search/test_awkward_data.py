@@ -65,6 +65,11 @@ PLANTED = {
         RNG.normal(9 * (RNG.random(200) > MANY / 10), 1).round(1),
         {"given": {"x": MANY}},
     ),
+    "mix(?, normal(? * x, ?), normal(? - ? * x, ?))": (
+        "mix(1/2, normal(3 * x, 1), normal(30 - 2 * x, 1))",
+        RNG.normal(np.where(RNG.random(200) < 0.5, 3 * MANY, 30 - 2 * MANY), 1).round(1),
+        {"given": {"x": MANY}},
+    ),
 }
 
 

@@ -153,7 +153,8 @@ class Lifter:
 
     def _usual(self, number: Term) -> float:
         number = self.stand_ins.get(number, number)
-        return float(np.nanmedian(values_of(number, self.view.data_for(number))))
+        values = values_of(number, self.view.data_for(number))
+        return math.nan if np.isnan(values).all() else float(np.nanmedian(values))
 
     def _number(
         self, term: Term, argument: Argument, start: Start | Term | None, names: tuple[_Name, ...]

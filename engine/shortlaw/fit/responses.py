@@ -134,6 +134,6 @@ def _precisions(law: Term, place: int, values: Floats, rows: RowSample) -> tuple
     if law.primitive is CATEGORICAL:
         shares = values / sum(values_of(weight, rows) for weight in law.args)
         return np.sqrt(np.maximum(shares * (1 - shares), _SUREST)) / values, False
-    sizes = np.hypot(values, 0.02 * np.nanmedian(np.abs(values)) * (np.nanmin(values) <= 0))
+    sizes = np.hypot(values, 0.02 * np.median(np.abs(np.nan_to_num(values))) * (values <= 0).any())
     is_relative = role is Role.SCALE or isinstance(law.primitive, Map)
     return 1 / (sizes if is_relative else np.sqrt(sizes)), is_relative

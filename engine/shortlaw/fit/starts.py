@@ -53,15 +53,21 @@ def starts(pattern: Term, view: View, meter: Meter) -> list[Term]:
     fits = [_fitted(model, {}, view, meter) for model in flat]
     order = sorted(range(len(flat)), key=lambda place: fits[place][0])
     optima = {tuple(f"{x:.1g}" for x in fits[place][1].values()): place for place in reversed(order)}
-    chosen = sorted(optima.values(), key=order.index)[: 1 + is_ambiguous]
-    guided = [_guided(flat[place], fits[place][1], lifter, meter) for place in chosen]
+    guided = []
+    for place in sorted(optima.values(), key=order.index)[: 1 + is_ambiguous]:
+        formulas = [one for one in lifter.stand_ins if one in models[place].walk()]
+        formulas.sort(key=lambda one: -len(parameters(one)))
+        # The first formula takes the rows that suit it best, which may be those of the other side.
+        for way in (1, -1)[: 1 + (is_ambiguous and len(formulas) > 1)]:
+            guided.append(_guided(flat[place], fits[place][1], formulas[::way], lifter, meter))
     return [*guided, *models[:_STARTS_WITH_FORMULAS]]
 
 
-def _guided(model: Term, known: dict[Parameter, float], lifter: Lifter, meter: Meter) -> Term:
-    """With each formula back in the place of its fitted constant, the largest first."""
-    formulas = [one for one, stand_in in lifter.stand_ins.items() if stand_in in model.walk()]
-    for formula in sorted(formulas, key=lambda one: -len(parameters(one))):
+def _guided(
+    model: Term, known: dict[Parameter, float], formulas: list[Term], lifter: Lifter, meter: Meter
+) -> Term:
+    """With each formula in turn back in the place of its fitted constant."""
+    for formula in formulas:
         stand_in = lifter.stand_ins[formula]
         guesses = [{}, *_guesses(model, stand_in, formula, known, lifter.view, meter)]
         model = substitute(model, stand_in, formula)
