@@ -10,7 +10,7 @@ from scipy import stats
 import shortlaw
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.lifting import Lifter
-from shortlaw.fit.models import components, parameters, stretched
+from shortlaw.fit.models import coefficient, components, parameters, stretched
 from shortlaw.fit.nesting import nestings
 from shortlaw.fit.objective import Objective
 from shortlaw.fit.options import options, weight_options
@@ -20,6 +20,7 @@ from shortlaw.fit.views import View
 from shortlaw.fit.work import Meter
 from shortlaw.language.codec import length
 from shortlaw.language.parser import parse
+from shortlaw.language.primitives import lookup
 from shortlaw.language.printer import source
 from shortlaw.language.slots import PROBABILITY, REAL, SCALE
 from shortlaw.search.moves.site import Step
@@ -90,6 +91,12 @@ def test_estimated_masses_are_close_to_those_of_scipy(text, law, cells):
     ends = np.linspace(*law.ppf([1e-3, 1 - 1e-3]), cells + 1)
     masses = log_masses_of(parse(text), None, ends[:-1].copy(), ends[1:].copy(), Meter())[0]
     assert masses == pytest.approx(np.log(np.diff(law.cdf(ends))), abs=1e-4)
+
+
+def test_a_fixed_law_may_keep_coefficients_of_a_formula_that_was_pruned():
+    law = lookup("exponential")(lookup("add")(coefficient(1.0), coefficient(2.0)))
+    mass = log_masses_of(law, None, np.array([3.0]), np.array([np.inf]), Meter())
+    assert mass[0, 0] == pytest.approx(-1)
 
 
 def test_a_weight_near_one_is_given_for_the_other_side():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.fit.models import as_mixture, has_atoms, is_formula
+from shortlaw.fit.models import as_mixture, has_atoms, is_formula, value_of
 from shortlaw.fit.work import Meter
 from shortlaw.language.primitives import HOLE
 from shortlaw.language.slots import Type
@@ -56,7 +56,7 @@ def log_masses_of(
 ) -> Floats:
     """For each row of values for a fixed law's holes, or for its own: the log mass of each interval."""
     own = component(law, symbols)
-    rows = np.array([[hole.value.value for hole, _ in own.slots]]) if rows is None else rows
+    rows = np.array([[value_of(term) for term, _ in own.slots]], float) if rows is None else rows
     masses, steps = log_masses(own.code, rows, np.zeros(rows.shape), low, high, math.inf, ESTIMATE, False)
     meter.charge(steps + 2 * masses.size)
     return masses
