@@ -133,10 +133,9 @@ class Problem:
     @cached_property
     def _slack_bits(self) -> float:
         """On very fine cells, rounding their edges alone leaves this much in doubt."""
-        cells = self.cells
-        return min(
-            float((cells.counts * cells.edge_error).sum()) / cells.width * 256, 1e-4 * cells.floor_bits
-        )
+        cells, is_seen = self.cells, self.cells.counts > 0
+        errors = float((cells.counts[is_seen] * cells.edge_error[is_seen]).sum())
+        return min(errors / cells.width * 256, 1e-4 * cells.floor_bits)
 
     def is_narrow(self, low: float, high: float) -> bool:
         """Whether floats can rank this score. If not, the exact machine must."""
