@@ -48,6 +48,10 @@ class BinnedData:
         """Whether each of these cells is here, and stands only for itself."""
         return np.isin(x, self.x[self.spans[0] == self.spans[1]] if self.spans else self.x)
 
+    def is_merged(self, x: Floats) -> NDArray[np.bool_]:
+        """Whether each of these cells is here, and stands for others too."""
+        return np.isin(x, self.x) & ~self.stands_alone(x)
+
     def _intervals(self, first: Floats, last: Floats) -> Floats:
         # Floats cannot tell the edges of a far cell apart, so it is widened.
         widths = np.maximum(self.width, 1e-10 * np.maximum(np.abs(first), np.abs(last)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.fit.models import parameters, parts, with_literals, with_terms
+from shortlaw.fit.models import components, parameters, parts, with_literals, with_terms
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.programs import Speller
 from shortlaw.fit.rewriting import shortest_spelling
@@ -17,7 +17,7 @@ from shortlaw.fit.starts import starts
 from shortlaw.fit.trials import WITHIN_BITS, Trial, best_fits, overfitting_bits, shape_length, trials_of
 from shortlaw.fit.views import View
 from shortlaw.language.needs import varies
-from shortlaw.language.primitives import HOLE, MIX
+from shortlaw.language.primitives import EXACTLY, HOLE, MIX
 from shortlaw.language.terms import Term
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.fits import Fit, Key
@@ -135,6 +135,10 @@ def speller(scorer: Scorer, view: View | None = None) -> Speller:
 def estimated(trial: Trial, scorer: Scorer) -> Fit | None:
     """None if it leads nowhere, or cannot compete."""
     objective, best, model = trial.objective, trial.best, trial.model
+    atoms = [one.args[0] for one in components(model) if one.primitive is EXACTLY]
+    places = np.array([atom.value.value for atom in atoms if atom.primitive is HOLE])
+    if objective.data.is_merged(places).any():
+        return None  # It has the credit for all the cells of a bin.
     constants = Shortener(objective, objective, scorer.penalty, best).estimate()
     price = scorer.penalty * (shape_length(model) + overfitting_bits(model, objective.data)) + constants
     fit = Fit(model, best.bits, best.bits + price, responsibilities(objective, best.values))

@@ -78,7 +78,9 @@ def swap_mapped(site: Site) -> Iterator[Term]:
 
 
 def swap_wrapped(site: Site) -> Iterator[Term]:
-    return site.with_layer(seeds.wrapped_seeds(site.sample_of(site.layer), site.view.grids, site.meter))
+    sample = site.sample_of(site.layer)
+    laws = seeds.wrapped_seeds(sample, site.view.grids, site.meter)
+    return site.with_layer(chain(laws, seeds.inflated(sample) if site.fit is None else ()))
 
 
 def merge(site: Site, rank: int) -> Iterator[Term]:
@@ -175,7 +177,8 @@ def add(site: Site) -> Iterator[Term]:
 def outliers(site: Site) -> Iterator[Term]:
     """An atom on one of the most crowded cells, or a wide law for the observations that the model misses."""
     sample, bins = site.data.sample, site.data
-    crowded = sample.x[np.argsort(-sample.weights, kind="stable")[:3]].tolist()
+    counts = sample.weights * bins.stands_alone(sample.x)
+    crowded = sample.x[np.argsort(-counts, kind="stable")[:3]].tolist()
     laws = [node(EXACTLY, Start(x, Kind.PINNED, bins.width)) for x in crowded]
     laws += [ANYTHING(), *guesses(["uniform", "exponential"], sample)]
     gains, weights = site.gains(np.array([site.log_masses_of(law, bins) for law in laws]))

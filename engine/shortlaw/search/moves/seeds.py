@@ -18,6 +18,7 @@ from shortlaw.language.primitives import (
     CLIP,
     EXACTLY,
     HOLE,
+    MIX,
     SHIFT,
     STRETCH,
     SUBTRACT,
@@ -218,6 +219,15 @@ def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
     kept = [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:3] if gain > 0]
     # Two slices are the cheapest to try, and need the tails that a sample may have lost to its neighbours.
     return list(dict.fromkeys([*kept, found[0][1]])) if kept else []
+
+
+def inflated(sample: Sample) -> Iterator[Term]:
+    """An atom on a crowded 0 beside a law of positive values. A clipped law may only be passing for that."""
+    is_zero = np.abs(sample.x) < sample.width / 2
+    share = sample.average(is_zero.astype(float))
+    if is_zero[0] and len(sample.x) > 2 and sample.weights[0] > 2 * sample.weights[1:].max():
+        for law in _skewed(sample.where(sample.weights * ~is_zero)):
+            yield node(MIX, share, node(EXACTLY, Start(sample.x[0], Kind.PINNED, sample.width)), law)
 
 
 def truncated(law: Term, sample: Sample) -> Term:
