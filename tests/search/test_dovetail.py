@@ -12,10 +12,10 @@ from shortlaw.language.parser import parse
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
 from shortlaw.runtime.workers import Workers
+from shortlaw.search.backlog import Pending
 from shortlaw.search.entries import least_bits
 from shortlaw.search.enumeration.levin import EXHAUSTIVE_STEPS, ExactBatch
 from shortlaw.search.problem import Problem
-from shortlaw.search.reports import Pending
 from shortlaw.search.rounds import Budget, Stop, search
 from shortlaw.search.state import State
 
@@ -73,9 +73,9 @@ def test_loops_are_queued_again_with_twice_the_budget_and_hold_nothing_up():
     texts = ["let f(x) = f(x) in f(0)", "bernoulli(1 / 9^9^9^9)", "let f(x) = bernoulli(x) in f(3/8)"]
     queue = tuple(Pending.of(encode(parse(text)), 0.0) for text in texts)
     report = ExactBatch(queue, math.inf).run(problem, State.start(problem).frontier)
-    assert [(one.codeword, one.budget) for one in report.pending] == [
+    assert sorted((one.codeword, one.budget) for one in report.pending) == sorted(
         (one.codeword, 2 * one.budget) for one in queue[:2]
-    ]
+    )
     assert [entry.codeword for entry in report.entries] == [queue[2].codeword]
 
 
@@ -83,7 +83,7 @@ def test_an_unresolved_program_blocks_the_proof_but_not_the_end_of_a_bounded_sea
     problem = Problem(SAMPLES["coin"], max_bits=60, exhaustive=True)
     state = State.start(problem)
     loop = encode(parse("let f(x) = f(x) in f(0)"))
-    state.pending.append(Pending(len(loop) + 8, loop, 0.0))
+    state.pending.add([Pending(len(loop) + 8, loop, 0.0)])
     assert search(state, Budget(), Workers(problem, 1), lambda _: None) is Stop.EXHAUSTED
     standing = state.standing()
     assert (standing.proved, standing.unresolved) == (False, 1)

@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 
+from shortlaw.search.backlog import Limit
 from shortlaw.search.enumeration.dovetail import Batch, longest_unsplit
 from shortlaw.search.enumeration.levin import EXHAUSTIVE_STEPS, ExactBatch
-from shortlaw.search.reports import Pending
 from shortlaw.search.state import EXACT, SWEEP, Round, Runnable, State, account_of
 from shortlaw.search.tasks import USUAL_WORK, Task, Try
 
@@ -58,7 +58,7 @@ class _Planner:
         if state.has_untried:
             return list(map(Try, problem.tries))
         if state.is_covered:
-            return self._exact_batches(state.threats(), self.size, math.inf)
+            return self._exact_batches(state.winning_limit, self.size, math.inf)
         if len(problem.data.cells) <= PROVABLE_CELLS and state.covered_bits < _FIRST_BITS:
             return self._sweeps(self.size)  # A proof may come before any fit is needed.
         if state.archive.is_new:
@@ -69,7 +69,7 @@ class _Planner:
         """Each part of the complete search catches up with its share. The moves get the rest."""
         state, size, has_moves = self.state, self.size, not self.state.archive.is_idle
         exact_work = min(self._arrears(EXACT, _EXACT_SHARE), size / 4)
-        tasks = self._exact_batches(state.pending, exact_work, state.covered_bits)
+        tasks = self._exact_batches(state.frontier.limit, exact_work, state.covered_bits)
         walk_share = state.walk.share(state.frontier) if state.walk else 0.0
         share = _PROVING_SHARE if state.needed_bits <= _PROVABLE_BITS else _SWEEP_SHARE
         if self.problem.exhaustive:
@@ -127,15 +127,11 @@ class _Planner:
             return min(longest, max(state.covered_bits + 1, 11))
         return longest
 
-    def _exact_batches(self, queue: list[Pending], work: float, phase: float) -> list[Runnable]:
-        is_capped = self.problem.exhaustive and self.problem.max_bits is not None
-        due = [
-            one for one in queue if one.phase <= phase and not (is_capped and one.budget > EXHAUSTIVE_STEPS)
-        ]
-        if work <= 0 or not due:
+    def _exact_batches(self, limit: Limit, work: float, phase: float) -> list[Runnable]:
+        if work <= 0:
             return []
-        due = sorted(due)[: int(work / _LEAST_EXACT_WORK) + 1]
-        taken = set(due)
-        self.state.pending = [one for one in self.state.pending if one not in taken]
+        is_capped = self.problem.exhaustive and self.problem.max_bits is not None
+        most = int(work / _LEAST_EXACT_WORK) + 1
+        due = self.state.pending.take(most, limit, phase, EXHAUSTIVE_STEPS if is_capped else math.inf)
         count = min(math.ceil(work / _EXACT_BATCH), len(due))
         return [ExactBatch(tuple(due[first::count]), work / count) for first in range(count)]

@@ -1,39 +1,20 @@
 """What a task hands back."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from shortlaw.fit.work import WORK_A_CALL
+from shortlaw.search.backlog import Backlog
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.problem import Problem
 
-FIRST_BUDGET_BITS = 9
 _WORK_OF_A_LABEL_CHECK = 5 * WORK_A_CALL
-
-
-class Pending(NamedTuple):
-    """A program that waits for the exact machine. These sort in the order in which they are due."""
-
-    phase: int
-    codeword: str
-    """It may spell a constant in a longer way than it must."""
-    low: float
-    """A lower bound on the data bits."""
-
-    @staticmethod
-    def of(codeword: str, low: float) -> "Pending":
-        return Pending(len(codeword), codeword, low)
-
-    @property
-    def budget(self) -> int:
-        return 1 << (FIRST_BUDGET_BITS + self.phase - len(self.codeword))
 
 
 @dataclass
 class Report:
     entries: list[Entry] = field(default_factory=list)
-    pending: list[Pending] = field(default_factory=list)
+    pending: Backlog = field(default_factory=Backlog)
     programs: int = 0
     """How many valid programs it scored or ruled out."""
     work: float = 0.0

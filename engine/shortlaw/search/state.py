@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
 from typing import NamedTuple
 
 from shortlaw.fit.work import WORK_AN_EFFORT
@@ -12,6 +11,7 @@ from shortlaw.language.primitives import ANYTHING
 from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
 from shortlaw.search.archive import Archive
+from shortlaw.search.backlog import Backlog, Limit
 from shortlaw.search.deterministic.walk import Stretch, Walk
 from shortlaw.search.entries import Entry
 from shortlaw.search.enumeration.dovetail import Batch, parts_of
@@ -20,7 +20,7 @@ from shortlaw.search.fits import Fit
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.moves.table import opening_steps
 from shortlaw.search.problem import Problem
-from shortlaw.search.reports import Pending, Report
+from shortlaw.search.reports import Report
 from shortlaw.search.tasks import Attempt, Certify, Outcome, Task, Try
 
 _BEHIND_LAST_RESORT, _SETTLING_DELAY = 40.0, 3.0
@@ -68,7 +68,7 @@ class State:
     rounds: list[Round] = field(default_factory=list)
     """Those planned and not yet absorbed, oldest first."""
     next_batch: Batch = field(default_factory=lambda: Batch(1, 0))
-    pending: list[Pending] = field(default_factory=list)
+    pending: Backlog = field(default_factory=Backlog)
     programs: int = 0
     attempts: list[Attempt] = field(default_factory=list)
     history: list[Leader] = field(default_factory=list)
@@ -127,7 +127,7 @@ class State:
 
     @property
     def is_proved(self) -> bool:
-        return self.covered_bits >= self.winning_bits and not self.threats()
+        return self.covered_bits >= self.winning_bits and not self.unresolved(self.winning_limit)
 
     @property
     def has_untried(self) -> bool:
@@ -144,21 +144,21 @@ class State:
     def open_tasks(self) -> Iterator[Runnable]:
         return (task for round_ in self.rounds for task in round_.tasks)
 
-    def unresolved(self) -> list[Pending]:
-        running = (one for task in self.open_tasks() if isinstance(task, ExactBatch) for one in task.queue)
-        return [*self.pending, *running]
+    def winning_limit(self, length: int) -> float:
+        """With more data bits than this, a program cannot win."""
+        return self.frontier.score(self.frontier.ranked[0]) - float(self.problem.penalty) * length
 
-    def threats(self) -> list[Pending]:
-        """The unresolved programs that could still win."""
-        best, penalty = self.frontier.score(self.frontier.ranked[0]), float(self.problem.penalty)
-        return [one for one in self.unresolved() if penalty * len(one.codeword) + one.low <= best]
+    def unresolved(self, limit: Limit) -> int:
+        """How many programs wait for the exact machine, or are on it, with a lower bound within the limit."""
+        running = (one for task in self.open_tasks() if isinstance(task, ExactBatch) for one in task.queue)
+        return self.pending.count_within(limit) + sum(one.low <= limit(len(one.codeword)) for one in running)
 
     def absorb(self, reports: list[Report]) -> None:
         """Closes the oldest round. Its reports merge in the order of its tasks, whichever finished first."""
         before = self.work
         for task, report in zip(self.rounds.pop(0).tasks, reports, strict=True):
             self.programs += report.programs
-            self.pending += report.pending
+            self.pending.merge(report.pending)
             work = report.work + self.frontier.add(report.entries, self.problem)
             if not isinstance(task, Try):  # The user's own candidates come on top of the budget.
                 self.accounts[account_of(task)] += work
@@ -168,15 +168,9 @@ class State:
                 self.archive.add(task.step.move if isinstance(task, Task) else "try", report)
             elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
                 self.batch_work = (3 * self.batch_work + report.work) / 4
-        self._drop_hopeless()
+        self.programs += self.pending.drop_beyond(self.frontier.limit)
         self.effort = _effort_between(before, self.work) if self.work > before else self.effort
         self._note_leader()
-
-    def _drop_hopeless(self) -> None:
-        limit = cache(self.frontier.limit)
-        still_open = [one for one in self.pending if one.low <= limit(len(one.codeword))]
-        self.programs += len(self.pending) - len(still_open)
-        self.pending = still_open
 
     def _note_leader(self) -> None:
         if (leader := self.frontier.ranked[0]).codeword != self.history[-1].entry.codeword:
@@ -194,7 +188,7 @@ class State:
             tuple(self.history),
             complete,
             self.programs,
-            len(self.threats() if self.is_covered else self.unresolved()),
+            self.unresolved(self.winning_limit if self.is_covered else lambda length: math.inf),
             self.is_proved,
             self.effort,
         )

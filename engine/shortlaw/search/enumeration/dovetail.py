@@ -13,6 +13,7 @@ from shortlaw.language.primitives import SOME
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.kernels import are_valid, screen
 from shortlaw.machine.fast.layout import Floats, Integers
+from shortlaw.search.backlog import Pending
 from shortlaw.search.entries import Entry
 from shortlaw.search.enumeration import blocks
 from shortlaw.search.enumeration.blocks import Block, Machine
@@ -22,7 +23,7 @@ from shortlaw.search.enumeration.sieve import Sieve
 from shortlaw.search.enumeration.stock import Stock
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.problem import SCREENED_ROWS, Problem
-from shortlaw.search.reports import Pending, Report
+from shortlaw.search.reports import Report
 
 _LONGEST_UNSPLIT = 25
 _WORK_A_SHAPE, _WORK_A_SURVIVOR, _WORK_A_PUT_OFF = 70.0, 200.0, 10.0
@@ -135,7 +136,7 @@ class _Sweep:
 
     def _put_off(self, shapes: Integers, places: Integers, bounds: Floats) -> None:
         """Leaves programs to the exact machine."""
-        self.report.pending += map(Pending.of, self.stock.codewords(shapes, places), bounds.tolist())
+        self.report.pending.add(map(Pending.of, self.stock.codewords(shapes, places), bounds.tolist()))
         self.report.programs -= len(shapes)
         self.report.work += _WORK_A_PUT_OFF * len(shapes)
 
@@ -149,4 +150,4 @@ class _Sweep:
             self.report.admit(Entry.of(program, low, high), self.frontier, self.problem)
         else:
             self.report.programs -= 1
-            self.report.pending.append(Pending.of(encode(program), max(low, bound)))
+            self.report.pending.add([Pending.of(encode(program), max(low, bound))])

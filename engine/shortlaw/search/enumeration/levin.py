@@ -15,10 +15,11 @@ from shortlaw.language.codec import read
 from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, Verdict, score
+from shortlaw.search.backlog import Pending
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.problem import Problem, exact_work
-from shortlaw.search.reports import Pending, Report
+from shortlaw.search.reports import Report
 
 EXHAUSTIVE_STEPS = 1 << 18
 """Where an exhaustive search of bounded length gives up on a program."""
@@ -39,7 +40,7 @@ class ExactBatch:
         report, frontier = Report(), frontier.copy()
         for waiting in self.queue:
             if report.work >= self.allowance:
-                report.pending.append(waiting)
+                report.pending.add([waiting])
                 continue
             program, limit = read(BitReader(waiting.codeword)), frontier.limit(len(waiting.codeword))
             run = _run_varying if varies(program) else _run_fixed
@@ -47,7 +48,7 @@ class ExactBatch:
             report.work += 4 * WORK_A_CALL + work
             low = max(waiting.low, verdict.lower_bits)
             if verdict.status is Status.OUT_OF_STEPS and low <= limit and low < math.inf:
-                report.pending.append(Pending(waiting.phase + 1, waiting.codeword, low))
+                report.pending.add([Pending(waiting.phase + 1, waiting.codeword, low)])
                 continue
             report.programs += verdict.status is not Status.INVALID
             if verdict.status is Status.OK and low <= limit:
