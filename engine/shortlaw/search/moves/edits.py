@@ -231,7 +231,7 @@ def _price(site: Site, value: float) -> float:
 
 
 def heap(site: Site) -> Iterator[Term]:
-    """A rounded copy of the smooth part of the model, or rounding of all of it."""
+    """A rounded copy of the smooth part of the model, a new rounded law, or rounding of all of it."""
     bases = [inner_law(layer) for layer in site.layers if layer.primitive is ROUND]
     smooth = site.model
     for component in components(site.model):
@@ -257,6 +257,11 @@ def heap(site: Site) -> Iterator[Term]:
                     yield substitute(start, layer, lattice.rounded(layer))
             if weight > 0.2:
                 yield from _only_rounded(start, base, copy)
+            if not bases and not varies(base):
+                # Rounding may be a habit of one range only, as when large values have fewer decimals.
+                heaped = site.sample.where(site.data.counts * lattice.holds(site.data.x, site.data.width))
+                laws = guesses(["normal", "exponential"], heaped)
+                yield from (node(MIX, weight, lattice.rounded(law), start) for law in laws)
 
 
 def _only_rounded(model: Term, base: Term, copy: Term) -> Iterator[Term]:
