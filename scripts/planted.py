@@ -1,12 +1,6 @@
-"""Plants random programs, draws from each, and checks that the winner costs no more than the planted one.
+"""Random programs of up to three components, which between them use every way to make laws from laws."""
 
-python scripts/planted.py --seed 0 --programs 30
-"""
-
-import argparse
 from random import Random
-
-import shortlaw
 
 ROWS = 2000
 
@@ -111,29 +105,3 @@ class Planter:
     def counts(self, centre):
         laws = f"poisson({centre})", f"binomial({2 * centre}, 1/3)", f"negbinomial({centre}, 1/2)"
         return self.pick(*laws, "geometric(1/4)", f"{centre} + zipf(2)", f"betabinomial({centre}, 2, 3)")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--programs", type=int, default=30)
-    parser.add_argument("--workers", type=int)
-    parser.add_argument("--only", type=int, nargs="*", help="the numbers of the programs to run")
-    options = parser.parse_args()
-    planter, margins = Planter(options.seed), []
-    for number in range(options.programs):
-        source, resolution = planter.program(number)
-        if options.only and number not in options.only:
-            continue
-        draws = shortlaw.Program.of(source).sample(ROWS, seed=1000 * options.seed + number)
-        data = shortlaw.observe(draws, resolution=resolution)
-        result = shortlaw.discover(data, workers=options.workers)
-        margins.append(result.total_bits - shortlaw.score(source, data).total_bits)
-        found = f"found at effort {result.history[-1].effort}"
-        print(f"{number:3} {margins[-1]:+5} bits  {source}\n{'':16}{result.program}  ({found})", flush=True)
-    matched = sum(margin <= 0 for margin in margins)
-    print(f"The winner cost no more than the planted program in {matched} of {len(margins)}.")
-
-
-if __name__ == "__main__":
-    main()

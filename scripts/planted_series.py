@@ -1,9 +1,4 @@
-"""Draws from programs for series and regressions, and counts how often the winner costs no more.
-
-python scripts/planted_series.py --seed 0
-"""
-
-import argparse
+"""Programs for series and regressions, with data drawn from each."""
 
 import numpy as np
 
@@ -68,22 +63,3 @@ def table(name, seed):
     inputs = {"x": rng.uniform(0.2, 10, rows).round(2), "z": rng.uniform(1, 6, rows).round(2)}
     inputs |= {"group": rng.choice(["a", "b", "c"], rows)} if "group" in text else {}
     return shortlaw.sample(text, seed=seed, resolution=resolution, given=inputs), inputs
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", nargs="+", choices=SERIES | REGRESSIONS, default=SERIES | REGRESSIONS)
-    parser.add_argument("--workers", type=int)
-    options, hits = parser.parse_args(), 0
-    for name in options.only:
-        text, data = planted(name, options.seed)
-        result = shortlaw.discover(data, workers=options.workers)
-        extra = result.total_bits - shortlaw.score(text, data).total_bits
-        hits += extra <= 0
-        print(f"{name:18} {extra:+5} bits  {str(result.program)[:150]}", flush=True)
-    print(f"The winner costs no more than the planted program in {hits} of {len(options.only)}.")
-
-
-if __name__ == "__main__":
-    main()
