@@ -12,8 +12,7 @@ import shortlaw
 from shortlaw.language.parser import parse
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
-from shortlaw.runtime import ending
-from shortlaw.search import entries
+from shortlaw.search import entries, tasks
 from shortlaw.search.entries import least_bits
 
 WAITS = shortlaw.read(Path(__file__).parents[2] / "examples/faithful.csv", column="waiting")
@@ -222,6 +221,6 @@ def test_a_leader_that_the_exact_machine_does_not_confirm_takes_its_proof_with_i
             return entries.certify(entry, problem)
         return replace(entry, certified=None), 0.0
 
-    monkeypatch.setattr(ending, "certify", certify)
+    monkeypatch.setattr(tasks, "certify", certify)
     result = shortlaw.discover([0, 1] * 50, workers=1)
     assert str(result.program) == "anything" and not result.searched.proved

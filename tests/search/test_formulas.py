@@ -67,7 +67,9 @@ def test_keplers_law_comes_from_the_planets():
     distances = [0.387, 0.723, 1.0, 1.524, 5.203, 9.537, 19.191, 30.069]
     periods = [0.241, 0.615, 1.0, 1.881, 11.862, 29.457, 84.011, 164.79]
     result = shortlaw.discover(periods, given={"distance": distances}, effort=0.15, workers=1)
-    assert str(result.program).startswith("distance ^ (3/2) * ")
+    kepler = shortlaw.score("distance ^ (3/2) * normal(1, 0.0004)", periods, given={"distance": distances})
+    assert result.total_bits <= kepler.total_bits and "3/2" in str(result.program)
+    assert result.predict(100).median() == pytest.approx(1000, rel=1e-3)
     assert result.predict(4).mean() == pytest.approx(8, rel=1e-3)
 
 
