@@ -238,8 +238,10 @@ def truncated(law: Term, sample: Sample) -> Term:
 def clipped(law: Term, sample: Sample) -> Iterator[Term]:
     """At the outermost crowded cells. An end that has none is put out of the way."""
     is_alone = sample.highs - sample.lows < 1.5 * sample.width
-    crowded = np.flatnonzero((sample.weights > max(2.5, sample.weights.max() / 8)) & is_alone)
     shares, total = np.cumsum(sample.weights), sample.weights.sum()
+    # A very full cell at one end must not hide a smaller pile at the other.
+    least = max(2.5, min(sample.weights.max() / 8, total / 50))
+    crowded = np.flatnonzero((sample.weights > least) & is_alone)
     if not len(crowded) or len(sample.x) < 3:
         return
     first, last = crowded[0], crowded[-1]
