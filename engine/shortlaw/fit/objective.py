@@ -16,12 +16,14 @@ from shortlaw.fit.models import Kind, is_formula, lag_of, moves_an_end, paramete
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.work import COUNTED_ROWS, WORK_A_CALL, Meter
 from shortlaw.language.primitives import HOLE, MIX, TILT
-from shortlaw.language.terms import Argument, Term
+from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats
 
 BITS_A_NAT = 1 / math.log(2)
 SLOPED = Kind.SMOOTH, Kind.COEFFICIENT, Kind.WEIGHT, Kind.THRESHOLD
 _DIFFERENCE, _CENTRAL_DIFFERENCE = 1e-7, 1e-4
+_LARGEST_SHAPE = 1e15
+"""Beyond this, the series of the distribution functions run to their last term on every row."""
 _WORK_A_STEP, _WORK_A_STEP_A_ROW = 3.0, 0.003
 """Of a formula, in NumPy."""
 
@@ -196,7 +198,8 @@ class Objective:
             results.append(formula.run(values))
             columns[k] = results[k][-1]
             if own.low > -math.inf:
-                columns[k, (columns[k] < own.low) | (columns[k] > own.high)] = np.nan
+                high = min(own.high, _LARGEST_SHAPE) if own.role is Role.SHAPE else own.high
+                columns[k, (columns[k] < own.low) | (columns[k] > high)] = np.nan
             masses[self._mixture[2][:, len(values) + k] == kernels.ARGUMENT, 0] = np.nan
             self._charge_steps(formula.size + 4)
         return columns, results
