@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from shortlaw.language.ops import MAPS, OPS
-from shortlaw.language.primitives import CONTEXTUAL, LAWS
+from shortlaw.language.primitives import BY, CONTEXTUAL, LAWS, LINEAR, LOOPS
 
 PAGE = Path(__file__).parents[1] / "docs" / "language.md"
 
@@ -24,7 +24,8 @@ def entry(row):
 
 # By the first word of the header.
 TABLES = {
-    "Number": OPS,
+    "Number": [*OPS, LINEAR, BY],
+    "Loop": LOOPS,
     "Law": [row for row in LAWS if row not in MAPS],
     "Map": MAPS,
     "Context": CONTEXTUAL,

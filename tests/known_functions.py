@@ -1,5 +1,6 @@
 """One entry for each function of numbers: its value in mpmath, which every meaning is tested against."""
 
+import math
 import operator
 
 import mpmath as mp
@@ -27,6 +28,8 @@ TRUE = {
     "tanh": mp.tanh,
     "atan": mp.atan,
     "asin": mp.asin,
+    "sigmoid": mp.sigmoid,
+    "gcd": lambda x, y: mp.mpf(math.gcd(int(x), int(y))) if mp.isint(x) and mp.isint(y) else None,
     "atanh": mp.atanh,
     "tan": mp.tan,
 }

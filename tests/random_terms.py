@@ -7,6 +7,7 @@ from random import Random
 from shortlaw.language.primitives import (
     CONTEXT_FREE,
     INPUT,
+    LINEAR,
     NAME,
     canonical,
     input_at,
@@ -14,7 +15,7 @@ from shortlaw.language.primitives import (
     names_bound,
     slot_for,
 )
-from shortlaw.language.slots import LAW, Slot, Type
+from shortlaw.language.slots import LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 
 
@@ -74,6 +75,10 @@ class RandomTerms:
         if row is INPUT:
             return input_at(rng.choice((0, 1) if self.tame else (0, 1, 2, 5, 30)))
         count = len(row.arguments) + (rng.choice((0, 1, 2, 3, 6, 20)) if row.repeats else 0)
+        if row is LINEAR:
+            factors = (Fraction(rng.choice((-7, 1, 25, 314)), 10 ** rng.randint(0, 3)) for _ in range(count))
+            args = (self.term(slot, scope, depth - 1) for slot in (REAL, *[OPERAND] * count))
+            return Term(row, tuple(args), tuple(factors))
         parameters = tuple(rng.choices(list(Type), k=rng.randint(1, 3))) if row.spelling == "define" else ()
         while True:
             args = tuple(

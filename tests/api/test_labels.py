@@ -122,7 +122,7 @@ def test_the_names_of_two_labels_do_not_change_the_kind_of_answer(names):
     hours, results = columns("pass-fail.csv")
     values = [names[result == "pass"] for result in results]
     result = shortlaw.discover(values, given={"hours": hours}, effort=0.15, workers=1)
-    assert str(result.program).startswith(("bernoulli", "categorical"))
+    assert str(result.program).startswith(("bernoulli", "categorical", "softmax"))
     short, long, very_long = (law.pmf(list(names)) for law in result.predict([1, 7.5, 30]))
     assert [short.sum(), long.sum(), very_long.sum()] == pytest.approx([1, 1, 1])
     assert short[1] < 0.2 and 0.8 < long[1] <= very_long[1]

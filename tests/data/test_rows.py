@@ -30,7 +30,7 @@ def read(request, tmp_path):
 
 
 def column_of(given):
-    return [given.values[place] for place in given.places]
+    return [given.value(row) for row in range(len(given.places))]
 
 
 def test_independent_rows_keep_their_order(read):
@@ -43,18 +43,34 @@ def test_independent_rows_keep_their_order(read):
 def test_inputs(read, given):
     data = read(TABLE, column="y", given=given)
     wet, size, site = data.inputs
-    assert (data.n, data.dropped, data.rows.places.tolist()) == (4, 1, [2, 0, 2, 1])
-    assert (wet.name, column_of(wet), wet.labels) == ("wet", [1, 0, 1, 0], None)
-    assert (size.name, size.places.tolist()) == ("Größe, cm", [2, 1, 2, 0])
+    assert (data.n, data.dropped, data.rows.places.tolist()) == (5, 0, [2, 0, 1, 2, 1])
+    assert (wet.name, column_of(wet), wet.labels) == ("wet", [1, 0, 1, 1, 0], None)
+    assert (size.name, size.places.tolist()) == ("Größe, cm", [2, 1, 3, 2, 0])
     assert size.values == (Fraction(3, 10**7), Fraction(1, 2), Fraction(5, 4))
-    assert (site.labels, column_of(site)) == (("B2", "a", "b"), [2, 1, 0, 1])
+    assert (site.labels, column_of(site)) == (("B2", "a", "b"), [2, 1, 1, 0, 1])
 
 
 def test_counts_and_censoring_with_inputs(read):
     data = read(TABLE, count="n", censored="alive", given="Größe, cm,site")
-    assert (data.column, data.counts, data.censored, data.dropped) == ("y", (2, 8, 1), (0, 8, 1), 4)
-    assert (data.rows.repeats.tolist(), data.rows.censored.tolist()) == ([1, 2, 8], [True, False, True])
+    assert (data.column, data.counts, data.censored, data.dropped) == ("y", (2, 12, 1), (0, 8, 1), 0)
+    assert (data.rows.repeats.tolist(), data.rows.censored.tolist()) == (
+        [1, 2, 4, 8],
+        [True, False, False, True],
+    )
     assert data.inputs[1].labels == ("a", "b")
+
+
+def test_all_other_columns_are_inputs_but_for_those_that_name_the_rows(read):
+    named = {"PatientID": [7, 3, 9, 4, 1], "who": ["Al", "Bo", "Cy", "al", "Di"], "day": [1, 2, 3, 4, 5]}
+    data = read(TABLE | named, column="y", count="n", all_columns=True)
+    assert {one.name for one in data.inputs} == {"wet", "Größe, cm", "site", "alive", "day"}
+    assert "'PatientID', 'who'" in data.assumed[0].replace(" and", ",")
+
+
+def test_row_numbers_without_a_name_are_no_input(tmp_path):
+    pd.DataFrame({"y": [5, 6, 8], "x": [1, 2, 3]}).to_csv(tmp_path / "table.csv")
+    data = read_observations(tmp_path / "table.csv", column="y", all_columns=True)
+    assert [one.name for one in data.inputs] == ["x"]
 
 
 def test_rounding_errors_are_no_values_of_an_input(read):
@@ -75,7 +91,7 @@ def test_an_input_that_is_always_true_is_1(read):
         ({"column": "y", "censored": "alive", "given": "alive"}, "holds the flags"),
         ({"column": "y", "given": "depth"}, "no column 'depth'"),
         ({"column": "y", "count": "n", "ordered": True}, "no counts"),
-        ({"column": "y", "given": "Größe, cm", "ordered": True}, "Row [34] of .*Größe.* missing"),
+        ({"all_columns": True}, "name one with"),
         ({"column": "Größe, cm", "ordered": True}, "Row [34] .*missing"),
         ({"given": "site"}, "Choose the column"),
         ({"symbols": True, "given": "site"}, "no given"),

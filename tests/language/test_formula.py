@@ -18,7 +18,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.formula import formula, latex
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import LAWS, MIX, literal
+from shortlaw.language.primitives import LAWS, MIX, SOFTMAX, literal
 from shortlaw.language.printer import source
 from shortlaw.language.symbolic.laws import RULES
 from shortlaw.machine.exact.run import Status, score
@@ -49,9 +49,9 @@ def assert_means(text: str, density: Curve = nothing, mass: Curve = nothing) -> 
 
 
 def test_every_law_has_a_rule() -> None:
-    assert {row.name for row in LAWS if not (row.means or isinstance(row, Family) or row is MIX)} == set(
-        RULES
-    )
+    assert {
+        row.name for row in LAWS if not (row.means or isinstance(row, Family) or row in (MIX, SOFTMAX))
+    } == set(RULES)
 
 
 @pytest.mark.parametrize(("text", "law"), BY_FAMILY.items(), ids=BY_FAMILY)

@@ -76,8 +76,9 @@ def test_value(op):
     )
 
 
-@each_op
+@pytest.mark.parametrize("op", [op for op in (*OPS, *INVERSES) if op.name != "gcd"], ids=lambda op: op.name)
 def test_derivative(op):
+    """A function of whole numbers has none."""
     operands = [x for x, true in cases(op) if true is not None and len({*x} & {*SMOOTH}) == len(x)]
     slopes = op.derivative(*np.array(operands, float).T)
     assert len(slopes) == len(op.arguments)

@@ -173,10 +173,8 @@ def test_inputs_line_up_although_rows_were_left_out_or_counted():
     frame = pd.DataFrame(
         {"y": [1, None, 3, 4, 9, 7], "x": [1, 2, None, 4, 5, 6], "g": list("cacbdb"), "k": [1, 1, 1, 3, 0, 1]}
     )
-    content = shortlaw.encode(
-        frame, "poisson(x + g)", column="y", given="x,g", count="k", drop_incomplete=True
-    )
-    assert shortlaw.decode(content, frame[["g", "x"]]).values == [1, 4, 4, 4, 7]
+    content = shortlaw.encode(frame, "poisson(x + g)", column="y", given="x,g", count="k")
+    assert shortlaw.decode(content, frame[["g", "x"]]).values == [1, 3, 4, 4, 4, 7]
     for inputs, cause in [
         (None, "--inputs"),
         (frame[:5], "rows"),
@@ -187,13 +185,11 @@ def test_inputs_line_up_although_rows_were_left_out_or_counted():
             shortlaw.decode(content, inputs)
 
 
-def test_a_value_without_its_input_is_left_out_only_on_request(run, tmp_path):
-    path = tmp_path / "y.slaw"
-    command = "encode", "-", "--column", "y", "--given", "x", "--program", "poisson(x)", "-o", str(path)
-    assert "lack an input (1 in all)" in run(*command, given="y,x\n1,1\n2,NA\nNA,NA\n3,2\n", code=2)
-    run(*command, given="y,x\n1,1\nNA,NA\n3,2\n")
-    run(*command, "--drop-incomplete", given="y,x\n1,1\n2,NA\n3,2\n")
-    assert shortlaw.decode(path.read_bytes(), [1, None, 2]).values == [1, 3]
+@pytest.mark.parametrize(("y", "version"), [([1, 2, 3], 2), ([1, None, 3], 2), ([1, 3], 1)])
+def test_a_value_without_its_input_is_kept(y, version):
+    x = [1, None, 2] if len(y) == 3 else [1, 2]
+    content = shortlaw.encode(y, "poisson(x)", given=x)
+    assert (content[3], shortlaw.decode(content, x).values) == (version, [one for one in y if one])
 
 
 def test_what_would_be_lost_is_refused():
@@ -202,7 +198,6 @@ def test_what_would_be_lost_is_refused():
         (raw, {}, "would lose"),
         (shortlaw.observe(raw), {}, "would lose"),
         ([1, 2], {"censored": [0, 1]}, "Censored"),
-        ([1, 2], {"given": [5, None]}, "--drop-incomplete"),
         ([1], {"counts": [10**9]}, "can hold"),
     ]:
         with pytest.raises(shortlaw.DataError, match=cause):
@@ -220,8 +215,8 @@ def test_every_truncation_and_every_flipped_bit_is_refused():
     for damaged in [*(content[:end] for end in range(len(content))), *flipped, content + b"\0"]:
         with pytest.raises(shortlaw.StoreError, match=r"damaged|not an encoded file"):
             shortlaw.decode(damaged)
-    with pytest.raises(shortlaw.StoreError, match="later format, version 2"):
-        shortlaw.decode(content[:3] + b"\2" + content[4:])
+    with pytest.raises(shortlaw.StoreError, match="later format, version 3"):
+        shortlaw.decode(content[:3] + b"\3" + content[4:])
 
 
 def test_damage_under_a_good_checksum_never_gives_other_values():

@@ -37,11 +37,12 @@ def test_a_run_opens_whole(kind, run, tmp_path):
     path, content = str(FOLDER / f"{kind}.json"), stored(kind)
     shown = run("inspect", path, "--json")
     assert {name: shown[name] for name in content["result"]} == content["result"]
-    assert run("inspect", path, "--report", str(tmp_path / "run.html")).startswith(shown["program"])
     opened = shortlaw.Run.read(path)
+    assert run("inspect", path, "--report", str(tmp_path / "run.html")).startswith(str(opened.program))
     written = *content["frontier"]["ranked"], *content["frontier"]["records"], *content["history"]
     steps = *opened.ranked, *opened.records, *opened.history
-    assert [str(step.program) for step in steps] == [one["program"] for one in written]
+    names = opened.program.inputs
+    assert [step.program for step in steps] == [shortlaw.Program.of(one["program"], names) for one in written]
     assert shortlaw.score(opened.program, data_of(kind)).data_bits == content["result"]["data_bits"]
 
 

@@ -17,14 +17,14 @@ from shortlaw.api.scoring import Score, score
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.errors import InputError, ProgramError
+from shortlaw.fit.lifting import is_liftable
 from shortlaw.inference.summary import FittedLaw
 from shortlaw.language.codec import length
-from shortlaw.language.needs import check_needs, varies
+from shortlaw.language.needs import check_needs
 from shortlaw.language.parser import parse
 from shortlaw.language.primitives import ANYTHING, HOLE
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
-from shortlaw.machine.fast.compiler import is_straight_line, runs_by_row
 from shortlaw.runtime.cluster import Cluster
 from shortlaw.runtime.ending import Ending
 from shortlaw.runtime.workers import Workers
@@ -105,11 +105,12 @@ def discover(
 def _pattern(candidate: ProgramLike, data: Observations) -> Term:
     if isinstance(candidate, Program):
         return Program.over(candidate, data).term
-    term = parse(source_text(candidate), holes=True, inputs=[column.name for column in data.inputs])
+    like = Program.named(ANYTHING(), data)
+    term = parse(source_text(candidate), holes=True, inputs=like.inputs, labels=like.label_names)
     check_needs(term, data)
-    if not (runs_by_row if varies(term) else is_straight_line)(term) and HOLE() in term.walk():
+    if not is_liftable(term) and HOLE() in term.walk():
         raise ProgramError(
-            "holes cannot be fitted beside a function, a learned family, or an `if` on constants."
+            "holes cannot be fitted beside a function, a loop, a learned family, or an `if` on constants."
         )
     return term
 

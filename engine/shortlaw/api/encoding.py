@@ -59,15 +59,14 @@ def encode(
     *,
     steps: int = DEFAULT_STEPS,
     may_round: bool = False,
-    drop_incomplete: bool = False,
     on_rows: OnRows = None,
     **options: Any,
 ) -> bytes:
     """The bytes of an encoded file. Without a program, it uses the one that `discover` finds.
 
     The options are those of `discover`. Values may be rounded only if `resolution` is given or, for
-    `Observations` that were rounded already, if `may_round` is set. A value whose row lacks an input is left
-    out only with `drop_incomplete`. `on_rows(done, total)` is called as the rows are written.
+    `Observations` that were rounded already, if `may_round` is set. `on_rows(done, total)` is called as the
+    rows are written.
     """
     data_names = options.keys() & signature(observe).parameters.keys()
     data_options = {name: options.pop(name) for name in data_names}
@@ -77,11 +76,6 @@ def encode(
         raise DataError(
             f"{data.moved:,} values have digits beyond the resolution, {data.resolution_text}, and would "
             f"lose them. To round them, say --resolution {data.resolution_text}. A finer one keeps them."
-        )
-    if data.rows and data.rows.without_inputs and not drop_incomplete:
-        raise DataError(
-            f"The values of rows that lack an input ({data.rows.without_inputs:,} in all) would be lost. "
-            "Leave that input out of --given or, to leave out those rows, say --drop-incomplete."
         )
     if program is None:
         from shortlaw.api.discovery import discover

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +17,10 @@ from shortlaw.data.relabelling import Labels, relabelled
 from shortlaw.data.rows import Input
 from shortlaw.errors import ProgramError
 from shortlaw.language import codec
-from shortlaw.language.names import nearly, writable
+from shortlaw.language.names import OWN, LabelNames, nearly, writable
 from shortlaw.language.needs import check_needs, input_count, needs_context, varies
 from shortlaw.language.parser import parse, parse_open
-from shortlaw.language.primitives import INPUT, children
+from shortlaw.language.primitives import ANYTHING, INPUT, children
 from shortlaw.language.printer import node_label, source
 from shortlaw.language.sentences import sentence
 from shortlaw.language.slots import LAW, Slot
@@ -48,6 +48,8 @@ class Program:
     """If it explains labels: what its values 0, 1, ... stand for."""
     input_labels: tuple[Labels | None, ...] = field(default=(), compare=False)
     """The same for each input, where that is known."""
+    unnumbered: str | None = field(default=None, compare=False)
+    """Its source, if that names labels of inputs. Only data can number those, so the term is provisional."""
 
     @staticmethod
     def named(term: Term, data: Observations) -> "Program":
@@ -60,29 +62,49 @@ class Program:
         """From source text, or from the path of a `.law` file. `given` names the inputs that it may read."""
         if isinstance(program, Program):
             return program
-        names = (given,) if isinstance(given, str) else tuple(given)
-        return Program(parse(source_text(program), inputs=names), names)
+        return Program._read(source_text(program), (given,) if isinstance(given, str) else tuple(given))
 
     @staticmethod
     def with_any_inputs(program: str | os.PathLike[str]) -> "Program":
         """Each unknown name is taken for an input, in the order of first use."""
-        return Program(*parse_open(source_text(program)))
+        return Program._read(source_text(program), None)
+
+    @staticmethod
+    def _read(text: str, given: Sequence[str] | None) -> "Program":
+        term, names, labels = parse_open(text, given)
+        of_inputs = tuple(tuple(labels.get(place, ())) or None for place in range(len(names)))
+        own = tuple(labels.get(OWN, ())) or None
+        return Program(term, names, own, of_inputs, text.strip() if any(of_inputs) else None)
+
+    def numbered(self, labels: Labels | None, inputs: Sequence[Input]) -> "Program":
+        """With these numbers for the labels that it names."""
+        named = replace(
+            self, labels=labels, input_labels=tuple(one.labels for one in inputs), unnumbered=None
+        )
+        return replace(named, term=parse(str(self), inputs=self.inputs, labels=named.label_names))
+
+    @property
+    def label_names(self) -> LabelNames:
+        return {place: own for place, own in [(OWN, self.labels), *enumerate(self.input_labels)] if own}
 
     @staticmethod
     def over(program: "ProgramLike", data: Observations) -> "Program":
         """With the data's inputs. Raises ProgramError if the program needs context that the data lacks."""
-        names = tuple(column.name for column in data.inputs)
-        if isinstance(program, Program) and program.inputs not in ((), names):
-            program = str(program)  # Its inputs are found again by name.
-        term = Program.of(program, names).term
+        like = Program.named(ANYTHING(), data)
+        if isinstance(program, Program) and program.inputs in ((), like.inputs) and not program.unnumbered:
+            term = program.term
+        else:  # Its inputs and labels are found again by name.
+            text = str(program) if isinstance(program, Program) else source_text(program)
+            term = parse(text, inputs=like.inputs, labels=like.label_names)
         check_needs(term, data)
-        return Program.named(term, data)
+        return replace(like, term=term)
 
     @staticmethod
     def with_data(program: "ProgramLike", data: Observations) -> tuple["Program", Observations]:
         """As `over`, and the data with the program's own numbers for its labels: a test set may lack some."""
-        if isinstance(program, Program):
-            data = relabelled(data, program.labels, program.labels_read(data.inputs))
+        own = Program.of(program, [column.name for column in data.inputs])
+        labels = own.labels if isinstance(program, Program) else _with_named(data.labels, own.labels)
+        data = relabelled(data, labels, own.labels_read(data.inputs))
         return Program.over(program, data), data
 
     def labels_read(self, columns: Sequence[Input]) -> dict[int, Labels]:
@@ -92,7 +114,7 @@ class Program:
         for number, (name, labels) in enumerate(zip(self.inputs, self.input_labels, strict=False)):
             place = names.index(name) if name in names else nearly(name, names)
             if labels and number in read and place is not None:
-                found[place] = labels
+                found[place] = _with_named(columns[place].labels, labels) or () if self.unnumbered else labels
         return found
 
     @staticmethod
@@ -117,7 +139,7 @@ class Program:
     @property
     def sentence(self) -> str:
         """What the program says, in plain words."""
-        return sentence(self.term, self.inputs)
+        return sentence(self.term, self.inputs, {} if self.unnumbered else self.label_names)
 
     @property
     def formula(self) -> str | None:
@@ -161,7 +183,7 @@ class Program:
         }
 
     def __str__(self) -> str:
-        return source(self.term, self.inputs)
+        return self.unnumbered or source(self.term, self.inputs, self.label_names)
 
     def __repr__(self) -> str:
         given = f", given={list(self.inputs)!r}" if input_count(self.term) and self.inputs else ""
@@ -207,6 +229,12 @@ class Law(Distribution):
 
     def __reduce__(self) -> tuple[type["Law"], tuple[Program, tuple[str, ...] | None]]:
         return Law, (self.program, self.labels)
+
+
+def _with_named(seen: Labels | None, named: Labels | None) -> Labels | None:
+    """Source text may name labels that the data lacks, but not so as to hide a slip in the letter case."""
+    absent = [label for label in named or () if nearly(label, seen or ()) is None]
+    return tuple(sorted({*seen, *absent})) if seen and absent else seen
 
 
 def source_text(program: str | os.PathLike[str]) -> str:

@@ -7,10 +7,12 @@ from typing import Any
 from shortlaw.api.checks import exact_number, whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
+from shortlaw.data.messages import quoted
 from shortlaw.data.relabelling import relabelled_inputs
 from shortlaw.data.rows import Input
 from shortlaw.data.values import observe_inputs
 from shortlaw.errors import InputError
+from shortlaw.language.needs import unguarded_inputs
 from shortlaw.machine.sampling import lines
 
 
@@ -46,12 +48,20 @@ def draws(
         parsed = program if isinstance(program, Program) else Program.with_any_inputs(program)
         inputs = _inputs(given, parsed)
         inputs = relabelled_inputs(inputs, parsed.labels_read(inputs))
+    if parsed.unnumbered or (parsed.labels and not own):
+        labels = labels or parsed.labels
+        parsed = parsed.numbered(labels, inputs)
     rows = len(inputs[0].places) if inputs else None
     if size is None and rows is None:
         raise InputError("Say how many values to draw, as in -n 100.")
     size = whole_from(0, "size", rows if size is None else size)
     if rows is not None and size > rows:
         raise InputError(f"There are only {rows:,} rows of inputs, and each draw needs one.")
+    for column in (inputs[place] for place in sorted(unguarded_inputs(parsed.term)) if inputs):
+        if (lacks := column.places[:size] == len(column.values)).any():
+            raise InputError(
+                f"Row {lacks.argmax() + 1:,} lacks the input {quoted(column.name)}, which the program needs."
+            )
     first = [exact_number(value, labels, "`start`") for value in start]
     width = None if resolution is None else parse_resolution(resolution)
     symbols = len(labels) if labels else None

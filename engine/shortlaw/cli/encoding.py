@@ -28,9 +28,6 @@ def encode(
     ] = None,
     steps: options.Steps = None,
     force: options.Force = False,
-    drop_incomplete: Annotated[
-        bool, typer.Option("--drop-incomplete", help="Leave out the values of rows that lack an input.")
-    ] = False,
 ) -> None:
     """Write a column as its shortest program and the bits of the data under it."""
     from shortlaw.report.progress import live_progress, row_progress
@@ -45,7 +42,6 @@ def encode(
         raise InputError("With --program there is no search, so leave out the search options.")
     observations = data.read()
     how: dict[str, Any] = {"steps": options.step_budget(steps), "may_round": data.resolution is not None}
-    how["drop_incomplete"] = drop_incomplete
     with ExitStack() as searching, row_progress("Encoding", searching.close) as how["on_rows"]:
         if program is None:
             how |= search.keywords() | {"progress": searching.enter_context(live_progress(observations))}

@@ -65,6 +65,7 @@ class Data(Reading):
     resolution: Annotated[str | None, _data("W", "The width of a cell. Default: the last digit.")] = None
     ordered: Annotated[bool, _data(None, "The order matters: laws may use t and past.", "--ordered")] = False
     given: Annotated[list[str] | None, _data("A,B", "Input columns, for regression. Repeatable.")] = None
+    all_columns: Annotated[bool, _data(None, "Every other column is an input.", "--all")] = False
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
         False
     )

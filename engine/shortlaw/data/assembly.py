@@ -1,6 +1,7 @@
 """From columns to observations: the one path that files and Python values both take."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from shortlaw.data.cells import check_size, place_in_cells, without_float_noise
 from shortlaw.data.coded import Coded, Codes, Value, in_use, totals
 from shortlaw.data.decimals import number_value
+from shortlaw.data.identifiers import is_identifier
 from shortlaw.data.limits import MAX_LABELS, MAX_OBSERVATIONS
+from shortlaw.data.messages import listed
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Places, Rows
 from shortlaw.data.spellings import is_missing
@@ -28,17 +31,24 @@ def assemble(
     flags: Coded | None = None,
     inputs: Sequence[Coded] = (),
     ordered: bool = False,
+    drops_identifiers: bool = False,
 ) -> Observations:
     """All the columns have the same rows. Those of `counts` and `flags` hold texts."""
+    if left_out := [one for one in inputs if drops_identifiers and is_identifier(one)]:
+        unused = [one.name or "" for one in left_out]
+        doubt = f"Left out as naming the rows: {listed(unused)}. To use such a column, name it in --given."
+        column, inputs = (
+            replace(column, assumed=(*column.assumed, doubt)),
+            [one for one in inputs if one not in left_out],
+        )
     if ordered and counts is not None:
         raise DataError("Ordered data has one observation a row, so it takes no counts.")
     repeats = None if counts is None else _repeats(counts, column)
     columns = [column, *inputs]
     meanings = [_meanings(each, repeats) for each in columns]
-    kept = _complete_rows(columns, meanings, ordered)
+    needed = len(columns) if column.are_levels else 1  # A cell of a contingency table has all its levels.
+    kept = _complete_rows(columns[:needed], meanings[:needed], ordered)
     dropped = int((~kept).sum() if repeats is None else repeats[~kept].sum())
-    lost = ~kept & column.rows_with(meaning is not None for meaning in meanings[0])
-    without_inputs = int(lost.sum() if repeats is None else repeats[lost].sum())
     if repeats is not None:
         kept &= repeats > 0
         repeats = repeats[kept]
@@ -67,7 +77,11 @@ def assemble(
     if censored is not None:
         bounds = tuple(totals(places[censored], len(cells), None if repeats is None else repeats[censored]))
     given = tuple(_input(each, meant, kept) for each, meant in zip(inputs, meanings[1:], strict=True))
-    skipped = np.flatnonzero(~kept[_rows_with_inputs(inputs, meanings[1:], counts)]) if inputs else None
+    is_listed = np.ones(len(kept), np.bool_)
+    if counts and counts.name:
+        is_listed = ~counts.rows_with(map(is_missing, counts.items))
+    skipped = np.flatnonzero(~kept[is_listed]) if inputs else None
+    are_complete = not inputs or bool(_rows_with_inputs(inputs, meanings[1:])[is_listed].all())
     return Observations(
         tuple(cells),
         tuple(totals(places, len(cells), repeats)),
@@ -78,7 +92,7 @@ def assemble(
         moved,
         bounds,
         ordered,
-        Rows(places, repeats, censored, given, skipped, counts.name if counts else None, without_inputs),
+        Rows(places, repeats, censored, given, skipped, counts.name if counts else None, are_complete),
         tuple(sentence for each in columns for sentence in each.assumed),
     )
 
@@ -105,9 +119,7 @@ def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]
     return complete
 
 
-def _rows_with_inputs(
-    inputs: Sequence[Coded], meanings: Sequence[Sequence[object]], counts: Coded | None
-) -> Marks:
+def _rows_with_inputs(inputs: Sequence[Coded], meanings: Sequence[Sequence[object]]) -> Marks:
     """A text that occurs only with a count of 0 has been given no meaning, but is not missing."""
     texts = [
         [
@@ -116,8 +128,7 @@ def _rows_with_inputs(
         ]
         for column, meant in zip(inputs, meanings, strict=True)
     ]
-    complete = _complete_rows(inputs, texts, ordered=False)
-    return complete & ~counts.rows_with(map(is_missing, counts.items)) if counts and counts.name else complete
+    return _complete_rows(inputs, texts, ordered=False)
 
 
 def _repeats(counts: Coded, column: Coded) -> Places:
@@ -142,7 +153,18 @@ def _censored(flags: Coded, kept: Marks) -> Marks | None:
 def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -> Input:
     # Noise is judged on the whole column, as it is when `decode` reads the inputs alone.
     values, codes = in_use(without_float_noise(meanings), column.codes[kept])
-    name = column.name or ""
+    is_known = np.array([value is not None for value in values])
+    known = _known_input(column, [value for value in values if value is not None])
+    places = np.full(len(values), len(known.values))
+    places[is_known] = known.places
+    return replace(known, places=places[codes])
+
+
+def _known_input(column: Coded, values: list[Any]) -> Input:
+    """With one row for each of these values."""
+    name, codes = column.name or "", np.arange(len(values))
+    if not values:
+        return Input(name, (), codes)
     if not column.are_levels and all(value in TRUTHS for value in values):
         values = [(TRUTHS.index(value), 0) for value in values]
     if isinstance(values[0], str):

@@ -19,9 +19,11 @@ class Wanted:
     given: Sequence[str] = ()
     """Each is one name, or several with commas between them."""
     is_inputs_only: bool = False
-    """Then the first input also stands in for the column to explain."""
+    """Then there is no column to explain, and the first input has its place in `Chosen`."""
     are_levels: bool = False
     """Whether the column and the inputs are the variables of a contingency table."""
+    all_columns: bool = False
+    """Whether every other column is an input."""
 
     @property
     def names(self) -> list[str]:
@@ -78,6 +80,8 @@ def choose_columns(
         return Chosen(inputs[0], None, None, inputs)
     counted, flagged = (None if n is None else find_column(names, n) for n in (wanted.count, wanted.censored))
     inputs = [find_column(names, name) for text in wanted.given for name in split_names(text, names)]
+    if wanted.all_columns and (wanted.column is None or inputs):
+        raise DataError(f"To take all other columns as inputs, name one with {option}, and no input.")
     others = [i for i in range(len(names)) if i not in (counted, flagged, *inputs)]
     if wanted.column is not None:
         chosen = [find_column(names, wanted.column)]
@@ -99,6 +103,8 @@ def choose_columns(
         raise DataError("The values and their counts must be in two different columns.")
     if len(chosen) != 1:
         raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.")
+    if wanted.all_columns:
+        inputs = [i for i in others if i != chosen[0]]
     return Chosen(chosen[0], counted, flagged, inputs)
 
 

@@ -8,6 +8,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from shortlaw.data.assembly import assemble
 from shortlaw.data.coded import Coded, distinct
 from shortlaw.data.columns import Chosen, Wanted, choose_columns
@@ -47,6 +49,7 @@ def read_observations(
     ordered: bool = False,
     symbols: bool = False,
     given: str | Sequence[str] | None = None,
+    all_columns: bool = False,
     header: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -56,23 +59,32 @@ def read_observations(
 
     `count` names a column that says how often each row occurred. Where the column `censored` is true or 1,
     the value means "this or more". `given` names the input columns, in a list or with commas between them.
+    With `all_columns` every other column is one, but for those that only name the rows.
     With `symbols` the file is one ordered sequence, a symbol a character. The last four options settle a
     file that can be read in two ways; the message that refuses such a file names the one to use.
     """
     if symbols:
         check_no_options(
-            column=column, count=count, censored=censored, resolution=resolution, given=given or None
+            column=column,
+            count=count,
+            censored=censored,
+            resolution=resolution,
+            given=given or all_columns or None,
         )
     width = None if resolution is None else parse_resolution(resolution)
     column, count, censored = (None if name is None else str(name) for name in (column, count, censored))
     wanted = Wanted(
-        column, count, censored, [given] if isinstance(given, str) else list(map(str, given or ()))
+        column,
+        count,
+        censored,
+        [given] if isinstance(given, str) else list(map(str, given or ())),
+        all_columns=all_columns,
     )
     return _read(source, wanted, width, ordered, symbols, header, decimal, encoding, sheet)
 
 
 def read_inputs(source: str | os.PathLike[str], names: Sequence[str], **how: Any) -> tuple[Input, ...]:
-    """Input columns alone, in the rows that have them all. `how` is as for `read_observations`."""
+    """Input columns alone. `how` is as for `read_observations`."""
     return _read(source, Wanted(given=names, is_inputs_only=True), **how).inputs
 
 
@@ -233,8 +245,25 @@ def _assemble(
 ) -> Observations:
     columns = {c: replace(column, are_levels=wanted.are_levels) for c, column in columns.items()}
     counts, flags = (None if c is None else as_texts(columns[c]) for c in (chosen.counts, chosen.flags))
-    inputs = [replace(columns[c], name=columns[c].name or f"x{c + 1}") for c in chosen.inputs]
-    return assemble(columns[chosen.values], width, counts=counts, flags=flags, inputs=inputs, ordered=ordered)
+    is_first_unnamed = (
+        wanted.all_columns and columns[chosen.values].name
+    )  # As pandas and R write row numbers.
+    inputs = [
+        replace(columns[c], name=columns[c].name or ("index" if is_first_unnamed and not c else f"x{c + 1}"))
+        for c in chosen.inputs
+    ]
+    values = columns[chosen.values]
+    if wanted.is_inputs_only:  # Every row counts, whatever it lacks.
+        values = Coded(None, [(0, 0)], np.zeros(len(values.codes), np.int64), values.where)
+    return assemble(
+        values,
+        width,
+        counts=counts,
+        flags=flags,
+        inputs=inputs,
+        ordered=ordered,
+        drops_identifiers=wanted.all_columns,
+    )
 
 
 def _choose(table: TextTable, wanted: Wanted) -> Chosen:

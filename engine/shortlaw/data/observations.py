@@ -1,9 +1,12 @@
 """Observations, counted by cell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import quoted
@@ -23,7 +26,7 @@ class Observations:
     """For a column of labels, the label that each of the cells 0, 1, ... stands for."""
     column: str | None = None
     dropped: int = 0
-    """Observations left out because their value or an input was missing."""
+    """Observations left out because their value was missing."""
     moved: int = 0
     """Observations that were not at the centre of their cell."""
     censored: tuple[int, ...] | None = None
@@ -39,6 +42,10 @@ class Observations:
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.rows.inputs if self.rows else ()
+
+    @property
+    def has_missing_inputs(self) -> bool:
+        return any(one.has_missing for one in self.inputs)
 
     @property
     def has_context(self) -> bool:
@@ -65,3 +72,32 @@ class Observations:
         if self.labels is not None:
             return quoted(self.labels[self.cells[place]])
         return decimal_text(self.cells[place] * self.resolution)
+
+
+def complete_rows(data: Observations) -> Observations:
+    """Without the rows that lack an input."""
+    if not (rows := data.rows) or not data.has_missing_inputs:
+        return data
+    kept = np.all([one.places < len(one.values) for one in rows.inputs], axis=0)
+    repeats = None if rows.repeats is None else rows.repeats[kept]
+    flags = None if rows.censored is None else rows.censored[kept]
+    used, places = np.unique(rows.places[kept], return_inverse=True)
+
+    def totals(weights: Any) -> tuple[int, ...]:
+        sums = np.zeros(len(used), np.int64)
+        np.add.at(sums, places, weights * (1 if repeats is None else repeats))
+        return tuple(sums.tolist())
+
+    labels = data.labels and tuple(data.labels[data.cells[place]] for place in used.tolist())
+    cells = range(len(used)) if labels else map(data.cells.__getitem__, used.tolist())
+    flags = flags if flags is not None and flags.any() else None
+    inputs = tuple(one.in_rows(one.places[kept]) for one in rows.inputs)
+    return replace(
+        data,
+        cells=tuple(cells),
+        counts=(counts := totals(1)),
+        labels=labels,
+        dropped=data.dropped + data.n - sum(counts),
+        censored=None if flags is None else totals(flags),
+        rows=Rows(places, repeats, flags, inputs),
+    )

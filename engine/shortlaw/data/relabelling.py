@@ -38,10 +38,11 @@ def relabelled_inputs(inputs: Sequence[Input], labels: Mapping[int, Labels]) -> 
 
 
 def _input(column: Input, labels: Labels) -> Input:
-    if column.labels in (None, labels):
+    if column.values and column.labels in (None, labels):
         return column
     numbers = _numbers(column.labels or (), labels, f"The input {quoted(column.name)}")
-    return Input(column.name, tuple(map(Fraction, range(len(labels)))), numbers[column.places], labels)
+    places = np.append(numbers, len(labels))[column.places]
+    return Input(column.name, tuple(map(Fraction, range(len(labels)))), places, labels)
 
 
 def _numbers(seen: Sequence[str], known: Labels, holder: str) -> Places:

@@ -1,10 +1,13 @@
 """Observations row by row, with the input columns that stand beside them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from shortlaw.data.decimals import decimal_text
 
 Places = NDArray[np.int64]
 
@@ -17,8 +20,45 @@ class Input:
     values: tuple[Fraction, ...]
     """The distinct values, ascending. For labels they are 0, 1, 2, ..."""
     places: Places
-    """For each row, the place of its value in `values`."""
+    """For each row, the place of its value in `values`. If it is missing, the place after the last."""
     labels: tuple[str, ...] | None = None
+
+    def value(self, row: int) -> Fraction | None:
+        return self.values[place] if (place := self.places[row]) < len(self.values) else None
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return bool((self.places == len(self.values)).any())
+
+    @cached_property
+    def filled(self) -> "Input":
+        """With the stand-in for each missing value."""
+        if not self.has_missing:
+            return self
+        values = self.values or (self.stand_in,)
+        return replace(
+            self,
+            values=values,
+            places=np.where(self.places < len(self.values), self.places, values.index(self.stand_in)),
+        )
+
+    @cached_property
+    def stand_in(self) -> Fraction:
+        """The commonest label; or, of the numbers around the median, the one with the fewest digits."""
+        if not len(known := self.places[self.places < len(self.values)]):
+            return Fraction(0)
+        if self.labels or len(self.values) <= 2:
+            return self.values[int(np.bincount(known).argmax())]
+        low, high = np.quantile(known, [0.4, 0.6], method="nearest").tolist()
+        return min(self.values[low : high + 1], key=lambda value: len(decimal_text(value).strip("-0.")))
+
+    def in_rows(self, places: Places) -> "Input":
+        """For rows that have these places, with only the values that they have. Labels are renumbered."""
+        used, places = np.unique(places, return_inverse=True)
+        kept = used[used < len(self.values)].tolist()
+        labels = self.labels and tuple(self.labels[place] for place in kept)
+        values = map(Fraction, range(len(kept))) if labels else map(self.values.__getitem__, kept)
+        return Input(self.name, tuple(values), places, labels or None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +72,8 @@ class Rows:
     censored: NDArray[np.bool_] | None = None
     inputs: tuple[Input, ...] = ()
     skipped: Places | None = None
-    """Of the file's rows that have every input and any named count, the places of those left out."""
+    """Of the file's rows that have any named count, the places of those left out."""
     counted_by: str | None = None
     """The name of the column of counts."""
-    without_inputs: int = 0
-    """Of the observations that were dropped, how many have a value, and lack only an input."""
+    are_complete: bool = True
+    """Whether each of those rows, left out or not, has every input."""

@@ -33,6 +33,7 @@ def observe(
     ordered: bool = False,
     symbols: bool = False,
     given: Any = None,
+    all_columns: bool = False,
     decimal: str | None = None,
 ) -> Observations:
     """Observations from one column of values, each of which occurred once or as often as `counts` says.
@@ -40,6 +41,7 @@ def observe(
     From a frame or a dict of columns, `column` and `count` choose the two by name. Where `censored`, a
     sequence or a column's name, is true or 1, the value means "this or more". `given` holds the inputs: names
     in that frame, or a frame, dict or array of their own. With `symbols` each item is a symbol, in order.
+    With `all_columns` every other column of the frame is an input, but for those that only name the rows.
     `decimal`, "point" or "comma", settles strings such as "1,250".
     """
     width = None if resolution is None else parse_resolution(resolution)
@@ -47,6 +49,7 @@ def observe(
     if isinstance(values, Observations):
         if (
             any(option is not None for option in (counts, column, count, censored, given))
+            or all_columns
             or width not in (None, values.resolution)
             or ((ordered or symbols) and not values.ordered)
             or (symbols and values.labels is None)
@@ -65,19 +68,25 @@ def observe(
             raise DataError("Give the frequencies as counts= or as count=, not both.")
         frame, input_names = frame_columns(values), _input_names(given)
         column, count = (None if wanted is None else str(wanted) for wanted in (column, count))
-        wanted = Wanted(column, count, censored if isinstance(censored, str) else None, input_names)
+        wanted = Wanted(
+            column,
+            count,
+            censored if isinstance(censored, str) else None,
+            input_names,
+            all_columns=all_columns,
+        )
         names = [name for name, _ in frame]
         chosen = choose_columns(names, wanted, lambda i: holds_numbers(frame[i][1]), "column=")
         name, values = frame[chosen.values]
         counts = counts if chosen.counts is None else frame[chosen.counts][1]
         censored = censored if chosen.flags is None else frame[chosen.flags][1]
-        inputs = [frame[i] for i in chosen.inputs] if input_names else None
+        inputs = [frame[i] for i in chosen.inputs] if input_names or all_columns else None
     elif isinstance(censored, str):
         raise DataError("censored= names a column only in a frame. Otherwise give one flag for each value.")
     elif isinstance(given, str):
         raise DataError("given= names columns only in a frame. Otherwise give a dict or an array of inputs.")
-    elif column is not None or count is not None:
-        raise DataError("column= and count= name the columns of a frame. For a sequence, use counts=.")
+    elif column is not None or count is not None or all_columns:
+        raise DataError("column=, count= and all_columns= need a frame. For a sequence, use counts=.")
 
     if symbols:
         return observe_characters(values) if isinstance(values, str) else observe_items(coded(values, name))
@@ -93,11 +102,12 @@ def observe(
         flags=None if censored is None else as_texts(_beside(explained, censored, "flags")),
         inputs=[_beside(explained, items, f"rows of input {quoted(key)}", key) for key, items in inputs],
         ordered=ordered,
+        drops_identifiers=all_columns,
     )
 
 
 def observe_inputs(given: Any, names: Sequence[str]) -> tuple[Input, ...]:
-    """Input columns alone, in the rows that have them all: by name from a frame, or else by position."""
+    """Input columns alone: by name from a frame, or else by position."""
     inputs = _separate_inputs(given, None)
     if is_frame(given):
         inputs = [inputs[find_column([key for key, _ in inputs], name)] for name in names]

@@ -6,18 +6,22 @@ from typing import Any
 import numpy as np
 
 from shortlaw.fit.bins import BinnedData
-from shortlaw.fit.models import Parameter, applied
+from shortlaw.fit.missing import lacks_input
+from shortlaw.fit.models import Parameter, applied, lag_of
 from shortlaw.fit.rows import RowSample
 from shortlaw.language.ops import Op
-from shortlaw.language.primitives import HOLE, INPUT, PAST, READERS
+from shortlaw.language.primitives import BY, GUARDS, HOLE, INPUT, MISSING, OTHERWISE, PAST, READERS
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 
 def _step(term: Term, args: Sequence[Any], rows: BinnedData) -> Any:
-    if term.primitive not in READERS:
+    if term.primitive not in (*READERS, *GUARDS):
         return applied(term, args)
     assert isinstance(rows, RowSample)
+    if term.primitive in GUARDS:
+        is_unknown = lacks_input(term.args[0], rows) | (rows.chosen < lag_of(term.args[0]))
+        return np.where(is_unknown, *((args[1], args[0]) if args[1:] else (1.0, 0.0)))
     if term.primitive is INPUT:
         return rows.input(term.value)
     return rows.past(args[0]) if term.primitive is PAST else rows.chosen + 1.0
@@ -73,9 +77,10 @@ class Formula:
                 continue
             if isinstance(term.primitive, Op):
                 partials = zip(operands, term.primitive.derivative(*args), strict=True)
-            else:
-                holds = applied(term, [*args[:2], 1.0, 0.0])
-                partials = zip(operands[2:], (holds, 1 - holds), strict=True)
+            else:  # It chooses among its last arguments, and those before them only say which.
+                first = {BY: 1, OTHERWISE: 0, MISSING: 1}.get(term.primitive, 2)
+                chosen = _step(term, [*args[:first], *range(len(args) - first)], self._rows)
+                partials = zip(operands[first:], (chosen == k for k in range(len(args) - first)), strict=True)
             adjoints |= {one: own * partial for one, partial in partials if self._fixed[one] is None}
         for number, place in self._holes:
             if (own := adjoints.get(number)) is not None:

@@ -11,9 +11,11 @@ import numpy as np
 from shortlaw.errors import ProgramError
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.formulas import values_of
+from shortlaw.fit.missing import is_filled_input
 from shortlaw.fit.models import (
     ADD,
     BRANCHES,
+    MULTIPLY,
     Kind,
     Start,
     coefficient,
@@ -21,6 +23,7 @@ from shortlaw.fit.models import (
     hole,
     inlined,
     inner_law,
+    is_formula,
     parameters,
     stretched,
     threshold,
@@ -32,22 +35,26 @@ from shortlaw.fit.samples import Sample
 from shortlaw.fit.views import View
 from shortlaw.fit.work import Meter
 from shortlaw.language.families import Family
-from shortlaw.language.needs import learns, varies
+from shortlaw.language.needs import has_loop, varies
 from shortlaw.language.primitives import (
+    AT,
+    BY,
     CLIP,
     DIGIT,
     EXACTLY,
     HOLE,
     IF,
+    LINEAR,
     LITERAL,
     MIX,
     PAST,
-    READERS,
     ROUND,
     SHIFT,
+    SOFTMAX,
     STRETCH,
     SUBTRACT,
     TRUNCATE,
+    WEIGHTED,
     literal,
 )
 from shortlaw.language.slots import Type
@@ -77,7 +84,20 @@ _MEDIAN_ROUNDS, _LONGEST_LAG = 7, 60
 
 
 def is_liftable(program: Term) -> bool:
-    return runs_by_row(program) and not learns(program) and (varies(program) or is_straight_line(program))
+    if has_loop(program) or any(term.primitive is AT for term in program.walk()):
+        return False
+    return runs_by_row(program) and (varies(program) or is_straight_line(program))
+
+
+def with_plain_sums(term: Term) -> Term:
+    term = term._replace(args=tuple(map(with_plain_sums, term.args)))
+    if term.primitive is not LINEAR:
+        return term
+    total = None if term.args[0] == literal(0) else term.args[0]
+    for factor, arg in zip(term.value, term.args[1:], strict=True):
+        sign = SUBTRACT if factor < 0 else ADD
+        total = sign(total, MULTIPLY(literal(abs(factor)), arg)) if total else MULTIPLY(literal(factor), arg)
+    return total or term
 
 
 def into_frame(term: Term, view: View) -> Term | None:
@@ -120,7 +140,7 @@ class Lifter:
 
     def model(self, term: Term) -> Term:
         self._lags = _strongest_lags(self.view)
-        return self._law(term, self.view.sample, ())
+        return self._law(with_plain_sums(term), self.view.sample, ())
 
     def _law(self, term: Term, sample: Sample, names: tuple[_Name, ...]) -> Term:
         primitive = term.primitive
@@ -170,10 +190,7 @@ class Lifter:
                 return self._number(name.term, argument, start, name.names)
             name.lifted = name.lifted or self._number(name.term, argument, start, name.names)
             return name.lifted
-        if any(
-            node.primitive in READERS or node.primitive.spelling in IF
-            for node in inlined(term, _terms(names)).walk()
-        ):
+        if is_formula(inlined(term, _terms(names))):
             is_rigid = argument.whole or not isinstance(start, Start) or start.kind is Kind.PINNED
             formula = self._formula(term, names, self.frees_constants and not is_rigid)
             if not self.frees_constants and parameters(formula):
@@ -216,11 +233,14 @@ class Lifter:
             start = Start(next(self._lags, 1), Kind.WHOLE, 1.0) if args[0].primitive is HOLE else None
             return PAST(self._number(args[0], PAST.arguments[0], start, names))
         if primitive.spelling in IF:
+            frees = frees and {*args[2:]} != {literal(0), literal(1)}
             return primitive(
                 *self._compared(term, names), *(self._formula(arg, names, frees) for arg in args[2:])
             )
         stays = [
-            primitive.name in ("modulo", "floor")
+            primitive.name in ("modulo", "floor", "gcd", "missing")
+            or (primitive is BY and not place)
+            or (is_filled_input(term) and self.frees_constants)
             or (primitive.name == "power" and place == 1 and (value_of(arg) or 0.5) % 1 == 0)
             or (primitive.name in ("add", "subtract") and value_of(arg) == 1)
             for place, arg in enumerate(args)
@@ -262,6 +282,11 @@ class Lifter:
             return [Start(end, Kind.EDGE, unit) for end in ends], [sample]
         if primitive is ROUND:
             return [pick(self.view.steps).term], [sample]
+        if primitive is SOFTMAX:  # Only differences count, so the first score stays.
+            return [
+                None if self.frees_constants else Start(0.0, unit=1.0),
+                *[Start(0.0, unit=1.0)] * (len(term.args) - 1),
+            ], []
         count = sum(arg.type is Type.NUMBER for arg in term.args)
         if primitive.name not in _UNDO or not count:
             return [Start(1.0 if primitive.repeats else 2.0)] * count, [sample]
@@ -316,7 +341,7 @@ def _matched(law: Term, factor: Term, drawn: Sample) -> Term:
 
 def with_scale(law: Term) -> Term:
     """A weight that is given sets the scale of the others, so they are no longer free to be whole numbers."""
-    weights = law.args[len(law.primitive.arguments) - 1 :] if law.primitive.repeats else ()
+    weights = law.args[len(law.primitive.arguments) - 1 :] if law.primitive in WEIGHTED else ()
     if all(weight.primitive is HOLE or weight == literal(0) for weight in weights):
         return law
     holes = {one.value for one in weights if one.primitive is HOLE}

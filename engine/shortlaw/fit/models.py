@@ -12,17 +12,21 @@ import numpy as np
 from shortlaw.language.families import Family
 from shortlaw.language.ops import Map, Op
 from shortlaw.language.primitives import (
+    BY,
     CATEGORICAL,
     CLIP,
     EXACTLY,
+    GUARDS,
     HOLE,
     IF,
+    LINEAR,
     LITERAL,
     MIX,
     PAST,
     READERS,
     ROUND,
     SHIFT,
+    SOFTMAX,
     STRETCH,
     SUBTRACT,
     TILT,
@@ -121,7 +125,7 @@ def is_relative(term: Term) -> bool:
 def is_formula(number: Term) -> bool:
     """Whether a fit works it out for each row, and hands the law a column."""
     return any(
-        term.primitive in READERS
+        term.primitive in (*READERS, *GUARDS, BY)
         or term.primitive.spelling in IF
         or (term.primitive is HOLE and term.value is not None and term.value.kind is Kind.COEFFICIENT)
         for term in number.walk()
@@ -135,6 +139,12 @@ def applied(term: Term, args: Sequence[Any]) -> Any:
         return primitive.value(*args)
     if primitive is HOLE or primitive is LITERAL:
         return np.float64(term.value.value if primitive is HOLE else float_ball(term.value)[0])
+    if primitive is LINEAR:
+        return args[0] + sum(float(factor) * arg for factor, arg in zip(term.value, args[1:], strict=True))
+    if primitive is BY:
+        index, *values = np.broadcast_arrays(np.floor(args[0]) % (len(args) - 1), *args[1:])
+        picked = np.take_along_axis(np.array(values, float), np.nan_to_num(index).astype(np.int64)[None], 0)
+        return picked[0] + 0 * index
     return np.where(args[0] < args[1] if primitive.spelling == "<" else args[0] == args[1], *args[2:])
 
 
@@ -147,8 +157,9 @@ def value_of(term: Term) -> float | None:
 
 
 def lag_of(model: Term) -> float:
-    """How far back it reads. A lag that is itself a formula counts as 1."""
-    return max((value_of(term.args[0]) or 1 for term in model.walk() if term.primitive is PAST), default=0)
+    """How far back it reads with no guard. A lag that is itself a formula counts as 1."""
+    own = value_of(model.args[0]) or 1 if model.primitive is PAST else 0
+    return max([own, *map(lag_of, model.args[model.primitive in GUARDS :])])
 
 
 def moves_an_end(model: Term, part: Term | None = None) -> bool:
@@ -292,7 +303,9 @@ def lone_argument(law: Term, role: Role) -> int | None:
 
 def has_atoms(law: Term) -> bool:
     rows = {term.primitive for term in law.walk()}
-    return any(row in (EXACTLY, CATEGORICAL, ROUND, CLIP) or getattr(row, "discrete", False) for row in rows)
+    return any(
+        row in (EXACTLY, CATEGORICAL, SOFTMAX, ROUND, CLIP) or getattr(row, "discrete", False) for row in rows
+    )
 
 
 def inner_law(term: Term) -> Term:

@@ -12,6 +12,7 @@ from shortlaw.fit.axes import Axes
 from shortlaw.fit.bins import BinnedData
 from shortlaw.fit.components import Slot, component
 from shortlaw.fit.formulas import Formula
+from shortlaw.fit.missing import lacks_input
 from shortlaw.fit.models import Kind, is_formula, lag_of, moves_an_end, parameters, parts, paths
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.work import COUNTED_ROWS, WORK_A_CALL, Meter
@@ -58,6 +59,9 @@ class Objective:
         self.counts, self._offset = data.counts, 0.0
         if isinstance(data, RowSample) and (lag := lag_of(model)):
             self.counts, self._offset = data.counts_after(lag), data.early_nats(lag)
+        if isinstance(data, RowSample) and data.arrays.data.has_missing_inputs:
+            lost = self.counts * lacks_input(model, data)
+            self.counts, self._offset = self.counts - lost, self._offset + float(lost @ data.last_resort_nats)
         self._tilt: tuple[Floats, Floats] | None = None
         self.has_moving_ends = isinstance(data, RowSample) and moves_an_end(model)
         self.kinds = self._kinds()

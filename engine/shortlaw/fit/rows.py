@@ -9,6 +9,7 @@ import numpy as np
 
 from shortlaw.fit.bins import BinnedData
 from shortlaw.fit.samples import Sample
+from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import NO_HOLES
@@ -54,9 +55,14 @@ class RowSample(BinnedData):
 
     @cached_property
     def _inputs(self) -> Floats:
-        return np.ascontiguousarray(self.arrays.inputs[self.chosen].T)
+        inputs = np.ascontiguousarray(self.arrays.inputs[self.chosen].T)
+        for column, given in zip(inputs, self.arrays.rows.inputs, strict=False):
+            if given.has_missing:
+                column[np.isnan(column)] = float_ball(given.stand_in)[0]
+        return inputs
 
     def input(self, place: int) -> Floats:
+        """With the stand-in where it is missing."""
         return np.asarray(self._inputs[place])
 
     def past(self, lag: Floats | float) -> Floats:
@@ -74,6 +80,12 @@ class RowSample(BinnedData):
         first = np.arange(min(len(self.arrays), 1 << 12))
         masses = self.arrays.log_masses(self.arrays.last_resort, NO_HOLES, first, ESTIMATE)[0][0]
         return np.append(0.0, np.cumsum(np.minimum(-masses, 1e3)))
+
+    @cached_property
+    def last_resort_nats(self) -> Floats:
+        """What `anything` spends on each row."""
+        masses = self.arrays.log_masses(self.arrays.last_resort, NO_HOLES, self.chosen, ESTIMATE)[0][0]
+        return np.asarray(np.minimum(-masses, 1e3))
 
     def counts_after(self, lag: float) -> Floats:
         """Without the rows that would read before the start."""

@@ -15,7 +15,7 @@ from shortlaw.fit.optimiser import climb, held_at, scan
 from shortlaw.fit.options import WORK_A_LOOKUP, Option, coarsened, factor_options, options, weight_options
 from shortlaw.fit.work import WORK_A_CALL
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import DIVIDE, HOLE, MIX, literal
+from shortlaw.language.primitives import DIVIDE, HOLE, MIX, WEIGHTED, literal
 from shortlaw.language.slots import COUNT, OPERAND
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
@@ -136,7 +136,7 @@ class Shortener:
     def _finish(self, outcome: _Outcome) -> tuple[Term, float] | None:
         self.best, self.chosen = outcome.best, dict(outcome.chosen)
         for term in dict.fromkeys(self.objective.model.walk()):
-            if term.primitive.repeats:
+            if term.primitive in WEIGHTED:
                 self._choose_weights(term)
         if self.chosen:
             self.best = climb(self.objective, self.best.values, self._free(), 6)

@@ -27,7 +27,7 @@ from shortlaw.fit.work import Meter
 from shortlaw.inference.labels import argument_name, formula_labels
 from shortlaw.language.needs import varies
 from shortlaw.language.ops import MAPS
-from shortlaw.language.primitives import HOLE, SHIFT, TILT, literal
+from shortlaw.language.primitives import HOLE, SHIFT, TILT, WEIGHTED, literal
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
@@ -239,7 +239,7 @@ def _natural(objective: Objective, values: Floats, covariance: Floats) -> tuple[
     """The values, with each table's weights as shares, and their standard errors by the delta method."""
     jacobian, values = np.diag(objective.axes.slopes(values)), values.copy()
     is_vague = (np.diag(covariance) > _VAGUE**2) & (objective.axes.records["unit"] == 0)
-    for table in dict.fromkeys(term for term in objective.model.walk() if term.primitive.repeats):
+    for table in dict.fromkeys(term for term in objective.model.walk() if term.primitive in WEIGHTED):
         weights = table.args[len(table.primitive.arguments) - 1 :]
         own = [objective.parameters.index(arg.value) for arg in weights if arg.primitive is HOLE]
         if len(set(own)) == sum(arg != literal(0) for arg in weights):

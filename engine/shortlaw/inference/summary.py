@@ -16,6 +16,7 @@ from shortlaw.inference.predictive import blended, predictive
 from shortlaw.inference.ranks import check_varying
 from shortlaw.language.codec import length
 from shortlaw.language.needs import varies
+from shortlaw.language.primitives import WEIGHTED
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import score
 from shortlaw.search.entries import Entry
@@ -124,7 +125,9 @@ def _varying_fit(refitted: Refit | None, program: Term, problem: Problem) -> Fit
 
 
 def _is_long_table(program: Term) -> bool:
-    return any(term.primitive.repeats and len(term.args) > _MOST_REFITTED_WEIGHTS for term in program.walk())
+    return any(
+        term.primitive in WEIGHTED and len(term.args) > _MOST_REFITTED_WEIGHTS for term in program.walk()
+    )
 
 
 def _refit_program(program: Term, problem: Problem) -> Refit | None:

@@ -1,6 +1,6 @@
 """The prefix-free code: a program to its codeword, and back. docs/code.md describes the layout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -8,12 +8,15 @@ from typing import NamedTuple
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.coding.integers import GAMMA, BucketCode, UniformCode
 from shortlaw.errors import ProgramError
+from shortlaw.language import linear
 from shortlaw.language.literals import MAX_DIGITS, Choice, can_be_typed
 from shortlaw.language.primitives import (
     DIVIDE,
     HOLE,
     INPUT,
+    LINEAR,
     LITERAL,
+    LOOPS,
     NAME,
     NEGATE,
     PRIMITIVES,
@@ -28,7 +31,7 @@ from shortlaw.language.primitives import (
     names_bound,
     slot_for,
 )
-from shortlaw.language.slots import ANY_SIZE, LAW, OPERAND, Slot, Type
+from shortlaw.language.slots import ANY_SIZE, LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import MAX_DEPTH, Primitive, Scope, Term
 
 # Where a name of the slot's type is in scope, a term starts with one of these flags.
@@ -82,6 +85,8 @@ def names_of_type(scope: Scope, type_: Type) -> list[int]:
 
 def header(primitive: Primitive, count: int, parameters: tuple[Type, ...]) -> str:
     """A primitive's codeword, with what the decoder must know before it reads `count` arguments."""
+    if primitive is LINEAR:
+        return primitive.codeword + linear.TERM_COUNTS.write(count - 1 - linear.FEWEST_TERMS)
     if primitive.repeats:
         return primitive.codeword + REPEATS.write(count - len(primitive.arguments))
     if primitive.spelling == "define":
@@ -108,9 +113,23 @@ def parts(term: Term, slot: Slot = LAW, scope: Scope = (), depth: int = 0) -> It
         own = UniformCode(len(names)).write(names.index(term.value))
     else:
         own = escape + header(term.primitive, len(term.args), term.value)
+    if term.primitive is LINEAR:
+        yield NodeCode(term, depth, flag + own + linear.write_factors(term.value))
+        yield from parts(*next(children(term, scope)), depth + 1)
+        yield from term_parts(term.args[1:], scope, depth + 1)
+        return
     yield NodeCode(term, depth, flag + own)
     for child in children(term, scope):
         yield from parts(*child, depth + 1)
+
+
+def term_parts(terms: Sequence[Term], scope: Scope, depth: int = 0) -> Iterator[NodeCode]:
+    """For the terms of a `linear` sum. A short form stands for all the nodes of its term."""
+    code = linear.TermCode()
+    for term in terms:
+        (first, *rest), short = parts(term, OPERAND, scope, depth), code.write(term)
+        yield first._replace(bits=short or linear.OTHER_TERM + first.bits)
+        yield from (part._replace(bits="") if short else part for part in rest)
 
 
 def encode(term: Term, slot: Slot = LAW) -> str:
@@ -122,7 +141,7 @@ def length(term: Term, slot: Slot = LAW) -> int:
     primitive, args, value = term
     if primitive is LITERAL:
         return len(literal_bits(value, slot))
-    if primitive.spelling in ("let", "define"):
+    if primitive.spelling in ("let", "define") or primitive is LINEAR or primitive in LOOPS:
         return len(encode(term, slot))
     slots = primitive.arguments_for(len(args))
     return own_length(term, slot) + sum([length(arg, own.slot) for arg, own in zip(args, slots, strict=True)])
@@ -185,9 +204,12 @@ def read(reader: BitReader, slot: Slot = LAW, scope: Scope = (), depth: int = 0)
 def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) -> Term:
     primitive = reader.choose(_BY_CODEWORD[type_])
     if primitive is INPUT:
-        if (place := INPUT_PLACES.read(reader)) >= MAX_INPUTS:
-            raise CodeError(f"it reads an input beyond the first {MAX_INPUTS:,}")
-        return input_at(place)
+        return _within_inputs(input_at(INPUT_PLACES.read(reader)))
+    if primitive is LINEAR:
+        if (count := linear.TERM_COUNTS.read(reader) + linear.FEWEST_TERMS) > linear.MOST_TERMS:
+            raise CodeError(f"a linear sum has more than {linear.MOST_TERMS} terms")
+        factors, start = linear.read_factors(reader, count), read(reader, REAL, scope, depth + 1)
+        return Term(LINEAR, (start, *read_terms(reader, count, scope, depth + 1)), factors)
     count, parameters = len(primitive.arguments), []
     if primitive.repeats:
         count += REPEATS.read(reader)
@@ -202,4 +224,18 @@ def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) ->
     term = canonical(Term(primitive, tuple(args), tuple(parameters) or None))
     if term.primitive is LITERAL and not can_be_typed(term.value):
         raise CodeError(f"a literal has more than {MAX_DIGITS} digits")
+    return term
+
+
+def read_terms(reader: BitReader, count: int, scope: Scope, depth: int = 0) -> tuple[Term, ...]:
+    """The inverse of `term_parts`."""
+    code = linear.TermCode()
+    return tuple(
+        _within_inputs(code.read(reader) or read(reader, OPERAND, scope, depth)) for _ in range(count)
+    )
+
+
+def _within_inputs(term: Term) -> Term:
+    if any(node.primitive is INPUT and node.value >= MAX_INPUTS for node in (term, *term.args)):
+        raise CodeError(f"it reads an input beyond the first {MAX_INPUTS:,}")
     return term

@@ -12,7 +12,19 @@ from shortlaw.language.names import writable
 from shortlaw.language.needs import input_count, needs_context
 from shortlaw.language.ops import Op
 from shortlaw.language.parser import meaning
-from shortlaw.language.primitives import HOLE, INFINITY, LITERAL, MIX, mentions
+from shortlaw.language.primitives import (
+    BY,
+    HOLE,
+    INFINITY,
+    LINEAR,
+    LITERAL,
+    LOOPS,
+    MIX,
+    SOFTMAX,
+    linear_meaning,
+    mentions,
+    softmax_meaning,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import Expr, NoFormula, bounded, compare, size
@@ -71,8 +83,12 @@ class _Evaluator:
     def value(self, term: Term, names: tuple[Any, ...], level: int) -> Any:
         self.steps += 1
         primitive, args, level = term.primitive, term.args, level + 1
-        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive is HOLE:
+        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive in (HOLE, BY, *LOOPS):
             raise NoFormula
+        if primitive in (LINEAR, SOFTMAX):
+            return self.value(
+                linear_meaning(term) if primitive is LINEAR else softmax_meaning(term), names, level
+            )
         if primitive is LITERAL:
             return bounded(Rational(term.value.numerator, term.value.denominator))
         if primitive is INFINITY:

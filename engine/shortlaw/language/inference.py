@@ -6,10 +6,11 @@ from typing import Any
 from lark import Token, Tree
 
 from shortlaw.language.ops import MAPS
-from shortlaw.language.primitives import DIGIT, LAWS, LEARNED
+from shortlaw.language.primitives import DIGIT, LAWS, LEARNED, LOOPS
 from shortlaw.language.syntax import Syntax
 
 _ALWAYS_LAWS = {row.spelling: row for row in (*LAWS, DIGIT, *LEARNED) if row not in MAPS}
+_LOOP_WORDS = {row.spelling for row in LOOPS}
 
 # A name in scope is the token that bound it, with the tokens of its parameters if it is a function.
 _Names = dict[str, tuple[Token, list[Token]]]
@@ -56,6 +57,11 @@ class _Inference:
             for compared in (parts[0], parts[2]):
                 self.is_law(compared, names, free)
             return self.is_law(parts[3], names, needed) | self.is_law(parts[4], names, needed)
+        if tree.data in ("indicator", "test", "start"):
+            for part in parts:
+                if isinstance(part, Tree):
+                    self.is_law(part, names, free)
+            return False
         if tree.data == "let":
             self.note(parts[0], self.is_law(parts[1], names, free))
             return self.is_law(parts[2], {**names, parts[0]: (parts[0], [])}, needed)
@@ -70,6 +76,12 @@ class _Inference:
             return self.note(binder, bool(parameters) and needed)
         if word == "some" and operands:
             return True
+        if word in _LOOP_WORDS:  # What it binds is a Number, and may hide a Law.
+            bound: list[Any] = [one.children[0] for one in operands[:2] if one.data in ("test", "start")]
+            tokens: list[Any] = [
+                one if isinstance(one, Token) else one.children[0] for one in bound if _is_name(one)
+            ]
+            names = names | {token: (token, []) for token in tokens}
         if word in _ALWAYS_LAWS and (tree.data == "call" or word not in self.inputs):
             for argument, operand in zip(
                 _ALWAYS_LAWS[word].arguments_for(len(operands)), operands, strict=False
@@ -91,3 +103,7 @@ class _Inference:
         inner = {**outer, **{parameter: (parameter, []) for parameter in parameters}}
         self.note(name, self.is_law(body, inner, None if needed is None else name.start_pos in self.laws))
         return self.is_law(rest, outer, needed)
+
+
+def _is_name(part: Any) -> bool:
+    return isinstance(part, Token) or part.data == "name"

@@ -36,6 +36,14 @@ def decimal_parts(value: Fraction) -> tuple[int, int] | None:
     return (mantissa, -places) if max(further, abs(further - places)) <= MAX_DIGITS else None
 
 
+def digits_of(value: Fraction) -> tuple[int, int, int]:
+    """Of a positive decimal: its digits as a whole number, how many follow the first, and its decade."""
+    parts = decimal_parts(value)
+    assert parts is not None
+    further = _digits_after_first(parts[0])
+    return parts[0], further, parts[1] + further
+
+
 def can_be_typed(value: Fraction) -> bool:
     """Whether source text can spell the value, as a decimal or as a fraction."""
     return max(abs(value.numerator), value.denominator) < _TOO_LONG or decimal_parts(value) is not None
@@ -96,29 +104,38 @@ class Decimal:
         return 2 * decade - 1 if decade > 0 else -2 * decade
 
     def write(self, value: Fraction) -> str | None:
-        parts = decimal_parts(value) if value > 0 and not (self.below_one and value >= 1) else None
-        if parts is None:
+        if value <= 0 or (self.below_one and value >= 1) or decimal_parts(value) is None:
             return None
-        mantissa, exponent = parts
-        further = _digits_after_first(mantissa)
-        first, rest = divmod(mantissa, 10**further)
-        bits = self.decades.write(self._rank(exponent + further)) + self.first_digits[first]
-        bits += self.further_digits.write(further)
-        if further:
-            bits += UniformCode(10 ** (further - 1)).write(rest // 10) + self.last_digits[rest % 10]
-        return bits
+        mantissa, further, decade = digits_of(value)
+        bits = self.decades.write(self._rank(decade)) + self.write_first(mantissa, further)
+        return bits + self.further_digits.write(further) + self.write_rest(mantissa, further)
+
+    def write_first(self, mantissa: int, further: int) -> str:
+        return self.first_digits[mantissa // 10**further]
+
+    def write_rest(self, mantissa: int, further: int) -> str:
+        if not further:
+            return ""
+        middle, last = divmod(mantissa % 10**further, 10)
+        return UniformCode(10 ** (further - 1)).write(middle) + self.last_digits[last]
 
     def read(self, reader: BitReader) -> Fraction:
-        decade = self.decade(self.decades.read(reader))
-        mantissa = reader.choose(_keyed_by_bits(self.first_digits))
+        decade, first = self.decade(self.decades.read(reader)), self.read_first(reader)
         further = self.further_digits.read(reader)
         if max(abs(decade), further) > MAX_DIGITS:
             raise CodeError(f"a literal has more than {MAX_DIGITS} digits")
-        if further:
-            middles = 10 ** (further - 1)
-            mantissa = mantissa * middles + UniformCode(middles).read(reader)
-            mantissa = mantissa * 10 + reader.choose(_keyed_by_bits(self.last_digits))
-        return mantissa * Fraction(10) ** (decade - further)
+        return self.read_rest(reader, first, further) * Fraction(10) ** (decade - further)
+
+    def read_first(self, reader: BitReader) -> int:
+        return reader.choose(_keyed_by_bits(self.first_digits))
+
+    def read_rest(self, reader: BitReader, first: int, further: int) -> int:
+        """All the digits, as a whole number."""
+        if not further:
+            return first
+        middles: int = 10 ** (further - 1)
+        mantissa = first * middles + UniformCode(middles).read(reader)
+        return mantissa * 10 + reader.choose(_keyed_by_bits(self.last_digits))
 
 
 @lru_cache(maxsize=512)

@@ -1,9 +1,16 @@
-"""How the names of input columns are written in source text."""
+"""How the names of input columns and of labels are written in source text. They cost no bits."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from shortlaw.data.columns import folded
+from shortlaw.language.primitives import AT, INPUT, OTHERWISE, PAST
+from shortlaw.language.terms import Term
+
+LabelNames = Mapping[int, Sequence[str]]
+"""The labels of some inputs, by their place, and under `OWN` those of the observations."""
+OWN = -1
 
 _KEYWORDS = frozenset({"if", "then", "else", "let", "in"})
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -23,6 +30,17 @@ def writable(inputs: Sequence[str], count: int = 0) -> tuple[str, ...]:
 
 def written(name: str) -> str:
     return name if _WORD.fullmatch(name) and name not in _KEYWORDS else f"`{name}`"
+
+
+def written_label(label: str) -> str:
+    return json.dumps(label, ensure_ascii=not label.isprintable())
+
+
+def column_read(term: Term) -> int | None:
+    """The input whose very value this term is, or `OWN` for an earlier observation."""
+    if term.primitive is OTHERWISE:
+        return column_read(term.args[0])
+    return term.value if term.primitive is INPUT else OWN if term.primitive in (PAST, AT) else None
 
 
 def nearly(word: str, names: Sequence[str]) -> int | None:

@@ -3,13 +3,16 @@
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language.primitives import (
+    AT,
     CONTEXTUAL,
     CTW,
     DIRICHLET,
+    GUARDS,
     INPUT,
     KT,
     LEARNED,
     LITERAL,
+    LOOPS,
     PAST,
     READERS,
     TIME,
@@ -32,6 +35,17 @@ def learns(term: Term) -> bool:
     return any(node.primitive in LEARNED for node in term.walk())
 
 
+def has_loop(term: Term) -> bool:
+    return any(node.primitive in LOOPS for node in term.walk())
+
+
+def unguarded_inputs(term: Term) -> set[int]:
+    """Those that it reads outside the first argument of `otherwise` and `missing`."""
+    if term.primitive is INPUT:
+        return {term.value}
+    return set().union(*map(unguarded_inputs, term.args[term.primitive in GUARDS :]))
+
+
 def input_count(term: Term) -> int:
     """How many input columns there must be."""
     return max((node.value + 1 for node in term.walk() if node.primitive is INPUT), default=0)
@@ -39,7 +53,9 @@ def input_count(term: Term) -> int:
 
 def longest_lag(term: Term) -> int | None:
     """How far back `past` reads; None if the lag is worked out and not written as a number."""
-    lags = [node.args[0] for node in term.walk() if node.primitive is PAST]
+    lags = [
+        node if node.primitive is AT else node.args[0] for node in term.walk() if node.primitive in (PAST, AT)
+    ]
     return (
         None if any(lag.primitive is not LITERAL for lag in lags) else int(max([0, *(k.value for k in lags)]))
     )
@@ -48,7 +64,7 @@ def longest_lag(term: Term) -> int | None:
 def check_needs(program: Term, data: Observations) -> None:
     for node in program.walk():
         looks_back = node.primitive in (KT, CTW, DIRICHLET) and bool(node.args[-1].value)
-        if not data.ordered and (looks_back or node.primitive in (TIME, PAST)):
+        if not data.ordered and (looks_back or node.primitive in (TIME, PAST, AT)):
             raise ProgramError(
                 f"`{node.primitive.spelling}` needs ordered data, and these observations are independent. "
                 "If their order matters, say so with --ordered or --symbols."

@@ -1,5 +1,6 @@
 """Source text to a well-typed term."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
@@ -14,29 +15,46 @@ from lark import Token, Tree
 from shortlaw.errors import ProgramError
 from shortlaw.language.codec import MAX_INPUTS
 from shortlaw.language.inference import law_names
-from shortlaw.language.literals import MAX_DIGITS
-from shortlaw.language.names import nearly, writable, written
+from shortlaw.language.labelling import Labelling, UnknownLabel
+from shortlaw.language.linear import FEWEST_TERMS, MOST_TERMS
+from shortlaw.language.literals import MAX_DIGITS, decimal_parts
+from shortlaw.language.names import OWN, LabelNames, column_read, nearly, writable, written
 from shortlaw.language.ops import OPS, Op
 from shortlaw.language.primitives import (
     ANYTHING,
+    AT,
+    BY,
+    CATEGORICAL,
     CTW,
     DEFINE,
     DIGIT,
     DIRICHLET,
+    DIVIDE,
+    EXACTLY,
+    FIRST,
+    GUARDS,
     HOLE,
     IF,
     INFINITY,
+    INPUT,
+    ITERATE,
     KT,
     LAWS,
     LET,
+    LINEAR,
+    LITERAL,
+    LOOPS,
     NAME,
     NEGATE,
+    OTHERWISE,
     PAST,
+    SOFTMAX,
     SOME,
     TIME,
     canonical,
     input_at,
     literal,
+    lookup,
 )
 from shortlaw.language.slots import Type
 from shortlaw.language.syntax import Syntax, error_at, is_fraction, read_syntax, suggestion
@@ -45,7 +63,7 @@ from shortlaw.language.terms import Binding, Primitive, Term
 _Names = tuple[tuple[str, Binding], ...]
 
 _BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (*OPS, *LAWS, TIME, PAST, DIGIT, KT, CTW, DIRICHLET):
+for _row in (*OPS, *LAWS, TIME, PAST, AT, *GUARDS, LINEAR, BY, *LOOPS, DIGIT, KT, CTW, DIRICHLET):
     _BY_SPELLING[_row.spelling].append(_row)
 _OTHER_NAMES = {
     "gaussian": "normal(mean, sd)",
@@ -54,6 +72,7 @@ _OTHER_NAMES = {
     "mixture": "mix",
     "arcsin": "asin",
     "arctan": "atan",
+    "expit": "sigmoid",
 }
 _FOR_TWO_LAWS = {
     "max": "For the larger of two draws from A, write largest(2, A).",
@@ -61,17 +80,24 @@ _FOR_TWO_LAWS = {
 }
 
 
-def parse(text: str, holes: bool = False, inputs: Sequence[str] = ()) -> Term:
+def parse(
+    text: str, holes: bool = False, inputs: Sequence[str] = (), labels: LabelNames | None = None
+) -> Term:
     """The program that `text` spells, over inputs of these names. With `holes`, `?` may stand in it."""
     tree, names = read_syntax(text), list(writable(inputs))
-    return _Elaborator(text, law_names(tree, names), holes, names).expect(Type.LAW, tree, (), "a program")
+    elaborator = _Elaborator(text, law_names(tree, names), holes, names, labels=labels)
+    return elaborator.expect(Type.LAW, tree, (), "a program")
 
 
-def parse_open(text: str) -> tuple[Term, tuple[str, ...]]:
-    """The program, and its unknown names, which it reads as inputs in the order of their first use."""
-    tree = read_syntax(text)
-    elaborator = _Elaborator(text, law_names(tree), is_open=True)
-    return elaborator.expect(Type.LAW, tree, (), "a program"), tuple(elaborator.inputs)
+def parse_open(text: str, inputs: Sequence[str] | None = None) -> tuple[Term, tuple[str, ...], LabelNames]:
+    """The program, its inputs, and the labels that it names, which are numbered as they come.
+
+    Without `inputs`, it reads its unknown names as inputs, in the order of their first use.
+    """
+    tree, names = read_syntax(text), list(writable(inputs or ()))
+    elaborator = _Elaborator(text, law_names(tree, names), inputs=names, is_open=inputs is None)
+    term = elaborator.expect(Type.LAW, tree, (), "a program")
+    return term, tuple(elaborator.inputs if inputs is None else inputs), elaborator.labelling.labels
 
 
 @cache
@@ -102,7 +128,9 @@ class _Elaborator:
         holes: bool = False,
         inputs: Sequence[str] = (),
         is_open: bool = False,
+        labels: LabelNames | None = None,
     ) -> None:
+        self.labelling = Labelling(labels)
         self.text, self.laws, self.holes, self.inputs, self.is_open = text, laws, holes, list(inputs), is_open
 
     def error(self, place: Syntax | Token, message: str) -> ProgramError:
@@ -135,7 +163,15 @@ class _Elaborator:
             case "hole":
                 raise self.error(tree, "put a number in place of `?`.")
             case "branch":
-                return self.branch(parts, names)
+                yes = self.term(parts[3], names)
+                no = self.expect(yes.type, parts[4], names, "like the `then` branch, the `else` branch")
+                return self.branch(parts, names, yes, no)
+            case "indicator" | "test":
+                return self.indicator(parts, names)
+            case "label":
+                raise self.error(tree, "a label may be compared with a column, or stand in `exactly`.")
+            case "keyed" | "start":
+                raise self.error(tree, f"{parts[0]} cannot be given a value here.")
             case "let":
                 value = self.term(parts[1], names)
                 body = self.term(parts[2], ((parts[0], Binding(value.type)), *names))
@@ -148,6 +184,8 @@ class _Elaborator:
                 return self.column(parts[0], parts[0], names)
             case "call" if parts[0] == "some" and "some" not in dict(names):
                 return self.some(parts)
+            case "call" if parts[0] not in dict(names) and (special := self.special(parts, names)):
+                return special
         word = next(part for part in parts if isinstance(part, Token))
         operands = [part for part in parts if isinstance(part, Tree)]
         if tree.data != "operation" and word not in _BY_SPELLING and word not in dict(names):
@@ -195,10 +233,102 @@ class _Elaborator:
     def too_long(self, token: Token) -> ProgramError:
         return self.error(token, f"a number may have at most {MAX_DIGITS:,} digits, or that exponent.")
 
-    def branch(self, parts: list[Any], names: _Names) -> Term:
-        left, right = (self.expect(Type.NUMBER, parts[i], names, "each side of a test") for i in (0, 2))
-        yes = self.term(parts[3], names)
-        no = self.expect(yes.type, parts[4], names, "like the `then` branch, the `else` branch")
+    def labelled(self, tree: Syntax, column: int | None, names: _Names, what: str) -> Term:
+        """A Number, which may be written as a label of this column."""
+        if tree.data != "label" or column is None:
+            return self.expect(Type.NUMBER, tree, names, what)
+        try:
+            return literal(self.labelling.number(column, self.label(tree.children[0])))
+        except UnknownLabel as fault:
+            raise self.error(tree, str(fault)) from None
+
+    def label(self, token: Any) -> str:
+        try:
+            return str(json.loads(token, strict=False))
+        except ValueError:
+            raise self.error(token, "a backslash in a label must be doubled.") from None
+
+    def sides(self, test: list[Any], names: _Names) -> tuple[Term, Term]:
+        is_turned = test[0].data == "label"
+        first = self.expect(Type.NUMBER, test[2 * is_turned], names, "each side of a test")
+        second = self.labelled(test[2 - 2 * is_turned], column_read(first), names, "each side of a test")
+        return (second, first) if is_turned else (first, second)
+
+    def indicator(self, test: list[Any], names: _Names) -> Term:
+        term = self.branch(test, names, literal(1), literal(0))
+        read, level = term.args[:2]
+        is_named = test[1] == "==" and test[2].data == "label" and read.primitive is INPUT
+        return read if is_named and self.labelling.is_second_of_two(read.value, level.value) else term
+
+    def special(self, parts: list[Any], names: _Names) -> Term | None:
+        """A call whose arguments are more than expressions. None for any other."""
+        word, trees = parts[0], [part for part in parts if isinstance(part, Tree)]
+        row, kinds = next(iter(_BY_SPELLING.get(word, ())), None), [tree.data for tree in trees]
+        if row in LOOPS:
+            return self.loop(word, row, trees, names)
+        if row is LINEAR:
+            return self.linear(word, trees, names)
+        if row is EXACTLY and kinds == ["label"]:
+            return EXACTLY(self.labelled(trees[0], OWN, names, ""))
+        if row is OTHERWISE and kinds[1:] == ["label"]:
+            read = self.expect(Type.NUMBER, trees[0], names, "`x` in otherwise(x, c)")
+            return OTHERWISE(read, self.labelled(trees[1], column_read(read), names, ""))
+        if row is BY and "keyed" in kinds[1:]:
+            read = self.expect(Type.NUMBER, trees[0], names, "`x` in by(x, v, ...)")
+            return BY(read, *self.keyed(word, column_read(read), trees[1:], names))
+        if row in (CATEGORICAL, SOFTMAX) and "keyed" in kinds:
+            return row(*self.keyed(word, OWN, trees, names))
+        return None
+
+    def keyed(self, word: Token, column: int | None, trees: list[Any], names: _Names) -> list[Term]:
+        if column is None or any(tree.data != "keyed" for tree in trees):
+            raise self.error(word, "name all the entries or none, and only by the labels of a column.")
+        try:
+            order = self.labelling.order(column, [self.label(tree.children[0]) for tree in trees])
+        except UnknownLabel as fault:
+            raise self.error(word, str(fault)) from None
+        return [self.expect(Type.NUMBER, trees[place].children[1], names, "each entry") for place in order]
+
+    def loop(self, word: Token, row: Primitive, trees: list[Any], names: _Names) -> Term:
+        is_tested, starts = row.arguments[-1].name == "b", trees[: row is ITERATE]
+        (bound, body, *extra), inner = [*trees[len(starts) :], None, None], names
+        if (
+            any(extra)
+            or body is None
+            or any(start.data != "start" for start in starts)
+            or not _is_test(bound, ">" if row is FIRST else "<=")
+            or bound.children[0].data != "name"
+            or (is_tested and not _is_test(body, "=="))
+        ):
+            raise self.error(word, f"`{word}` is written {row.signature()}.")
+        outer = [*(start.children[1] for start in starts), bound.children[2]]
+        args = [self.expect(Type.NUMBER, tree, names, f"each part of `{word}`") for tree in outer]
+        for name in (*(start.children[0] for start in starts), bound.children[0].children[0]):
+            inner = ((name, Binding(Type.NUMBER)), *inner)
+        if is_tested:
+            return row(*args, *self.sides(body.children, inner))
+        return row(*args, self.expect(Type.NUMBER, body, inner, f"each part of `{word}`"))
+
+    def linear(self, word: Token, trees: list[Any], names: _Names) -> Term:
+        if len(trees) != 1:
+            raise self.error(word, f"`linear` is written {LINEAR.signature()}.")
+        whole, rest = self.expect(Type.NUMBER, trees[0], names, "a linear sum"), trees[0]
+        if Term(HOLE) in whole.walk():
+            return whole  # A fit makes it a linear sum again, where that is shorter.
+        pairs: list[tuple[Fraction, Term]] = []
+        while rest.data == "operation" and len(rest.children) == 3 and rest.children[1] in ("+", "-"):
+            factor, term = _factored(whole.args[1]) if whole.args else (Fraction(0), whole)
+            pairs.insert(0, (-factor if rest.children[1] == "-" else factor, term))
+            whole, rest = (*whole.args, whole)[0], rest.children[0]
+        if rest.data != "group" and (first := _factored(whole))[1] is not whole:
+            whole, pairs = literal(0), [first, *pairs]
+        if not FEWEST_TERMS <= len(pairs) <= MOST_TERMS or not all(decimal_parts(c) for c, _ in pairs):
+            limits = f"{FEWEST_TERMS} to {MOST_TERMS} terms, each with a decimal factor other than 0"
+            raise self.error(word, f"a linear sum has {limits}. Any other sum needs no `linear`.")
+        return Term(LINEAR, (whole, *(term for _, term in pairs)), tuple(factor for factor, _ in pairs))
+
+    def branch(self, parts: list[Any], names: _Names, yes: Term, no: Term) -> Term:
+        left, right = self.sides(parts, names)
         test = parts[1]
         if test in (">", "<="):
             left, right = right, left
@@ -256,3 +386,19 @@ class _Elaborator:
         elif not other and not self.text[word.end_pos or 0 :].lstrip().startswith("("):
             hint += " To read a column, name it in --given."
         return self.error(word, f"there is no `{writable([word.strip('`')])[0][:30]}`.{hint}")
+
+
+def _is_test(tree: Any, sign: str) -> bool:
+    return bool(tree.data == "test" and tree.children[1] == sign)
+
+
+def _factored(term: Term) -> tuple[Fraction, Term]:
+    """The literal that a product starts with, or else 1; and the rest."""
+    if term.primitive is lookup("multiply") and term.args[0].primitive is LITERAL:
+        return term.args[0].value, term.args[1]
+    if (
+        term.primitive in (lookup("multiply"), DIVIDE)
+        and (left := _factored(term.args[0]))[1] is not term.args[0]
+    ):
+        return left[0], canonical(term.primitive(left[1], term.args[1]))
+    return Fraction(1), term

@@ -7,6 +7,7 @@ Codewords are part of every stored result: never change one. New primitives go b
 import copyreg
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.families.declaration import count, location, probability, scale, shape
@@ -19,8 +20,18 @@ _A, _B = Argument("A", LAW), Argument("B", LAW)
 _WEIGHT = Argument("w", COUNT, low=0)
 
 
+ESCAPES = {Type.NUMBER: "1111011", Type.LAW: "1111001"}
+
+
 def _number(name: str, spelling: str, codeword: str, summary: str, *arguments: Argument) -> Primitive:
     return Primitive(name, spelling, Type.NUMBER, codeword, arguments, summary)
+
+
+def _later(word: str, after_escape: str, summary: str, *arguments: Argument, **fields: Any) -> Primitive:
+    """A Number whose codeword lies behind the escape."""
+    return Primitive(
+        word, word, Type.NUMBER, ESCAPES[Type.NUMBER] + after_escape, arguments, summary, **fields
+    )
 
 
 def _law(
@@ -40,6 +51,13 @@ EXACTLY = _law("exactly", "10010", "the value c, for certain", location("c"))
 CATEGORICAL = _law(
     "categorical", "110001", "0, 1, 2, ... in proportion to the weights", _WEIGHT, repeats=True
 )
+SOFTMAX = _law(
+    "softmax",
+    ESCAPES[Type.LAW] + "001",
+    "0, 1, 2, ... in proportion to e to the power of each score",
+    Argument("s", REAL),
+    repeats=True,
+)
 MIX = _law("mix", "001", "A with probability p, otherwise B", probability("p"), _A, _B)
 TRUNCATE = _law("truncate", "1110000", "A, given that lo <= A <= hi", _A, location("lo"), location("hi"))
 CLIP = _law("clip", "1110001", "A, moved to the nearer end if outside", _A, location("lo"), location("hi"))
@@ -53,10 +71,14 @@ ANYTHING = _law(
     means="mix(1/4, exactly(0), mix(1/2, exp(cauchy(0, 1)), -exp(cauchy(0, 1))))",
 )
 
+WEIGHTED = (CATEGORICAL, TILT)
+"""Only the ratios of their repeated arguments count."""
+
 LAWS = (
     EXACTLY,
     *FAMILIES,
     CATEGORICAL,
+    SOFTMAX,
     MIX,
     TRUNCATE,
     CLIP,
@@ -74,7 +96,43 @@ TIME = _number("time", "t", "11011", "the position of the observation, from 1")
 PAST = _number("past", "past", "11100", "the observation k places earlier", count("k", least=1))
 INPUT = _number("input", "input", "1010", "an input column, in the row of the observation")
 """Its term's value is the column's place among the inputs."""
-READERS = (TIME, PAST, INPUT)
+AT = _later("at", "11110", "the k-th observation", Argument("k", OPERAND, whole=True))
+READERS = (TIME, PAST, INPUT, AT)
+OTHERWISE = _later("otherwise", "01010", "x, or c if x reads something unknown", _X, Argument("c", REAL))
+MISSING = _later("missing", "010110", "1 if x reads something unknown, and 0 if not", _X)
+GUARDS = (OTHERWISE, MISSING)
+
+LINEAR = _later(
+    "linear",
+    "000",
+    "a sum whose factors share one precision",
+    Argument("c", REAL),
+    _X,
+    repeats=True,
+    form="c + a * x + b * y + ...",
+)
+"""Its term's value holds a factor for each argument after the first."""
+BY = _later("by", "0100", "of k values, number floor(x) mod k, from 0", _X, Argument("v", REAL), repeats=True)
+
+_N, _COMPARED = Argument("n", OPERAND), (Argument("a", OPERAND), Argument("b", OPERAND))
+SUM = _later("sum", "1000", "the sum over k = 1 to n", _N, _X, form="k <= n, x")
+COUNT_OF = _later(
+    "count", "1001", "how many k from 1 to n pass the test", _N, *_COMPARED, form="k <= n, a == b"
+)
+PRODUCT = _later("product", "10100", "the product over k = 1 to n", _N, _X, form="k <= n, x")
+FIRST = _later(
+    "first", "10101", "the least whole k above n that passes the test", _N, *_COMPARED, form="k > n, a == b"
+)
+ITERATE = _later(
+    "iterate",
+    "10110",
+    "x, after it is replaced by y for k = 1 to n",
+    Argument("c", OPERAND),
+    _N,
+    _Y,
+    form="x = c, k <= n, y",
+)
+LOOPS = (SUM, COUNT_OF, PRODUCT, FIRST, ITERATE)
 
 DIGIT = _law("digit", "1110100", "the symbol floor(c) mod k, for certain", Argument("c", OPERAND))
 KT = _law("kt", "1110101", "the same as dirichlet(1/2, m)", count("m"))
@@ -92,7 +150,7 @@ SOME = {
     "exponential": _law("some(exponential)", "1111111110", "an exponential law of unknown mean"),
 }
 LEARNED = (KT, CTW, DIRICHLET, *SOME.values())
-CONTEXTUAL = (*READERS, DIGIT, *LEARNED)
+CONTEXTUAL = (*READERS, *GUARDS, DIGIT, *LEARNED)
 """Their meaning depends on the data: on its alphabet, its inputs or its earlier observations."""
 
 
@@ -105,7 +163,6 @@ def _control(name: str, spelling: str, number: str, law: str, *first: Argument) 
     return rows
 
 
-_COMPARED = Argument("a", OPERAND), Argument("b", OPERAND)
 IF = {
     "<": _control("if_less", "<", "1111010", "110101", *_COMPARED),
     "==": _control("if_equal", "==", "11111011", "1110111", *_COMPARED),
@@ -134,9 +191,7 @@ HOLE = Primitive("hole", "?", Type.NUMBER, "")
 INFINITY = Primitive("infinity", "inf", Type.NUMBER, "")
 """The open end of a `clip`, which only the meaning of a derived law can hold. Its value is -inf or inf."""
 
-ESCAPES = {Type.NUMBER: "1111011", Type.LAW: "1111001"}
-
-CONTEXT_FREE = (*OPS, *LAWS, *CONTROL)
+CONTEXT_FREE = (*OPS, *LAWS, *CONTROL, LINEAR, BY, *LOOPS)
 PRIMITIVES = (*CONTEXT_FREE, *CONTEXTUAL)
 _BY_NAME = {row.name: row for row in (*PRIMITIVES, LITERAL, HOLE, INFINITY, *NAME.values())}
 
@@ -159,6 +214,30 @@ def literal(value: Fraction | int) -> Term:
 
 def input_at(place: int) -> Term:
     return Term(INPUT, (), place)
+
+
+def indicator(test: str, left: Term, right: Term) -> Term:
+    """1 if the test holds, and otherwise 0."""
+    return IF[test][Type.NUMBER](left, right, literal(1), literal(0))
+
+
+def indicated(term: Term) -> tuple[Term, ...] | None:
+    """The two sides, if the term is the indicator of their being equal."""
+    sides = term.args[:2]
+    return sides if term.primitive.spelling == "==" and term == indicator("==", *sides) else None
+
+
+def linear_meaning(term: Term) -> Term:
+    """As a plain sum. It is added in pairs, so that its depth grows only with the log of its length."""
+    pairs = zip(term.value, term.args[1:], strict=True)
+    sums = [term.args[0], *(lookup("multiply")(literal(factor), arg) for factor, arg in pairs)]
+    while len(sums) > 1:
+        sums = [lookup("add")(*sums[k : k + 2]) if sums[k + 1 :] else sums[k] for k in range(0, len(sums), 2)]
+    return sums[0]
+
+
+def softmax_meaning(term: Term) -> Term:
+    return CATEGORICAL(*map(lookup("exp"), term.args))
 
 
 def digit_meaning(term: Term, symbols: int) -> Term:
@@ -199,6 +278,8 @@ def names_bound(primitive: Primitive, parameters: tuple[Type, ...], position: in
     if primitive.spelling == "define":
         function = Binding(primitive.arguments[0].slot.type, parameters)
         return (function,) if position == 1 else (*map(Binding, reversed(parameters)), function)
+    if primitive in LOOPS and position > (primitive is ITERATE):
+        return (Binding(Type.NUMBER, is_index=True), Binding(Type.NUMBER))[: 1 + (primitive is ITERATE)]
     return ()
 
 

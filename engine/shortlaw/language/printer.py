@@ -5,35 +5,72 @@ from fractions import Fraction
 
 from shortlaw.errors import ProgramError
 from shortlaw.language.literals import Decimal, Form, decimal_parts
-from shortlaw.language.names import writable, written
+from shortlaw.language.names import OWN, LabelNames, column_read, writable, written, written_label
 from shortlaw.language.needs import input_count
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import DIVIDE, INPUT, LITERAL, RECIPROCAL, children
+from shortlaw.language.primitives import (
+    BY,
+    CATEGORICAL,
+    DIVIDE,
+    EXACTLY,
+    FIRST,
+    INPUT,
+    ITERATE,
+    LINEAR,
+    LITERAL,
+    LOOPS,
+    MISSING,
+    OTHERWISE,
+    RECIPROCAL,
+    SOFTMAX,
+    children,
+    literal,
+)
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Binding, Scope, Term
 
 _CONTROL, _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(6)
 _INFIX = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT, "^": _POWER}
-_LETTERS = {Type.NUMBER: "xyzabcdkmnpqrsuvw", Type.LAW: "ABCDEFGH", "function": "fgh"}
+_LETTERS = {Type.NUMBER: "xyzabcdmnpqrsuvw", Type.LAW: "ABCDEFGH", "function": "fgh", "index": "kji"}
+_INDICATORS: dict[tuple[object, ...], str] = {
+    ("<", 1, 0): "<",
+    ("<", 0, 1): ">=",
+    ("==", 1, 0): "==",
+    ("==", 0, 1): "!=",
+}
+
+_Child = tuple[Term, Slot, Scope]
 
 
-def source(term: Term, inputs: Sequence[str] = ()) -> str:
+def source(term: Term, inputs: Sequence[str] = (), labels: LabelNames | None = None) -> str:
     """`inputs` are the names of the input columns."""
-    inputs = writable(inputs, input_count(term))
+    inputs, labels = writable(inputs, input_count(term)), dict(labels or {})
+    if not any(
+        node.primitive in (CATEGORICAL, SOFTMAX) and len(node.args) == len(labels.get(OWN, ()))
+        for node in term.walk()
+    ):
+        labels.pop(OWN, None)  # Without a list of them all, the text could not be read apart from its data.
     if term.type is Type.LAW and any(node.primitive.spelling == "define" for node in term.walk()):
         # A function that is never called, or never returns, may need its types spelled out.
         try:
-            plain = _Printer(inputs, marks=False).text(term, LAW, (), _CONTROL)
-            if parse(plain, holes=True, inputs=inputs) == term:
+            plain = _Printer(inputs, marks=False, labels=labels).text(term, LAW, (), _CONTROL)
+            if parse(plain, holes=True, inputs=inputs, labels=labels) == term:
                 return plain
         except ProgramError:
             pass
-    return _Printer(inputs, marks=True).text(term, LAW, (), _CONTROL)
+    return _Printer(inputs, marks=True, labels=labels).text(term, LAW, (), _CONTROL)
 
 
-def source_within(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> str:
+def source_within(
+    term: Term, slot: Slot, scope: Scope, inputs: Sequence[str], labels: LabelNames | None = None
+) -> str:
     """A part of a program, as it reads where it stands. The inputs' names must be writable."""
-    return _Printer(inputs, marks=False).text(term, slot, scope, _SUM)
+    return _Printer(inputs, marks=False, labels=labels).text(term, slot, scope, _SUM)
+
+
+def compared(test: Term, scope: Scope, inputs: Sequence[str], labels: LabelNames) -> tuple[str, str]:
+    """The two sides of a test."""
+    return _Printer(inputs, marks=False, labels=labels).sides(*list(children(test, scope))[:2])
 
 
 def heading(term: Term, scope: Scope, inputs: Sequence[str]) -> str:
@@ -56,6 +93,8 @@ def node_label(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> s
         return _name(scope[term.value :], inputs)
     if spelling in ("let", "define"):
         return "let " + _name(list(children(term, scope))[1][2], inputs)
+    if term.primitive is LINEAR:
+        return f"linear with {', '.join(as_decimal(factor) or '' for factor in term.value)}"
     if spelling in inputs and not term.args:
         return spelling + "()"
     return "if " + spelling if spelling in ("<", "==") else spelling
@@ -95,7 +134,7 @@ def _name(scope: Scope, inputs: Sequence[str]) -> str:
     """The name of the innermost binding, which differs from every name outside it and from the inputs."""
 
     def kind(binding: Binding) -> Type | str:
-        return "function" if binding.parameters else binding.type
+        return "function" if binding.parameters else "index" if binding.is_index else binding.type
 
     letters = _LETTERS[kind(scope[0])]
     lap, place = divmod(sum(kind(binding) == kind(scope[0]) for binding in scope[1:]), len(letters))
@@ -106,8 +145,13 @@ def _name(scope: Scope, inputs: Sequence[str]) -> str:
 
 
 class _Printer:
-    def __init__(self, inputs: Sequence[str], marks: bool) -> None:
+    def __init__(self, inputs: Sequence[str], marks: bool, labels: LabelNames | None = None) -> None:
         self.inputs, self.marks = inputs, marks
+        self.labels = {
+            column: list(map(written_label, own))
+            for column, own in (labels or {}).items()
+            if list(own) != list(map(str, range(len(own))))
+        }
 
     def text(self, term: Term, slot: Slot, scope: Scope, at_least: int) -> str:
         """The term, in brackets unless it binds `at_least` this tightly."""
@@ -120,7 +164,12 @@ class _Printer:
         if term.primitive is LITERAL:
             return label, _PRODUCT if "/" in label else _SIGNED if term.value < 0 else _ATOM
         if spelling in ("<", "=="):
-            left, right = (self.text(*arg, _SUM) for arg in args[:2])
+            left, right = self.sides(*args[:2])
+            values = (arg.value if arg.primitive is LITERAL else None for arg in term.args[2:])
+            if sign := _INDICATORS.get((spelling, *values)):
+                if sign == "==" and term.args[1] == literal(1) and self.has_two_labels(term.args[0]):
+                    right = "1"  # By name, this is how the input itself is written.
+                return f"({left} {sign} {right})", _ATOM
             yes, no = (self.text(*arg, _CONTROL) for arg in args[2:])
             return f"if {left} {spelling} {right} then {yes} else {no}", _CONTROL
         if spelling in ("let", "define"):
@@ -136,9 +185,62 @@ class _Printer:
             left = self.text(*args[0], _ATOM if binds == _POWER else binds)
             right = self.text(*args[1], _SIGNED if binds == _POWER else binds + 1)
             return _quotient(left, right) if term.primitive is DIVIDE else f"{left} {spelling} {right}", binds
-        if not args:
-            return label, _ATOM
-        return f"{label}({', '.join([self.text(*arg, _CONTROL) for arg in args])})", _ATOM
+        if self.has_two_labels(term):
+            return f"({label} == {self.labels[term.value][1]})", _ATOM
+        if term.primitive is LINEAR:
+            return f"linear({self.linear(term, args)})", _ATOM
+        return f"{label}({', '.join(self.arguments(term, args))})" if args else label, _ATOM
+
+    def has_two_labels(self, term: Term) -> bool:
+        return term.primitive is INPUT and len(self.labels.get(term.value, ())) == 2
+
+    def labels_of(self, column: int | None) -> list[str]:
+        return [] if column is None else self.labels.get(column, [])
+
+    def as_label(self, child: _Child, column: int | None, at_least: int) -> str:
+        """Where it is a label that counts, and not its number: a column, or one of this column's labels."""
+        term, labels = child[0], self.labels_of(column)
+        if term.primitive is LITERAL and term.value.denominator == 1 and 0 <= term.value < len(labels):
+            return labels[int(term.value)]
+        if term.primitive is OTHERWISE and self.labels_of(own := column_read(term)):
+            read, stand_in = (self.as_label(one, own, _CONTROL) for one in children(term, child[2]))
+            return f"otherwise({read}, {stand_in})"
+        return node_label(*child, self.inputs) if term.primitive is INPUT else self.text(*child, at_least)
+
+    def sides(self, left: _Child, right: _Child) -> tuple[str, str]:
+        return self.as_label(left, column_read(right[0]), _SUM), self.as_label(
+            right, column_read(left[0]), _SUM
+        )
+
+    def arguments(self, term: Term, args: list[_Child]) -> list[str]:
+        primitive = term.primitive
+        if primitive in LOOPS:
+            return self.loop(term, args)
+        if primitive in (EXACTLY, MISSING):
+            return [self.as_label(args[0], OWN if primitive is EXACTLY else None, _CONTROL)]
+        first, keys = [], self.labels_of(OWN if primitive in (CATEGORICAL, SOFTMAX) else None)
+        if primitive is BY:
+            first, keys = [self.as_label(args[0], None, _CONTROL)], self.labels_of(column_read(term.args[0]))
+        texts = [self.text(*arg, _CONTROL) for arg in args[len(first) :]]
+        return first + (list(map("{}: {}".format, keys, texts)) if len(keys) == len(texts) else texts)
+
+    def loop(self, term: Term, args: list[_Child]) -> list[str]:
+        starts, inner = args[: term.primitive is ITERATE], args[-1][2]
+        (bound, *body), sign = args[len(starts) :], ">" if term.primitive is FIRST else "<="
+        return [
+            *(f"{_name(inner[1:], self.inputs)} = {self.text(*start, _CONTROL)}" for start in starts),
+            f"{_name(inner, self.inputs)} {sign} {self.text(*bound, _SUM)}",
+            " == ".join(self.sides(*body)) if body[1:] else self.text(*body[0], _CONTROL),
+        ]
+
+    def linear(self, term: Term, args: list[_Child]) -> str:
+        text = "".join(
+            f" {'-' if factor < 0 else '+'} {as_decimal(abs(factor))} * {self.text(*arg, _POWER)}"
+            for factor, arg in zip(term.value, args[1:], strict=True)
+        )
+        if term.args[0] == literal(0):
+            return ("-" if term.value[0] < 0 else "") + text[len(" + ") :]
+        return self.text(*args[0], _SIGNED) + text
 
     def signature(self, term: Term, inner: Scope) -> str:
         def mark(binding: Binding) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from shortlaw.data.messages import joined
 from shortlaw.language.families import FAMILIES
-from shortlaw.language.names import writable, written
+from shortlaw.language.names import LabelNames, writable, written
 from shortlaw.language.needs import input_count
 from shortlaw.language.ops import MAPS
 from shortlaw.language.primitives import (
+    AT,
     CATEGORICAL,
     CTW,
     DIGIT,
@@ -19,11 +20,12 @@ from shortlaw.language.primitives import (
     KT,
     MIX,
     PAST,
+    SOFTMAX,
     TIME,
     children,
     mentions,
 )
-from shortlaw.language.printer import heading, source_within
+from shortlaw.language.printer import compared, heading, source_within
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Scope, Term
 
@@ -32,6 +34,7 @@ PHRASES = {
     **{row.name: row.phrase for row in MAPS},
     "exactly": "the single value {0}",
     "categorical": "a choice among 0, 1, 2, ... with the weights {rest}",
+    "softmax": "a choice among 0, 1, 2, ... with chances in proportion to e to the power of {rest}",
     "truncate": "{0}, kept only if it lies from {1} to {2}",
     "clip": "{0}, raised to {1} if below that and lowered to {2} if above",
     "round": "{0}, rounded to a multiple of {1}",
@@ -52,11 +55,11 @@ PHRASES = {
 _MOST_CHARACTERS, _MOST_NODES, _MOST_WEIGHTS = 900, 150, 12
 
 
-def sentence(program: Term, inputs: Sequence[str] = ()) -> str:
+def sentence(program: Term, inputs: Sequence[str] = (), labels: LabelNames | None = None) -> str:
     """It says what the text means, and not whether the arguments are in range."""
     names, nodes = writable(inputs, input_count(program)), list(program.walk())
     is_wordy = sum(node.type is Type.LAW for node in nodes) > _MOST_NODES
-    words = "" if is_wordy else _Teller(names).law(program, LAW, ())
+    words = "" if is_wordy else _Teller(names, labels or {}).law(program, LAW, ())
     if not 0 < len(words) <= _MOST_CHARACTERS:
         words = _inventory(nodes)
     verb = "is" if program.primitive in (EXACTLY, DIGIT) else "is drawn from"
@@ -64,6 +67,7 @@ def sentence(program: Term, inputs: Sequence[str] = ()) -> str:
     read = [written(names[place]) for place in sorted({n.value for n in nodes if n.primitive is INPUT})]
     glosses = ["t is its position, from 1"] * (TIME in kinds)
     glosses += ["past(k) is the observation k places earlier"] * (PAST in kinds)
+    glosses += ["at(k) is the k-th observation"] * (AT in kinds)
     glosses += [f"{joined(read)} {'come' if read[1:] else 'comes'} from the same row"] if read else []
     return f"Each observation {verb} {words}." + (f" Here {joined(glosses)}." if glosses else "")
 
@@ -79,13 +83,13 @@ def _inventory(nodes: list[Term]) -> str:
 
 
 class _Teller:
-    def __init__(self, inputs: Sequence[str]) -> None:
-        self.inputs = inputs
+    def __init__(self, inputs: Sequence[str], labels: LabelNames) -> None:
+        self.inputs, self.labels = inputs, labels
 
     def law(self, term: Term, slot: Slot, scope: Scope) -> str:
         primitive, args = term.primitive, list(children(term, scope))
         if primitive.spelling == "name":
-            return source_within(term, slot, scope, self.inputs)
+            return source_within(term, slot, scope, self.inputs, self.labels)
         if primitive.spelling in ("let", "define"):
             value = self.law(*args[0]) if term.args[0].type is Type.LAW else self.part(*args[0])
             own = range(len(term.value or ()), len(term.value or ()) + 1)
@@ -94,13 +98,13 @@ class _Teller:
             )
             return f"{self.law(*args[1])}, where {heading(term, scope, self.inputs)}{again} is {value}"
         if primitive.spelling in IF:
-            left, right, yes = (self.part(*arg) for arg in args[:3])
+            (left, right), yes = compared(term, scope, self.inputs, self.labels), self.part(*args[2])
             relation = "is below" if primitive.spelling == "<" else "equals"
             return f"{yes} if {left} {relation} {right}, and otherwise {self.law(*args[3])}"
         if primitive is MIX:
             return self._blend(term, scope)
         parts = [self.part(*arg) for arg in args]
-        rest = parts[primitive is not CATEGORICAL :]
+        rest = parts[primitive not in (CATEGORICAL, SOFTMAX) :]
         more = f" and {len(rest) - _MOST_WEIGHTS:,} more" * (len(rest) > _MOST_WEIGHTS)
         order = parts[-1] if primitive in (KT, DIRICHLET, CTW) else "0"
         context = {"0": "", "1": " after the same symbol"}.get(order, f" after the same {order} symbols")
@@ -111,7 +115,7 @@ class _Teller:
     def part(self, term: Term, slot: Slot, scope: Scope) -> str:
         """A number as source text. A law in words, with brackets if it holds another law."""
         if term.type is Type.NUMBER:
-            return source_within(term, slot, scope, self.inputs)
+            return source_within(term, slot, scope, self.inputs, self.labels)
         is_compound = any(arg.type is Type.LAW for arg in term.args) and term.primitive.spelling != "name"
         return f"[{self.law(term, slot, scope)}]" if is_compound else self.law(term, slot, scope)
 

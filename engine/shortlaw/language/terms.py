@@ -43,7 +43,7 @@ class Argument:
         if self.high < inf:
             return f"in {'[' if self.low_allowed else '('}{self.low:g}, {self.high:g}]"
         if self.low == -inf:
-            return ""
+            return "a whole number" * self.whole
         limit = f"at least {self.low:g}" if self.low_allowed else f"above {self.low:g}"
         return f"a whole number, {limit}" if self.whole else limit
 
@@ -62,6 +62,8 @@ class Primitive:
     """Whether the last argument may be given more than once."""
     means: str | None = None
     """For a derived law: source text, over the arguments' names, that the machines run in its place."""
+    form: str = ""
+    """How it is written, if that is not as a plain call."""
 
     def __repr__(self) -> str:
         return f"<{self.name}>"
@@ -72,7 +74,7 @@ class Primitive:
     def signature(self) -> str:
         """How a primitive that is spelled as a word is called, as in `normal(mean, sd)`."""
         names = [argument.name for argument in self.arguments] + ["..."] * self.repeats
-        return f"{self.spelling}({', '.join(names)})" if names else self.spelling
+        return f"{self.spelling}({self.form or ', '.join(names)})" if names else self.spelling
 
     def arguments_for(self, count: int) -> tuple[Argument, ...]:
         return self.arguments + self.arguments[-1:] * (count - len(self.arguments))
@@ -81,9 +83,9 @@ class Primitive:
 class Term(NamedTuple):
     """A node and everything below it. A program is a closed term of type Law.
 
-    `value` is a literal's Fraction, an input's place, the parameter types of a function being defined, or,
-    for a variable or a call, how many names were bound after its own. Terms hold no names, so equal terms
-    have equal codewords.
+    `value` is a literal's Fraction, an input's place, the factors of a `linear` sum, the parameter types of a
+    function being defined, or, for a variable or a call, how many names were bound after its own. Terms hold
+    no names, so equal terms have equal codewords.
     """
 
     primitive: Primitive
@@ -108,6 +110,8 @@ class Binding(NamedTuple):
 
     type: Type
     parameters: tuple[Type, ...] = ()
+    is_index: bool = False
+    """Whether a loop counts with it. That only chooses its letter."""
 
 
 Scope = tuple[Binding, ...]

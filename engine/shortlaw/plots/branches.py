@@ -8,7 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.data.observations import Observations
-from shortlaw.language.primitives import CTW, DIRICHLET, EXACTLY, IF, INPUT, KT, LITERAL, PAST, TIME, literal
+from shortlaw.language.primitives import (
+    AT,
+    CTW,
+    DIRICHLET,
+    EXACTLY,
+    IF,
+    INPUT,
+    KT,
+    LITERAL,
+    PAST,
+    TIME,
+    literal,
+)
 from shortlaw.language.printer import source
 from shortlaw.language.terms import Term
 from shortlaw.machine.by_row import RowLaws
@@ -111,13 +123,17 @@ class RowGrouper:
     def _ways(self, branch: RowGroup, reading: Term, may_merge: bool) -> list[RowGroup]:
         """A child for each value of the reading. If allowed, very many values go into a few groups."""
         rows, name, lag, texts = branch.rows, source(reading, self.names), 0, None
-        if reading in branch.used or (reading.primitive is PAST and reading.args[0].primitive is not LITERAL):
+        if (
+            reading in branch.used
+            or reading.primitive is AT
+            or (reading.primitive is PAST and reading.args[0].primitive is not LITERAL)
+        ):
             return []
         if reading.primitive is PAST:
             lag, texts = int(reading.args[0].value), self.data.labels or ("0", "1")
             values = np.array(self.data.cells)[self.rows.places[(rows - min(lag, rows[-1])).clip(0)]]
         elif reading.primitive is INPUT:
-            given = self.data.inputs[reading.value]
+            given = self.data.inputs[reading.value].filled
             values, texts = np.array([*map(nearest, given.values)])[given.places[rows]], given.labels
         else:
             values = rows + 1 if reading.primitive is TIME else (rows + 1) % nearest(reading.args[1].value)

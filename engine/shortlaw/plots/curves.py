@@ -49,7 +49,7 @@ def by_row(program: Term, data: Observations, heading: Heading) -> Picture:
             _points(axes, laws, first, x, joined=True)
             label(axes, x_name, name, "The start")
         _band(top, x[judged], _quantiles(laws, judged), thin=has_close_up)
-    elif len(read) <= 1 and not learns(program):
+    elif len(read) <= 1 and not learns(program) and not data.inputs[read[0] if read else 0].has_missing:
         given = data.inputs[read[0] if read else 0]
         x, x_name = np.array([nearest(value) for value in given.values])[given.places], plain(given.name)
         x_name += _curve(top, program, laws, given, is_log)

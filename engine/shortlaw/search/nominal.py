@@ -15,6 +15,7 @@ from shortlaw.fit.models import applied, inlined
 from shortlaw.fit.rows import RowSample
 from shortlaw.language.primitives import (
     ANYTHING,
+    AT,
     CATEGORICAL,
     CONTROL,
     CTW,
@@ -24,8 +25,10 @@ from shortlaw.language.primitives import (
     IF,
     INPUT,
     KT,
+    LOOPS,
     MIX,
     NAME,
+    SOFTMAX,
     lookup,
 )
 from shortlaw.language.slots import Type
@@ -37,6 +40,7 @@ NOMINAL_LAWS = frozenset(
     (
         lookup("bernoulli"),
         CATEGORICAL,
+        SOFTMAX,
         EXACTLY,
         DIGIT,
         ANYTHING,
@@ -59,7 +63,9 @@ def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
     if any(node.type is Type.LAW and node.primitive not in NOMINAL_LAWS for node in nodes):
         return False
     read = sorted({node.value for node in nodes if node.primitive is INPUT})
-    if not read or any(node.primitive.spelling == "define" for node in nodes):
+    if not read or any(
+        node.primitive in (AT, *LOOPS) or node.primitive.spelling == "define" for node in nodes
+    ):
         return True
     program = inlined(program)
     with np.errstate(all="ignore"):
@@ -76,7 +82,7 @@ def _spread(size: int, most: int) -> Integers:
 
 def _beyond(arrays: RowArrays, place: int) -> RowSample:
     """An input that has one sign keeps it. Labels have no range to leave."""
-    column = arrays.inputs[:, place]
+    column = arrays.inputs[:, place][np.isfinite(arrays.inputs[:, place])]
     low, high = column.min(), column.max()
     below, above = low - _REACHES * (high - low), high + _REACHES * (high - low)
     below = np.maximum(below, low / (1 + _REACHES)) if low >= 0 else below

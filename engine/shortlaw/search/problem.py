@@ -37,6 +37,7 @@ class Vocabulary(NamedTuple):
     families: bool = False
     is_nominal: bool = False
     """Whether only laws over labels compete."""
+    has_missing_inputs: bool = False
 
     def __str__(self) -> str:
         """The programs that a search with these words covers, and a proof with it."""
@@ -89,7 +90,12 @@ class Problem:
     def vocabulary(self) -> Vocabulary:
         data = self.data
         return Vocabulary(
-            self.cells.symbols, data.ordered, len(data.inputs), self.families, bool(self.labels)
+            self.cells.symbols,
+            data.ordered,
+            len(data.inputs),
+            self.families,
+            bool(self.labels),
+            data.has_missing_inputs,
         )
 
     @cached_property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from shortlaw.fit.missing import guarded, unguarded
 from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP, WORK_A_NODE, Meter
 from shortlaw.language.codec import length
 from shortlaw.language.needs import varies
@@ -59,7 +60,19 @@ class Scorer:
         return bits <= longest_winner(self.frontier) and self.problem.allows(bits)
 
     def offer(self, program: Term, estimate: float = 0.0) -> Entry | None:
-        """Scores a program, unless its estimated data bits leave it no place in the frontier."""
+        """Scores a program, unless its estimated data bits leave it no place in the frontier.
+
+        Moves see missing inputs filled in. So it is tried both with stand-ins for those and without.
+        """
+        ways = dict.fromkeys(
+            [guarded(program, self.problem.data), unguarded(program)]
+            if self.problem.data.has_missing_inputs
+            else [program]
+        )
+        entry, *_ = [self._offer(way, estimate) for way in ways]
+        return entry
+
+    def _offer(self, program: Term, estimate: float) -> Entry | None:
         self.meter.work += WORK_A_NODE * sum(1 for _ in program.walk())
         bits = length(program)
         limit = self.frontier.limit(bits, structure(program))

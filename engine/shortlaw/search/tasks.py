@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.fit.missing import guarded
 from shortlaw.fit.models import components, parameters, parts, with_literals, with_terms
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.programs import Speller
@@ -121,7 +122,9 @@ class Task:
 
 def _fitted(step: Step, site: Site) -> list[Trial]:
     move, least = MOVES[step.move], site.fit.total if site.fit else math.inf
-    proposals = dict.fromkeys(move.propose(site, *step.arguments) or ())
+    proposals = dict.fromkeys(
+        guarded(one, site.problem.data) for one in move.propose(site, *step.arguments) or ()
+    )
     trials = trials_of(proposals, site.view.data_for, site.scorer.penalty, site.meter)
     if move.is_local and (frozen := {p for p in parameters(site.model) if p.argument not in MIX.arguments}):
         trials = best_fits(trials, least + WITHIN_BITS, frozen)[:_KEPT]

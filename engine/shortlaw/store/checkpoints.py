@@ -8,7 +8,7 @@ import pickle
 import time
 from dataclasses import asdict, replace
 
-from shortlaw.data.observations import Observations
+from shortlaw.data.observations import Observations, complete_rows
 from shortlaw.errors import StoreError
 from shortlaw.runtime.source_digest import engine_digest
 from shortlaw.search.problem import Problem
@@ -16,6 +16,7 @@ from shortlaw.search.rounds import Budget, Stop
 from shortlaw.search.state import Leader, Standing, State
 from shortlaw.search.tasks import Try
 from shortlaw.store.files import PathLike, check_output, holds_something, is_stream, named, write_whole
+from shortlaw.store.fingerprints import fingerprint
 from shortlaw.store.runs import Json, RunFile, data_json, options_json, read_run, run_text, standing_json
 
 _SHORTEST_WAIT, _LONGEST_WAIT, _WAITING_SHARE = 2.0, 60.0, 0.05
@@ -64,7 +65,9 @@ class Checkpoint:
             old = read_run(self._path)
         except StoreError as error:
             raise StoreError(f"{error}{remedy}") from None
-        if (data := old.content["data"])["fingerprint"] != self._data["fingerprint"]:
+        # Release 0.1.0 left out the rows that lack an input.
+        same = self._data["fingerprint"], fingerprint(complete_rows(self._problem.data))
+        if (data := old.content["data"])["fingerprint"] not in same:
             width = data.get("resolution")
             cells = f", at --resolution {width}" if width and width != self._data["resolution"] else ""
             raise StoreError(
@@ -88,7 +91,10 @@ class Checkpoint:
         """The state to search from. A new run is written at once, so that a fault shows before the work."""
         if self._old is None or not self._resume:
             state = State.start(self._problem)
-        elif self._old.content["place"]["engine"] != engine_digest():
+        elif (self._old.content["place"]["engine"], self._old.content["data"]["fingerprint"]) != (
+            engine_digest(),
+            self._data["fingerprint"],
+        ):
             state = self._afresh(self._old)
         else:
             state = self._continued(self._old)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -76,7 +75,11 @@ def _about_inputs(rows: Rows, inputs: Sequence[Input]) -> Inputs:
         repeats = np.insert(repeats, rows.skipped - np.arange(len(rows.skipped)), 0)
     unusual = tuple((row, int(repeats[row])) for row in np.flatnonzero(repeats != 1).tolist())
     return Inputs(
-        tuple(column.name for column in inputs), inputs_digest(inputs)[:CHECK_BYTES], unusual, rows.counted_by
+        tuple(column.name for column in inputs),
+        inputs_digest(inputs)[:CHECK_BYTES],
+        unusual,
+        rows.counted_by,
+        not rows.are_complete,
     )
 
 
@@ -113,7 +116,7 @@ def _in_order(cells: Sequence[int], places: Places) -> Iterator[int]:
 def decoded(
     header: Header, message: bytes, given: Sequence[Input], steps: int, on_rows: OnRows = None
 ) -> Observations:
-    """`given` has all the rows of the inputs' file in which no input is missing. Any counts come last."""
+    """`given` has all the rows of the inputs' file. Any counts come last."""
     inputs = _lined_up(given, header.inputs, header.n) if header.inputs else ()
     blank = Observations((), (), ordered=header.ordered, rows=Rows(np.zeros(0, np.int64), inputs=inputs))
     try:
@@ -142,14 +145,16 @@ def decoded(
 
 def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ...]:
     """With one row for each observation."""
-    repeats = _repeats(given[-1], wanted, n)
-    inputs = []
-    for column, name in zip(given, wanted.names, strict=False):
-        # Labels are numbered among the rows that hold an observation.
-        used, places = np.unique(np.repeat(column.places, repeats), return_inverse=True)
-        labels = column.labels and tuple(column.labels[place] for place in used.tolist())
-        values = map(Fraction, range(len(used))) if labels else map(column.values.__getitem__, used.tolist())
-        inputs.append(Input(name, tuple(values), places, labels))
+    needed = given[len(wanted.names) :] if wanted.may_be_missing else given
+    is_listed = np.all(
+        [np.ones(len(given[0].places), bool), *(one.places < len(one.values) for one in needed)], axis=0
+    )
+    repeats = _repeats(replace(given[-1], places=given[-1].places[is_listed]), wanted, n)
+    # Labels are numbered among the rows that hold an observation.
+    inputs = [
+        replace(column.in_rows(np.repeat(column.places[is_listed], repeats)), name=name)
+        for column, name in zip(given, wanted.names, strict=False)
+    ]
     if inputs_digest(inputs)[:CHECK_BYTES] != wanted.check:
         raise DataError(
             "These are not the inputs that the data was encoded beside: their values or their order differ."
@@ -160,7 +165,7 @@ def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ..
 def _repeats(last: Input, wanted: Inputs, n: int) -> Places:
     """How many observations each row of the inputs holds."""
     counts = [min(max(int(value), 0), n + 1) if wanted.counted_by else 1 for value in last.values]
-    repeats = np.array(counts, np.int64)[last.places]
+    repeats = np.array([*counts, 1], np.int64)[last.places]
     for row, count in wanted.repeats:
         repeats[row : row + 1] = count
     if (total := int(repeats.sum())) != n or any(row >= len(repeats) for row, _ in wanted.repeats):

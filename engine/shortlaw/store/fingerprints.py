@@ -34,8 +34,8 @@ def cells_digest(cells: Sequence[int], places: Places) -> bytes:
 
 
 def inputs_digest(inputs: Sequence[Input]) -> bytes:
-    """Column after column, each value as `3` or `-7/2`. A label is its number."""
-    return _digest(piece for column in inputs for piece in _lines(column.values, column.places))
+    """Column after column, each value as `3` or `-7/2`. A label is its number; a missing value, `None`."""
+    return _digest(piece for column in inputs for piece in _lines((*column.values, None), column.places))
 
 
 def fingerprint(data: Observations) -> str:

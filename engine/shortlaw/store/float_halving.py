@@ -29,6 +29,7 @@ from shortlaw.machine.fast.layout import (
 )
 from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import prepare
+from shortlaw.machine.fast.row_arrays import input_balls
 from shortlaw.machine.fast.rows import EARLY, Arrays, run_row
 from shortlaw.store.chances import NoMass, Unsettled
 from shortlaw.store.halving import LEAST_SHARE, NARROWEST_FLAT, Halving
@@ -76,9 +77,7 @@ class FloatHalving:
         slack = one >> header.flatness if header.flatness else -1
         self._denominator, self._path = one + 2, np.zeros(DEEPEST + 3, np.int64)
         code, last_resort = (compile_term(term, header.symbols) for term in (program, ANYTHING()))
-        columns = np.zeros((2, header.n, len(inputs)))
-        for place, given in enumerate(inputs):
-            columns[:, :, place] = np.array([float_ball(value) for value in given.values])[given.places].T
+        columns = input_balls(inputs, header.n)
         self._fixed = (
             code,
             np.zeros(max(len(code), len(last_resort)), NODE),

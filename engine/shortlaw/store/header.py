@@ -15,7 +15,7 @@ from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 from shortlaw.store.files import PathLike, read_bytes
 
-MAGIC, VERSION = b"\x89SL", 1
+MAGIC, VERSION = b"\x89SL", 2
 _MOST_ROWS, _MOST_ROWS_WITH_CONTEXT = 50_000_000, 10_000_000
 CHECK_BYTES, OFFSETS = 4, 8
 
@@ -31,9 +31,11 @@ class Inputs:
     names: tuple[str, ...]
     check: bytes
     repeats: tuple[tuple[int, int], ...] = ()
-    """Of the rows that have every input, those that do not hold one observation: the row, and how many."""
+    """Of the rows that count, those that do not hold one observation: the row, and how many."""
     counted_by: str | None = None
     """A column beside the inputs that says how many. Then `repeats` has only the rows that hold none."""
+    may_be_missing: bool = False
+    """Whether rows that lack an input count. That is all that sets version 2 apart from version 1."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def packed(header: Header, message: bytes) -> bytes:
         | _DROPPED * (header.dropped > 0)
         | header.offset_number << _OFFSET_SHIFT
     )
-    parts = [MAGIC, bytes([VERSION, flags]), fields.natural(header.n)]
+    version = VERSION if header.inputs and header.inputs.may_be_missing else 1
+    parts = [MAGIC, bytes([version, flags]), fields.natural(header.n)]
     parts += [fields.natural(header.dropped)] * (header.dropped > 0)
     parts.append(fields.text(header.column or ""))
     if are_characters:
@@ -121,11 +124,11 @@ def unpacked(content: bytes) -> tuple[Header, bytes]:
             f"The encoded file is of a later format, version {version}, or is damaged. "
             "Upgrade shortlaw to read it."
         )
-    if version != VERSION or not _is_whole(content):
+    if not version or not _is_whole(content):
         raise damaged("it was cut short or altered, and its checksum does not match")
     reader = FieldReader(content[len(MAGIC) + 1 : -CHECK_BYTES])
     try:
-        return _header(reader), reader.rest()
+        return _header(reader, version), reader.rest()
     except CodeError as error:
         raise damaged(str(error)) from None
     except ProgramError as error:
@@ -152,7 +155,7 @@ def _within(value: int, least: int, most: int, what: str) -> int:
     return value
 
 
-def _header(reader: FieldReader) -> Header:
+def _header(reader: FieldReader, version: int) -> Header:
     (flags,) = reader.take(1)
     n = reader.natural()
     dropped, column = reader.natural() if flags & _DROPPED else 0, reader.text() or None
@@ -169,7 +172,7 @@ def _header(reader: FieldReader) -> Header:
         )
         depth = _within(reader.natural(), 0, _MOST_DEPTH, "range of cells")
         flatness = _within(reader.natural(), 0, 64, "flatness")
-    inputs = _inputs(reader) if flags & _INPUTS else None
+    inputs = _inputs(reader, version > 1) if flags & _INPUTS else None
     codeword = reader.bit_string()
     _within(len(codeword), 1, _LONGEST_CODEWORD, "program's length")
     program = codec.decode(codeword)
@@ -191,7 +194,7 @@ def _header(reader: FieldReader) -> Header:
     )
 
 
-def _inputs(reader: FieldReader) -> Inputs:
+def _inputs(reader: FieldReader, may_be_missing: bool) -> Inputs:
     counted_by = None
     if not (size := reader.natural()):
         counted_by, size = reader.text() or None, reader.natural()
@@ -200,4 +203,4 @@ def _inputs(reader: FieldReader) -> Inputs:
     for _ in range(reader.natural()):
         row += 1 + reader.natural()
         repeats.append((row, _within(reader.natural(), 0, _MOST_ROWS, "count")))
-    return Inputs(names, check, tuple(repeats), counted_by)
+    return Inputs(names, check, tuple(repeats), counted_by, may_be_missing)

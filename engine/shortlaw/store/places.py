@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 
 from shortlaw.fit.models import Kind, Parameter
-from shortlaw.language.primitives import HOLE, INPUT, LITERAL, PRIMITIVES, lookup
+from shortlaw.language.primitives import HOLE, INPUT, LINEAR, LITERAL, PRIMITIVES, lookup
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.search.moves.site import Step
@@ -38,7 +38,7 @@ class _Fraction(msgspec.Struct, frozen=True, tag=True):
 class _Term(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
     primitive: str
     args: tuple["_Term", ...] = ()
-    value: _Fraction | int | tuple[Type, ...] | None = None
+    value: _Fraction | int | tuple[Type | _Fraction, ...] | None = None
     """A hole has the number of its parameter, so that the holes that shared one still do."""
 
 
@@ -134,6 +134,7 @@ def _checked(term: Term, problem: Problem) -> Term:
     if (
         (primitive.spelling != "name" and types != [arg.type for arg in term.args])
         or (primitive is LITERAL) != isinstance(term.value, Fraction)
+        or (primitive is LINEAR and [*map(type, term.value)] != [Fraction] * (len(term.args) - 1))
         or (primitive is INPUT and term.value not in range(len(problem.data.inputs)))
     ):
         raise ValueError(f"it has a malformed `{primitive.name}`")

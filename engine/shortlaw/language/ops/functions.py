@@ -2,6 +2,7 @@
 
 import math
 from math import inf
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -48,6 +49,23 @@ _TAN = declare(
     symbolic=lambda m, x: m.call("tan", x),
     latex=r"\tan\left(%s\right)",
 )
+
+
+def _sigmoid(x: Any) -> Any:
+    return np.exp(-np.logaddexp(0.0, np.negative(x)))
+
+
+def _gcd(x: Any, y: Any) -> Any:
+    is_whole = (np.abs(x) < 2.0**63) & (np.abs(y) < 2.0**63) & (np.floor(x) == x) & (np.floor(y) == y)
+    return np.where(
+        is_whole, np.gcd(*(np.where(is_whole, one, 0).astype(np.int64) for one in (x, y))), np.nan
+    )
+
+
+def _gcd_of_balls(x: arb, y: arb) -> arb:
+    is_whole = x.is_integer() and y.is_integer() and max(abs(x), abs(y)) < 2**4096
+    return arb(math.gcd(*(int(one.unique_fmpz() or 0) for one in (x, y)))) if is_whole else arb.nan()
+
 
 FUNCTIONS = (
     declare(
@@ -258,5 +276,25 @@ FUNCTIONS = (
                 decay=lambda tail: tail.scaled(0.5).raised(0.5),
             ),
         ),
+    ),
+    declare(
+        *("sigmoid", "sigmoid", "1111011001", "the logistic curve, 1 / (1 + exp(-x))", X),
+        value=_sigmoid,
+        derivative=lambda x: (_sigmoid(x) * _sigmoid(-x),),
+        exact=lambda m, x: m.reciprocal(m.add(m.one, m.exp(m.negate(x)))),
+        enclosure=lambda x: 1 / (1 + (-x).exp()),
+        ball=lambda m, x, ex: m.sigmoid(x, ex),
+        symbolic=lambda m, x: m.call("sigmoid", x),
+        limits=(0.0, 1.0),
+    ),
+    declare(
+        *("gcd", "gcd", "111101110111", "the greatest common divisor of two whole numbers", X, Y),
+        value=_gcd,
+        derivative=lambda x, y: (0.0, 0.0),
+        exact=lambda m, x, y: m.gcd(x, y),
+        enclosure=_gcd_of_balls,
+        ball=lambda m, x, ex, y, ey: m.gcd(x, ex, y, ey),
+        symbolic=lambda m, x, y: m.call("gcd", m.whole(x), m.whole(y)),
+        is_symmetric=True,
     ),
 )

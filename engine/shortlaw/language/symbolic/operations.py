@@ -36,6 +36,11 @@ class Operations:
             raise NoFormula
         return x
 
+    def whole(self, x: Expr) -> Expr:
+        if not (self.varies(x) or x.is_Integer):
+            raise NoFormula
+        return x
+
     def quotient(self, x: Expr, y: Expr) -> Expr:
         return over(x, y if self.varies(x, y) else _plain_zero(y))
 

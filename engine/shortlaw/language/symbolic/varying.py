@@ -12,7 +12,19 @@ from sympy import Function, Rational, Symbol
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.names import written
 from shortlaw.language.ops import FUNCTION_OF, Map, Op
-from shortlaw.language.primitives import HOLE, IF, INPUT, LITERAL, PAST, TIME
+from shortlaw.language.primitives import (
+    AT,
+    GUARDS,
+    HOLE,
+    IF,
+    INPUT,
+    LINEAR,
+    LITERAL,
+    LOOPS,
+    PAST,
+    TIME,
+    linear_meaning,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import (
@@ -55,8 +67,10 @@ def _variable(name: str) -> Expr:
 
 def _value(term: Term, names: tuple[Any, ...], inputs: Sequence[str]) -> Expr:
     primitive, spelling = term.primitive, term.primitive.spelling
-    if primitive is HOLE or spelling == "define":
+    if primitive in (HOLE, *LOOPS) or spelling == "define":
         raise NoFormula
+    if primitive is LINEAR:
+        return _value(linear_meaning(term), names, inputs)
     if primitive is LITERAL:
         return bounded(Rational(term.value.numerator, term.value.denominator))
     if primitive in (TIME, INPUT):
@@ -68,7 +82,7 @@ def _value(term: Term, names: tuple[Any, ...], inputs: Sequence[str]) -> Expr:
     values = [_value(arg, names, inputs) for arg in term.args]
     if spelling in IF:
         return bounded(Function("if_less" if spelling == "<" else "if_equal")(*values, X))
-    if primitive is PAST:
+    if primitive in (PAST, AT, *GUARDS):
         return bounded(Function("reading")(Symbol(spelling), *values, X))
     if isinstance(primitive, Op | Map):
         return calculate(FUNCTION_OF[primitive] if isinstance(primitive, Map) else primitive, *values)

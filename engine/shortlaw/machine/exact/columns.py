@@ -96,7 +96,8 @@ class ColumnArithmetic:
         if primitive is INPUT:
             given = self.rows.inputs[term.value]
             distinct, places = np.unique(given.places[chosen], return_inverse=True)
-            values = [given.values[place] for place in distinct.tolist()]
+            self._is_known &= given.places[chosen] < len(given.values)
+            values = [given.values[k] if k < len(given.values) else Fraction(0) for k in distinct.tolist()]
             bottom = math.lcm(*{value.denominator for value in values})
             return _Ratios(np.array([int(value * bottom) for value in values], object)[places], bottom)
         if term not in self._expansions:

@@ -13,7 +13,7 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.exact.laws import Branch, Law, is_unfolded, unfolded
 from shortlaw.machine.exact.learners import Occurrence, Pupil
 from shortlaw.machine.exact.reals import ZERO, Arithmetic, Number, rational
-from shortlaw.machine.exact.steps import BeforeStart, Invalid
+from shortlaw.machine.exact.steps import Invalid, Unavailable
 
 
 def numbered(program: Term) -> Term:
@@ -28,7 +28,12 @@ def numbered(program: Term) -> Term:
 
 
 def input_reader(inputs: Sequence[Input]) -> Callable[[int, int], fmpq]:
-    return lambda row, place: rational(inputs[place].values[inputs[place].places[row]])
+    def read(row: int, place: int) -> fmpq:
+        if (value := inputs[place].value(row)) is None:
+            raise Unavailable
+        return rational(value)
+
+    return read
 
 
 class Context:
@@ -74,8 +79,13 @@ class Context:
         assert lag >= 1
         if lag > self.row:
             self.knew_too_little = True
-            raise BeforeStart
+            raise Unavailable
         return self._history[self.row - lag]
+
+    def at(self, position: int) -> fmpq:
+        if position > self.row:
+            raise Unavailable
+        return self.past(self.row + 1 - position)
 
     def learned(self, term: Term, numbers: Sequence[Number], arithmetic: Arithmetic) -> Law | None:
         """What an occurrence of a learned family expects of this row, if it has seen enough."""
@@ -84,7 +94,7 @@ class Context:
             raise Invalid("independent observations have no contexts")
         if order > self.row:
             self.knew_too_little = True
-            raise BeforeStart
+            raise Unavailable
         pupil = Pupil(term.primitive, order, self.alphabet, self.width)
         law = self._occurrences[term.value].law(pupil, numbers, self._history, self.row, arithmetic)
         self.knew_too_little |= law is None

@@ -11,33 +11,50 @@ from shortlaw.language.ops import Op
 from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
     ANYTHING,
+    AT,
+    BY,
     CLIP,
     CONTEXTUAL,
+    COUNT_OF,
     DIGIT,
     EXACTLY,
+    FIRST,
+    GUARDS,
     INFINITY,
     INPUT,
+    ITERATE,
+    LINEAR,
     LITERAL,
+    LOOPS,
+    MISSING,
     MIX,
     PAST,
+    PRODUCT,
+    SOFTMAX,
+    SUM,
     TIME,
     TRUNCATE,
+    WEIGHTED,
+    linear_meaning,
+    softmax_meaning,
 )
 from shortlaw.language.terms import Argument, Primitive, Term
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.laws import Branch, Law
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, exact_end, is_whole, rational
 from shortlaw.machine.exact.steps import (
-    BeforeStart,
     Invalid,
     OutOfSteps,
     StepCounter,
     Task,
     Thread,
+    Unavailable,
     Undecided,
 )
 
 _CONTEXTUAL = frozenset(CONTEXTUAL)
+_OWN_ORDER = frozenset((LINEAR, SOFTMAX, BY, *GUARDS, *LOOPS))
+"""They do not simply work out each argument once."""
 _TURNS = 16
 """How long a branch runs before the next has its go."""
 
@@ -67,7 +84,7 @@ class Evaluator:
         try:
             root = self.branch(program)
             self.unfold(pause_after)
-        except BeforeStart:
+        except Unavailable:
             self.waiting.clear()
             self.undecided = False
             root = self.branch(ANYTHING())
@@ -114,6 +131,8 @@ class Evaluator:
                 continue
             if primitive is MIX:
                 return self.mix((yield from self.value(args[0], names)), args[1:], names)
+            if primitive in _OWN_ORDER:
+                return (yield from self.in_own_order(term, names))
             values = []
             for arg in args[:2] if spelling in ("<", "==") else args:
                 values.append((yield from self.value(arg, names)))
@@ -138,6 +157,47 @@ class Evaluator:
             else:
                 return self.law(primitive, values)
 
+    def in_own_order(self, term: Term, names: tuple[Any, ...]) -> Task[Any]:
+        primitive, args = term.primitive, term.args
+        if primitive in LOOPS:
+            return (yield from self.loop(term, names))
+        if primitive in GUARDS:
+            knew_too_little = self.context.knew_too_little
+            try:
+                value = yield from self.value(args[0], names)
+                return ZERO if primitive is MISSING else value
+            except Unavailable:
+                self.context.knew_too_little = knew_too_little
+            return ONE if primitive is MISSING else (yield from self.value(args[1], names))
+        if primitive is BY:
+            index = self.arithmetic.floor((yield from self.value(args[0], names)))
+            return (yield from self.value(args[1 + int(index.p % (len(args) - 1))], names))
+        return (
+            yield from self.value(
+                linear_meaning(term) if primitive is LINEAR else softmax_meaning(term), names
+            )
+        )
+
+    def loop(self, term: Term, names: tuple[Any, ...]) -> Task[Number]:
+        primitive, args, arithmetic = term.primitive, term.args, self.arithmetic
+        total: Number = ONE if primitive is PRODUCT else ZERO
+        if primitive is ITERATE:
+            total, args = (yield from self.value(args[0], names)), args[1:]
+        bound = arithmetic.floor((yield from self.value(args[0], names)))
+        index = bound + 1 if primitive is FIRST else ONE
+        while primitive is FIRST or index <= bound:
+            inner = (index, total, *names) if primitive is ITERATE else (index, *names)
+            value = yield from self.value(args[1], inner)
+            if primitive in (COUNT_OF, FIRST):
+                value = ZERO if arithmetic.compare(value, (yield from self.value(args[2], inner))) else ONE
+                if primitive is FIRST and value:
+                    return index
+            if primitive in (SUM, COUNT_OF):
+                value = arithmetic.add(total, value)
+            total, index = arithmetic.multiply(total, value) if primitive is PRODUCT else value, index + 1
+            yield None
+        return total
+
     def contextual(self, term: Term, values: list[Number]) -> Task[Any]:
         primitive, context = term.primitive, self.context
         for argument, value in zip(primitive.arguments, values, strict=True):
@@ -148,6 +208,8 @@ class Evaluator:
             return context.read_input(context.row, term.value)
         if primitive is PAST:
             return context.past(int(self.arithmetic.floor(values[0]).p))
+        if primitive is AT:
+            return context.at(int(self.arithmetic.floor(values[0]).p))
         if primitive is DIGIT:
             return Law(EXACTLY, (fmpq(self.arithmetic.floor(values[0]).p % context.alphabet),))
         law = context.learned(term, values, self.arithmetic) or (yield from self.value(ANYTHING(), ()))
@@ -169,7 +231,7 @@ class Evaluator:
         is_between = isinstance(primitive, Family) and [a.name for a in primitive.arguments] == ["lo", "hi"]
         if (is_between or primitive in (TRUNCATE, CLIP)) and compare(*numbers) >= 0:
             raise Invalid(f"in {primitive.spelling}, lo must be below hi")
-        if primitive.repeats and not any(compare(weight, ZERO) for weight in numbers):
+        if primitive in WEIGHTED and not any(compare(weight, ZERO) for weight in numbers):
             raise Invalid(f"in {primitive.spelling}, some weight must be positive")
         if primitive.name in ("stretch", "power_of") and not compare(numbers[0], ZERO):
             raise Invalid("a map must be strictly monotone, and this one is constant")

@@ -361,6 +361,12 @@ class Arithmetic:
             return _made("abs", abs(x.ball), x)
         return self.negate(x) if self.compare(x, ZERO) < 0 else x
 
+    def gcd(self, x: Number, y: Number) -> fmpq:
+        if not (is_whole(x) and is_whole(y)):
+            raise Invalid("gcd needs whole numbers")
+        self._charge(x, y)
+        return fmpq(self.floor(x).p.gcd(self.floor(y).p))
+
     def floor(self, x: Number) -> fmpq:
         self._charge(x, ZERO)
         if isinstance(x, fmpq):

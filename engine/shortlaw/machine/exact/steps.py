@@ -22,8 +22,11 @@ class Undecided(Exception):
     """The balls are too wide to answer. More precision may help."""
 
 
-class BeforeStart(Exception):
-    """The program reads an observation before the first, so `anything` codes this one."""
+class Unavailable(Exception):
+    """The program reads what is not known: a missing input, or an observation before the first.
+
+    Unless `otherwise` or `missing` catches it, `anything` codes this row.
+    """
 
 
 class StepCounter:
@@ -56,7 +59,13 @@ class Thread:
         stack = self.stack
         for _ in range(turns):
             try:
-                wanted = stack[-1].send(self.result)
+                result = self.result
+                wanted = stack[-1].throw(result) if result is Unavailable else stack[-1].send(result)
+            except Unavailable:  # The task that asked for this one may catch it.
+                self.result = Unavailable
+                stack.pop()
+                if not stack:
+                    raise
             except StopIteration as ending:
                 self.result = ending.value
                 stack.pop()

@@ -40,7 +40,7 @@ from shortlaw.machine.exact.laws import Branch, is_unfolded
 from shortlaw.machine.exact.measure import Mass, Measure
 from shortlaw.machine.exact.mixtures import dirichlet_nats, poisson_nats, weighted_nats
 from shortlaw.machine.exact.reals import HALF, Number, ball, rational
-from shortlaw.machine.exact.steps import BeforeStart, OutOfSteps, StepCounter, Undecided, finish
+from shortlaw.machine.exact.steps import OutOfSteps, StepCounter, Unavailable, Undecided, finish
 from shortlaw.machine.exact.stretches import Stretches, has_stretches
 from shortlaw.machine.grouping import Groups, context_levels, grouped, rows_of, weights_of
 
@@ -144,7 +144,7 @@ class Sweep:
         self.context.row = row
         try:
             return int(self._number(test) == 1)
-        except BeforeStart:
+        except Unavailable:
             return 2
 
     def _event(self, row: int, count: int) -> _Event:
@@ -301,7 +301,7 @@ class Sweep:
         if not self.varies or is_unfolded(root):
             return False
         lag = longest_lag(term)
-        return lag is None or lag > self.context.row or learns(term)
+        return lag is None or lag > self.context.row or learns(term) or self.data.has_missing_inputs
 
 
 def _replaced(term: Term, parts: dict[Term, Term]) -> Term:

@@ -118,6 +118,23 @@ def modulo(x: float, ex: float, y: float, ey: float) -> Ball:
 
 
 @compiled
+def sigmoid(x: float, ex: float) -> Ball:
+    value, slope = 1 / (1 + math.exp(-x)), min(math.exp(ex - abs(x)), 0.25)
+    return rounded(value, 0.0 if x == 0 and ex == 0 else 1.001 * ex * slope + 4 * ROUNDING * value, x == 0)
+
+
+@compiled
+def gcd(x: float, ex: float, y: float, ey: float) -> Ball:
+    if abs(x - np.rint(x)) > ex or abs(y - np.rint(y)) > ey:
+        return NOT_A_NUMBER
+    if ex + ey > 0:
+        return UNJUDGED
+    while y != 0:
+        x, y = y, np.fmod(x, y)
+    return abs(x), 0.0
+
+
+@compiled
 def sloped(value: float, error: float, slope: float) -> Ball:
     """For an odd function from the maths library, whose slope on the operand's ball is at most this."""
     drift = 1.001 * error * slope + TINY if error else 0.0

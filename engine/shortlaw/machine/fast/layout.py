@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.ops import INVERSES, OPS
-from shortlaw.language.primitives import LAWS
+from shortlaw.language.primitives import LAWS, SOFTMAX
 from shortlaw.language.terms import Primitive
 
 Floats = NDArray[np.float64]
@@ -18,8 +18,8 @@ Records = NDArray[Any]
 NUMBER_OPS = (*OPS, *INVERSES)
 """In the order of their opcodes."""
 _NUMBERS = ["CONSTANT", "HOLE", *(row.name.upper() for row in NUMBER_OPS), "COPY"]
-_BY_ROW = ["TIME", "PAST", "INPUT", "IF_LESS", "IF_EQUAL", "JUMP", "JOIN"]
-_LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in FAMILIES]
+_BY_ROW = ["TIME", "PAST", "AT", "INPUT", "TRY", "IF_LESS", "IF_EQUAL", "JUMP", "JOIN", "ASSIGN"]
+_LAWS = [row.name.upper() for row in LAWS if row.means is None and row not in (*FAMILIES, SOFTMAX)]
 Opcode = cast(Any, IntEnum)("Opcode", [*_BY_ROW, *_NUMBERS, *_LAWS, "FAMILY"], start=0, module=__name__)
 """One for each primitive that is not derived. Family number k has the op FAMILY + k."""
 FIRST_PLAIN, FIRST_LAW = len(_BY_ROW), len(_BY_ROW) + len(_NUMBERS)
@@ -38,7 +38,8 @@ INSTRUCTION = np.dtype(
 
 Weights are a run of COPY instructions, given by its first place and its length. A hole's `a` is its number,
 and an input's its place. A test goes on at `c` if it fails, and a jump at `a`. A join takes over `b` if the
-test at `a` held, and otherwise `c`.
+test at `a` held, and otherwise `c`. A try is a test that holds until a read of something unknown fails it; a
+read's `c` is the place after its try, or 0. An assignment copies `b` to `a`.
 """
 
 VALID, DOUBTFUL, UNKNOWN, INVALID = range(4)

@@ -1,17 +1,18 @@
 """Rows as the arrays that the fast machine reads, and scores on them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from shortlaw.data.observations import Observations
-from shortlaw.data.rows import Rows
+from shortlaw.data.rows import Input, Rows
 from shortlaw.information.contexts import markov_bits, weighted_bits
 from shortlaw.language.primitives import ANYTHING, CTW, DIRICHLET, KT, LITERAL, input_at
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.balls import ROUNDING, TINY
+from shortlaw.machine.fast.balls import NOT_A_NUMBER, ROUNDING, TINY
 from shortlaw.machine.fast.cells import Cells, centres
 from shortlaw.machine.fast.compiler import compile_term, float_ball, runs_by_row
 from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Integers, Records
@@ -23,6 +24,14 @@ from shortlaw.machine.grouping import context_levels, grouped, rows_of, weights_
 _DEAREST_EARLY_ROW = 2.0**14
 _COUNTING_ERROR = 1e-11
 """Covers the rounding in a sum of log gammas, as a share of that sum."""
+
+
+def input_balls(inputs: Sequence[Input], size: int) -> Floats:
+    """Their values and their errors, each by row and input. A missing value is NaN."""
+    balls = np.zeros((2, size, len(inputs)))
+    for place, given in enumerate(inputs):
+        balls[:, :, place] = np.array([*map(float_ball, given.values), NOT_A_NUMBER])[given.places].T
+    return balls
 
 
 @dataclass(frozen=True)
@@ -50,9 +59,7 @@ class RowArrays:
         ):
             records[name] = column[rows.places]
         records["is_tail"] = False if rows.censored is None else rows.censored
-        inputs = np.zeros((2, len(records), len(rows.inputs)))
-        for place, given in enumerate(rows.inputs):
-            inputs[:, :, place] = np.array([float_ball(value) for value in given.values])[given.places].T
+        inputs = input_balls(rows.inputs, len(records))
         weights = np.ones(len(records)) if rows.repeats is None else rows.repeats.astype(float)
         last_resort = compile_term(ANYTHING(), cells.symbols)
         return RowArrays(data, rows, records, inputs[0], inputs[1], last_resort, weights, cells.symbols)

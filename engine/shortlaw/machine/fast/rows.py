@@ -33,7 +33,9 @@ Arrays = tuple[Records, Floats, Floats, Records]
 """The rows; the inputs' values and their errors, by row and column; and the code of `anything`."""
 
 EARLY = INVALID + 1
-"""The state of a run that reads before the first observation."""
+"""The state of a run that reads a missing input, or before the first observation."""
+_MOST_REPEATED = 1 << 18
+"""Of the instructions that loops run again in one row. Beyond this, floats do not judge it."""
 _ROWS_TO_FORETELL = 16
 
 
@@ -65,7 +67,7 @@ def row_nats(
         for j in range(len(chosen)):
             row = rows[chosen[j]]
             state = run_row(nodes, program, values[i], errors[i], arrays, chosen[j], direction)
-            work += 2 * len(program) + 6
+            work += 2 * (len(program) + nodes[0].work) + 6
             if state in (VALID, EARLY) or (direction > 0 and state == DOUBTFUL):
                 own, root = (spare, len(spare) - 1) if state == EARLY else (nodes, len(program) - 1)
                 low, high = (
@@ -126,7 +128,7 @@ def _least_nats(
         first += 1
     for j in range(len(weights) - 1, -1, -1):
         state, row = run_row(nodes, code, values, errors, arrays, j, UPPER), arrays[0][j]
-        work += 2 * len(code) + 6
+        work += 2 * (len(code) + nodes[0].work) + 6
         if state == INVALID or (is_range and state != VALID and state != EARLY):
             return math.nan if state == INVALID else -1.0, work
         if state == EARLY:
@@ -151,45 +153,62 @@ def _least_nats(
 def run_row(
     nodes: Records, code: Records, values: Floats, errors: Floats, arrays: Arrays, row: int, direction: float
 ) -> int:
-    """Fills `nodes` for one row, and returns the program's state there."""
+    """Fills `nodes` for one row, and returns the program's state there.
+
+    The first node's `work` then says how many instructions its loops ran again.
+    """
     nodes, code, values, errors = borrowed(nodes), borrowed(code), borrowed(values), borrowed(errors)
     arrays = borrowed(arrays[0]), borrowed(arrays[1]), borrowed(arrays[2]), borrowed(arrays[3])
-    is_clean, place = True, 0
-    while place < len(code):
+    is_clean, place, repeated, state = True, 0, 0, VALID
+    while place < len(code) and state == VALID:
         node, instruction = nodes[place], code[place]
         place += 1
         if instruction.op >= FIRST_PLAIN:
             is_clean &= step(nodes, node, instruction, values, errors, direction)
         elif instruction.op == Opcode.JUMP:
-            place = instruction.a
+            repeated, place = repeated + max(place - instruction.a, 0), instruction.a
+            state = UNKNOWN if repeated > _MOST_REPEATED else VALID
+        elif instruction.op == Opcode.ASSIGN:
+            target, source = nodes[instruction.a], nodes[instruction.b]
+            target.value, target.error, target.is_range = source.value, source.error, source.is_range
         elif instruction.op == Opcode.JOIN:
             nodes[place - 1] = nodes[instruction.b if nodes[instruction.a].value else instruction.c]
         else:
             state = _read(nodes, node, instruction, arrays, row, direction)
-            if state != VALID:
+            if state == EARLY and instruction.c:
+                nodes[instruction.c - 1].value, place, state = 0.0, code[instruction.c - 1].c, VALID
+            elif state != VALID:
                 is_sure = (is_clean or state != EARLY) and not _may_be_skipped(nodes, code, place)
-                return state if is_sure or direction == ESTIMATE else UNKNOWN
-            if instruction.op >= Opcode.IF_LESS and not node.value:
+                state = state if is_sure or direction == ESTIMATE else UNKNOWN
+            elif instruction.op >= Opcode.IF_LESS and not node.value:
                 place = instruction.c
+    nodes[0].work = repeated
+    if state != VALID:
+        return state
     return int(max(nodes[len(code) - 1].state, VALID if is_clean or direction == ESTIMATE else DOUBTFUL))
 
 
 @inlined
 def _read(nodes: Records, node: Any, instruction: Any, arrays: Arrays, row: int, direction: float) -> int:
-    """For `t`, `past`, an input or a test, whose value is 1 if it holds."""
+    """For a read or a test, whose value is 1 if it holds."""
     node.error, node.is_range = 0.0, False
     if instruction.op == Opcode.TIME:
         node.value = row + 1.0
+    elif instruction.op == Opcode.TRY:
+        node.value = 1.0
     elif instruction.op == Opcode.INPUT:
         node.value, node.error = arrays[1][row, instruction.a], arrays[2][row, instruction.a]
-    elif instruction.op == Opcode.PAST:
-        lag = nodes[instruction.a]
-        state = range_state(lag.value, lag.error, 1.0, math.inf, True, True)
+        if math.isnan(node.value):
+            return EARLY
+    elif instruction.op == Opcode.PAST or instruction.op == Opcode.AT:
+        k, is_lag = nodes[instruction.a], instruction.op == Opcode.PAST
+        state = range_state(k.value, k.error, 1.0 if is_lag else -math.inf, math.inf, True, True)
         if state != VALID:
             return max(state, UNKNOWN)
-        if lag.value > row:
+        if not 1 <= k.value <= row:
             return EARLY
-        node.value, node.error = arrays[0][row - int(lag.value)].value, arrays[0][row - int(lag.value)].error
+        earlier = arrays[0][row - int(k.value) if is_lag else int(k.value) - 1]
+        node.value, node.error = earlier.value, earlier.error
     else:
         x, y = nodes[instruction.a], nodes[instruction.b]
         gap, uncertainty = x.value - y.value, (x.error + y.error) * abs(direction) * 1.001

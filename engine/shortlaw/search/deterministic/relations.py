@@ -92,7 +92,7 @@ class Relations:
     def _input(self, *places: int) -> _Feature:
         """The product of these inputs."""
         term = reduce(partial(applied, "multiply"), map(input_at, places)) if places else _ONE
-        given = [self.rows.inputs[place] for place in places]
+        given = [self.rows.inputs[place].filled for place in places]
         return term, lambda row: math.prod((one.values[one.places[row]] for one in given), start=Fraction(1))
 
     def _solved(self, features: list[_Feature], first: int = 0) -> Parts | None:

@@ -5,13 +5,17 @@ alone. Here a hole has the length of the shortest constant in its slot. Below, `
 the shapes being made, or None for whole programs.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 from itertools import count, product
+from typing import TypeVar
 
-from shortlaw.coding.bits import fixed_width
+from shortlaw.coding.bits import BitReader, CodeError, fixed_width
 from shortlaw.coding.integers import UniformCode
 from shortlaw.fit.progressions import literals
+from shortlaw.language import linear
 from shortlaw.language.codec import (
     CLOSED,
     INPUT_PLACES,
@@ -22,17 +26,24 @@ from shortlaw.language.codec import (
     literal_bits,
     literal_forms,
     names_of_type,
+    read_terms,
+    term_parts,
 )
 from shortlaw.language.ops import Op
 from shortlaw.language.primitives import (
+    AT,
+    BY,
     CONTEXT_FREE,
     CTW,
     DIGIT,
     DIRICHLET,
+    GUARDS,
     HOLE,
     INPUT,
     KT,
     LEARNED,
+    LINEAR,
+    LITERAL,
     MIX,
     NAME,
     PAST,
@@ -44,14 +55,15 @@ from shortlaw.language.primitives import (
     names_bound,
     slot_for,
 )
-from shortlaw.language.slots import LAW, Slot, Type
+from shortlaw.language.slots import LAW, REAL, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 from shortlaw.search.nominal import NOMINAL_LAWS
 from shortlaw.search.problem import Vocabulary
 
 _Places = tuple[tuple[Slot, Scope], ...]
 
-_SHORTEST_TERM = len(NAMED)
+T = TypeVar("T")
+_SHORTEST_TERM, _SHORTEST_FACTOR = len(NAMED), 4
 _LONGEST_KEPT = {False: 18, True: 26}
 """Longer terms, and longer shapes, are made afresh each time, so that memory stays flat."""
 
@@ -115,14 +127,17 @@ def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None)
     for place in range(words.inputs if words and type_ is Type.NUMBER else 0):
         if len(INPUT.codeword + INPUT_PLACES.write(place)) == length:
             yield input_at(place)
-    can_vary = any(name.parameters for name in scope) or (
+    can_vary = any(name.parameters or name.is_index for name in scope) or (
         words is not None and (words.ordered or words.inputs)
     )
     for primitive in _primitives(words):
         if primitive.result is not type_:
             continue
-        if words is not None and primitive.spelling in ("<", "==") and not can_vary:
-            continue  # With no function in scope and nothing to read, a test always goes one way.
+        if words is not None and (primitive.spelling in ("<", "==") or primitive is BY) and not can_vary:
+            continue  # With no function or loop around it and nothing to read, a choice always goes one way.
+        if primitive is LINEAR:
+            yield from _linear_sums(scope, length, words)
+            continue
         for places, parameters, bits in _headers(primitive, scope, length):
             for args in _arguments(places, length - bits, words):
                 term = Term(primitive, args, parameters or None)
@@ -134,10 +149,53 @@ def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None)
 def _primitives(words: Vocabulary | None) -> tuple[Primitive, ...]:
     if words is None:
         return CONTEXT_FREE
-    found = *CONTEXT_FREE, DIGIT, *(TIME, PAST) * words.ordered, *LEARNED * words.families
+    found = *CONTEXT_FREE, DIGIT, *(TIME, PAST, AT) * words.ordered, *LEARNED * words.families
+    found += GUARDS * (words.ordered or words.has_missing_inputs)
     return tuple(
         one for one in found if not words.is_nominal or one.result is Type.NUMBER or one in NOMINAL_LAWS
     )
+
+
+def _linear_sums(scope: Scope, length: int, words: Vocabulary | None) -> Iterator[Term]:
+    """Only the first argument is a hole. The rest is so short, at any length in reach, that it is decoded."""
+    for size in range(linear.FEWEST_TERMS, length // (_SHORTEST_FACTOR + _SHORTEST_TERM) + 1):
+        left = length - len(header(LINEAR, size + 1, ()))
+        for factor_bits in range(_SHORTEST_FACTOR * size, left - _SHORTEST_TERM * (size + 1) + 1):
+            for term_bits in range(_SHORTEST_TERM * size, left - factor_bits - _SHORTEST_TERM + 1):
+                lists = [one for one in _term_lists(size, scope, term_bits) if _has_only(words, one)]
+                starts = _terms(REAL, scope, left - factor_bits - term_bits, words) if lists else ()
+                for start, terms in product(starts, lists):
+                    yield from (
+                        Term(LINEAR, (start, *terms), own) for own in _factor_lists(size, factor_bits)
+                    )
+
+
+@cache
+def _factor_lists(size: int, length: int) -> list[tuple[Fraction, ...]]:
+    return _decoded(length, lambda reader: linear.read_factors(reader, size), linear.write_factors)
+
+
+@cache
+def _term_lists(size: int, scope: Scope, length: int) -> list[tuple[Term, ...]]:
+    def write(terms: tuple[Term, ...]) -> str:
+        return "".join(part.bits for part in term_parts(terms, scope))
+
+    return _decoded(length, lambda reader: read_terms(reader, size, scope), write)
+
+
+def _decoded(length: int, read: Callable[[BitReader], T], write: Callable[[T], str]) -> list[T]:
+    found = []
+    for bits in (fixed_width(number, length) for number in range(1 << length)):
+        with suppress(CodeError):
+            if write(value := read(BitReader(bits))) == bits:
+                found.append(value)
+    return found
+
+
+def _has_only(words: Vocabulary | None, terms: tuple[Term, ...]) -> bool:
+    known, inputs = (*_primitives(words), LITERAL, *NAME.values()), words.inputs if words else 0
+    nodes = (node for term in terms for node in term.walk())
+    return all(node.value < inputs if node.primitive is INPUT else node.primitive in known for node in nodes)
 
 
 def _headers(
@@ -183,8 +241,9 @@ def _walk_arguments(places: _Places, length: int, words: Vocabulary | None) -> I
                 yield first, *rest
 
 
-def _looks_back(term: Term) -> bool:
-    return any(node.primitive in (PAST, KT, CTW, DIRICHLET) for node in term.walk())
+def _may_be_unknown(term: Term, words: Vocabulary) -> bool:
+    readers = (PAST, AT, KT, CTW, DIRICHLET) * words.ordered + (INPUT,) * words.has_missing_inputs
+    return any(node.primitive in readers for node in term.walk())
 
 
 def _is_needless(term: Term, words: Vocabulary) -> bool:
@@ -192,13 +251,17 @@ def _is_needless(term: Term, words: Vocabulary) -> bool:
     primitive = term.primitive
     if primitive.spelling in ("<", "=="):
         return all(arg.primitive is HOLE for arg in term.args[:2])
+    if primitive is BY:
+        return term.args[0].primitive is HOLE
+    if primitive in GUARDS:
+        return term.args[0].primitive in (HOLE, TIME)
     if primitive is DIGIT:
         return words.symbols is None and term.args[0].primitive is HOLE
     is_wrapper = primitive is not MIX and primitive.spelling not in ("let", "define")
     if is_wrapper and any(arg.primitive in LEARNED for arg in term.args):
         return True
-    if primitive.spelling == "let" and words.ordered and _looks_back(term.args[0]):
-        return False  # Used or not, its value hands the first rows to `anything`.
+    if primitive.spelling == "let" and _may_be_unknown(term.args[0], words):
+        return False  # Used or not, its value hands some rows to `anything`.
     if primitive.spelling in ("let", "define"):
         is_law = primitive.spelling == "let" and term.args[0].type is Type.LAW
         return mentions(term.args[1], range(1)) < (2 if is_law else 1)

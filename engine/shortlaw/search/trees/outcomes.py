@@ -87,7 +87,8 @@ class Outcomes:
 
     def inputs(self) -> list[Feature]:
         return [
-            Feature(input_at(place), one.places, one.values) for place, one in enumerate(self.data.inputs)
+            Feature(input_at(place), one.filled.places, one.filled.values)
+            for place, one in enumerate(self.data.inputs)
         ]
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import reduce
 
 from shortlaw.fit.least_squares.regression import Unsupported
+from shortlaw.fit.missing import is_filled_input
 from shortlaw.fit.models import ADD, MULTIPLY, POWER, coefficient, parameters, threshold, value_of
 from shortlaw.language.primitives import (
     DIVIDE,
@@ -93,6 +94,7 @@ def _form(term: Term, design: Design) -> Sum:
 
 
 def _variable(term: Term) -> Variable | None:
+    term = term.args[0] if is_filled_input(term) else term
     if term.primitive.name in ("input", "time"):
         return Variable("input", term.value) if term.primitive is INPUT else Variable("t")
     count = value_of(term.args[-1]) if term.args else None

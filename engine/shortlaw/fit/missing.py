@@ -1,0 +1,38 @@
+"""Inputs with missing values. Moves see them filled in, and what they propose then says so."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlaw.data.observations import Observations
+from shortlaw.fit.models import rewritten
+from shortlaw.fit.rows import RowSample
+from shortlaw.language.needs import unguarded_inputs
+from shortlaw.language.primitives import GUARDS, INPUT, OTHERWISE, literal
+from shortlaw.language.terms import Term
+
+
+def guarded(term: Term, data: Observations) -> Term:
+    """Each input that may be missing gets its stand-in."""
+
+    def change(part: Term) -> Term | None:
+        if part.primitive is INPUT and (given := data.inputs[part.value]).has_missing:
+            return OTHERWISE(part, literal(given.stand_in))
+        return part if part.primitive in GUARDS else None
+
+    return rewritten(term, change) if data.has_missing_inputs else term
+
+
+def unguarded(term: Term) -> Term:
+    """It leaves to `anything` the rows that lack an input, which is shorter if they are few."""
+    return rewritten(term, lambda part: part.args[0] if is_filled_input(part) else None)
+
+
+def is_filled_input(term: Term) -> bool:
+    return term.primitive is OTHERWISE and term.args[0].primitive is INPUT and not term.args[1].args
+
+
+def lacks_input(term: Term, rows: RowSample) -> NDArray[np.bool_]:
+    """The rows that lack an input which the term reads with no guard."""
+    return np.asarray(
+        np.isnan(rows.arrays.inputs[:, sorted(unguarded_inputs(term))][rows.chosen]).any(axis=1)
+    )
