@@ -19,6 +19,7 @@ def entry(row):
     else:
         form = row.spelling + " " * (len(row.spelling) > 1) + names[0]
     ranges = [f"{a.name} {a.requirement()}" for a in row.arguments if a.requirement()]
+    form = form.replace("|", r"\|")
     return [f"`{form}`", row.summary + (f": `{row.means}`" if row.means else ""), "; ".join(ranges)]
 
 

@@ -31,7 +31,6 @@ from shortlaw.language.primitives import (
     DIRICHLET,
     DIVIDE,
     EXACTLY,
-    FIRST,
     GUARDS,
     HOLE,
     IF,
@@ -55,6 +54,7 @@ from shortlaw.language.primitives import (
     input_at,
     literal,
     lookup,
+    loop_signs,
 )
 from shortlaw.language.slots import Type
 from shortlaw.language.syntax import Syntax, error_at, is_fraction, read_syntax, suggestion
@@ -166,6 +166,8 @@ class _Elaborator:
                 yes = self.term(parts[3], names)
                 no = self.expect(yes.type, parts[4], names, "like the `then` branch, the `else` branch")
                 return self.branch(parts, names, yes, no)
+            case "test" if parts[1] == "|":
+                raise self.error(parts[1], "`|` stands only in sum(k | n, x).")
             case "indicator" | "test":
                 return self.indicator(parts, names)
             case "label":
@@ -265,7 +267,7 @@ class _Elaborator:
         word, trees = parts[0], [part for part in parts if isinstance(part, Tree)]
         row, kinds = next(iter(_BY_SPELLING.get(word, ())), None), [tree.data for tree in trees]
         if row in LOOPS:
-            return self.loop(word, row, trees, names)
+            return self.loop(word, trees, names)
         if row is LINEAR:
             return self.linear(word, trees, names)
         if row is EXACTLY and kinds == ["label"]:
@@ -289,24 +291,27 @@ class _Elaborator:
             raise self.error(word, str(fault)) from None
         return [self.expect(Type.NUMBER, trees[place].children[1], names, "each entry") for place in order]
 
-    def loop(self, word: Token, row: Primitive, trees: list[Any], names: _Names) -> Term:
-        is_tested, starts = row.arguments[-1].name == "b", trees[: row is ITERATE]
+    def loop(self, word: Token, trees: list[Any], names: _Names) -> Term:
+        rows = _BY_SPELLING[word]
+        starts = trees[: ITERATE in rows]
         (bound, body, *extra), inner = [*trees[len(starts) :], None, None], names
+        is_tested = bool(loop_signs(rows[0])[1])
+        signs = _sign_of(bound), _sign_of(body).replace(">", "<") * is_tested
+        row = next((row for row in rows if loop_signs(row) == signs), None)
         if (
-            any(extra)
+            row is None
+            or any(extra)
             or body is None
             or any(start.data != "start" for start in starts)
-            or not _is_test(bound, ">" if row is FIRST else "<=")
             or bound.children[0].data != "name"
-            or (is_tested and not _is_test(body, "=="))
         ):
-            raise self.error(word, f"`{word}` is written {row.signature()}.")
+            raise self.error(word, f"`{word}` is written {' or '.join(row.signature() for row in rows)}.")
         outer = [*(start.children[1] for start in starts), bound.children[2]]
         args = [self.expect(Type.NUMBER, tree, names, f"each part of `{word}`") for tree in outer]
         for name in (*(start.children[0] for start in starts), bound.children[0].children[0]):
             inner = ((name, Binding(Type.NUMBER)), *inner)
         if is_tested:
-            return row(*args, *self.sides(body.children, inner))
+            return row(*args, *self.sides(body.children, inner)[:: -1 if _sign_of(body) == ">" else 1])
         return row(*args, self.expect(Type.NUMBER, body, inner, f"each part of `{word}`"))
 
     def linear(self, word: Token, trees: list[Any], names: _Names) -> Term:
@@ -388,8 +393,9 @@ class _Elaborator:
         return self.error(word, f"there is no `{writable([word.strip('`')])[0][:30]}`.{hint}")
 
 
-def _is_test(tree: Any, sign: str) -> bool:
-    return bool(tree.data == "test" and tree.children[1] == sign)
+def _sign_of(tree: Any) -> str:
+    """Of a test. Nothing else has one."""
+    return str(tree.children[1]) if tree is not None and tree.data == "test" else ""
 
 
 def _factored(term: Term) -> tuple[Fraction, Term]:

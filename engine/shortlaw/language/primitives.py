@@ -6,6 +6,7 @@ Codewords are part of every stored result: never change one. New primitives go b
 
 import copyreg
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -96,7 +97,7 @@ TIME = _number("time", "t", "11011", "the position of the observation, from 1")
 PAST = _number("past", "past", "11100", "the observation k places earlier", count("k", least=1))
 INPUT = _number("input", "input", "1010", "an input column, in the row of the observation")
 """Its term's value is the column's place among the inputs."""
-AT = _later("at", "11110", "the k-th observation", Argument("k", OPERAND, whole=True))
+AT = _later("at", "11110", "observation number floor(k)", Argument("k", OPERAND))
 READERS = (TIME, PAST, INPUT, AT)
 OTHERWISE = _later("otherwise", "01010", "x, or c if x reads something unknown", _X, Argument("c", REAL))
 MISSING = _later("missing", "010110", "1 if x reads something unknown, and 0 if not", _X)
@@ -117,12 +118,21 @@ BY = _later("by", "0100", "of k values, number floor(x) mod k, from 0", _X, Argu
 _N, _COMPARED = Argument("n", OPERAND), (Argument("a", OPERAND), Argument("b", OPERAND))
 SUM = _later("sum", "1000", "the sum over k = 1 to n", _N, _X, form="k <= n, x")
 COUNT_OF = _later(
-    "count", "1001", "how many k from 1 to n pass the test", _N, *_COMPARED, form="k <= n, a == b"
+    "count", "10010", "how many k from 1 to n pass the test", _N, *_COMPARED, form="k <= n, a == b"
 )
-PRODUCT = _later("product", "10100", "the product over k = 1 to n", _N, _X, form="k <= n, x")
+DIVISOR_SUM = replace(
+    _later("sum", "10011", "the sum over those k from 1 to n that divide n", _N, _X, form="k | n, x"),
+    name="divisor_sum",
+)
+PRODUCT = _later("product", "101000", "the product over k = 1 to n", _N, _X, form="k <= n, x")
 FIRST = _later(
     "first", "10101", "the least whole k above n that passes the test", _N, *_COMPARED, form="k > n, a == b"
 )
+FIRST_LESS = replace(
+    _later("first", "101001", "the same, for a test of size", _N, *_COMPARED, form="k > n, a < b"),
+    name="first_less",
+)
+FIRSTS = (FIRST, FIRST_LESS)
 ITERATE = _later(
     "iterate",
     "10110",
@@ -132,7 +142,7 @@ ITERATE = _later(
     _Y,
     form="x = c, k <= n, y",
 )
-LOOPS = (SUM, COUNT_OF, PRODUCT, FIRST, ITERATE)
+LOOPS = (SUM, DIVISOR_SUM, COUNT_OF, PRODUCT, *FIRSTS, ITERATE)
 
 DIGIT = _law("digit", "1110100", "the symbol floor(c) mod k, for certain", Argument("c", OPERAND))
 KT = _law("kt", "1110101", "the same as dirichlet(1/2, m)", count("m"))
@@ -214,6 +224,12 @@ def literal(value: Fraction | int) -> Term:
 
 def input_at(place: int) -> Term:
     return Term(INPUT, (), place)
+
+
+def loop_signs(loop: Primitive) -> tuple[str, str]:
+    """As it is written: the sign between its index and n, and that of its test if it has one."""
+    signs = [word for word in loop.form.split() if word in ("<=", "|", ">", "==", "<")]
+    return signs[0], "".join(signs[1:])
 
 
 def indicator(test: str, left: Term, right: Term) -> Term:

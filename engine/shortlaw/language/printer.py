@@ -13,7 +13,6 @@ from shortlaw.language.primitives import (
     CATEGORICAL,
     DIVIDE,
     EXACTLY,
-    FIRST,
     INPUT,
     ITERATE,
     LINEAR,
@@ -25,6 +24,7 @@ from shortlaw.language.primitives import (
     SOFTMAX,
     children,
     literal,
+    loop_signs,
 )
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Binding, Scope, Term
@@ -226,11 +226,11 @@ class _Printer:
 
     def loop(self, term: Term, args: list[_Child]) -> list[str]:
         starts, inner = args[: term.primitive is ITERATE], args[-1][2]
-        (bound, *body), sign = args[len(starts) :], ">" if term.primitive is FIRST else "<="
+        (bound, *body), (sign, test) = args[len(starts) :], loop_signs(term.primitive)
         return [
             *(f"{_name(inner[1:], self.inputs)} = {self.text(*start, _CONTROL)}" for start in starts),
             f"{_name(inner, self.inputs)} {sign} {self.text(*bound, _SUM)}",
-            " == ".join(self.sides(*body)) if body[1:] else self.text(*body[0], _CONTROL),
+            f" {test} ".join(self.sides(*body)) if test else self.text(*body[0], _CONTROL),
         ]
 
     def linear(self, term: Term, args: list[_Child]) -> str:

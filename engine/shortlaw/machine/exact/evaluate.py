@@ -1,7 +1,9 @@
 """Runs a program's control flow and arithmetic, to unfold the law that it describes."""
 
 from collections import deque
-from math import inf
+from collections.abc import Iterable
+from itertools import count
+from math import inf, isqrt
 from typing import Any, NamedTuple
 
 from flint import fmpq
@@ -17,8 +19,10 @@ from shortlaw.language.primitives import (
     CONTEXTUAL,
     COUNT_OF,
     DIGIT,
+    DIVISOR_SUM,
     EXACTLY,
-    FIRST,
+    FIRST_LESS,
+    FIRSTS,
     GUARDS,
     INFINITY,
     INPUT,
@@ -57,6 +61,8 @@ _OWN_ORDER = frozenset((LINEAR, SOFTMAX, BY, *GUARDS, *LOOPS))
 """They do not simply work out each argument once."""
 _TURNS = 16
 """How long a branch runs before the next has its go."""
+_TRIALS_A_STEP = 16
+"""Of the trial divisions that find the divisors of a number."""
 
 
 class _Function(NamedTuple):
@@ -183,20 +189,27 @@ class Evaluator:
         total: Number = ONE if primitive is PRODUCT else ZERO
         if primitive is ITERATE:
             total, args = (yield from self.value(args[0], names)), args[1:]
-        bound = arithmetic.floor((yield from self.value(args[0], names)))
-        index = bound + 1 if primitive is FIRST else ONE
-        while primitive is FIRST or index <= bound:
+        bound = int(arithmetic.floor((yield from self.value(args[0], names))).p)
+        for index in map(fmpq, self.indexes(primitive, bound)):
             inner = (index, total, *names) if primitive is ITERATE else (index, *names)
             value = yield from self.value(args[1], inner)
-            if primitive in (COUNT_OF, FIRST):
-                value = ZERO if arithmetic.compare(value, (yield from self.value(args[2], inner))) else ONE
-                if primitive is FIRST and value:
+            if primitive in (COUNT_OF, *FIRSTS):
+                order = arithmetic.compare(value, (yield from self.value(args[2], inner)))
+                value = ONE if order == (-1 if primitive is FIRST_LESS else 0) else ZERO
+                if primitive in FIRSTS and value:
                     return index
-            if primitive in (SUM, COUNT_OF):
+            if primitive in (SUM, DIVISOR_SUM, COUNT_OF):
                 value = arithmetic.add(total, value)
-            total, index = arithmetic.multiply(total, value) if primitive is PRODUCT else value, index + 1
+            total = arithmetic.multiply(total, value) if primitive is PRODUCT else value
             yield None
         return total
+
+    def indexes(self, loop: Primitive, bound: int) -> Iterable[int]:
+        if loop is not DIVISOR_SUM:
+            return count(bound + 1) if loop in FIRSTS else range(1, bound + 1)
+        self.meter.spend(-(-(root := isqrt(max(bound, 0))) // _TRIALS_A_STEP))
+        small = [k for k in range(1, root + 1) if not bound % k]
+        return sorted({*small, *(bound // k for k in small)})
 
     def contextual(self, term: Term, values: list[Number]) -> Task[Any]:
         primitive, context = term.primitive, self.context

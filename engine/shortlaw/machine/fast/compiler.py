@@ -11,12 +11,15 @@ from shortlaw.language.families import FAMILIES
 from shortlaw.language.ops import OPS
 from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
+    AT,
     BY,
     CATEGORICAL,
     CONTROL,
     COUNT_OF,
     DIGIT,
-    FIRST,
+    DIVISOR_SUM,
+    FIRST_LESS,
+    FIRSTS,
     GUARDS,
     HOLE,
     INFINITY,
@@ -161,6 +164,8 @@ class _Compiler:
     def by_row(self, term: Term, names: tuple[int, ...]) -> int:
         primitive, args = term.primitive, term.args
         parts = [partial(self.place, arg, names) for arg in args]
+        if primitive is AT:
+            return self.emit(_OPS[AT], self.apply(Opcode.FLOOR, parts[0]()), 0, self.after_try)
         if primitive in READERS:
             return self.emit(_OPS[primitive], parts[0]() if args else term.value or 0, 0, self.after_try)
         if primitive in LOOPS:
@@ -206,26 +211,30 @@ class _Compiler:
         bound, one = self.apply(Opcode.FLOOR, self.place(args[0], names)), self.constant(1.0)
         total, index = (
             self.apply(_COPY, start),
-            self.apply(_COPY, bound) if primitive is FIRST else self.constant(0.0),
+            self.apply(_COPY, bound) if primitive in FIRSTS else self.constant(0.0),
         )
         # `first` goes on while its total is 0.
         top = self.emit(Opcode.IF_LESS)
         self.emit(Opcode.ASSIGN, index, self.apply(Opcode.ADD, index, one))
         inner = (index, total, *names) if primitive is ITERATE else (index, *names)
-        value = self.place(args[1], inner)
-        if primitive in (COUNT_OF, FIRST):
-            value = self.branches(
-                Opcode.IF_EQUAL, value, self.place(args[2], inner), lambda: one, lambda: start
-            )
+        body = partial(self.place, args[1], inner)
+        if primitive is DIVISOR_SUM:
+            rest = self.apply(Opcode.MODULO, bound, index)
+            value = self.branches(Opcode.IF_EQUAL, rest, start, body, lambda: start)
+        elif primitive in (COUNT_OF, *FIRSTS):
+            test = Opcode.IF_LESS if primitive is FIRST_LESS else Opcode.IF_EQUAL
+            value = self.branches(test, body(), self.place(args[2], inner), lambda: one, lambda: start)
+        else:
+            value = body()
         if primitive is not ITERATE:
             value = self.apply(Opcode.MULTIPLY if primitive is PRODUCT else Opcode.ADD, total, value)
         self.emit(Opcode.ASSIGN, total, value)
         self.emit(Opcode.JUMP, top)
         self.rows[top] = (
             Opcode.IF_LESS,
-            *((total, one) if primitive is FIRST else (index, bound)),
+            *((total, one) if primitive in FIRSTS else (index, bound)),
             len(self.rows),
             0.0,
             0.0,
         )
-        return self.apply(_COPY, index if primitive is FIRST else total)
+        return self.apply(_COPY, index if primitive in FIRSTS else total)
