@@ -69,6 +69,9 @@ class Data(Reading):
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
         False
     )
+    alphabet: Annotated[
+        str | None, _data("CHARACTERS", "The possible symbols, whether or not they occur.")
+    ] = None
 
     def read(self) -> "Observations":
         options = asdict(self)

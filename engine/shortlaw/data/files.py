@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -22,6 +22,7 @@ from shortlaw.data.lines import allow_long_fields, plain_line_ends
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.parquet import ROW_NUMBERS, Parquet
+from shortlaw.data.relabelling import with_alphabet
 from shortlaw.data.rows import Input
 from shortlaw.data.scans import scan_text
 from shortlaw.data.sequences import as_texts
@@ -48,6 +49,7 @@ def read_observations(
     resolution: Resolution | None = None,
     ordered: bool = False,
     symbols: bool = False,
+    alphabet: Iterable[Any] | None = None,
     given: str | Sequence[str] | None = None,
     all_columns: bool = False,
     header: bool | None = None,
@@ -60,8 +62,9 @@ def read_observations(
     `count` names a column that says how often each row occurred. Where the column `censored` is true or 1,
     the value means "this or more". `given` names the input columns, in a list or with commas between them.
     With `all_columns` every other column is one, but for those that only name the rows.
-    With `symbols` the file is one ordered sequence, a symbol a character. The last four options settle a
-    file that can be read in two ways; the message that refuses such a file names the one to use.
+    With `symbols` the file is one ordered sequence, a symbol a character. `alphabet` holds the possible
+    symbols or labels. The last four options settle a file that can be read in two ways; the message that
+    refuses such a file names the one to use.
     """
     if symbols:
         check_no_options(
@@ -80,7 +83,8 @@ def read_observations(
         [given] if isinstance(given, str) else list(map(str, given or ())),
         all_columns=all_columns,
     )
-    return _read(source, wanted, width, ordered, symbols, header, decimal, encoding, sheet)
+    found = _read(source, wanted, width, ordered, symbols, header, decimal, encoding, sheet)
+    return with_alphabet(found, alphabet)
 
 
 def read_inputs(source: str | os.PathLike[str], names: Sequence[str], **how: Any) -> tuple[Input, ...]:

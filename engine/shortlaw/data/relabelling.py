@@ -1,11 +1,14 @@
 """New data, with its labels numbered as they were in the data that a program was found on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
+from shortlaw.data.limits import MAX_LABELS
 from shortlaw.data.messages import listed, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Places
@@ -31,6 +34,29 @@ def relabelled(data: Observations, labels: Labels | None, of_inputs: Mapping[int
         counts=tuple(data.counts[place] for place in order),
         rows=rows and replace(rows, places=order.argsort()[rows.places]),
     )
+
+
+def with_alphabet(data: Observations, alphabet: Iterable[Any] | None) -> Observations:
+    """With these labels, in this order, whether or not they occur. A string has one in each character."""
+    if alphabet is None:
+        return data
+    labels = alphabet_labels(alphabet)
+    if data.labels is None:
+        raise DataError("An alphabet is for symbols or labels, and this column holds numbers. Say --symbols.")
+    if strays := [data.labels[cell] for cell in data.cells if data.labels[cell] not in labels]:
+        raise DataError(f"The data holds {quoted(strays[0])}, which is not in the alphabet {listed(labels)}.")
+    return relabelled(data, labels, {})
+
+
+def alphabet_labels(alphabet: Iterable[Any]) -> Labels:
+    if not isinstance(alphabet, Iterable):
+        raise DataError("The alphabet must be a string or a list of symbols.")
+    labels = tuple(map(str, normalize("NFC", alphabet) if isinstance(alphabet, str) else alphabet))
+    if not 0 < len(set(labels)) == len(labels) <= MAX_LABELS:
+        raise DataError(f"The alphabet must hold 1 to {MAX_LABELS:,} symbols, and none twice.")
+    if not all(label.strip() for label in labels):
+        raise DataError("White space is no symbol, so the alphabet cannot hold any.")
+    return labels
 
 
 def relabelled_inputs(inputs: Sequence[Input], labels: Mapping[int, Labels]) -> tuple[Input, ...]:

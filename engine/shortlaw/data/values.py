@@ -13,6 +13,7 @@ from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.frames import Named, frame_columns, is_frame
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
+from shortlaw.data.relabelling import with_alphabet
 from shortlaw.data.rows import Input
 from shortlaw.data.sequences import as_texts, coded, holds_numbers
 from shortlaw.data.spellings import Mark, parse_mark
@@ -32,6 +33,7 @@ def observe(
     censored: Iterable[Any] | str | None = None,
     ordered: bool = False,
     symbols: bool = False,
+    alphabet: Iterable[Any] | None = None,
     given: Any = None,
     all_columns: bool = False,
     decimal: str | None = None,
@@ -42,6 +44,7 @@ def observe(
     sequence or a column's name, is true or 1, the value means "this or more". `given` holds the inputs: names
     in that frame, or a frame, dict or array of their own. With `symbols` each item is a symbol, in order.
     With `all_columns` every other column of the frame is an input, but for those that only name the rows.
+    `alphabet` holds the possible symbols or labels, whether or not they occur.
     `decimal`, "point" or "comma", settles strings such as "1,250".
     """
     width = None if resolution is None else parse_resolution(resolution)
@@ -57,7 +60,7 @@ def observe(
             raise DataError(
                 "These observations are already in cells. Apply the options to the original values."
             )
-        return values
+        return with_alphabet(values, alphabet)
     if symbols:
         check_no_options(counts=counts, count=count, censored=censored, resolution=resolution, given=given)
         values = np.frombuffer(values, np.uint8) if isinstance(values, bytes) else values
@@ -89,13 +92,14 @@ def observe(
         raise DataError("column=, count= and all_columns= need a frame. For a sequence, use counts=.")
 
     if symbols:
-        return observe_characters(values) if isinstance(values, str) else observe_items(coded(values, name))
+        found = observe_characters(values) if isinstance(values, str) else observe_items(coded(values, name))
+        return with_alphabet(found, alphabet)
     explained = replace(coded(values, name), decimal=parse_mark(decimal) or Mark.UNKNOWN)
     if inputs is None:
         inputs = [] if given is None else _separate_inputs(given, name)
     beside = {f"input {quoted(key)}": items for key, items in inputs}
     check_indexes({"the values": values, "the counts": counts, "the flags": censored} | beside)
-    return assemble(
+    found = assemble(
         explained,
         width,
         counts=None if counts is None else as_texts(_beside(explained, counts, "counts")),
@@ -104,6 +108,7 @@ def observe(
         ordered=ordered,
         drops_identifiers=all_columns,
     )
+    return with_alphabet(found, alphabet)
 
 
 def observe_inputs(given: Any, names: Sequence[str]) -> tuple[Input, ...]:
