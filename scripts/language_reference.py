@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from shortlaw.language.ops import MAPS, OPS
-from shortlaw.language.primitives import BY, CONTEXTUAL, LAWS, LINEAR, LOOPS
+from shortlaw.language.primitives import BY, CONTEXTUAL, LAWS, LINEAR, LOOPS, STATEFUL
 
 PAGE = Path(__file__).parents[1] / "docs" / "language.md"
 
@@ -29,7 +29,8 @@ TABLES = {
     "Loop": LOOPS,
     "Law": [row for row in LAWS if row not in MAPS],
     "Map": MAPS,
-    "Context": CONTEXTUAL,
+    "Context": [row for row in CONTEXTUAL if row not in STATEFUL],
+    "Memory": STATEFUL,
 }
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
     from shortlaw.api.encoding import decode, encode
+    from shortlaw.api.forecasts import Forecast
     from shortlaw.api.programs import Law, Program, programs
     from shortlaw.api.results import Result
     from shortlaw.api.runs import Run
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ClusterError",
     "DataError",
+    "Forecast",
     "InputError",
     "Law",
     "Observations",
@@ -57,6 +59,7 @@ _HOMES = {
     "discover": "api.discovery",
     "encode": "api.encoding",
     "decode": "api.encoding",
+    "Forecast": "api.forecasts",
     "Run": "api.runs",
     "TwoStageCode": "api.two_stage",
     "Law": "api.programs",

@@ -92,7 +92,6 @@ def test_an_input_that_is_always_true_is_1(read):
         ({"column": "y", "given": "depth"}, "no column 'depth'"),
         ({"column": "y", "count": "n", "ordered": True}, "no counts"),
         ({"all_columns": True}, "name one with"),
-        ({"column": "Größe, cm", "ordered": True}, "Row [34] .*missing"),
         ({"given": "site"}, "Choose the column"),
         ({"symbols": True, "given": "site"}, "no given"),
     ],
@@ -107,13 +106,12 @@ def test_a_typo_in_an_input(read):
         read({"x": ["1", "2O", "3"], "y": [1, 2, 3]}, given="x")
 
 
-def test_blank_lines_end_an_ordered_file_but_do_not_break_it(tmp_path):
+def test_blank_lines_end_an_ordered_file_and_are_gaps_within_it(tmp_path):
     path = tmp_path / "series.csv"
     path.write_text("x\n3\n1\n2\n\n\n")
     assert read_observations(path, ordered=True).rows.places.tolist() == [2, 0, 1]
     path.write_text("x\n3\n\n2\n")
-    with pytest.raises(DataError, match="Row 3 of column 'x' is missing"):
-        read_observations(path, ordered=True)
+    assert read_observations(path, ordered=True).times.tolist() == [0, 2]
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import pytest
 from law_files import FOLDER
 from random_terms import RandomTerms
 from shortlaw import Program
-from shortlaw.language.primitives import CONTEXTUAL, LAWS, MIX, PRIMITIVES
+from shortlaw.language.primitives import CONTEXTUAL, HIDDEN, LAWS, MIX, PRIMITIVES
 from shortlaw.language.sentences import PHRASES
 from shortlaw.language.slots import Type
 
 
 def test_every_law_has_a_phrase_that_names_all_its_arguments():
-    rows = [row for row in (*LAWS, *CONTEXTUAL) if row.result is Type.LAW and row is not MIX]
+    rows = [row for row in (*LAWS, *CONTEXTUAL) if row.result is Type.LAW and row not in (MIX, HIDDEN)]
     assert set(PHRASES) == {row.name for row in rows}
     for row in rows:
         assert PHRASES[row.name].count("{") == len(row.arguments), row

@@ -24,7 +24,7 @@ from shortlaw.machine.fast.jit import is_compiled
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.grouping import grouped, rows_of
 from shortlaw.store.encoded import check_encodable, decoded, encoded
-from shortlaw.store.header import unpacked
+from shortlaw.store.header import Inputs, unpacked
 from shortlaw.store.messages import OnRows
 
 _CERTIFIED_CELLS = 50_000
@@ -135,18 +135,20 @@ def decode(
     header, message = unpacked(bytes(content))
     names = header.inputs.names if header.inputs else ()
     counts = (header.inputs.counted_by,) if header.inputs and header.inputs.counted_by else ()
-    given = _inputs(inputs, (*names, *counts), file_options) if names else ()
+    given = _inputs(inputs, (*names, *counts), header.inputs, file_options) if header.inputs else ()
     data = decoded(header, message, given, whole_from(1, "steps", steps), on_rows)
     return Decoded(
         Program(header.program, names, header.labels, tuple(one.labels for one in data.inputs)), data
     )
 
 
-def _inputs(source: Any, names: tuple[str, ...], file_options: dict[str, Any]) -> tuple[Input, ...]:
+def _inputs(
+    source: Any, names: tuple[str, ...], about: Inputs, file_options: dict[str, Any]
+) -> tuple[Input, ...]:
     if source is None:
         raise DataError(f"The data was encoded beside the columns {listed(names)}. Give them with --inputs.")
     if isinstance(source, str | os.PathLike):
         from shortlaw.data.files import read_inputs
 
-        return read_inputs(source, names, **file_options)
-    return observe_inputs(source, names)
+        return read_inputs(source, names, about.sorted_by, about.has_times, **file_options)
+    return observe_inputs(source, names, about.sorted_by, about.has_times, file_options.get("dates"))

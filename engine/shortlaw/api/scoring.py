@@ -15,6 +15,8 @@ from shortlaw.machine.exact import run
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 
 if TYPE_CHECKING:
+    from shortlaw.api.forecasts import Forecast
+    from shortlaw.inference.forecasts import Forecaster
     from shortlaw.plots.canvas import Picture
     from shortlaw.store.files import PathLike
 
@@ -74,6 +76,22 @@ class Score:
 
         return predict(*Program.with_data(program or self._predictor, self.data), inputs, after)
 
+    def forecast(self, horizon: int | None = None, *, level: float = 0.95, seed: int = 0) -> "Forecast":
+        """The times, medians and intervals of so many steps after the last observation.
+
+        Inputs for those steps come from the rows that end the data and have no value.
+        """
+        from shortlaw.api.forecasts import forecast
+
+        return forecast(
+            self._forecasters(), self.program.term, str(self.program), self.data, horizon, level, seed
+        )
+
+    def _forecasters(self) -> "list[Forecaster]":
+        from shortlaw.inference.forecasts import Forecaster
+
+        return [Forecaster(1.0, self._predictor.term)]
+
     def simulate(self, size: int, seed: Any = None) -> Any:
         """One way in which the data might go on: an array of values, or a list of labels."""
         from shortlaw.api.prediction import simulate
@@ -115,6 +133,9 @@ class Score:
             "resolution": self.resolution,
             "column": self.data.column,
             "ordered": self.data.ordered,
+            "time": (line := self.data.timeline)
+            and {"column": line.name, "first": line.label(0), "step": line.step_text},
+            "gaps": self.data.gaps,
             "assumed": list(self.data.assumed),
             "inputs": [
                 {"name": one.name, "labels": one.labels and list(one.labels)} for one in self.data.inputs

@@ -65,6 +65,10 @@ def skipped_text(rows: int) -> str:
 def data_text(data: Observations) -> str:
     text = _counted(data.n, "observation") + (f" of {quoted(data.column)}" if data.column else "")
     text += " in order" * data.ordered
+    if line := data.timeline:
+        text += f" from {line.label(0)} (t = 1) in steps of {line.step_text}"
+    if data.gaps:
+        text += f", with {_counted(data.gaps, 'gap')}"
     if data.labels is None:
         text += f", at resolution {data.resolution_text}"
     else:

@@ -53,7 +53,7 @@ def encode(
 @options.with_groups
 def decode(
     file: Annotated[str, typer.Argument(metavar="ENCODED", help="An encoded file; - for standard input.")],
-    reading: options.Reading,
+    reading: options.DatedReading,
     inputs: Annotated[
         str | None, typer.Option(metavar="FILE", help="The input columns, if it was encoded with --given.")
     ] = None,

@@ -54,8 +54,13 @@ class Reading:
     sheet: Annotated[str | None, _data("S", "The sheet of a workbook, if there is a choice.")] = None
 
 
+@dataclass(kw_only=True)
+class DatedReading(Reading):
+    dates: Annotated[str | None, _data("ORDER", "How to read 01/02/03, if in doubt: dmy, mdy or ymd.")] = None
+
+
 @dataclass
-class Data(Reading):
+class Data(DatedReading):
     file: Annotated[str, Argument(metavar="FILE", help="A table or a list of numbers; - for standard input.")]
     column: Annotated[str | None, _data("C", "The column to explain, if there is a choice.")] = None
     count: Annotated[str | None, _data("C", "A column that says how often each row occurs.")] = None
@@ -64,6 +69,13 @@ class Data(Reading):
     ] = None
     resolution: Annotated[str | None, _data("W", "The width of a cell. Default: the last digit.")] = None
     ordered: Annotated[bool, _data(None, "The order matters: laws may use t and past.", "--ordered")] = False
+    time: Annotated[
+        str | None,
+        _data("C", "A column of dates, times or numbers. It sorts the rows; absent ones are gaps."),
+    ] = None
+    period: Annotated[
+        int | None, _data("P", "The length of a season, in steps. Default: from the dates or the data.")
+    ] = None
     given: Annotated[list[str] | None, _data("A,B", "Input columns, for regression. Repeatable.")] = None
     all_columns: Annotated[bool, _data(None, "Every other column is an input.", "--all")] = False
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (

@@ -3,24 +3,43 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.data.cells import check_size, place_in_cells, without_float_noise
 from shortlaw.data.coded import Coded, Codes, Value, in_use, totals
+from shortlaw.data.dates import parse_order
 from shortlaw.data.decimals import number_value
 from shortlaw.data.identifiers import is_identifier
-from shortlaw.data.limits import MAX_LABELS, MAX_OBSERVATIONS
+from shortlaw.data.limits import MAX_LABELS, MAX_OBSERVATIONS, MAX_POSITIONS
 from shortlaw.data.messages import listed
 from shortlaw.data.observations import Observations
-from shortlaw.data.rows import Input, Places, Rows
+from shortlaw.data.rows import Future, Input, Places, Rows
 from shortlaw.data.spellings import is_missing
 from shortlaw.data.texts import TRUTHS, parse_count, parse_flag, read_texts, too_many_labels
+from shortlaw.data.timelines import placed
 from shortlaw.errors import DataError
 
 Marks = NDArray[np.bool_]
+
+
+class Timing(NamedTuple):
+    """How the rows lie in time."""
+
+    ordered: bool = False
+    period: int | None = None
+    dates: str | None = None
+    """The order of day, month and year."""
+
+    @staticmethod
+    def of(ordered: bool, time: object, period: object, dates: str | None) -> "Timing":
+        is_ordered = ordered or time is not None or period is not None
+        if period is not None and (not isinstance(period, Integral) or not 1 <= int(period) <= MAX_POSITIONS):
+            raise DataError(f"The period is a whole number of steps, or 1 for no season, but is {period!r}.")
+        return Timing(is_ordered, None if period is None else int(period), parse_order(dates))
 
 
 def assemble(
@@ -30,11 +49,18 @@ def assemble(
     counts: Coded | None = None,
     flags: Coded | None = None,
     inputs: Sequence[Coded] = (),
-    ordered: bool = False,
+    time: Coded | None = None,
+    timing: Timing = Timing(),  # noqa: B008
     drops_identifiers: bool = False,
 ) -> Observations:
     """All the columns have the same rows. Those of `counts` and `flags` hold texts."""
-    if left_out := [one for one in inputs if drops_identifiers and is_identifier(one)]:
+    ordered, timeline, positions = timing.ordered, None, np.arange(len(column.codes) * timing.ordered)
+    if time is not None:
+        order, positions, timeline, doubts = placed(time, timing.dates)
+        _check_timed(column, time, order)
+        column = replace(column.in_rows(order), assumed=(*column.assumed, *doubts))
+        flags, inputs = flags and flags.in_rows(order), [one.in_rows(order) for one in inputs]
+    if left_out := [one for one in inputs if drops_identifiers and not one.are_times and is_identifier(one)]:
         unused = [one.name or "" for one in left_out]
         doubt = f"Left out as naming the rows: {listed(unused)}. To use such a column, name it in --given."
         column, inputs = (
@@ -47,12 +73,23 @@ def assemble(
     columns = [column, *inputs]
     meanings = [_meanings(each, repeats) for each in columns]
     needed = len(columns) if column.are_levels else 1  # A cell of a contingency table has all its levels.
-    kept = _complete_rows(columns[:needed], meanings[:needed], ordered)
+    kept = _complete_rows(columns[:needed], meanings[:needed])
     dropped = int((~kept).sum() if repeats is None else repeats[~kept].sum())
     if repeats is not None:
         kept &= repeats > 0
         repeats = repeats[kept]
     check_size(int(kept.sum()), dropped)
+    times, future = None, None
+    if ordered:
+        first, is_later = int(positions[kept][0]), positions > positions[kept][-1]
+        times, timeline = positions[kept] - first, timeline and timeline.from_position(first)
+        times, dropped = (
+            times if times[-1] >= len(times) else None,
+            dropped - int(is_later.sum()) * bool(inputs),
+        )
+        if inputs and is_later.any():
+            later = (_input(each, meant, is_later) for each, meant in zip(inputs, meanings[1:], strict=True))
+            future = Future(positions[is_later] - first, tuple(later))
 
     values, codes = in_use(meanings[0], column.codes[kept])
     labels, moved = None, 0
@@ -82,6 +119,7 @@ def assemble(
         is_listed = ~counts.rows_with(map(is_missing, counts.items))
     skipped = np.flatnonzero(~kept[is_listed]) if inputs else None
     are_complete = not inputs or bool(_rows_with_inputs(inputs, meanings[1:])[is_listed].all())
+    counted_by, periods = counts.name if counts else None, timeline.periods if timeline else ()
     return Observations(
         tuple(cells),
         tuple(totals(places, len(cells), repeats)),
@@ -92,9 +130,19 @@ def assemble(
         moved,
         bounds,
         ordered,
-        Rows(places, repeats, censored, given, skipped, counts.name if counts else None, are_complete),
-        tuple(sentence for each in columns for sentence in each.assumed),
+        Rows(places, repeats, censored, given, skipped, counted_by, are_complete, times, future),
+        tuple(dict.fromkeys(sentence for each in columns for sentence in each.assumed)),
+        timeline=timeline,
+        periods=periods if timing.period is None else (timing.period,),
+        is_period_stated=timing.period is not None,
     )
+
+
+def _check_timed(column: Coded, time: Coded, timed: Places) -> None:
+    is_lost = ~column.rows_with(is_missing(item) if column.is_text else item is None for item in column.items)
+    is_lost[timed] = False
+    if is_lost.any():
+        raise DataError(f"{time.where(int(is_lost.argmax()))} has no time. Fill it in, or remove the row.")
 
 
 def _meanings(column: Coded, repeats: Places | None) -> Sequence[Value | str | None]:
@@ -106,16 +154,10 @@ def _meanings(column: Coded, repeats: Places | None) -> Sequence[Value | str | N
     return column.items
 
 
-def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]], ordered: bool) -> Marks:
+def _complete_rows(columns: Sequence[Coded], meanings: Sequence[Sequence[object]]) -> Marks:
     complete = np.ones(len(columns[0].codes), np.bool_)
     for column, meant in zip(columns, meanings, strict=True):
-        present = column.rows_with(meaning is not None for meaning in meant)
-        if ordered and not present.all():
-            raise DataError(
-                f"{column.where(int(present.argmin()))} is missing, and ordered data can have no gaps. "
-                "Fill it in, or use an unbroken stretch of rows."
-            )
-        complete &= present
+        complete &= column.rows_with(meaning is not None for meaning in meant)
     return complete
 
 
@@ -128,7 +170,7 @@ def _rows_with_inputs(inputs: Sequence[Coded], meanings: Sequence[Sequence[objec
         ]
         for column, meant in zip(inputs, meanings, strict=True)
     ]
-    return _complete_rows(inputs, texts, ordered=False)
+    return _complete_rows(inputs, texts)
 
 
 def _repeats(counts: Coded, column: Coded) -> Places:
@@ -157,7 +199,7 @@ def _input(column: Coded, meanings: Sequence[Value | str | None], kept: Marks) -
     known = _known_input(column, [value for value in values if value is not None])
     places = np.full(len(values), len(known.values))
     places[is_known] = known.places
-    return replace(known, places=places[codes])
+    return replace(known, places=places[codes], is_time=column.are_times)
 
 
 def _known_input(column: Coded, values: list[Any]) -> Input:

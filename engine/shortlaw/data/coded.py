@@ -1,7 +1,7 @@
 """A column as its distinct items and one code a row, so that each item is parsed once."""
 
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
@@ -47,6 +47,8 @@ class Coded:
     """Whether the items only name categories, as in a contingency table."""
     are_labels: bool = False
     """Whether the items are labels as they stand, as 007 and NA are in a column of type text."""
+    are_times: bool = False
+    """Whether the items are days since 1970, which were written as dates."""
     assumed: tuple[str, ...] = ()
     """What the result should say about how the column was read."""
 
@@ -57,6 +59,9 @@ class Coded:
     def rows_with(self, marked: Iterable[bool]) -> NDArray[np.bool_]:
         """From a mark for each item to a mark for each row."""
         return np.fromiter(marked, np.bool_, len(self.items))[self.codes]
+
+    def in_rows(self, rows: Places) -> "Coded":
+        return replace(self, codes=self.codes[rows], where=lambda index: self.where(int(rows[index])))
 
     def locate(self, wanted: Container[str]) -> str:
         row = int(self.rows_with(item in wanted for item in self.items).argmax())

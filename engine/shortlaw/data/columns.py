@@ -8,6 +8,8 @@ from typing import NamedTuple
 from shortlaw.data.messages import listed, quoted
 from shortlaw.errors import DataError
 
+CALENDAR_ENDINGS = "_weekday", "_month", "_hour"
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -24,10 +26,14 @@ class Wanted:
     """Whether the column and the inputs are the variables of a contingency table."""
     all_columns: bool = False
     """Whether every other column is an input."""
+    time: str | None = None
+    reads_dates: bool = True
+    """Whether dates among the inputs are times. Older encoded files have them as labels."""
 
     @property
     def names(self) -> list[str]:
-        return [name for name in (self.column, self.count, self.censored, *self.given) if name is not None]
+        named = self.column, self.count, self.censored, self.time, *self.given
+        return [name for name in named if name is not None]
 
 
 class Chosen(NamedTuple):
@@ -37,10 +43,11 @@ class Chosen(NamedTuple):
     counts: int | None
     flags: int | None
     inputs: list[int]
+    time: int | None = None
 
     @property
     def all(self) -> list[int]:
-        columns = dict.fromkeys((self.values, self.counts, self.flags, *self.inputs))
+        columns = dict.fromkeys((self.values, self.counts, self.flags, self.time, *self.inputs))
         return [c for c in columns if c is not None]
 
 
@@ -69,24 +76,38 @@ def find_column(names: Sequence[str], wanted: str) -> int:
     return found[0]
 
 
+def source_of(name: str, columns: Iterable[str]) -> str:
+    """The column that an input is read from. For the weekday, month or hour of a date, that is the date's."""
+    is_part = name.endswith(CALENDAR_ENDINGS) and folded(name) not in map(folded, columns)
+    return name.rpartition("_")[0] if is_part else name
+
+
+def without_calendar(names: Sequence[str]) -> list[str]:
+    """Without those that stand for a part of another one's dates."""
+    return [name for name in names if (source := source_of(name, ())) == name or source not in names]
+
+
 def choose_columns(
     names: Sequence[str], wanted: Wanted, is_numeric: Callable[[int], bool], option: str
 ) -> Chosen:
     """`option` is how the caller names the column to explain."""
+    timed = None if wanted.time is None else find_column(names, wanted.time)
     if wanted.is_inputs_only:
         # A column without a name is known by its number, and as an input by x and its number.
         unnamed = [n[1:] if n not in names and n[:1] == "x" and n[1:] in names else n for n in wanted.given]
-        inputs = [find_column(names, name) for name in unnamed]
-        return Chosen(inputs[0], None, None, inputs)
+        inputs = [find_column(names, source_of(name, names)) for name in unnamed]
+        return Chosen(inputs[0], None, None, inputs, timed)
     counted, flagged = (None if n is None else find_column(names, n) for n in (wanted.count, wanted.censored))
     inputs = [find_column(names, name) for text in wanted.given for name in split_names(text, names)]
     if wanted.all_columns and (wanted.column is None or inputs):
         raise DataError(f"To take all other columns as inputs, name one with {option}, and no input.")
-    others = [i for i in range(len(names)) if i not in (counted, flagged, *inputs)]
+    others = [i for i in range(len(names)) if i not in (counted, flagged, timed, *inputs)]
     if wanted.column is not None:
         chosen = [find_column(names, wanted.column)]
     else:
         chosen = others if len(others) == 1 else [i for i in others if is_numeric(i)]
+    if timed is not None and (chosen == [timed] or not (others or inputs)):
+        raise DataError("The values and their times must be in two different columns.")
     for place, i in enumerate(inputs):
         if i in inputs[:place]:
             raise DataError(f"The input {quoted(names[i])} is given twice.")
@@ -105,7 +126,7 @@ def choose_columns(
         raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.")
     if wanted.all_columns:
         inputs = [i for i in others if i != chosen[0]]
-    return Chosen(chosen[0], counted, flagged, inputs)
+    return Chosen(chosen[0], counted, flagged, inputs, timed)
 
 
 def explains_itself(name: str) -> DataError:

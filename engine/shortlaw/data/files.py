@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from shortlaw.data.assembly import assemble
+from shortlaw.data.assembly import Timing, assemble
+from shortlaw.data.calendars import by_name, with_calendar, with_order_checked
 from shortlaw.data.coded import Coded, distinct
-from shortlaw.data.columns import Chosen, Wanted, choose_columns
+from shortlaw.data.columns import Chosen, Wanted, choose_columns, without_calendar
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.first_rows import check_repeated_header, doubts_on_name, doubts_on_values
 from shortlaw.data.formulas import Cell
@@ -30,6 +31,7 @@ from shortlaw.data.skipped import with_skipped
 from shortlaw.data.sources import decoded, read_bytes
 from shortlaw.data.spellings import Mark, is_missing, merged_codes, mostly_numbers, padded_codes, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
+from shortlaw.data.timelines import placed
 from shortlaw.data.totals import check_total, check_unmarked_total, marked_totals
 from shortlaw.data.verbatim import is_escaped, read_verbatim, unescaped
 from shortlaw.data.workbooks import check_calculated, is_workbook, read_sheet
@@ -48,6 +50,8 @@ def read_observations(
     censored: str | None = None,
     resolution: Resolution | None = None,
     ordered: bool = False,
+    time: str | None = None,
+    period: int | None = None,
     symbols: bool = False,
     alphabet: Iterable[Any] | None = None,
     given: str | Sequence[str] | None = None,
@@ -56,14 +60,16 @@ def read_observations(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    dates: str | None = None,
 ) -> Observations:
     """Read one column of a file, or of standard input if `source` is "-".
 
     `count` names a column that says how often each row occurred. Where the column `censored` is true or 1,
     the value means "this or more". `given` names the input columns, in a list or with commas between them.
     With `all_columns` every other column is one, but for those that only name the rows.
+    `time` names the column of dates, times or numbers that orders the rows; `period` is a season's length.
     With `symbols` the file is one ordered sequence, a symbol a character. `alphabet` holds the possible
-    symbols or labels. The last four options settle a file that can be read in two ways; the message that
+    symbols or labels. The last five options settle a file that can be read in two ways; the message that
     refuses such a file names the one to use.
     """
     if symbols:
@@ -73,23 +79,37 @@ def read_observations(
             censored=censored,
             resolution=resolution,
             given=given or all_columns or None,
+            time=time,
+            period=period,
         )
     width = None if resolution is None else parse_resolution(resolution)
-    column, count, censored = (None if name is None else str(name) for name in (column, count, censored))
+    column, count, censored, time = (
+        None if one is None else str(one) for one in (column, count, censored, time)
+    )
     wanted = Wanted(
         column,
         count,
         censored,
         [given] if isinstance(given, str) else list(map(str, given or ())),
         all_columns=all_columns,
+        time=time,
     )
-    found = _read(source, wanted, width, ordered, symbols, header, decimal, encoding, sheet)
+    timing = Timing.of(ordered, time, period, dates)
+    found = _read(source, wanted, width, timing, symbols, header, decimal, encoding, sheet)
     return with_alphabet(found, alphabet)
 
 
-def read_inputs(source: str | os.PathLike[str], names: Sequence[str], **how: Any) -> tuple[Input, ...]:
-    """Input columns alone. `how` is as for `read_observations`."""
-    return _read(source, Wanted(given=names, is_inputs_only=True), **how).inputs
+def read_inputs(
+    source: str | os.PathLike[str],
+    names: Sequence[str],
+    time: str | None = None,
+    reads_dates: bool = True,
+    dates: str | None = None,
+    **how: Any,
+) -> tuple[Input, ...]:
+    """Input columns alone. `time`, `dates` and `how` are as for `read_observations`."""
+    wanted = Wanted(given=names, is_inputs_only=True, time=time, reads_dates=reads_dates)
+    return _read(source, wanted, timing=Timing.of(False, None, None, dates), **how).inputs
 
 
 def read_levels(content: bytes, names: Sequence[str], count: str | None, **how: Any) -> Observations:
@@ -101,36 +121,48 @@ def _read(
     source: str | os.PathLike[str] | bytes,
     wanted: Wanted,
     width: Fraction | None = None,
-    ordered: bool = False,
+    timing: Timing = Timing(),  # noqa: B008
     symbols: bool = False,
     header: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Observations:
-    hints = Hints(wanted.names, header, parse_mark(decimal))
+    hints = Hints(without_calendar(wanted.names), header, parse_mark(decimal))
 
     data = read_bytes(source)
     allow_long_fields()
     if is_workbook(data) and not symbols:
-        text, uncalculated = read_sheet(data, sheet, wanted.names)
-        return _observe_text(text, wanted, replace(hints, separator="\t"), width, ordered, uncalculated)
+        text, uncalculated = read_sheet(data, sheet, hints.names)
+        return _observe_text(text, wanted, replace(hints, separator="\t"), width, timing, uncalculated)
     if sheet is not None:
         raise DataError("Only a workbook has sheets.")
     if data.startswith(_PARQUET) and not symbols:
         table = Parquet(data)
         chosen = choose_columns(table.names, wanted, table.is_numeric, "--column")
-        return _assemble({c: table.column(c) for c in chosen.all}, chosen, wanted, width, ordered)
+        found = _assemble({c: table.column(c) for c in chosen.all}, chosen, wanted, width, timing)
+        others = (c for c in range(len(table.names)) if c != chosen.values and table.may_hold_times(c))
+        return with_order_checked(found, map(table.column, others))
 
     text, code_page = decoded(data, encoding)
     del data
     if not symbols and is_escaped(text):
         text, hints = unescaped(text), replace(hints, header=True)
-    if not (symbols or wanted.is_inputs_only) and width is None and (verbatim := read_verbatim(text)):
+    if (
+        not (symbols or wanted.is_inputs_only)
+        and width is None
+        and (verbatim := read_verbatim(text, timing.ordered))
+    ):
         choose_columns([verbatim.name or ""], wanted, bool, "--column")
-        return _in_code_page(observe_items(replace(verbatim, are_labels=True), ordered), code_page)
+        labels = replace(verbatim, are_labels=True)
+        found = (
+            assemble(labels, None, timing=timing)
+            if None in labels.items
+            else observe_items(labels, timing.ordered)
+        )
+        return _in_code_page(found, code_page)
     text = plain_line_ends(text)
-    found = observe_characters(text) if symbols else _observe_text(text, wanted, hints, width, ordered, {})
+    found = observe_characters(text) if symbols else _observe_text(text, wanted, hints, width, timing, {})
     return _in_code_page(found, code_page)
 
 
@@ -172,7 +204,7 @@ def _observe_text(
     wanted: Wanted,
     hints: Hints,
     width: Fraction | None,
-    ordered: bool,
+    timing: Timing,
     uncalculated: Mapping[Cell, str],
 ) -> Observations:
     if not text or text.isspace():
@@ -181,7 +213,7 @@ def _observe_text(
         check_calculated(list(uncalculated.values()))
         decimal = hints.decimal or Mark.UNKNOWN
         listed = Coded(None, *distinct(items), lambda index: f"Item {index + 1} of the list", decimal)
-        return assemble(listed, width, ordered=ordered)
+        return assemble(listed, width, timing=timing)
 
     table = find_table(text, hints)
     chosen = _choose(table, wanted)
@@ -195,7 +227,9 @@ def _observe_text(
         is_measured = width is not None or chosen.flags is not None
         for c in chosen.inputs if is_measured else (chosen.values, *chosen.inputs):
             columns[c] = _with_codes_apart(columns[c])
-    observations = _assemble(columns, chosen, wanted, width, ordered)
+    observations = _assemble(columns, chosen, wanted, width, timing)
+    others = (_first_rows(table, c) for c in range(table.width) if c != chosen.values)
+    observations = with_order_checked(observations, others)
     doubts += observations.assumed
     if chosen.counts is None and not wanted.is_inputs_only:
         check_unmarked_total(columns[chosen.values], observations)
@@ -206,6 +240,11 @@ def _observe_text(
         labels = Counter(row[chosen.values] for row in table.sample)
         doubts += doubts_on_name(observations.column, labels)
     return with_skipped(replace(observations, assumed=tuple(doubts)), table, chosen)
+
+
+def _first_rows(table: TextTable, c: int) -> Coded:
+    name = (table.header and table.header[c]) or str(c + 1)
+    return Coded(name, *distinct([row[c] for row in table.sample]), partial(_where, table, c))
 
 
 def _with_codes_apart(column: Coded) -> Coded:
@@ -245,7 +284,7 @@ def _columns(
 
 
 def _assemble(
-    columns: Mapping[int, Coded], chosen: Chosen, wanted: Wanted, width: Fraction | None, ordered: bool
+    columns: Mapping[int, Coded], chosen: Chosen, wanted: Wanted, width: Fraction | None, timing: Timing
 ) -> Observations:
     columns = {c: replace(column, are_levels=wanted.are_levels) for c, column in columns.items()}
     counts, flags = (None if c is None else as_texts(columns[c]) for c in (chosen.counts, chosen.flags))
@@ -256,16 +295,27 @@ def _assemble(
         replace(columns[c], name=columns[c].name or ("index" if is_first_unnamed and not c else f"x{c + 1}"))
         for c in chosen.inputs
     ]
-    values = columns[chosen.values]
+    values, time = columns[chosen.values], None if chosen.time is None else columns[chosen.time]
     if wanted.is_inputs_only:  # Every row counts, whatever it lacks.
-        values = Coded(None, [(0, 0)], np.zeros(len(values.codes), np.int64), values.where)
+        if wanted.reads_dates:
+            inputs = [
+                by_name(one, name, timing.dates) for one, name in zip(inputs, wanted.given, strict=True)
+            ]
+        rows = placed(time, timing.dates).rows if time else np.arange(len(values.codes))
+        values = Coded(None, [(0, 0)], np.zeros(len(rows), np.int64), values.where)
+        inputs, time = [one.in_rows(rows) for one in inputs], None
+    elif not wanted.are_levels:
+        inputs = with_calendar(inputs, timing.dates)
+    if time and not time.name:
+        time = replace(time, name=wanted.time)
     return assemble(
         values,
         width,
         counts=counts,
         flags=flags,
         inputs=inputs,
-        ordered=ordered,
+        time=time,
+        timing=timing,
         drops_identifiers=wanted.all_columns,
     )
 
@@ -290,8 +340,8 @@ def _choose(table: TextTable, wanted: Wanted) -> Chosen:
     # A column without a name goes by its number, unless that is another's name.
     names = [header[c] or ("" if str(c + 1) in header else str(c + 1)) for c in used]
     chosen = choose_columns(names, wanted, is_numeric, "--column")
-    counts, flags = (None if i is None else used[i] for i in (chosen.counts, chosen.flags))
-    return Chosen(used[chosen.values], counts, flags, [used[i] for i in chosen.inputs])
+    counts, flags, time = (None if i is None else used[i] for i in (chosen.counts, chosen.flags, chosen.time))
+    return Chosen(used[chosen.values], counts, flags, [used[i] for i in chosen.inputs], time)
 
 
 def _where(table: TextTable, c: int, index: int) -> str:

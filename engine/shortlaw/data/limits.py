@@ -9,6 +9,8 @@ MAX_COLUMNS = 20_000
 MAX_OBSERVATIONS = 10**18
 """The sum of a frequency column, which so fits a 64-bit integer."""
 MAX_ROWS = 100_000_000
+MAX_POSITIONS = 10_000_000
+"""The steps from the first observation to the last, in a series that has gaps."""
 MAX_SHEET_CELLS = 100_000_000
 """In the rectangle from A1 to the last row and column that hold something."""
 MAX_BYTES = 2 * 10**9

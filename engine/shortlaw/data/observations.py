@@ -10,7 +10,8 @@ import numpy as np
 
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import quoted
-from shortlaw.data.rows import Input, Rows
+from shortlaw.data.rows import Input, Places, Rows
+from shortlaw.data.timelines import Timeline
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,26 @@ class Observations:
     """A sentence for each reading that the file left open, with the option that gives the other one."""
     skipped: int = field(default=0, compare=False)
     """Rows of the file that hold a value but were left out, such as a total. `assumed` names them."""
+    timeline: Timeline | None = field(default=None, compare=False)
+    """The time of each position, if the data has a column of times."""
+    periods: tuple[int, ...] = field(default=(), compare=False)
+    """The lengths of seasons that the user stated, or else that the times suggest."""
+    is_period_stated: bool = field(default=False, compare=False)
+
+    @property
+    def times(self) -> Places | None:
+        """As in `Rows`."""
+        return self.rows.times if self.rows else None
+
+    @property
+    def gaps(self) -> int:
+        """How many positions between the first observation and the last have none."""
+        return self.rows.span - len(self.rows.places) if self.rows else 0
+
+    @property
+    def has_unknowns(self) -> bool:
+        """Whether a row far from the start may still read something unknown."""
+        return self.times is not None or self.has_missing_inputs
 
     @property
     def inputs(self) -> tuple[Input, ...]:

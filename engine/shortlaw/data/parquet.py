@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shortlaw.data import arrow
+from shortlaw.data.calendars import NAMES_TIME
 from shortlaw.data.cells import check_rows
 from shortlaw.data.coded import Coded
 from shortlaw.data.messages import quoted
@@ -13,6 +14,7 @@ from shortlaw.errors import DataError
 
 ROW_NUMBERS = "__index_level_"
 """How the names start under which pandas keeps its index."""
+_MAY_BE_TIMES = "timestamp", "date", "string", "large_string", "extension<pandas.period"
 
 
 @contextmanager
@@ -53,6 +55,11 @@ class Parquet:
     def is_numeric(self, c: int) -> bool:
         with _reading():
             return arrow.is_numeric(self._fields[c]) and not self.names[c].startswith(ROW_NUMBERS)
+
+    def may_hold_times(self, c: int) -> bool:
+        kind = str(self._fields[c].type)
+        is_suited = not self._fields[c].type.num_fields and kind.startswith(_MAY_BE_TIMES)
+        return is_suited or bool(self.is_numeric(c) and NAMES_TIME.match(self.names[c]))
 
     def column(self, c: int) -> Coded:
         name, metadata = self.names[c], self._file.metadata

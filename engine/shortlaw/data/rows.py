@@ -22,6 +22,8 @@ class Input:
     places: Places
     """For each row, the place of its value in `values`. If it is missing, the place after the last."""
     labels: tuple[str, ...] | None = None
+    is_time: bool = False
+    """Whether its values are dates, as days since 1970."""
 
     def value(self, row: int) -> Fraction | None:
         return self.values[place] if (place := self.places[row]) < len(self.values) else None
@@ -58,7 +60,7 @@ class Input:
         kept = used[used < len(self.values)].tolist()
         labels = self.labels and tuple(self.labels[place] for place in kept)
         values = map(Fraction, range(len(kept))) if labels else map(self.values.__getitem__, kept)
-        return Input(self.name, tuple(values), places, labels or None)
+        return Input(self.name, tuple(values), places, labels or None, self.is_time)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,3 +79,30 @@ class Rows:
     """The name of the column of counts."""
     are_complete: bool = True
     """Whether each of those rows, left out or not, has every input."""
+    times: Places | None = None
+    """For ordered data with gaps: each row's position, from 0."""
+    future: "Future | None" = None
+
+    @property
+    def span(self) -> int:
+        """The number of positions, gaps included."""
+        return len(self.places) if self.times is None else int(self.times[-1]) + 1
+
+    def positions(self, chosen: Places) -> Places:
+        return chosen if self.times is None else self.times[chosen]
+
+    def earlier(self, chosen: Places, lag: int) -> Places:
+        """The rows that lie so many positions before these. -1 stands for a gap, or for before the start."""
+        wanted = self.positions(chosen) - min(lag, self.span)
+        if self.times is None:
+            return np.maximum(wanted, -1)
+        found = self.times.searchsorted(wanted)
+        return np.where(self.times[found] == wanted, found, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Future:
+    """The rows after the last observation. They hold the inputs for a forecast."""
+
+    times: Places
+    inputs: tuple[Input, ...]

@@ -1,16 +1,27 @@
 """Observations from Python values: sequences, arrays, series and frames."""
 
-from collections.abc import Iterable, KeysView, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from shortlaw.data.assembly import assemble
+from shortlaw.data.assembly import Timing, assemble
+from shortlaw.data.calendars import by_name, with_calendar, with_order_checked
 from shortlaw.data.coded import Coded
-from shortlaw.data.columns import Wanted, choose_columns, explains_itself, find_column, folded
+from shortlaw.data.columns import (
+    Wanted,
+    choose_columns,
+    explains_itself,
+    find_column,
+    folded,
+    source_of,
+    without_calendar,
+)
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.frames import Named, frame_columns, is_frame
+from shortlaw.data.layout import SAMPLE_ROWS
 from shortlaw.data.messages import quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.relabelling import with_alphabet
@@ -19,6 +30,7 @@ from shortlaw.data.sequences import as_texts, coded, holds_numbers
 from shortlaw.data.spellings import Mark, parse_mark
 from shortlaw.data.symbols import check_no_options, observe_characters, observe_items
 from shortlaw.data.texts import TRUTHS
+from shortlaw.data.timelines import placed
 from shortlaw.errors import DataError
 from shortlaw.indexes import check_indexes
 
@@ -32,11 +44,14 @@ def observe(
     count: str | None = None,
     censored: Iterable[Any] | str | None = None,
     ordered: bool = False,
+    time: Any = None,
+    period: int | None = None,
     symbols: bool = False,
     alphabet: Iterable[Any] | None = None,
     given: Any = None,
     all_columns: bool = False,
     decimal: str | None = None,
+    dates: str | None = None,
 ) -> Observations:
     """Observations from one column of values, each of which occurred once or as often as `counts` says.
 
@@ -45,13 +60,16 @@ def observe(
     in that frame, or a frame, dict or array of their own. With `symbols` each item is a symbol, in order.
     With `all_columns` every other column of the frame is an input, but for those that only name the rows.
     `alphabet` holds the possible symbols or labels, whether or not they occur.
-    `decimal`, "point" or "comma", settles strings such as "1,250".
+    `time` holds the rows' dates, times or numbers: a column's name, "index", or a sequence of its own.
+    `period` is a season's length. `decimal`, "point" or "comma", settles strings such as "1,250", and
+    `dates`, "dmy" or "mdy", those such as "01/02/2024".
     """
+    timing = Timing.of(ordered, time, period, dates)
     width = None if resolution is None else parse_resolution(resolution)
     given = None if isinstance(given, str | list | tuple) and not given else given
     if isinstance(values, Observations):
         if (
-            any(option is not None for option in (counts, column, count, censored, given))
+            any(option is not None for option in (counts, column, count, censored, given, time, period))
             or all_columns
             or width not in (None, values.resolution)
             or ((ordered or symbols) and not values.ordered)
@@ -62,10 +80,23 @@ def observe(
             )
         return with_alphabet(values, alphabet)
     if symbols:
-        check_no_options(counts=counts, count=count, censored=censored, resolution=resolution, given=given)
+        check_no_options(
+            counts=counts,
+            count=count,
+            censored=censored,
+            resolution=resolution,
+            given=given,
+            time=time,
+            period=period,
+        )
         values = np.frombuffer(values, np.uint8) if isinstance(values, bytes) else values
 
-    name, inputs = _name(values), None
+    name, inputs, others = _name(values), None, _index(values)
+    time_name = time if isinstance(time, str) else _name(time)
+    if isinstance(time, str) and not (
+        is_frame(values) and folded(time) in map(folded, dict(frame_columns(values)))
+    ):
+        time = next((index for key, index in others if time in (key, "index")), time)
     if is_frame(values):
         if counts is not None and count is not None:
             raise DataError("Give the frequencies as counts= or as count=, not both.")
@@ -77,13 +108,18 @@ def observe(
             censored if isinstance(censored, str) else None,
             input_names,
             all_columns=all_columns,
+            time=time if isinstance(time, str) else None,
         )
         names = [name for name, _ in frame]
         chosen = choose_columns(names, wanted, lambda i: holds_numbers(frame[i][1]), "column=")
         name, values = frame[chosen.values]
+        time_name, time = (time_name, time) if chosen.time is None else frame[chosen.time]
+        others += [one for place, one in enumerate(frame) if place != chosen.values]
         counts = counts if chosen.counts is None else frame[chosen.counts][1]
         censored = censored if chosen.flags is None else frame[chosen.flags][1]
         inputs = [frame[i] for i in chosen.inputs] if input_names or all_columns else None
+    elif isinstance(time, str):
+        raise DataError("time= names a column only in a frame. Otherwise give one time for each value.")
     elif isinstance(censored, str):
         raise DataError("censored= names a column only in a frame. Otherwise give one flag for each value.")
     elif isinstance(given, str):
@@ -98,27 +134,58 @@ def observe(
     if inputs is None:
         inputs = [] if given is None else _separate_inputs(given, name)
     beside = {f"input {quoted(key)}": items for key, items in inputs}
-    check_indexes({"the values": values, "the counts": counts, "the flags": censored} | beside)
-    found = assemble(
+    check_indexes(
+        {"the values": values, "the counts": counts, "the flags": censored, "the times": time} | beside
+    )
+    columns = [_beside(explained, items, f"rows of input {quoted(key)}", key) for key, items in inputs]
+    data = assemble(
         explained,
         width,
         counts=None if counts is None else as_texts(_beside(explained, counts, "counts")),
         flags=None if censored is None else as_texts(_beside(explained, censored, "flags")),
-        inputs=[_beside(explained, items, f"rows of input {quoted(key)}", key) for key, items in inputs],
-        ordered=ordered,
+        inputs=with_calendar(columns, timing.dates),
+        time=None if time is None else replace(_beside(explained, time, "times"), name=time_name),
+        timing=timing,
         drops_identifiers=all_columns,
     )
-    return with_alphabet(found, alphabet)
+    return with_order_checked(with_alphabet(data, alphabet), _readable([*others, *inputs]))
 
 
-def observe_inputs(given: Any, names: Sequence[str]) -> tuple[Input, ...]:
-    """Input columns alone: by name from a frame, or else by position."""
-    inputs = _separate_inputs(given, None)
-    if is_frame(given):
-        inputs = [inputs[find_column([key for key, _ in inputs], name)] for name in names]
-    if len(inputs) != len(names):
-        raise DataError(f"There must be {len(names)} input columns, but there are {len(inputs)}.")
-    return observe(np.zeros(len(inputs[0][1]), np.int64), given=dict(inputs)).inputs
+def _index(values: Any) -> Named:
+    """That of a series or a frame of pandas."""
+    has_index = hasattr(type(values), "iloc") and values.index.nlevels == 1
+    return [(_name(values.index) or "index", values.index)] if has_index else []
+
+
+def _readable(columns: Named) -> Iterator[Coded]:
+    """Their first rows. A column that was not asked for may hold anything."""
+    for name, items in columns:
+        with suppress(DataError, TypeError):
+            yield coded((items.iloc if hasattr(items, "iloc") else items)[:SAMPLE_ROWS], name)
+
+
+def observe_inputs(
+    given: Any,
+    names: Sequence[str],
+    time: str | None = None,
+    reads_dates: bool = True,
+    dates: str | None = None,
+) -> tuple[Input, ...]:
+    """Input columns alone: by name from a frame, or else by position. `time` names what sorts a frame."""
+    own = _separate_inputs(given, None)
+    keys = [key for key, _ in own] if is_frame(given) else without_calendar(names)
+    if len(own) != len(keys):
+        raise DataError(f"There must be {len(keys)} input columns, but there are {len(own)}.")
+    places = [find_column(keys, source_of(name, keys)) for name in names]
+    check_indexes({f"input {quoted(own[place][0])}": own[place][1] for place in places})
+    blank = coded(np.zeros(len(own[places[0]][1]), np.int64))
+    columns = [_beside(blank, own[k][1], f"rows of input {quoted(keys[k])}", keys[k]) for k in places]
+    if reads_dates:
+        columns = [by_name(one, name, dates) for one, name in zip(columns, names, strict=True)]
+    if (times := dict(own + _index(given)).get(time or "")) is not None:
+        rows = placed(coded(times, time), dates).rows
+        blank, columns = blank.in_rows(rows), [one.in_rows(rows) for one in columns]
+    return assemble(blank, None, inputs=columns).inputs
 
 
 def observe_levels(

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from typing import Any
 
 from shortlaw.data.coded import Coded, distinct
 from shortlaw.errors import DataError
@@ -34,13 +35,14 @@ def unescaped(text: str) -> str:
     return _ESCAPABLE.sub(r'"\1\2"', name + quote + text[header.end() :])
 
 
-def read_verbatim(text: str) -> Coded | None:
-    """None unless the text's header has the mark."""
+def read_verbatim(text: str, has_gaps: bool = False) -> Coded | None:
+    """None unless the text's header has the mark. With `has_gaps`, a blank line is a missing label."""
     if not _HEADER.match(text):
         return None
     reader = csv.reader(io.StringIO(text, newline=""), strict=True)
     try:
-        name, *labels = (label for (label,) in filter(None, reader))
+        rows: list[list[Any]] = [row for row in reader if row or has_gaps]
+        name, *labels = (label for (label,) in (row or [None] for row in rows))
     except (csv.Error, ValueError):
         raise DataError(
             f"Row {reader.line_num} is not one label. Put it in quotes, and double any inside."

@@ -24,7 +24,7 @@ _BLOCK = 1 << 16
 
 
 def csv_lines(data: Observations, *, verbatim: bool = False, terminal: bool = False) -> Iterator[str]:
-    """The header, then a line for each observation in the order of the rows; all without line ends.
+    """The header, then a line for each observation or gap in the order of the rows; all without line ends.
 
     Write them in UTF-8, with `newline=""`. For a `terminal`, control characters are escaped. Unless
     `verbatim`, a name or label that a spreadsheet would run gets an apostrophe.
@@ -43,13 +43,16 @@ def csv_lines(data: Observations, *, verbatim: bool = False, terminal: bool = Fa
         lines = [_CONTROL.sub(lambda match: repr(match[0])[1:-1], line) for line in lines]
     elif any("\0" in line for line in lines):
         lines[0] = "\ufeff" + lines[0]  # Without the mark of UTF-8, zero bytes suggest UTF-16.
-    return chain(lines[:1], _in_order(data, lines[1:]))
+    return chain(lines[:1], _in_order(data, lines[1:], "" if MARK in lines[0] else "NA"))
 
 
-def _in_order(data: Observations, fields: Sequence[str]) -> Iterator[str]:
+def _in_order(data: Observations, fields: Sequence[str], gap: str = "NA") -> Iterator[str]:
     if data.rows is None:
         return chain.from_iterable(map(repeat, fields, data.counts))
     places, repeats = data.rows.places, data.rows.repeats
+    if data.rows.times is not None:
+        places, fields = np.full(data.rows.span, len(fields)), [*fields, gap]
+        places[data.rows.times] = data.rows.places
     blocks = (places[start : start + _BLOCK].tolist() for start in range(0, len(places), _BLOCK))
     lines = map(fields.__getitem__, chain.from_iterable(blocks))
     return lines if repeats is None else chain.from_iterable(map(repeat, lines, repeats.tolist()))
@@ -75,8 +78,13 @@ def _in_quotes(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def inert(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it."""
+    return "'" + text if text.startswith("'") or _FORMULA.match(text) else text
+
+
 def _escaped(text: str) -> str:
-    return _field("'" + text if text.startswith("'") or _FORMULA.match(text) else text)
+    return _field(inert(text))
 
 
 def _header(data: Observations, name: str, labels: list[str], fields: Sequence[str]) -> str:

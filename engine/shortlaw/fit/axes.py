@@ -17,8 +17,8 @@ class Axes:
             (
                 p.unit,
                 p.argument.high == 1,
-                max(p.argument.low, 0),
-                math.copysign(1, p.value),
+                floor := p.argument.low if p.argument.low > -math.inf else 0.0,
+                math.copysign(1, p.value - floor),
                 p.kind is not Kind.COEFFICIENT,
             )
             for p in found
@@ -33,7 +33,8 @@ class Axes:
     def values(self, point: Floats) -> Floats:
         unit, is_share, floor, sign = (self.records[name] for name in ("unit", "is_share", "floor", "sign"))
         sizes = np.exp(point)
-        return np.where(unit > 0, point * unit, np.where(is_share, 1 / (1 + 1 / sizes), floor + sign * sizes))
+        bounded = floor + np.where(is_share, (1 - floor) / (1 + 1 / sizes), sign * sizes)
+        return np.asarray(np.where(unit > 0, point * unit, bounded))
 
     def nudged(self, values: Floats, places: list[int], step: Floats | float) -> Floats:
         return kernels.moved(
@@ -43,7 +44,7 @@ class Axes:
     def slopes(self, values: Floats) -> Floats:
         """How fast each value moves along its axis."""
         unit, is_share, floor = (self.records[name] for name in ("unit", "is_share", "floor"))
-        return np.where(unit > 0, unit, (values - floor) * (1 - values * is_share))
+        return np.where(unit > 0, unit, (values - floor) * (1 - values * is_share) / (1 - floor * is_share))
 
     def sizes(self, values: Floats) -> Floats:
         """A large step along each axis. A coefficient's is its own size."""

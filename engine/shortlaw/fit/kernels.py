@@ -32,7 +32,9 @@ def _moved(axis: Any, value: float, step: float) -> float:
     if axis.unit > 0:
         return float(value + step * axis.unit)
     if axis.is_share:
-        return 1 / (1 + (1 - value) / value * math.exp(-step))
+        return float(
+            axis.floor + (1 - axis.floor) / (1 + (1 - value) / (value - axis.floor) * math.exp(-step))
+        )
     return float(axis.floor + (value - axis.floor) * math.exp(step))
 
 

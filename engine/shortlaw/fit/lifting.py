@@ -11,6 +11,7 @@ import numpy as np
 from shortlaw.errors import ProgramError
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.formulas import values_of
+from shortlaw.fit.memory import floats_follow
 from shortlaw.fit.missing import is_filled_input
 from shortlaw.fit.models import (
     ADD,
@@ -24,12 +25,15 @@ from shortlaw.fit.models import (
     inlined,
     inner_law,
     is_formula,
+    lone_argument,
     parameters,
     stretched,
     threshold,
     value_of,
+    with_arg,
     with_terms,
 )
+from shortlaw.fit.periods import periods_in
 from shortlaw.fit.rewriting import moved_by, with_factor
 from shortlaw.fit.samples import Sample
 from shortlaw.fit.views import View
@@ -42,13 +46,18 @@ from shortlaw.language.primitives import (
     CLIP,
     DIGIT,
     EXACTLY,
+    FILTERS,
+    GARCH,
+    HIDDEN,
     HOLE,
     IF,
+    LEVEL,
     LINEAR,
     LITERAL,
     MIX,
     PAST,
     ROUND,
+    SEASON,
     SHIFT,
     SOFTMAX,
     STRETCH,
@@ -86,7 +95,7 @@ _MEDIAN_ROUNDS, _LONGEST_LAG = 7, 60
 def is_liftable(program: Term) -> bool:
     if has_loop(program) or any(term.primitive is AT for term in program.walk()):
         return False
-    return runs_by_row(program) and (varies(program) or is_straight_line(program))
+    return floats_follow(program) or (runs_by_row(program) and (varies(program) or is_straight_line(program)))
 
 
 def with_plain_sums(term: Term) -> Term:
@@ -169,6 +178,8 @@ class Lifter:
             and not varies(primitive(*args))
         ):
             args[numbers[0]] = _matched(primitive(*args), args[numbers[0]], samples[0])
+        if primitive in (*FILTERS, GARCH):
+            args[-1] = _with_standard_noise(term, args[-1])
         return _with_edges(with_scale(primitive(*args)), sample)
 
     def _usual(self, number: Term) -> float:
@@ -232,6 +243,8 @@ class Lifter:
         if primitive is PAST:
             start = Start(next(self._lags, 1), Kind.WHOLE, 1.0) if args[0].primitive is HOLE else None
             return PAST(self._number(args[0], PAST.arguments[0], start, names))
+        if primitive is LEVEL:
+            return LEVEL(self._number(args[0], LEVEL.arguments[0], Start(0.3), names))
         if primitive.spelling in IF:
             frees = frees and {*args[2:]} != {literal(0), literal(1)}
             return primitive(
@@ -273,6 +286,8 @@ class Lifter:
             first = pick([shares < cut, shares > cut, abs(shares - 0.5) < cut / 2, shares >= 0])
             sides = [side if side.any() else ~side for side in (first, ~first)]
             return [Start(pick([0.5, cut]))], [sample.where(sample.weights * side) for side in sides]
+        if primitive in (*FILTERS, GARCH, HIDDEN):
+            return self._memory_starts(term, sample)
         width, ends = sample.width, (sample.low_edge, sample.high_edge)
         if primitive is EXACTLY or primitive is DIGIT:
             return [Start(sample.x[sample.weights.argmax()], Kind.PINNED, width)], []
@@ -306,6 +321,35 @@ class Lifter:
             return [pick(self.view.steps).term], []
         factors = [ends[1] + unit / 10, sample.sd] if primitive is STRETCH else [2.0, 0.5]
         return [Start(pick([1.0, *factors]), Kind.THRESHOLD)], []
+
+    def _memory_starts(self, term: Term, sample: Sample) -> tuple[list[Start | Term | None], list[Sample]]:
+        primitive, pick = term.primitive, self.rng.choice
+        if primitive is HIDDEN:
+            count, shares = math.isqrt(len(term.args)), np.cumsum(sample.weights) / sample.weights.sum()
+            peaks = self.rng.sample([(state + 0.5) / count for state in range(count)], count)
+            samples = [replace(sample, weights=sample.weights * 0.02 ** abs(shares - peak)) for peak in peaks]
+            return [Start(pick([0.03, 0.1, 0.3, 0.8]) / count) for _ in range(count * (count - 1))], samples
+        if primitive is GARCH:
+            a, b = pick([(0.1, 0.8), (0.05, 0.93), (0.3, 0.4)])
+            return [Start((1 - a - b) * sample.sd**2), Start(a), Start(b)], [sample.moved(0, 1 / sample.sd)]
+        choices = {"a": [0.1, 0.4, 0.8], "s": [1.0, 4.0], "r": [-0.5, 0.4, 0.9], "q": [-0.6, 0.4]}
+        if primitive is SEASON and term.args[0].primitive is HOLE:
+            whole = self.view.rows(math.inf)
+            stated = whole.arrays.data.periods
+            choices["m"] = [max(period, 2) for period in stated or periods_in(whole.x, whole.positions)] or [
+                2
+            ]
+        starts = (Start(pick(choices.get(argument.name, [2.0]))) for argument in primitive.arguments[:-1])
+        return list(starts), [sample.moved(-sample.mean)]
+
+
+def _with_standard_noise(law: Term, lifted: Term) -> Term:
+    """The 0 that centres a filter's noise, and the 1 that scales that of `garch`, are no parameters."""
+    noise = law.args[-1]
+    for role, value in ((Role.LOCATION, 0), (Role.SCALE, 1))[: 1 + (law.primitive is GARCH)]:
+        if (place := lone_argument(noise, role)) is not None and noise.args[place] == literal(value):
+            lifted = with_arg(lifted, place, literal(value))
+    return lifted
 
 
 def _strongest_lags(view: View) -> Iterator[int]:

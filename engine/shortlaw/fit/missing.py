@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.data.observations import Observations
-from shortlaw.fit.models import rewritten
+from shortlaw.fit.models import rewritten, value_of
 from shortlaw.fit.rows import RowSample
 from shortlaw.language.needs import unguarded_inputs
-from shortlaw.language.primitives import GUARDS, INPUT, OTHERWISE, literal
+from shortlaw.language.primitives import GUARDS, INPUT, OTHERWISE, PAST, literal
 from shortlaw.language.terms import Term
 
 
@@ -36,3 +36,17 @@ def lacks_input(term: Term, rows: RowSample) -> NDArray[np.bool_]:
     return np.asarray(
         np.isnan(rows.arrays.inputs[:, sorted(unguarded_inputs(term))][rows.chosen]).any(axis=1)
     )
+
+
+def reads_unknown(term: Term, rows: RowSample) -> NDArray[np.bool_]:
+    """The rows in which it reads, with no guard, a missing input, a gap, or before the start."""
+    found = lacks_input(term, rows)
+    for lag in _unguarded_lags(term):
+        found |= rows.arrays.rows.earlier(rows.chosen, lag) < 0
+    return found
+
+
+def _unguarded_lags(term: Term) -> set[int]:
+    """A lag that is itself a formula counts as 1."""
+    own = {int(min(max(value_of(term.args[0]) or 1, 1), 1e18))} if term.primitive is PAST else set()
+    return own.union(*map(_unguarded_lags, term.args[term.primitive in GUARDS :]))

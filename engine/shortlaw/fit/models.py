@@ -19,11 +19,13 @@ from shortlaw.language.primitives import (
     GUARDS,
     HOLE,
     IF,
+    LEVEL,
     LINEAR,
     LITERAL,
     MIX,
     PAST,
     READERS,
+    RECALLED,
     ROUND,
     SHIFT,
     SOFTMAX,
@@ -111,6 +113,8 @@ def threshold(value: float, compared: Floats) -> Term:
 def _inside(value: float, argument: Argument) -> float:
     if argument.whole:
         return max(float(round(value)), argument.low) if math.isfinite(value) else math.nan
+    if argument.low == -argument.high > -math.inf:
+        return min(max(value, -1 + 1e-9), 1 - 1e-9)
     if argument.high < math.inf:
         return min(max(value, 1e-300), 1 - 1e-15) if 0 < value < 1 else min(max(value, 1e-3), 1 - 1e-3)
     return float(value) if value > argument.low or math.isnan(value) else argument.low + 1e-3
@@ -125,7 +129,7 @@ def is_relative(term: Term) -> bool:
 def is_formula(number: Term) -> bool:
     """Whether a fit works it out for each row, and hands the law a column."""
     return any(
-        term.primitive in (*READERS, *GUARDS, BY)
+        term.primitive in (*READERS, *GUARDS, BY, LEVEL, RECALLED)
         or term.primitive.spelling in IF
         or (term.primitive is HOLE and term.value is not None and term.value.kind is Kind.COEFFICIENT)
         for term in number.walk()

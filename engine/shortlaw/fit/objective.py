@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ from shortlaw.fit.axes import Axes
 from shortlaw.fit.bins import BinnedData
 from shortlaw.fit.components import Slot, component
 from shortlaw.fit.formulas import Formula
-from shortlaw.fit.missing import lacks_input
+from shortlaw.fit.memory import Memory
+from shortlaw.fit.missing import reads_unknown
 from shortlaw.fit.models import Kind, is_formula, lag_of, moves_an_end, parameters, parts, paths
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.work import COUNTED_ROWS, WORK_A_CALL, Meter
+from shortlaw.language.needs import remembers
 from shortlaw.language.primitives import HOLE, MIX, TILT
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats
@@ -57,13 +60,16 @@ class Objective:
         self.parameters = parameters(model)
         self.start, self.axes = np.array([p.value for p in self.parameters], float), Axes(self.parameters)
         self.counts, self._offset = data.counts, 0.0
-        if isinstance(data, RowSample) and (lag := lag_of(model)):
-            self.counts, self._offset = data.counts_after(lag), data.early_nats(lag)
-        if isinstance(data, RowSample) and data.arrays.data.has_missing_inputs:
-            lost = self.counts * lacks_input(model, data)
-            self.counts, self._offset = self.counts - lost, self._offset + float(lost @ data.last_resort_nats)
+        self.memory: Memory | None = None
+        if isinstance(data, RowSample):
+            if remembers(model):
+                self.memory = Memory(model, data, {p: k for k, p in enumerate(self.parameters)}, meter)
+                self.memory.update(self.start)
+                self._nudges = 1e-6 * self.axes.sizes(self.start).clip(1e-3)
+            self._leave_out_unknown(data)
+        self._law = self.memory.law if self.memory else model
         self._tilt: tuple[Floats, Floats] | None = None
-        self.has_moving_ends = isinstance(data, RowSample) and moves_an_end(model)
+        self.has_moving_ends = isinstance(data, RowSample) and moves_an_end(self._law)
         self.kinds = self._kinds()
         self.is_precise = False
         """Whether scores come from central differences, at twice the cost."""
@@ -72,6 +78,20 @@ class Objective:
         self._last = Point(self.start, 0.0, np.full(shape, np.nan), np.zeros(0), np.zeros((0, shape[1])), [])
         meter.work += WORK_A_CALL * (1 + len(self.laws)) + 10 * len(self.parameters)
         meter.work += 4 * _WORK_A_STEP * sum(formula.size for formula in self._formulas)
+
+    def _leave_out_unknown(self, data: RowSample) -> None:
+        """`anything` codes the rows that read something unknown. The first ones may not be in a sample."""
+        first, is_lost = lag_of(self.model), None
+        if self.memory:
+            is_unknown = self.memory.reads_unknown(self.memory.law)
+            first, is_lost = int(is_unknown.argmin()), is_unknown[data.chosen]
+        elif data.arrays.data.has_unknowns:
+            times, is_lost = data.arrays.rows.times, reads_unknown(self.model, data)
+            first = first if times is None else int(times.searchsorted(first))
+        if first:
+            self.counts, self._offset = data.counts_after(first), data.early_nats(first)
+        if is_lost is not None and (lost := self.counts * is_lost).any():
+            self.counts, self._offset = self.counts - lost, self._offset + float(lost @ data.last_resort_nats)
 
     def _kinds(self) -> list[Kind]:
         if self.has_moving_ends:  # Then all ends move together, by a barrier. A test's threshold is no end.
@@ -89,7 +109,7 @@ class Objective:
         return [jagged if p in tilted and p.kind is Kind.SMOOTH else p.kind for p in self.parameters]
 
     def _flatten(self) -> None:
-        found, data = list(paths(self.model)), self.data
+        found, data = list(paths(self._law)), self.data
         parts = [component(law, data.symbols) for _, law in found]
         weights = [[(_weight_slot(term), is_first) for term, is_first in turns] for turns, _ in found]
         used = [slot for part in parts for slot in part.slots] + [slot for own in weights for slot, _ in own]
@@ -106,7 +126,7 @@ class Objective:
             for slot, is_first in turns:
                 roles[path, numbers[slot]] = kernels.WEIGHT if is_first else kernels.OTHER_WEIGHT
         self.laws = [law for _, law in found]
-        self._formulas = [Formula(term, data, places) for term, _ in formulas]
+        self._formulas = [Formula(term, data, places, self.memory) for term, _ in formulas]
         self._ranges: list[Argument] = [argument for _, argument in formulas]
         self._units = np.ones(len(formulas))
         """For each formula, about the change that one row can detect."""
@@ -127,6 +147,8 @@ class Objective:
 
     def holds(self, *layers: Term) -> list[bool]:
         """For each component, whether it belongs to one of these laws within the model."""
+        if self.memory:
+            layers = tuple(self.memory.plan.lowered.get(layer, layer) for layer in layers)
         own = {inner for layer in layers for _, law in paths(layer) for inner in (law, *parts(law))}
         return [not own.isdisjoint(law.walk()) for law in self.laws]
 
@@ -178,11 +200,13 @@ class Objective:
     ) -> tuple[Floats, Point]:
         """The rows of values may differ only outside the formulas."""
         masses, columns, results = near.masses.copy(), near.columns, near.results
+        if self.memory:
+            self.memory.update(rows[-1])
         if self._formulas:
             columns, results = self._columns(rows[-1] if shift is None else shift, near, masses)
         nats, shares, steps = kernels.evaluate(self._mixture, rows, columns, near.values, masses, ESTIMATE)
         self.meter.charge(steps, len(self.counts))
-        nats += self._offset
+        nats += math.inf if self.memory and None in self.memory.outcomes else self._offset
         if self._tilt:
             nats -= np.einsum("rp,p->r", rows - self._tilt[0], self._tilt[1])
         bits = nats * BITS_A_NAT
@@ -235,8 +259,10 @@ class Objective:
 
     def log_masses(self, values: Floats) -> Floats:
         """Of each row."""
-        point, roles = self.point(values), self._mixture[2]
-        slots, logs = [*values, *point.columns], point.masses.copy()
+        return self._log_masses(self.point(values))
+
+    def _log_masses(self, point: Point) -> Floats:
+        roles, slots, logs = self._mixture[2], [*point.values, *point.columns], point.masses.copy()
         for path, slot in np.argwhere(roles >= kernels.WEIGHT).tolist():
             weight = slots[slot] if roles[path, slot] == kernels.WEIGHT else 1 - slots[slot]
             logs[path] = np.where(weight > 0, logs[path] + np.log(weight), -np.inf)
@@ -244,6 +270,32 @@ class Objective:
 
     def scores(self, point: Point, free: list[int]) -> Floats:
         """By free parameter and row: the slope of the log mass along the parameter's axis."""
+        if not self.memory:
+            return self._direct_scores(point, free)
+        # A parameter also acts through all the earlier rows, so the whole model is run again.
+        base, scores = self._log_masses(point), np.zeros((len(free), len(self.counts)))
+        for row, place in zip(scores, free, strict=True):
+            row[:] = self._score_through_memory(point, base, place)
+        return scores
+
+    def _score_through_memory(self, point: Point, base: Floats, place: int) -> Floats:
+        def slopes(step: float) -> Floats | None:
+            nudged = self._evaluate(self.axes.nudged(point.values, [place], step)[None], point)[1]
+            changes = self._log_masses(nudged) - base
+            return np.where(np.isfinite(changes), changes / step, 0.0) if nudged.bits < math.inf else None
+
+        for _ in range(4):  # Until the step suits the noise. At an end of its range, only one side is open.
+            step = self._nudges[place] * (100 if self.is_precise else 1)
+            sides = (one for side in (step, -step) if (one := slopes(side)) is not None)
+            found = list(islice(sides, 1 + self.is_precise))
+            score = sum(found, np.zeros(len(base))) / (len(found) or 1)
+            size = self._nudges[place] * math.sqrt(score**2 @ self.counts / self.data.n) if found else 1e-2
+            if self.kinds[place] is not Kind.COEFFICIENT or 1e-7 < size < 1e-5:
+                break
+            self._nudges[place] *= min(1e-6 / (size + 1e-300), 1e4)
+        return score
+
+    def _direct_scores(self, point: Point, free: list[int]) -> Floats:
         live = [k for k, formula in enumerate(self._formulas) if not set(formula.places).isdisjoint(free)]
         slots = np.array([*free, *(len(point.values) + k for k in live)], np.int64)
         if not live:
@@ -282,11 +334,11 @@ class Objective:
     def gradients(self, values: Floats, place: int, change: Floats) -> Floats:
         """For each row, the slope of its log mass in one coefficient, when that is changed row by row.
 
-        So with `node + coefficient` in the model, it gives the gradient at any Number node.
+        So with `node + coefficient` in the model, it gives the gradient at any Number node. Memory stays put.
         """
         changed = [value + change if k == place else value for k, value in enumerate(values)]
         point = self._evaluate(values[None], self._last, changed)[1]
-        return np.asarray(self.scores(point, [place])[0] / self.axes.records["unit"][place])
+        return np.asarray(self._direct_scores(point, [place])[0] / self.axes.records["unit"][place])
 
     def derivatives(self, point: Point, free: list[int]) -> tuple[Floats, Floats]:
         """Along the axes: the gradient of the log-likelihood, and the sum of the scores' outer products."""

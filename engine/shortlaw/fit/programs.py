@@ -74,7 +74,8 @@ class Speller:
             fine = Objective(model, self.view.rows(math.inf) if varies(model) else self.view.fine, self.meter)
         if fine is objective or not varies(model):
             return objective, fine, best
-        if objective.has_moving_ends:  # The rows that hold an end in place are hardly ever in a sample.
+        # The rows that hold an end in place are hardly ever in a sample, and weights have no scale to tilt.
+        if objective.has_moving_ends or (objective.memory and objective.places(Kind.WEIGHT)):
             return fine, fine, fit(fine, fine.at(best.values))
         for _ in range(2):
             objective.match(fine, best.values, objective.places(*SLOPED))

@@ -21,7 +21,7 @@ from shortlaw.fit.models import (
 )
 from shortlaw.language.codec import length
 from shortlaw.language.families import Family
-from shortlaw.language.needs import has_loop, varies
+from shortlaw.language.needs import has_loop, remembers, varies
 from shortlaw.language.primitives import (
     CLIP,
     DIVIDE,
@@ -181,6 +181,7 @@ def with_names(program: Term, numbers_too: bool = True) -> Term:
     """Tries the repeated parts from the largest down, and names each one that saves bits."""
     repeated = [term for term, times in Counter(program.walk()).items() if times > 1]
     repeated = [term for term in repeated if numbers_too or term.type is Type.LAW]
+    repeated = [term for term in repeated if term.type is Type.NUMBER or not remembers(term)]
     if not repeated or any(term.primitive.spelling == "name" for term in program.walk()) or has_loop(program):
         return program
     named: list[Term] = []

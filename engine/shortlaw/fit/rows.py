@@ -1,5 +1,6 @@
 """Rows with their context, for models that vary. To a fit they are bins, each with a weight."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from shortlaw.fit.bins import BinnedData
 from shortlaw.fit.samples import Sample
+from shortlaw.machine.fast.cells import centres
 from shortlaw.machine.fast.compiler import float_ball
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
@@ -24,6 +26,8 @@ class RowSample(BinnedData):
 
     arrays: RowArrays
     chosen: Integers
+    centres: Floats | None = None
+    """Those of the occupied cells, as `x` has them."""
     notes: dict[str, object] = field(default_factory=dict)
     """What the search works out from these rows once in each process."""
 
@@ -33,7 +37,14 @@ class RowSample(BinnedData):
         is_whole = len(arrays) <= size
         chosen, counts = (np.arange(len(arrays)), arrays.weights) if is_whole else _drawn(arrays, int(size))
         x, is_tail = centres[arrays.rows.places[chosen]], arrays.records["is_tail"][chosen] > 0
-        return RowSample(x, counts, width, arrays.symbols, is_tail, arrays=arrays, chosen=chosen)
+        return RowSample(
+            x, counts, width, arrays.symbols, is_tail, arrays=arrays, chosen=chosen, centres=centres
+        )
+
+    @staticmethod
+    def every(arrays: RowArrays) -> "RowSample":
+        """All the rows, in the data's own units."""
+        return RowSample.of(arrays, centres(arrays.data), float_ball(arrays.data.resolution)[0], math.inf)
 
     @staticmethod
     def at(arrays: RowArrays, chosen: Integers) -> "RowSample":
@@ -47,6 +58,18 @@ class RowSample(BinnedData):
         if key not in self.notes:
             self.notes[key] = make()
         return cast(T, self.notes[key])
+
+    @property
+    def whole(self) -> "RowSample":
+        """All the rows, in the same units."""
+        if (own := self.centres) is None:
+            return RowSample.every(self.arrays)
+        return self.noted("whole", lambda: RowSample.of(self.arrays, own, self.width, math.inf))
+
+    @cached_property
+    def positions(self) -> Integers:
+        """From 0, with the gaps counted."""
+        return self.arrays.rows.positions(self.chosen)
 
     @property
     def stands_for(self) -> float:
@@ -66,13 +89,15 @@ class RowSample(BinnedData):
         return np.asarray(self._inputs[place])
 
     def past(self, lag: Floats | float) -> Floats:
-        """Before the first observation it gives that observation. A fit leaves such rows out."""
-        earlier = np.clip(np.nan_to_num(self.chosen - lag), 0, len(self.arrays) - 1)
+        """In a gap it gives the observation before, and before the first that one. A fit leaves those out."""
+        earlier, times = np.nan_to_num(self.positions - lag), self.arrays.rows.times
+        earlier = earlier if times is None else times.searchsorted(earlier, "right") - 1
+        earlier = np.clip(earlier, 0, len(self.arrays) - 1)
         # A lag of 0 would read the observation itself, and fit it perfectly.
         return np.where(lag >= 1, self.arrays.records["value"][earlier.astype(np.int64)], np.nan)
 
     def early_nats(self, lag: float) -> float:
-        """What `anything` spends on all the rows that would read before the start."""
+        """What `anything` spends on so many first rows."""
         return float(self._early_nats[min(int(lag), len(self._early_nats) - 1)]) if lag else 0.0
 
     @cached_property
@@ -88,24 +113,25 @@ class RowSample(BinnedData):
         return np.asarray(np.minimum(-masses, 1e3))
 
     def counts_after(self, lag: float) -> Floats:
-        """Without the rows that would read before the start."""
+        """Without so many first rows."""
         counts = self.counts * (self.chosen >= lag)
         return np.asarray(counts * (max(self.n - lag, 0) / (counts.sum() or 1.0))) if lag else self.counts
 
     @cached_property
-    def _merging(self) -> tuple[Integers, Integers]:
+    def distinct(self) -> tuple[Integers, Integers]:
+        """A row for each value, and the place of each row's value among those."""
         _, firsts, places = np.unique(self.x, return_index=True, return_inverse=True)
         return firsts, places
 
     @cached_property
     def sample(self) -> Sample:
-        (firsts, places), (lows, highs, _) = self._merging, self.extents
+        (firsts, places), (lows, highs, _) = self.distinct, self.extents
         return Sample(
             self.x[firsts], lows[firsts], highs[firsts], np.bincount(places, self.counts).astype(float)
         )
 
     def merged_counts(self, shares: Floats) -> Floats:
-        return np.bincount(self._merging[1], shares * self.counts).astype(float)
+        return np.bincount(self.distinct[1], shares * self.counts).astype(float)
 
 
 def _drawn(arrays: RowArrays, size: int) -> tuple[Integers, Floats]:

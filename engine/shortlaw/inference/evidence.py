@@ -9,10 +9,10 @@ import numpy as np
 
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
+from shortlaw.fit.memory import row_laws
 from shortlaw.language.labels import over_labels
 from shortlaw.language.needs import learns, varies
 from shortlaw.language.terms import Term
-from shortlaw.machine.by_row import RowLaws
 from shortlaw.machine.fast.cells import centres
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.frozen.law import Frozen
@@ -60,7 +60,7 @@ def _by_row(winner: Term, rival: Term, data: Observations) -> Iterator[tuple[str
 
 
 def _row_savings(winner: Term, rival: Term, data: Observations) -> tuple[Floats, Floats]:
-    ours, theirs = (RowLaws(one, data, most=_MOST_LEARNED_ROWS) for one in (winner, rival))
+    ours, theirs = (row_laws(one, data, most=_MOST_LEARNED_ROWS) for one in (winner, rival))
     size = min(ours.size, theirs.size)
     weights = ours.row_arrays.weights[:size]
     return weights * (theirs.bits()[:size] - ours.bits()[:size]), weights

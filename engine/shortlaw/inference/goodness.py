@@ -14,6 +14,7 @@ import numpy as np
 
 from shortlaw.fit.axes import Axes
 from shortlaw.fit.components import log_masses_of
+from shortlaw.fit.memory import floats_follow
 from shortlaw.fit.models import parameters, with_values
 from shortlaw.fit.work import Meter
 from shortlaw.inference.estimates import Refit
@@ -67,8 +68,8 @@ def exemption(program: Term) -> Goodness | None:
         return Goodness(unchecked="a learned family follows the data, so there is no one law to test")
     if all(law in (EXACTLY, DIGIT, NAME[Type.LAW], *CONTROL) for law in laws):
         return Goodness(unchecked="the law predicts each value for certain, so it leaves no errors to test")
-    if not runs_by_row(program):
-        return Goodness(unchecked="the check cannot run a program that defines a function")
+    if not (runs_by_row(program) or floats_follow(program)):
+        return Goodness(unchecked="the check cannot run a program that defines a function or a state")
     return None
 
 

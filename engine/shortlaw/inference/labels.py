@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from math import isqrt
 
 from shortlaw.fit.models import Parameter, with_literals
-from shortlaw.language.primitives import HOLE, IF
+from shortlaw.language.primitives import HIDDEN, HOLE, IF, LEVEL
 from shortlaw.language.printer import source
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
@@ -23,6 +24,9 @@ _ROLES_IN_A_FORMULA = {
 
 def argument_name(term: Term, place: int) -> str:
     """Those that repeat are numbered from 0."""
+    if term.primitive is HIDDEN:
+        state, other = divmod(place, isqrt(len(term.args)))
+        return f"state {state + 1}" + f" to {other + (other > state)}" * (other > 0)
     own = term.primitive.arguments
     last = len(own) - 1
     return f"{own[last].name}{place - last}" if term.primitive.repeats and place >= last else own[place].name
@@ -57,7 +61,7 @@ def _role(term: Term, place: int, text: Callable[[Term], str]) -> str:
     spelling = term.primitive.spelling
     if spelling in IF:
         return "threshold" if spelling == "<" and place < 2 else "value"
-    if term.type is Type.LAW and spelling[0].isalpha():
+    if (term.type is Type.LAW and spelling[0].isalpha()) or term.primitive is LEVEL:
         return f"{spelling} {argument_name(term, place)}"
     if term.type is Type.LAW:
         return _ROLES_IN_A_MAP.get(spelling, ("shift", "shift"))[place]

@@ -13,15 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.fit.formulas import values_of
+from shortlaw.fit.memory import written_out
+from shortlaw.fit.missing import reads_unknown
 from shortlaw.fit.rows import RowSample
 from shortlaw.inference.goodness import BAD_FIT, BEYOND_FLOATS, Goodness, Misfit, exemption
 from shortlaw.information.hypotheses import ChiSquared, chi_squared_test
-from shortlaw.language.needs import longest_lag
+from shortlaw.language.needs import longest_read, remembers
 from shortlaw.language.primitives import INPUT, PAST, TIME, input_at, literal
 from shortlaw.language.printer import source
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
+from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.problem import Problem
 
@@ -42,14 +45,20 @@ def check_varying(program: Term, problem: Problem, shape: Goodness | None = None
     """`shape` is the check of a fixed law on the values. It stands in for that of the ranks' shape."""
     from scipy.special import ndtri
 
-    lag = longest_lag(program)
+    lag = longest_read(program)
     if exempt := exemption(program):
         return exempt
     if lag is None:
         return Goodness(unchecked="the check needs each lag of `past` to be written as a number")
-    if len(rows := _checked_rows(problem, lag)) < _FEWEST_ROWS:
+    program, arrays = written_out(program, problem.row_arrays)
+    rows = _checked_rows(problem, lag)
+    if len(rows := rows[~reads_unknown(program, RowSample.at(arrays, rows))]) < _FEWEST_ROWS:
         return Goodness(unchecked=f"the check needs {_FEWEST_ROWS} rows that the law can predict")
-    if _is_too_far_out(problem) or not np.isfinite(ranks := _ranks(program, problem, rows)).all():
+    if (
+        _is_too_far_out(problem)
+        or remembers(program)
+        or not np.isfinite(ranks := _ranks(program, arrays, rows)).all()
+    ):
         return BEYOND_FLOATS
     z = ndtri(ranks.clip(1e-6, 1 - 1e-6))
     z = (z - z.mean()) / z.std()
@@ -87,9 +96,9 @@ def _checked_rows(problem: Problem, lag: int) -> Integers:
     return np.asarray(ends.searchsorted(lag + places, side="right"))
 
 
-def _ranks(program: Term, problem: Problem, rows: Integers) -> Floats:
+def _ranks(program: Term, row_arrays: RowArrays, rows: Integers) -> Floats:
     """Within its cell, an observation takes a place at random."""
-    row_arrays, code = problem.row_arrays, compile_term(program, problem.row_arrays.symbols)
+    code = compile_term(program, row_arrays.symbols)
     below = row_arrays.records.copy()
     below["high"], below["low"], below["is_tail"] = below["low"], -math.inf, False
     both = replace(row_arrays, records=below), row_arrays

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
+from math import isqrt
 from typing import NamedTuple
 
 from shortlaw.coding.bits import BitReader, CodeError
@@ -12,6 +13,7 @@ from shortlaw.language import linear
 from shortlaw.language.literals import MAX_DIGITS, Choice, can_be_typed
 from shortlaw.language.primitives import (
     DIVIDE,
+    HIDDEN,
     HOLE,
     INPUT,
     LINEAR,
@@ -21,6 +23,7 @@ from shortlaw.language.primitives import (
     NEGATE,
     PRIMITIVES,
     RECIPROCAL,
+    STATE,
     SUBTRACT,
     canonical,
     children,
@@ -40,6 +43,8 @@ REPEATS = BucketCode((("1110", 0), ("00", 0), ("01", 0), ("10", 1), ("110", 2)),
 """How often a repeating argument is given, less one."""
 INPUT_PLACES = BucketCode((("0", 0), ("10", 0), ("110", 0), ("1110", 2)), "1111", 3)
 MAX_INPUTS = 1000
+FURTHER_STATES = BucketCode((("0", 0), ("10", 0), ("110", 1)), "111", 2)
+"""Of `hidden`, beyond two."""
 
 _LEVELS_IN_A_LITERAL = 2
 _BY_CODEWORD = {type_: {row.codeword: row for row in PRIMITIVES if row.result is type_} for type_ in Type}
@@ -87,6 +92,8 @@ def header(primitive: Primitive, count: int, parameters: tuple[Type, ...]) -> st
     """A primitive's codeword, with what the decoder must know before it reads `count` arguments."""
     if primitive is LINEAR:
         return primitive.codeword + linear.TERM_COUNTS.write(count - 1 - linear.FEWEST_TERMS)
+    if primitive is HIDDEN:
+        return primitive.codeword + FURTHER_STATES.write(isqrt(count) - 2)
     if primitive.repeats:
         return primitive.codeword + REPEATS.write(count - len(primitive.arguments))
     if primitive.spelling == "define":
@@ -141,7 +148,7 @@ def length(term: Term, slot: Slot = LAW) -> int:
     primitive, args, value = term
     if primitive is LITERAL:
         return len(literal_bits(value, slot))
-    if primitive.spelling in ("let", "define") or primitive is LINEAR or primitive in LOOPS:
+    if primitive.spelling in ("let", "define") or primitive in (LINEAR, STATE, *LOOPS):
         return len(encode(term, slot))
     slots = primitive.arguments_for(len(args))
     return own_length(term, slot) + sum([length(arg, own.slot) for arg, own in zip(args, slots, strict=True)])
@@ -213,6 +220,8 @@ def _read_primitive(reader: BitReader, type_: Type, scope: Scope, depth: int) ->
     count, parameters = len(primitive.arguments), []
     if primitive.repeats:
         count += REPEATS.read(reader)
+    elif primitive is HIDDEN:
+        count = (FURTHER_STATES.read(reader) + 2) ** 2
     elif primitive.spelling == "define":
         parameters = [Type.LAW if reader.take(1) else Type.NUMBER for _ in range(GAMMA.read(reader) + 1)]
     if count > len(reader.bits):

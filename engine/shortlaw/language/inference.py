@@ -6,11 +6,13 @@ from typing import Any
 from lark import Token, Tree
 
 from shortlaw.language.ops import MAPS
-from shortlaw.language.primitives import DIGIT, LAWS, LEARNED, LOOPS
+from shortlaw.language.primitives import DIGIT, FILTERS, GARCH, HIDDEN, LAWS, LEARNED, LOOPS, STATE
 from shortlaw.language.syntax import Syntax
 
-_ALWAYS_LAWS = {row.spelling: row for row in (*LAWS, DIGIT, *LEARNED) if row not in MAPS}
-_LOOP_WORDS = {row.spelling for row in LOOPS}
+_ALWAYS_LAWS = {
+    row.spelling: row for row in (*LAWS, DIGIT, *LEARNED, *FILTERS, GARCH, HIDDEN) if row not in MAPS
+}
+_LOOP_WORDS = {row.spelling for row in (*LOOPS, STATE)}
 
 # A name in scope is the token that bound it, with the tokens of its parameters if it is a function.
 _Names = dict[str, tuple[Token, list[Token]]]

@@ -15,11 +15,14 @@ from shortlaw.language.primitives import (
     LOOPS,
     PAST,
     READERS,
+    RECALLED,
+    STATEFUL,
     TIME,
 )
 from shortlaw.language.terms import Term
 
-_VARYING = frozenset((*READERS, *LEARNED))
+_REMEMBERING = frozenset((*STATEFUL, RECALLED))
+_VARYING = frozenset((*READERS, *LEARNED, *_REMEMBERING))
 
 
 def varies(term: Term) -> bool:
@@ -33,6 +36,11 @@ def needs_context(term: Term) -> bool:
 
 def learns(term: Term) -> bool:
     return any(node.primitive in LEARNED for node in term.walk())
+
+
+def remembers(term: Term) -> bool:
+    """Whether it carries a state from row to row."""
+    return any(node.primitive in _REMEMBERING for node in term.walk())
 
 
 def has_loop(term: Term) -> bool:
@@ -52,6 +60,11 @@ def input_count(term: Term) -> int:
 
 
 def longest_lag(term: Term) -> int | None:
+    """How many earlier observations decide its law; None if no such number is written in it."""
+    return None if remembers(term) else longest_read(term)
+
+
+def longest_read(term: Term) -> int | None:
     """How far back `past` reads; None if the lag is worked out and not written as a number."""
     lags = [
         node if node.primitive is AT else node.args[0] for node in term.walk() if node.primitive in (PAST, AT)
@@ -64,10 +77,10 @@ def longest_lag(term: Term) -> int | None:
 def check_needs(program: Term, data: Observations) -> None:
     for node in program.walk():
         looks_back = node.primitive in (KT, CTW, DIRICHLET) and bool(node.args[-1].value)
-        if not data.ordered and (looks_back or node.primitive in (TIME, PAST, AT)):
+        if not data.ordered and (looks_back or node.primitive in (TIME, PAST, AT, *STATEFUL)):
             raise ProgramError(
                 f"`{node.primitive.spelling}` needs ordered data, and these observations are independent. "
-                "If their order matters, say so with --ordered or --symbols."
+                "If their order matters, say so with --ordered, --time or --symbols."
             )
     if (needed := input_count(program)) > len(data.inputs):
         raise ProgramError(

@@ -32,6 +32,7 @@ from shortlaw.language.primitives import (
     DIVIDE,
     EXACTLY,
     GUARDS,
+    HIDDEN,
     HOLE,
     IF,
     INFINITY,
@@ -49,6 +50,8 @@ from shortlaw.language.primitives import (
     PAST,
     SOFTMAX,
     SOME,
+    STATE,
+    STATEFUL,
     TIME,
     canonical,
     input_at,
@@ -63,7 +66,7 @@ from shortlaw.language.terms import Binding, Primitive, Term
 _Names = tuple[tuple[str, Binding], ...]
 
 _BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (*OPS, *LAWS, TIME, PAST, AT, *GUARDS, LINEAR, BY, *LOOPS, DIGIT, KT, CTW, DIRICHLET):
+for _row in (*OPS, *LAWS, TIME, PAST, AT, *GUARDS, LINEAR, BY, *LOOPS, DIGIT, KT, CTW, DIRICHLET, *STATEFUL):
     _BY_SPELLING[_row.spelling].append(_row)
 _OTHER_NAMES = {
     "gaussian": "normal(mean, sd)",
@@ -268,6 +271,8 @@ class _Elaborator:
         row, kinds = next(iter(_BY_SPELLING.get(word, ())), None), [tree.data for tree in trees]
         if row in LOOPS:
             return self.loop(word, trees, names)
+        if row is STATE:
+            return self.state(word, trees, names)
         if row is LINEAR:
             return self.linear(word, trees, names)
         if row is EXACTLY and kinds == ["label"]:
@@ -313,6 +318,15 @@ class _Elaborator:
         if is_tested:
             return row(*args, *self.sides(body.children, inner)[:: -1 if _sign_of(body) == ">" else 1])
         return row(*args, self.expect(Type.NUMBER, body, inner, f"each part of `{word}`"))
+
+    def state(self, word: Token, trees: list[Any], names: _Names) -> Term:
+        if len(trees) != 2 or trees[0].data != "start":
+            raise self.error(word, f"`state` is written {STATE.signature()}.")
+        (name, start), what = trees[0].children, "each part of `state`"
+        inner = ((name, Binding(Type.NUMBER)), *names)
+        return STATE(
+            self.expect(Type.NUMBER, start, names, what), self.expect(Type.NUMBER, trees[1], inner, what)
+        )
 
     def linear(self, word: Token, trees: list[Any], names: _Names) -> Term:
         if len(trees) != 1:
@@ -362,13 +376,10 @@ class _Elaborator:
 
     def apply(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term:
         spelled = _BY_SPELLING["^" if word == "**" else word]
-        rows = [
-            row
-            for row in spelled
-            if len(args) == len(row.arguments) or (row.repeats and len(args) > len(row.arguments))
-        ]
+        rows = [row for row in spelled if row.takes(len(args))]
         if not rows:
             usage = spelled[0].signature()
+            usage += ", or with k - 1 probabilities after each of k laws" * (spelled[0] is HIDDEN)
             raise self.error(word, f"`{word}` is written {usage}, but has {len(args)} argument(s) here.")
         is_symmetric = isinstance(rows[0], Op) and rows[0].is_symmetric
         for row, ordered in product(rows, (args, args[::-1])[: 1 + is_symmetric]):

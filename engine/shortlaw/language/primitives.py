@@ -8,12 +8,13 @@ import copyreg
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from math import isqrt
 from typing import Any
 
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.families.declaration import count, location, probability, scale, shape
 from shortlaw.language.ops import MAPS, OPS
-from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, Slot, Type
+from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, SCALE, SHAPE, Slot, Type
 from shortlaw.language.terms import Argument, Binding, Primitive, Scope, Term
 
 _X, _Y = Argument("x", OPERAND), Argument("y", OPERAND)
@@ -160,7 +161,75 @@ SOME = {
     "exponential": _law("some(exponential)", "1111111110", "an exponential law of unknown mean"),
 }
 LEARNED = (KT, CTW, DIRICHLET, *SOME.values())
-CONTEXTUAL = (*READERS, *GUARDS, DIGIT, *LEARNED)
+
+STATE = _later(
+    "state",
+    "0110",
+    "x, which starts at c and is replaced by y in each later row",
+    Argument("c", REAL),
+    _Y,
+    form="x = c, y",
+)
+LEVEL = _later("level", "01110", "the level that smooth(a, A) predicts", probability("a"))
+
+
+def _filter(name: str, after_escape: str, summary: str, *numbers: Argument) -> Primitive:
+    return _law(name, ESCAPES[Type.LAW] + after_escape, summary, *numbers, _A)
+
+
+_CARRIED = Argument("r", REAL, low=-1, high=1, low_allowed=False)
+_ECHOED = Argument("q", REAL, low=-1, high=1)
+WALK = _filter("walk", "01000", "the last value, plus A")
+SMOOTH = _filter("smooth", "01001", "a level that follows a share a of each error, plus A", probability("a"))
+SEASON = _filter(
+    "season",
+    "01010",
+    "a pattern of period m and size s that follows a share a of each error, plus A",
+    count("m", least=2),
+    probability("a"),
+    Argument("s", SHAPE, low=0),
+)
+AR = _filter("ar", "01011", "r times the last value, plus A", _CARRIED)
+MA = _filter("ma", "01100", "q times the last error, plus A", _ECHOED)
+ARMA = _filter(
+    "arma", "01101", "r times the last value and q times the last error, plus A", _CARRIED, _ECHOED
+)
+FILTERS = (WALK, SMOOTH, SEASON, AR, MA, ARMA)
+GARCH = _filter(
+    "garch",
+    "01110",
+    "A times the root of a variance: w, plus a times the last square, plus b times the last variance",
+    Argument("w", SCALE, low=0, low_allowed=False),
+    probability("a"),
+    probability("b"),
+)
+
+
+class _Hidden(Primitive):
+    """Each of k states has its law, and then its chances of moving to the k - 1 others."""
+
+    def takes(self, count: int) -> bool:
+        return count >= len(self.arguments) and isqrt(count) ** 2 == count
+
+    def arguments_for(self, count: int) -> tuple[Argument, ...]:
+        law, chance = self.arguments[:2]
+        return tuple(chance if place % isqrt(count) else law for place in range(count))
+
+
+HIDDEN = _Hidden(
+    "hidden",
+    "hidden",
+    Type.LAW,
+    ESCAPES[Type.LAW] + "01111",
+    (_A, probability("p"), _B, probability("q")),
+    "A or B, by a hidden state that leaves A with probability p and B with probability q",
+)
+STATEFUL = (*FILTERS, GARCH, HIDDEN, LEVEL, STATE)
+"""They carry something from row to row."""
+RECALLED = Primitive("recalled", "recalled", Type.NUMBER, "")
+"""A number that is carried so. It stands only in a program that `language.memory` has lowered."""
+
+CONTEXTUAL = (*READERS, *GUARDS, DIGIT, *LEARNED, *STATEFUL)
 """Their meaning depends on the data: on its alphabet, its inputs or its earlier observations."""
 
 
@@ -294,6 +363,8 @@ def names_bound(primitive: Primitive, parameters: tuple[Type, ...], position: in
     if primitive.spelling == "define":
         function = Binding(primitive.arguments[0].slot.type, parameters)
         return (function,) if position == 1 else (*map(Binding, reversed(parameters)), function)
+    if primitive is STATE and position == 1:
+        return (Binding(Type.NUMBER),)
     if primitive in LOOPS and position > (primitive is ITERATE):
         return (Binding(Type.NUMBER, is_index=True), Binding(Type.NUMBER))[: 1 + (primitive is ITERATE)]
     return ()

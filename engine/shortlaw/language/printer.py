@@ -22,6 +22,7 @@ from shortlaw.language.primitives import (
     OTHERWISE,
     RECIPROCAL,
     SOFTMAX,
+    STATE,
     children,
     literal,
     loop_signs,
@@ -216,6 +217,9 @@ class _Printer:
         primitive = term.primitive
         if primitive in LOOPS:
             return self.loop(term, args)
+        if primitive is STATE:
+            start, update = (self.text(*arg, _CONTROL) for arg in args)
+            return [f"{_name(args[1][2], self.inputs)} = {start}", update]
         if primitive in (EXACTLY, MISSING):
             return [self.as_label(args[0], OWN if primitive is EXACTLY else None, _CONTROL)]
         first, keys = [], self.labels_of(OWN if primitive in (CATEGORICAL, SOFTMAX) else None)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from math import isqrt
 
 from shortlaw.data.messages import joined
 from shortlaw.language.families import FAMILIES
@@ -15,12 +16,15 @@ from shortlaw.language.primitives import (
     DIGIT,
     DIRICHLET,
     EXACTLY,
+    HIDDEN,
     IF,
     INPUT,
     KT,
+    LEVEL,
     MIX,
     PAST,
     SOFTMAX,
+    STATE,
     TIME,
     children,
     mentions,
@@ -46,6 +50,14 @@ PHRASES = {
     "kt": "the shares of the symbols seen so far{context}, with 1/2 added to each count",
     "dirichlet": "the shares of the symbols seen so far{context}, with {0} added to each count",
     "ctw": "a blend of all context trees up to depth {0}, learned from the symbols seen so far",
+    "walk": "the last value plus a step from {0}",
+    "smooth": "a level that follows {0} of each error, plus an error from {1}",
+    "season": "a pattern of period {0} and size {2} that follows {1} of each error, plus an error from {3}",
+    "ar": "{0} times the last value, plus an error from {1}",
+    "ma": "{0} times the last error, plus a new one from {1}",
+    "arma": "{0} times the last value and {1} times the last error, plus a new one from {2}",
+    "garch": "{3}, times the root of a variance that is {0} plus {1} times the last square plus {2} times "
+    "the last variance",
     "some(normal)": "a bell curve whose mean and spread are learned from the earlier observations",
     "some(poisson)": "a Poisson count whose mean is learned from the earlier observations",
     "some(exponential)": "an exponential waiting time whose mean is learned from the earlier observations",
@@ -68,18 +80,32 @@ def sentence(program: Term, inputs: Sequence[str] = (), labels: LabelNames | Non
     glosses = ["t is its position, from 1"] * (TIME in kinds)
     glosses += ["past(k) is the observation k places earlier"] * (PAST in kinds)
     glosses += ["at(k) is the k-th observation"] * (AT in kinds)
+    glosses += ["level(a) is a level that follows a share a of each change"] * (LEVEL in kinds)
+    glosses += ["state(x = c, y) starts at c and becomes y in each later row"] * (STATE in kinds)
     glosses += [f"{joined(read)} {'come' if read[1:] else 'comes'} from the same row"] if read else []
     return f"Each observation {verb} {words}." + (f" Here {joined(glosses)}." if glosses else "")
 
 
 def _inventory(nodes: list[Term]) -> str:
     """For a program too long to tell in full."""
-    laws = Counter(node.primitive.name for node in nodes if node.primitive.name in (*PHRASES, "mix"))
+    laws = Counter(
+        node.primitive.name for node in nodes if node.primitive.name in (*PHRASES, "mix", "hidden")
+    )
     parts = [f"`{name}`" + f" ({count} times)" * (count > 1) for name, count in laws.most_common()]
     tests = sum(node.primitive.spelling in IF for node in nodes)
     functions = sum(node.primitive.spelling == "define" for node in nodes)
     parts += [f"{n} {noun}{'s' * (n > 1)}" for n, noun in ((tests, "test"), (functions, "function")) if n]
     return f"a long program that is built from {joined(parts)}"
+
+
+def _states(parts: list[str]) -> str:
+    count, told = isqrt(len(parts)), []
+    for state in range(count):
+        law, *chances = parts[state * count : (state + 1) * count]
+        others = (other + 1 for other in range(count) if other != state)
+        moves = [f"to state {other} with probability {p}" for other, p in zip(others, chances, strict=True)]
+        told.append(f"in state {state + 1}, which moves {joined(moves)}, {law}")
+    return f"the law of a hidden state: {'; '.join(told)}"
 
 
 class _Teller:
@@ -104,6 +130,8 @@ class _Teller:
         if primitive is MIX:
             return self._blend(term, scope)
         parts = [self.part(*arg) for arg in args]
+        if primitive is HIDDEN:
+            return _states(parts)
         rest = parts[primitive not in (CATEGORICAL, SOFTMAX) :]
         more = f" and {len(rest) - _MOST_WEIGHTS:,} more" * (len(rest) > _MOST_WEIGHTS)
         order = parts[-1] if primitive in (KT, DIRICHLET, CTW) else "0"

@@ -76,6 +76,9 @@ class Primitive:
         names = [argument.name for argument in self.arguments] + ["..."] * self.repeats
         return f"{self.spelling}({self.form or ', '.join(names)})" if names else self.spelling
 
+    def takes(self, count: int) -> bool:
+        return count == len(self.arguments) or (self.repeats and count > len(self.arguments))
+
     def arguments_for(self, count: int) -> tuple[Argument, ...]:
         return self.arguments + self.arguments[-1:] * (count - len(self.arguments))
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from shortlaw.data.observations import Observations
 from shortlaw.errors import ProgramError
 from shortlaw.language.needs import learns
-from shortlaw.language.primitives import LITERAL, input_at
+from shortlaw.language.primitives import ANYTHING, LITERAL, PAST, input_at
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import Context, numbered
 from shortlaw.machine.exact.freezing import Freezer
@@ -19,6 +19,7 @@ from shortlaw.machine.fast.compiler import compile_term, runs_by_row
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import NO_HOLES
+from shortlaw.machine.grouping import readings
 
 _MOST_LEARNED_ROWS, _MOST_EXACT_ROWS = 30_000, 3000
 _MOST_NUMBERS = 10**6
@@ -28,19 +29,30 @@ _MOST_NUMBERS = 10**6
 class RowLaws:
     """The laws of the first `size` rows: all of them, unless the exact machine must work out each.
 
-    With `in_floats`, the caller vouches that floats can follow the program. A learned family is followed
-    through `most` observations.
+    With `in_floats`, the caller vouches that floats can follow the program. With `arrays`, it also reads
+    their further inputs. A learned family is followed through `most` observations.
     """
 
     def __init__(
-        self, program: Term, data: Observations, in_floats: bool = False, most: int = _MOST_LEARNED_ROWS
+        self,
+        program: Term,
+        data: Observations,
+        in_floats: bool = False,
+        most: int = _MOST_LEARNED_ROWS,
+        arrays: RowArrays | None = None,
     ) -> None:
-        self.row_arrays = RowArrays.of(data, Cells.of(data))
-        if runs_by_row(program) and (in_floats or self._floats_suffice(program)):
+        self.row_arrays = arrays or RowArrays.of(data, Cells.of(data))
+        if runs_by_row(program) and (in_floats or arrays or self._floats_suffice(program)):
             self._shapes, self._shape_of = [program], np.zeros(len(self.row_arrays), np.int64)
         else:
             self._write_out(program, most if learns(program) else _MOST_EXACT_ROWS)
         self.size = len(self._shape_of)
+        self.reads = (
+            program
+            if self._shapes[0] is program
+            else ANYTHING(*(x for x in readings(program) if x.primitive is PAST))
+        )
+        """A term that reads what the laws do, among the rows and inputs of `row_arrays`."""
 
     def bits(self) -> Floats:
         """What one occurrence of each row costs."""

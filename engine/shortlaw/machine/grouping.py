@@ -10,10 +10,11 @@ import numpy as np
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
 from shortlaw.information.contexts import Level, empty_context, levels, ranked
-from shortlaw.language.primitives import INPUT, LITERAL, PAST, READERS, TIME, lookup
+from shortlaw.language.primitives import INPUT, LITERAL, PAST, READERS, RECALLED, STATEFUL, TIME, lookup
 from shortlaw.language.terms import Term
 
 _MODULO = lookup("modulo")
+_READING = frozenset((*READERS, *STATEFUL, RECALLED))
 
 
 class Groups(NamedTuple):
@@ -32,11 +33,11 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
         columns.append(rows.censored[chosen].astype(np.int64))
     for node in dict.fromkeys(readings(term)):
         if node.primitive is _MODULO:
-            columns.append(chosen % min(int(node.args[1].value), len(rows.places)))
+            columns.append(rows.positions(chosen) % min(int(node.args[1].value), rows.span))
         elif node.primitive is INPUT:
             columns.append(rows.inputs[node.value].places[chosen])
         elif node.primitive is PAST and node.args[0].primitive is LITERAL:
-            earlier = chosen - min(max(int(node.args[0].value), 1), len(rows.places))
+            earlier = rows.earlier(chosen, max(int(node.args[0].value), 1))
             columns.append(np.where(earlier < 0, 0, rows.places[earlier] + 1))
         else:
             return Groups(chosen, np.arange(len(chosen)))
@@ -51,9 +52,9 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
 
 
 def readings(term: Term) -> Iterator[Term]:
-    """Each `t`, `past` and input. Of `t % 7` only the remainder is read."""
+    """Each `t`, `past`, input and state. Of `t % 7` only the remainder is read."""
     period = term.args[1].value if term.primitive is _MODULO and term.args[1].primitive is LITERAL else 0
-    if term.primitive in READERS or (period >= 1 and period % 1 == 0 and term.args[0].primitive is TIME):
+    if term.primitive in _READING or (period >= 1 and period % 1 == 0 and term.args[0].primitive is TIME):
         yield term
     else:
         for arg in term.args:

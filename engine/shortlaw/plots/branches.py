@@ -18,6 +18,7 @@ from shortlaw.language.primitives import (
     KT,
     LITERAL,
     PAST,
+    STATEFUL,
     TIME,
     literal,
 )
@@ -122,6 +123,9 @@ class RowGrouper:
 
     def _ways(self, branch: RowGroup, reading: Term, may_merge: bool) -> list[RowGroup]:
         """A child for each value of the reading. If allowed, very many values go into a few groups."""
+        if reading.primitive in STATEFUL:  # What it remembers shows in the rows just before.
+            found = (self._ways(branch, PAST(literal(lag)), may_merge) for lag in (1, 2))
+            return next(filter(None, found), [])
         rows, name, lag, texts = branch.rows, source(reading, self.names), 0, None
         if (
             reading in branch.used
@@ -131,12 +135,13 @@ class RowGrouper:
             return []
         if reading.primitive is PAST:
             lag, texts = int(reading.args[0].value), self.data.labels or ("0", "1")
-            values = np.array(self.data.cells)[self.rows.places[(rows - min(lag, rows[-1])).clip(0)]]
+            values = np.array(self.data.cells)[self.rows.places[self.rows.earlier(rows, lag).clip(0)]]
         elif reading.primitive is INPUT:
             given = self.data.inputs[reading.value].filled
             values, texts = np.array([*map(nearest, given.values)])[given.places[rows]], given.labels
         else:
-            values = rows + 1 if reading.primitive is TIME else (rows + 1) % nearest(reading.args[1].value)
+            t = self.rows.positions(rows) + 1
+            values = t if reading.primitive is TIME else t % nearest(reading.args[1].value)
         kinds, counts = np.unique(values, return_counts=True)
         if len(kinds) == 1 or (len(kinds) > _MOST_WAYS and not may_merge):
             return []

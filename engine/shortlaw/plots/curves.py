@@ -10,13 +10,17 @@ from scipy.special import ndtri
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Rows
 from shortlaw.errors import ProgramError
-from shortlaw.language.needs import learns, longest_lag
-from shortlaw.language.primitives import INPUT, PAST, TIME
+from shortlaw.fit.memory import row_laws
+from shortlaw.fit.missing import reads_unknown
+from shortlaw.fit.rows import RowSample
+from shortlaw.language.needs import learns
+from shortlaw.language.primitives import INPUT, PAST, STATEFUL, TIME
 from shortlaw.language.terms import Term
 from shortlaw.machine.by_row import RowLaws
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.plots.canvas import DATA, LAW, Heading, Picture, chance_band, label, legend, picture, plain
+from shortlaw.plots.series import along, hidden_states, mark_changes, mark_time, show_states
 
 _MOST_POINTS, _MOST_JOINED, _CLOSE_UP, _GRID = 2000, 500, 150, 200
 _SHARES = 0.05, 0.5, 0.95
@@ -24,27 +28,39 @@ _FURTHEST = 6.0
 
 
 def by_row(program: Term, data: Observations, heading: Heading) -> Picture:
-    laws, words = RowLaws(program, data), {node.primitive for node in program.walk()}
+    laws, words = row_laws(program, data), {node.primitive for node in program.walk()}
     read = sorted({node.value for node in program.walk() if node.primitive is INPUT})
-    is_series = data.ordered and (not read or bool(words & {PAST, TIME}) or learns(program))
+    is_series = data.ordered and (not read or bool(words & {PAST, TIME, *STATEFUL}) or learns(program))
     rows = np.arange(laws.size)
     if laws.size > _MOST_POINTS:  # At random, since every k-th row could fall in step with a cycle.
         rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_POINTS, replace=False))
     has_close_up = is_series and laws.size > _MOST_JOINED
-    page = picture(heading, 5.6 + 2 * has_close_up)
-    *close_up, top, bottom = page.subplots(2 + has_close_up, height_ratios=[2] * has_close_up + [3, 1.2])
+    states = hidden_states(program, data)
+    heights = [2] * has_close_up + [3] + [1] * bool(states) + [1.2]
+    page = picture(heading, 1.4 + sum(heights))
+    panels = page.subplots(len(heights), height_ratios=heights)
+    close_up, (top, *middle, bottom) = list(panels[:has_close_up]), panels[has_close_up:]
     top.sharex(bottom)
     top.tick_params(labelbottom=False)
     name = plain(data.column or "value", 40)
     values = laws.row_arrays.records["value"]
     is_log = _is_wide(values)
     # `anything` codes the rows that have too little past, and its band would fill the picture.
-    judged = rows[rows >= min(longest_lag(program) or 2 * learns(program) * is_series, rows[-1])]
+    is_judged = np.arange(laws.size) >= 2 * learns(program) * is_series
+    is_judged &= ~reads_unknown(laws.reads, RowSample.at(laws.row_arrays, np.arange(laws.size)))
+    judged = rows[is_judged[rows] | (rows == rows[-1])]
 
     if is_series:
-        x, x_name = np.arange(1, laws.size + 1, dtype=float), "position t"
+        positions = laws.row_arrays.rows.positions(np.arange(laws.size))
+        x, x_name = along(data, positions), mark_time(bottom, data)
+        mark_changes(top, program, data, int(positions[-1]) + 1)
+        for axes, (names, chances) in zip(middle, filter(None, [states]), strict=True):
+            axes.sharex(bottom)
+            axes.tick_params(labelbottom=False)
+            show_states(axes, x, names, chances[: laws.size])
         for axes in close_up:
-            first = np.arange(judged[0], min(judged[0] + _CLOSE_UP, laws.size))
+            first = np.flatnonzero(is_judged | (np.arange(laws.size) == laws.size - 1))[:_CLOSE_UP]
+            mark_time(axes, data)
             _band(axes, x[first], _quantiles(laws, first))
             _points(axes, laws, first, x, joined=True)
             label(axes, x_name, name, "The start")
@@ -62,7 +78,7 @@ def by_row(program: Term, data: Observations, heading: Heading) -> Picture:
             top.set_xscale("log")
     _points(top, laws, rows, x, joined=is_series and not has_close_up)
     _frame(top, values[rows], is_log)
-    legend(close_up[0] if close_up else top)
+    legend(top)
     part = f"{len(rows):,} of the {len(values):,} rows" if len(rows) < len(values) else ""
     label(top, "", name + " (log scale)" * is_log, part)
     _residuals(bottom, laws, judged, x)
@@ -105,11 +121,11 @@ def _curve(axes: Axes, program: Term, laws: RowLaws, given: Input, is_log_y: boo
     made_up = Rows(np.zeros(len(grid), np.int64), inputs=(column,) * len(data.inputs))
     made_up.places[-1] = len(data.cells) - 1  # So the quantiles are sought over the range of the data.
     try:
-        along = RowLaws(program, replace(data, rows=made_up, censored=None))
+        between = RowLaws(program, replace(data, rows=made_up, censored=None))
     except ProgramError:
-        along = None
-    if along is not None and along.size == len(grid):
-        _band(axes, grid, _quantiles(along, np.arange(len(grid))))
+        between = None
+    if between is not None and between.size == len(grid):
+        _band(axes, grid, _quantiles(between, np.arange(len(grid))))
     else:  # The program is invalid somewhere between the observed inputs.
         places, firsts = np.unique(given.places[: laws.size], return_index=True)
         _band(axes, seen[places], _quantiles(laws, firsts))

@@ -13,7 +13,7 @@ from shortlaw.plots.canvas import Heading, Picture
 
 
 def fit_picture(program: Term, data: Observations, heading: Heading) -> Picture:
-    _check_size(data)
+    check_size(data)
     is_binary = data.resolution == 1 and set(data.cells) <= {0, 1} and data.censored is None
     with np.errstate(all="ignore"):
         if data.has_context and (data.labels is not None or is_binary):
@@ -27,7 +27,7 @@ def fit_picture(program: Term, data: Observations, heading: Heading) -> Picture:
         return (columns.survival if data.censored else columns.histogram)(program, data, heading)
 
 
-def _check_size(data: Observations) -> None:
+def check_size(data: Observations) -> None:
     furthest = max(-data.cells[0], data.cells[-1], 1)
     if not (data.resolution > 1e-100 and furthest * data.resolution < 1e100):
         raise DataError("A plot needs values below 1e100, at a resolution above 1e-100. Change their unit.")

@@ -1,11 +1,14 @@
 """Symbols whose law depends on a context: the tree of contexts, and what follows each."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from shortlaw.data.observations import Observations
+from shortlaw.fit.memory import row_laws
 from shortlaw.language.needs import longest_lag
 from shortlaw.language.primitives import CTW, DIRICHLET, KT, LITERAL
 from shortlaw.language.terms import Term
@@ -13,13 +16,14 @@ from shortlaw.machine.by_row import RowLaws
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.plots.branches import RowGroup, RowGrouper
 from shortlaw.plots.canvas import LAW, QUIET, Heading, Picture, chance_band, label, legend, picture, plain
+from shortlaw.plots.series import hidden_states, mark_changes, show_states
 
 _MOST_SYMBOLS, _STRETCHES = 9, 100
 _COLORS = [colormaps["tab10"](place) for place in (0, 1, 2, 3, 4, 5, 6, 8, 9, 7)]
 
 
 def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
-    laws, alphabet = RowLaws(program, data), data.labels or ("0", "1")
+    laws, alphabet = row_laws(program, data), data.labels or ("0", "1")
     orders = [node.args[-1] for node in program.walk() if node.primitive in (KT, CTW, DIRICHLET)]
     start = max([longest_lag(program) or 0, *(int(m.value) for m in orders if m.primitive is LITERAL)])
     rows = np.arange(min(start, laws.size - 1), laws.size)
@@ -42,10 +46,10 @@ def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
 
     counts, expected, sizes = totals(seen), totals(chances), totals(np.ones(laws.size))
     body = 1.3 + 0.26 * max(len(leaves), 5)
-    page = picture(heading, body + 0.9 + 1.8 * data.ordered)
-    panels = page.subfigures(
-        1 + data.ordered, squeeze=False, height_ratios=[body + 0.3, 1.8][: 1 + data.ordered]
-    )
+    states = hidden_states(program, data)
+    heights = [body + 0.3] + [1.8] * (data.ordered + bool(states))
+    page = picture(heading, 0.6 + sum(heights))
+    panels = page.subfigures(len(heights), squeeze=False, height_ratios=heights)
     tree, bars, misses = panels[0, 0].subplots(1, 3, sharey=True, width_ratios=[1, 4, 1.7])
     places = np.arange(len(leaves))
     _tree(tree, root, {id(leaf): place for place, leaf in enumerate(leaves)})
@@ -70,7 +74,10 @@ def by_context(program: Term, data: Observations, heading: Heading) -> Picture:
     columns = min(len(names), max(60 // (max(map(len, names)) + 4), 1))
     panels[0, 0].legend(patches, names, loc="outside upper center", ncols=columns, frameon=False, fontsize=9)
     if data.ordered:
-        _cost(panels[1, 0].subplots(), laws, every, len(alphabet))
+        mark_changes(axes := panels[1, 0].subplots(), program, replace(data, timeline=None), laws.size)
+        _cost(axes, laws, every, len(alphabet))
+    if states:
+        show_states(panels[2, 0].subplots(), np.asarray(every + 1, float), states[0], states[1][: laws.size])
     return page
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from shortlaw.api.forecasts import Forecast
 from shortlaw.api.programs import Program
 from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
@@ -21,17 +22,24 @@ from shortlaw.store.seals import is_sealed, sealed
 Subject = Program | Score | Run
 
 
-def write_report(subject: Subject, path: PathLike, *, force: bool = False) -> None:
-    """Writes the page of a `Result`, a `Score`, a `Run` or a `Program`. `force` replaces any file."""
+def write_report(
+    subject: Subject, path: PathLike, *, force: bool = False, forecast: Forecast | None = None
+) -> None:
+    """Writes the page of a `Result`, a `Score`, a `Run` or a `Program`. `force` replaces any file.
+
+    The page also shows the `forecast`, if one is given.
+    """
     if not isinstance(subject, Subject):
         raise InputError(
             f"A report needs a Result, a Score, a Run or a Program, not {type(subject).__name__}."
         )
     check_page(path, force)
-    write_output(path, [sealed(page(subject).encode("utf-8", "xmlcharrefreplace"))], is_sealed, force)
+    write_output(
+        path, [sealed(page(subject, forecast).encode("utf-8", "xmlcharrefreplace"))], is_sealed, force
+    )
 
 
-def page(subject: Subject) -> str:
+def page(subject: Subject, forecast: Forecast | None = None) -> str:
     program = subject if isinstance(subject, Program) else subject.program
     fields: dict[str, Any] = {"column": None, "bits": f"{program.bits:,} bits", "notes": []}
     fields |= {"fit": None, "search": None, "tables": [], "views": {}}
@@ -56,6 +64,7 @@ def page(subject: Subject) -> str:
             "notes": run_notes(subject),
         }
         fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
+    fields["forecast"] = forecast and {"picture": _address(forecast.plot()), "text": str(forecast)}
     template = files("shortlaw.report").joinpath("page.html").read_text("utf-8")
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

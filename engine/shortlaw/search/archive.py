@@ -15,6 +15,7 @@ from typing import NamedTuple
 from shortlaw.fit.models import components, layers
 from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS
+from shortlaw.language.needs import remembers
 from shortlaw.language.terms import Term
 from shortlaw.search.fits import Fit, Key
 from shortlaw.search.moves.site import Step
@@ -221,7 +222,10 @@ def _queue(fit: Fit, problem: Problem) -> list[_Waiting]:
     if fit.key[1] > _MOST_PARAMETERS:
         return queue
     whole = joined([fit.responsibilities[found.index(one)] for one in components(fit.model)])
+    has_memory = remembers(fit.model)
     for name, move in MOVES.items():
+        if has_memory and not move.with_memory:
+            continue
         for layer, arguments, topic in (
             move.places(fit, problem) if move.for_labels or not problem.labels else ()
         ):

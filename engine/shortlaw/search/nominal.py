@@ -22,6 +22,7 @@ from shortlaw.language.primitives import (
     DIGIT,
     DIRICHLET,
     EXACTLY,
+    HIDDEN,
     IF,
     INPUT,
     KT,
@@ -29,6 +30,7 @@ from shortlaw.language.primitives import (
     MIX,
     NAME,
     SOFTMAX,
+    STATE,
     lookup,
 )
 from shortlaw.language.slots import Type
@@ -45,6 +47,7 @@ NOMINAL_LAWS = frozenset(
         DIGIT,
         ANYTHING,
         MIX,
+        HIDDEN,
         KT,
         CTW,
         DIRICHLET,
@@ -64,7 +67,7 @@ def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
         return False
     read = sorted({node.value for node in nodes if node.primitive is INPUT})
     if not read or any(
-        node.primitive in (AT, *LOOPS) or node.primitive.spelling == "define" for node in nodes
+        node.primitive in (AT, STATE, *LOOPS) or node.primitive.spelling == "define" for node in nodes
     ):
         return True
     program = inlined(program)

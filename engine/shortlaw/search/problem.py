@@ -10,9 +10,10 @@ import numpy as np
 
 from shortlaw.data.observations import Observations
 from shortlaw.fit.lifting import into_frame
+from shortlaw.fit.memory import enclose_remembering
 from shortlaw.fit.views import View
 from shortlaw.fit.work import WORK_A_CALL, WORK_AN_EXACT_STEP
-from shortlaw.language.needs import learns, varies
+from shortlaw.language.needs import learns, remembers, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.conjugates import enclose_conjugate
 from shortlaw.machine.exact.run import Verdict
@@ -125,6 +126,8 @@ class Problem:
         """Bounds on the data bits from the fast machine, and its steps."""
         if not varies(program):
             return enclose(program, self.cells, is_hasty)
+        if remembers(program):
+            return enclose_remembering(program, self.row_arrays)
         return enclose_conjugate(program, self.row_arrays) or self.row_arrays.enclose(program)
 
     @cached_property

@@ -12,8 +12,10 @@ from shortlaw.language.primitives import (
     HOLE,
     INPUT,
     KT,
+    LITERAL,
     MIX,
     PAST,
+    SEASON,
     canonical,
     children,
 )
@@ -93,6 +95,8 @@ def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str
     if primitive.spelling == "name":
         return "".join(sorted(moves)) + names[int(term.value)]
     parts = [_structure(arg, names, frozenset()) for arg in args if arg.type is Type.LAW]
+    if primitive is SEASON:  # Another period is another structure.
+        parts.insert(0, str(args[0].value) if args[0].primitive is LITERAL else "?")
     inside = f"({', '.join(parts).replace(' | ', '|')})" if parts else ""
     return "".join(sorted(moves - _absorbed(term))) + primitive.name + _formulas(term) + inside
 

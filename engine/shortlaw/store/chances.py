@@ -119,6 +119,7 @@ class Chances:
             and not gauge.learns
             and gauge.lag is not None
             and gauge.lag <= context.row
+            and not (gauge.lag and context.position(context.row) > context.row)
         )
 
     def _work_harder(self, is_tie: bool = False) -> None:

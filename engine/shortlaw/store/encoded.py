@@ -10,6 +10,7 @@ import numpy as np
 from shortlaw.coding.bits import CodeError
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Places, Rows
+from shortlaw.data.timelines import Timeline
 from shortlaw.errors import DataError, ProgramError, StoreError
 from shortlaw.information.contexts import ranked
 from shortlaw.language.needs import check_needs, varies
@@ -52,9 +53,10 @@ def encoded(data: Observations, program: Term, data_bits: float, steps: int, on_
         resolution=data.resolution,
         depth=0 if data.labels else max(data.cells[-1], ~data.cells[0]).bit_length(),
         has_negatives=data.cells[0] < 0,
-        inputs=_about_inputs(rows, inputs) if inputs else None,
+        inputs=_about_inputs(rows, inputs, data.timeline) if inputs else None,
         program=program,
         check=cells_digest(data.cells, places)[:CHECK_BYTES],
+        gaps=_gaps(rows),
     )
     for flatness in _flatnesses(header, data.n if varies(program) else len(data.cells)):
         header, message = _written(
@@ -69,7 +71,12 @@ def _repeated(places: Places, rows: Rows) -> Places:
     return places if rows.repeats is None else np.repeat(places, rows.repeats)
 
 
-def _about_inputs(rows: Rows, inputs: Sequence[Input]) -> Inputs:
+def _gaps(rows: Rows) -> tuple[tuple[int, int], ...]:
+    sizes = np.zeros(0, np.int64) if rows.times is None else np.diff(rows.times, prepend=-1) - 1
+    return tuple((row, int(sizes[row])) for row in np.flatnonzero(sizes).tolist())
+
+
+def _about_inputs(rows: Rows, inputs: Sequence[Input], timeline: Timeline | None) -> Inputs:
     repeats = np.ones(len(rows.places), np.int64) if rows.repeats is None or rows.counted_by else rows.repeats
     if rows.skipped is not None:
         repeats = np.insert(repeats, rows.skipped - np.arange(len(rows.skipped)), 0)
@@ -80,6 +87,8 @@ def _about_inputs(rows: Rows, inputs: Sequence[Input]) -> Inputs:
         unusual,
         rows.counted_by,
         not rows.are_complete,
+        any(column.is_time for column in inputs),
+        timeline.name if timeline else None,
     )
 
 
@@ -139,7 +148,11 @@ def decoded(
         raise damaged("what it decodes to is not what was encoded")
     fields = header.resolution, header.labels, header.column, header.dropped
     return Observations(
-        cells, tuple(counts.tolist()), *fields, ordered=header.ordered, rows=Rows(places, inputs=inputs)
+        cells,
+        tuple(counts.tolist()),
+        *fields,
+        ordered=header.ordered,
+        rows=Rows(places, inputs=inputs, times=header.times),
     )
 
 

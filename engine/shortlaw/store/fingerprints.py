@@ -51,4 +51,6 @@ def fingerprint(data: Observations) -> str:
         columns = rows.places, rows.repeats, rows.censored
         pieces += [_digest([] if one is None else [np.asarray(one, "<i8").tobytes()]) for one in columns]
         pieces.append(inputs_digest(rows.inputs))
+        pieces += [] if rows.times is None else [np.asarray(rows.times, "<i8").tobytes()]
+    pieces += [_line((data.periods, data.is_period_stated))] * bool(data.periods)
     return _digest(pieces).hex()

@@ -35,7 +35,7 @@ from shortlaw.store.chances import NoMass, Unsettled
 from shortlaw.store.halving import LEAST_SHARE, NARROWEST_FLAT, Halving
 from shortlaw.store.header import Header
 
-_PAST = np.dtype([("value", "f8"), ("error", "f8")])
+_PAST = np.dtype([("value", "f8"), ("error", "f8"), ("time", "f8")])
 _LOW, _HIGH, _WIDTH, _WIDTH_ERROR, _ONE, _OFFSET, _SLACK = range(7)
 """The places in a file's settings."""
 DEEPEST = 50
@@ -77,11 +77,12 @@ class FloatHalving:
         slack = one >> header.flatness if header.flatness else -1
         self._denominator, self._path = one + 2, np.zeros(DEEPEST + 3, np.int64)
         code, last_resort = (compile_term(term, header.symbols) for term in (program, ANYTHING()))
-        columns = input_balls(inputs, header.n)
+        columns, past = input_balls(inputs, header.n), np.zeros(header.n, _PAST)
+        past["time"] = np.arange(header.n) if header.times is None else header.times
         self._fixed = (
             code,
             np.zeros(max(len(code), len(last_resort)), NODE),
-            (np.zeros(header.n, _PAST), columns[0], columns[1], last_resort),
+            (past, columns[0], columns[1], last_resort),
             np.array([*header.cells, *float_ball(header.resolution), one, offset, slack], float),
             self._path,
         )

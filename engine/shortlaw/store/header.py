@@ -3,19 +3,23 @@
 import zlib
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
 
 from shortlaw.coding import fields
 from shortlaw.coding.bits import CodeError
 from shortlaw.coding.fields import FieldReader
 from shortlaw.data.decimals import fraction_number, number_value
-from shortlaw.data.limits import MAX_COLUMNS, MAX_LABELS
+from shortlaw.data.limits import MAX_COLUMNS, MAX_LABELS, MAX_POSITIONS
+from shortlaw.data.rows import Places
 from shortlaw.errors import ProgramError, StoreError
 from shortlaw.language import codec
 from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 from shortlaw.store.files import PathLike, read_bytes
 
-MAGIC, VERSION = b"\x89SL", 2
+MAGIC, VERSION = b"\x89SL", 3
 _MOST_ROWS, _MOST_ROWS_WITH_CONTEXT = 50_000_000, 10_000_000
 CHECK_BYTES, OFFSETS = 4, 8
 
@@ -36,6 +40,10 @@ class Inputs:
     """A column beside the inputs that says how many. Then `repeats` has only the rows that hold none."""
     may_be_missing: bool = False
     """Whether rows that lack an input count. That is all that sets version 2 apart from version 1."""
+    has_times: bool = False
+    """Whether dates are read as times, and not as labels. This and the next need version 3."""
+    sorted_by: str | None = None
+    """The column of times."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,16 @@ class Header:
     """Of the cells in their order."""
     flatness: int = 0
     offset_number: int = 0
+    gaps: tuple[tuple[int, int], ...] = ()
+    """The rows that follow a gap, each with the length of that gap. They need version 3."""
+
+    @cached_property
+    def times(self) -> Places | None:
+        if not self.gaps:
+            return None
+        steps = np.ones(self.n, np.int64)
+        steps[[row for row, _ in self.gaps]] += [size for _, size in self.gaps]
+        return np.cumsum(steps) - 1
 
     @property
     def cells(self) -> tuple[int, int]:
@@ -89,7 +107,9 @@ def packed(header: Header, message: bytes) -> bytes:
         | _DROPPED * (header.dropped > 0)
         | header.offset_number << _OFFSET_SHIFT
     )
-    version = VERSION if header.inputs and header.inputs.may_be_missing else 1
+    inputs = header.inputs
+    is_timed = bool(header.gaps or (inputs and (inputs.has_times or inputs.sorted_by)))
+    version = 3 if is_timed else 2 if inputs and inputs.may_be_missing else 1
     parts = [MAGIC, bytes([version, flags]), fields.natural(header.n)]
     parts += [fields.natural(header.dropped)] * (header.dropped > 0)
     parts.append(fields.text(header.column or ""))
@@ -103,16 +123,31 @@ def packed(header: Header, message: bytes) -> bytes:
             mantissa, exponent = mantissa // 10, exponent + 1
         parts += [fields.natural(mantissa), fields.integer(exponent)]
         parts += map(fields.natural, (header.depth, header.flatness))
-    if inputs := header.inputs:
+    if inputs:
         parts += [fields.natural(0), fields.text(inputs.counted_by)] if inputs.counted_by else []
         parts += [fields.natural(len(inputs.names)), *map(fields.text, inputs.names), inputs.check]
-        parts.append(fields.natural(len(inputs.repeats)))
-        after = 0
-        for row, repeats in inputs.repeats:
-            parts += map(fields.natural, (row - after, repeats))
-            after = row + 1
+        parts += _by_row(inputs.repeats)
+        if is_timed:
+            parts += [fields.natural(inputs.may_be_missing), fields.text(inputs.sorted_by or "")]
+    parts += _by_row(header.gaps) if is_timed else []
     content = b"".join([*parts, fields.bit_string(codec.encode(header.program)), header.check, message])
     return content + zlib.crc32(content).to_bytes(CHECK_BYTES)
+
+
+def _by_row(pairs: tuple[tuple[int, int], ...]) -> list[bytes]:
+    parts, after = [fields.natural(len(pairs))], 0
+    for row, count in pairs:
+        parts += map(fields.natural, (row - after, count))
+        after = row + 1
+    return parts
+
+
+def _read_by_row(reader: FieldReader) -> tuple[tuple[int, int], ...]:
+    pairs, row = [], -1
+    for _ in range(reader.natural()):
+        row += 1 + reader.natural()
+        pairs.append((row, _within(reader.natural(), 0, _MOST_ROWS, "count")))
+    return tuple(pairs)
 
 
 def unpacked(content: bytes) -> tuple[Header, bytes]:
@@ -172,7 +207,12 @@ def _header(reader: FieldReader, version: int) -> Header:
         )
         depth = _within(reader.natural(), 0, _MOST_DEPTH, "range of cells")
         flatness = _within(reader.natural(), 0, 64, "flatness")
-    inputs = _inputs(reader, version > 1) if flags & _INPUTS else None
+    inputs = _inputs(reader, version) if flags & _INPUTS else None
+    gaps = _read_by_row(reader) if version > 2 else ()
+    if gaps:
+        _within(gaps[0][0], 1, n - 1, "first gap")
+        _within(gaps[-1][0], 1, n - 1, "last gap")
+        _within(n + sum(size for _, size in gaps), n, MAX_POSITIONS * bool(flags & _ORDERED), "span")
     codeword = reader.bit_string()
     _within(len(codeword), 1, _LONGEST_CODEWORD, "program's length")
     program = codec.decode(codeword)
@@ -191,16 +231,16 @@ def _header(reader: FieldReader, version: int) -> Header:
         check=reader.take(CHECK_BYTES),
         flatness=flatness,
         offset_number=flags >> _OFFSET_SHIFT,
+        gaps=gaps,
     )
 
 
-def _inputs(reader: FieldReader, may_be_missing: bool) -> Inputs:
+def _inputs(reader: FieldReader, version: int) -> Inputs:
     counted_by = None
     if not (size := reader.natural()):
         counted_by, size = reader.text() or None, reader.natural()
     names = tuple(reader.text() for _ in range(_within(size, 1, MAX_COLUMNS, "number of inputs")))
-    check, repeats, row = reader.take(CHECK_BYTES), [], -1
-    for _ in range(reader.natural()):
-        row += 1 + reader.natural()
-        repeats.append((row, _within(reader.natural(), 0, _MOST_ROWS, "count")))
-    return Inputs(names, check, tuple(repeats), counted_by, may_be_missing)
+    check, repeats = reader.take(CHECK_BYTES), _read_by_row(reader)
+    if version < 3:
+        return Inputs(names, check, repeats, counted_by, version > 1)
+    return Inputs(names, check, repeats, counted_by, bool(reader.natural()), True, reader.text() or None)

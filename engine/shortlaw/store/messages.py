@@ -48,7 +48,7 @@ class _Rows:
     def __init__(self, header: Header, inputs: Sequence[Input], gauge: Gauge, on_rows: OnRows) -> None:
         self._header, self._gauge, self._width = header, gauge, rational(header.resolution)
         self._inputs, self._on_rows = inputs, on_rows
-        self._context = Context(header.symbols, self._width, inputs, header.ordered)
+        self._context = Context(header.symbols, self._width, inputs, header.ordered, header.times)
         self._value = lru_cache(_MOST_VALUES)(lambda cell: cell * self._width)
         self._laws: dict[Hashable, Halving] = {}
         self._most_masses = _MOST_MASSES // (1 + (header.depth + gauge.precision) // 256)
@@ -56,6 +56,7 @@ class _Rows:
         self._repeats = (
             not gauge.learns and gauge.lag is not None and all(n.primitive is not TIME for n in nodes)
         )
+        self._repeats &= not (header.gaps and gauge.lag)
         lags = {node.args[0].value for node in nodes if node.primitive is PAST and self._repeats}
         self._lags = sorted({int(lag) for lag in lags if 1 <= lag <= header.n})
         read = [inputs[place] for place in {n.value for n in nodes if n.primitive is INPUT}]

@@ -129,8 +129,10 @@ def restored(nodes: list[Any], problem: Problem) -> State:
 def _checked(term: Term, problem: Problem) -> Term:
     """The kernels take a term's shape on trust."""
     primitive = term.primitive
-    types = [argument.slot.type for argument in primitive.arguments]
-    types += types[-1:] * (len(term.args) - len(types)) * primitive.repeats
+    arguments = (
+        primitive.arguments_for(len(term.args)) if primitive.takes(len(term.args)) else primitive.arguments
+    )
+    types = [argument.slot.type for argument in arguments]
     if (
         (primitive.spelling != "name" and types != [arg.type for arg in term.args])
         or (primitive is LITERAL) != isinstance(term.value, Fraction)

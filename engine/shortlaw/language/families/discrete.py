@@ -40,7 +40,7 @@ DISCRETE = (
         log_constant=lambda m, n, p: -m.lgamma(n + 1),
         cdf=lambda m, x, n, p: m.beta_cdf(n - x, x + 1, 1 - p, p),
         mode=lambda m, n, p: m.floor((n + 1) * p),
-        draw=lambda rng, size, n, p: rng.binomial(int(n), p, size),
+        draw=lambda rng, size, n, p: rng.binomial(np.int64(n), p, size),
         guess=lambda s: (s.trials, s.mean / s.trials),
     ),
     declare(
@@ -115,7 +115,7 @@ DISCRETE = (
         ),
         log_constant=lambda m, n, a, b: m.lgamma(n + a + b) + m.lbeta(a, b) - m.lgamma(n + 1),
         mode=lambda m, n, a, b: m.floor((n + 1) * (a - 1) / (a + b - 2)),
-        draw=lambda rng, size, n, a, b: rng.binomial(int(n), rng.beta(a, b, size)),
+        draw=lambda rng, size, n, a, b: rng.binomial(np.int64(n), rng.beta(a, b, size)),
         guess=lambda s: (s.high, 5 * s.mean / s.high, 5 * (1 - s.mean / s.high)),
     ),
     declare(

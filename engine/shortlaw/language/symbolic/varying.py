@@ -15,13 +15,16 @@ from shortlaw.language.ops import FUNCTION_OF, Map, Op
 from shortlaw.language.primitives import (
     AT,
     GUARDS,
+    HIDDEN,
     HOLE,
     IF,
     INPUT,
+    LEVEL,
     LINEAR,
     LITERAL,
     LOOPS,
     PAST,
+    STATE,
     TIME,
     linear_meaning,
 )
@@ -67,7 +70,7 @@ def _variable(name: str) -> Expr:
 
 def _value(term: Term, names: tuple[Any, ...], inputs: Sequence[str]) -> Expr:
     primitive, spelling = term.primitive, term.primitive.spelling
-    if primitive in (HOLE, *LOOPS) or spelling == "define":
+    if primitive in (HOLE, STATE, *LOOPS) or spelling == "define":
         raise NoFormula
     if primitive is LINEAR:
         return _value(linear_meaning(term), names, inputs)
@@ -82,14 +85,14 @@ def _value(term: Term, names: tuple[Any, ...], inputs: Sequence[str]) -> Expr:
     values = [_value(arg, names, inputs) for arg in term.args]
     if spelling in IF:
         return bounded(Function("if_less" if spelling == "<" else "if_equal")(*values, X))
-    if primitive in (PAST, AT, *GUARDS):
+    if primitive in (PAST, AT, LEVEL, *GUARDS):
         return bounded(Function("reading")(Symbol(spelling), *values, X))
     if isinstance(primitive, Op | Map):
         return calculate(FUNCTION_OF[primitive] if isinstance(primitive, Map) else primitive, *values)
     arguments = zip(primitive.arguments_for(len(values)), values, strict=True)
     named = [
         value
-        if primitive.repeats or one.slot.type is Type.LAW
+        if primitive.repeats or primitive is HIDDEN or one.slot.type is Type.LAW
         else Function("named")(Symbol(one.name), value)
         for one, value in arguments
     ]

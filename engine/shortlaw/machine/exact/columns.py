@@ -87,9 +87,9 @@ class ColumnArithmetic:
             return np.array([ball(value)], object)
         self.meter.spent += len(chosen) // _INTEGERS_A_STEP
         if primitive is TIME:
-            return _Ratios((chosen + 1).astype(object))
+            return _Ratios((self.rows.positions(chosen) + 1).astype(object))
         if primitive is PAST:
-            earlier = chosen - min(int(term.args[0].value), len(self.rows.places))
+            earlier = self.rows.earlier(chosen, int(term.args[0].value))
             self._is_known &= earlier >= 0
             top, bottom = self.data.resolution.as_integer_ratio()
             return _Ratios(self.cells[self.rows.places[earlier]] * top, bottom)
@@ -101,9 +101,9 @@ class ColumnArithmetic:
             bottom = math.lcm(*{value.denominator for value in values})
             return _Ratios(np.array([int(value * bottom) for value in values], object)[places], bottom)
         if term not in self._expansions:
-            self._expansions[term] = expansion(term, len(self.rows.places), self.meter)
+            self._expansions[term] = expansion(term, self.rows.span, self.meter)
         if (digits := self._expansions[term]) is not None:
-            return _Ratios(digits[chosen].astype(object))
+            return _Ratios(digits[self.rows.positions(chosen)].astype(object))
         assert isinstance(primitive, Op)
         return self._applied(primitive, *map(self._column, term.args))
 

@@ -1,13 +1,16 @@
 """All that a program may know when it gives the law of one observation."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import count
+from typing import Any
 
 from flint import fmpq
 
 from shortlaw.data.observations import Observations
-from shortlaw.data.rows import Input
+from shortlaw.data.rows import Input, Places
+from shortlaw.language.memory import Plan, lowered
 from shortlaw.language.primitives import LEARNED, MIX
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.laws import Branch, Law, is_unfolded, unfolded
@@ -17,14 +20,14 @@ from shortlaw.machine.exact.steps import Invalid, Unavailable
 
 
 def numbered(program: Term) -> Term:
-    """With a number on each occurrence of a learned family, since each learns for itself."""
+    """Ready to run: lowered, and with a number on each learned family, since each learns for itself."""
     numbers = count()
 
     def visit(term: Term) -> Term:
         value = next(numbers) if term.primitive in LEARNED else term.value
         return Term(term.primitive, tuple(map(visit, term.args)), value)
 
-    return visit(program)
+    return lowered(visit(program))[0]
 
 
 def input_reader(inputs: Sequence[Input]) -> Callable[[int, int], fmpq]:
@@ -49,13 +52,18 @@ class Context:
         width: fmpq = ZERO,
         inputs: Sequence[Input] = (),
         ordered: bool = True,
+        times: Places | None = None,
     ) -> None:
-        """`symbols` is the number of labels, if there are any, and `width` the resolution."""
+        """`symbols` is the number of labels, if any, `width` the resolution, and `times` as in `Rows`."""
+        self._times: list[int] = [] if times is None else times.tolist()
+        self.memories: dict[Plan, Any] = {}
+        """The evaluator keeps them here."""
         self.symbols, self.width, self.ordered = symbols, width, ordered
         self.row = 0
         self.knew_too_little = False
         """Set whenever a program asks for more than the rows so far can tell."""
-        self.read_input = input_reader(inputs)
+        self.read_input = self.read_recorded_input = input_reader(inputs)
+        """The first may be replaced, to try other inputs in the present row."""
         self._history: list[fmpq] = []
         self._occurrences: dict[int, Occurrence] = defaultdict(Occurrence)
         self._pupils: dict[Law, Occurrence] = {}
@@ -64,7 +72,7 @@ class Context:
     def of(data: Observations) -> "Context":
         """At the first row, with nothing observed."""
         symbols = len(data.labels) if data.labels else None
-        return Context(symbols, rational(data.resolution), data.inputs, data.ordered)
+        return Context(symbols, rational(data.resolution), data.inputs, data.ordered, data.times)
 
     @property
     def alphabet(self) -> int:
@@ -73,19 +81,38 @@ class Context:
 
     def recall(self, history: list[fmpq]) -> None:
         """Takes all observations at once, so that `row` can be set freely. Nothing is learned from them."""
-        self._history = history
+        self._history, self.memories = history, {}
+
+    def position(self, row: int) -> int:
+        """From 0, and with the gaps counted. Rows beyond the known times follow on without a gap."""
+        times = self._times
+        return times[row] if row < len(times) else row + (times[-1] + 1 - len(times) if times else 0)
+
+    def observation(self) -> fmpq:
+        """That of the present row, which no program may read."""
+        return self._history[self.row]
 
     def past(self, lag: int) -> fmpq:
         assert lag >= 1
-        if lag > self.row:
+        wanted, earlier = self.position(self.row) - lag, self.row - lag
+        if self._times and (earlier < 0 or self.position(earlier) != wanted):
+            earlier = bisect_left(range(self.row), wanted, key=self.position)
+        if wanted < 0 or self.position(earlier) != wanted:
             self.knew_too_little = True
             raise Unavailable
-        return self._history[self.row - lag]
+        return self._history[earlier]
 
     def at(self, position: int) -> fmpq:
-        if position > self.row:
+        if position > self.position(self.row):
             raise Unavailable
-        return self.past(self.row + 1 - position)
+        return self.past(self.position(self.row) + 1 - position)
+
+    def recalled(self, read: "Callable[[Context], Number | None]") -> Number:
+        """`read` gives a number from the memory that it keeps for a context."""
+        if (number := read(self)) is None:
+            self.knew_too_little = True
+            raise Unavailable
+        return number
 
     def learned(self, term: Term, numbers: Sequence[Number], arithmetic: Arithmetic) -> Law | None:
         """What an occurrence of a learned family expects of this row, if it has seen enough."""
@@ -129,6 +156,11 @@ class Context:
         for occurrence in reached:
             occurrence.lessons.append(self.row)
         self._pupils.clear()
+
+    def rewind(self, row: int) -> None:
+        """Forgets the observations from this row on. No learned family may have been taught those."""
+        del self._history[row:]
+        self.row = row
 
     def observe(self, value: fmpq, reached: Sequence[Occurrence] = ()) -> None:
         """Moves on to the next row."""

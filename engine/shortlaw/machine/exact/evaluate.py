@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from functools import partial
 from itertools import count
 from math import inf, isqrt
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from shortlaw.language.families import Family
+from shortlaw.language.memory import MISPLACED, Recall
 from shortlaw.language.ops import Op
 from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
@@ -34,7 +36,9 @@ from shortlaw.language.primitives import (
     MIX,
     PAST,
     PRODUCT,
+    RECALLED,
     SOFTMAX,
+    STATEFUL,
     SUM,
     TIME,
     TRUNCATE,
@@ -45,6 +49,7 @@ from shortlaw.language.primitives import (
 from shortlaw.language.terms import Argument, Primitive, Term
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.laws import Branch, Law
+from shortlaw.machine.exact.memory import Memory
 from shortlaw.machine.exact.reals import ONE, ZERO, Arithmetic, Number, exact_end, is_whole, rational
 from shortlaw.machine.exact.steps import (
     Invalid,
@@ -57,7 +62,7 @@ from shortlaw.machine.exact.steps import (
 )
 
 _CONTEXTUAL = frozenset(CONTEXTUAL)
-_OWN_ORDER = frozenset((LINEAR, SOFTMAX, BY, *GUARDS, *LOOPS))
+_OWN_ORDER = frozenset((LINEAR, SOFTMAX, BY, *GUARDS, *LOOPS, *STATEFUL, RECALLED))
 """They do not simply work out each argument once."""
 _TURNS = 16
 """How long a branch runs before the next has its go."""
@@ -165,6 +170,10 @@ class Evaluator:
 
     def in_own_order(self, term: Term, names: tuple[Any, ...]) -> Task[Any]:
         primitive, args = term.primitive, term.args
+        if primitive is RECALLED:
+            return self.context.recalled(partial(self.recalled, term.value))
+        if primitive in STATEFUL:  # Lowering leaves it only where it has no meaning.
+            raise Invalid(MISPLACED)
         if primitive in LOOPS:
             return (yield from self.loop(term, names))
         if primitive in GUARDS:
@@ -183,6 +192,12 @@ class Evaluator:
                 linear_meaning(term) if primitive is LINEAR else softmax_meaning(term), names
             )
         )
+
+    def recalled(self, recall: Recall, context: Context) -> Number | None:
+        if recall.plan not in context.memories:
+            context.memories[recall.plan] = Memory(recall.plan, context, partial(Evaluator, context=context))
+        number: Number | None = context.memories[recall.plan].read(recall.number, self.meter)
+        return number
 
     def loop(self, term: Term, names: tuple[Any, ...]) -> Task[Number]:
         primitive, args, arithmetic = term.primitive, term.args, self.arithmetic
@@ -216,7 +231,7 @@ class Evaluator:
         for argument, value in zip(primitive.arguments, values, strict=True):
             self.check(primitive, argument, value)
         if primitive is TIME:
-            return fmpq(context.row + 1)
+            return fmpq(context.position(context.row) + 1)
         if primitive is INPUT:
             return context.read_input(context.row, term.value)
         if primitive is PAST:

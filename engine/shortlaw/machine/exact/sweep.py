@@ -11,7 +11,7 @@ from flint import fmpq
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
 from shortlaw.information.contexts import ranked
-from shortlaw.language.needs import learns, longest_lag, varies
+from shortlaw.language.needs import learns, longest_lag, remembers, varies
 from shortlaw.language.primitives import (
     ANYTHING,
     CTW,
@@ -113,7 +113,9 @@ class Sweep:
         if not len(chosen):
             return
         self.meter.spent += len(chosen) // _ROWS_A_STEP
-        if term.primitive.spelling in ("<", "=="):
+        if remembers(term):
+            self._by_row(term, chosen)
+        elif term.primitive.spelling in ("<", "=="):
             test = IF[term.primitive.spelling][Type.NUMBER](*term.args[:2], literal(0), literal(1))
             groups = grouped(test, self.rows, chosen)
             sides = self._sides(test, groups.members)[groups.places]
@@ -246,7 +248,7 @@ class Sweep:
         self._afford(_RUNS_A_LESSON * len(chosen))
         for row in chosen.tolist():
             context.row = row
-            self.meter.spent += (_RUNS_A_LESSON - 1) * _STEPS_A_RUN
+            self.meter.spent += (_RUNS_A_LESSON - 1) * _STEPS_A_RUN * self.learns
             event = self._event(row, 1)
             reached = context.reached(self._measure(term, [event], 1))
             if reached is None:
@@ -301,7 +303,7 @@ class Sweep:
         if not self.varies or is_unfolded(root):
             return False
         lag = longest_lag(term)
-        return lag is None or lag > self.context.row or learns(term) or self.data.has_missing_inputs
+        return lag is None or lag > self.context.row or learns(term) or self.data.has_unknowns
 
 
 def _replaced(term: Term, parts: dict[Term, Term]) -> Term:

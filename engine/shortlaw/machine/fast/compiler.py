@@ -32,7 +32,9 @@ from shortlaw.language.primitives import (
     MISSING,
     PRODUCT,
     READERS,
+    RECALLED,
     SOFTMAX,
+    STATEFUL,
     digit_meaning,
     linear_meaning,
     lookup,
@@ -50,7 +52,9 @@ _OPS = {
 _OPS.update({family: Opcode.FAMILY + index for index, family in enumerate(FAMILIES)})
 _CONSTANT, _HOLE, _COPY = int(Opcode.CONSTANT), int(Opcode.HOLE), int(Opcode.COPY)
 _BERNOULLI, _SIGMOID = lookup("bernoulli"), lookup("sigmoid")
-_EXACT_ONLY = frozenset((*LEARNED, *(row for row in CONTROL if row.spelling == "define")))
+_EXACT_ONLY = frozenset(
+    (*LEARNED, *STATEFUL, RECALLED, *(row for row in CONTROL if row.spelling == "define"))
+)
 _NOT_STRAIGHT = _EXACT_ONLY | {
     *READERS,
     *GUARDS,
@@ -66,7 +70,7 @@ def is_straight_line(term: Term) -> bool:
 
 
 def runs_by_row(term: Term) -> bool:
-    """Whether the fast machine can run it row by row: it has no function and no learned family."""
+    """Whether the fast machine can run it row by row: it has no function, learned family or state."""
     return not any(node.primitive in _EXACT_ONLY for node in term.walk())
 
 

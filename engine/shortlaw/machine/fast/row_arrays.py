@@ -59,6 +59,7 @@ class RowArrays:
         ):
             records[name] = column[rows.places]
         records["is_tail"] = False if rows.censored is None else rows.censored
+        records["time"] = rows.positions(np.arange(len(records)))
         inputs = input_balls(rows.inputs, len(records))
         weights = np.ones(len(records)) if rows.repeats is None else rows.repeats.astype(float)
         last_resort = compile_term(ANYTHING(), cells.symbols)

@@ -25,15 +25,18 @@ from shortlaw.machine.fast.measure import log_mass
 from shortlaw.machine.fast.prepare import has_range, longest_of, prepare, step
 
 ROW = np.dtype(
-    [(name, "f8") for name in ("value", "error", "low", "high", "edge_error", "is_tail")], align=True
+    [(name, "f8") for name in ("value", "error", "low", "high", "edge_error", "is_tail", "time")], align=True
 )
-"""An observation: the middle of its cell as a ball, then the cell's edges and a bound on their error."""
+"""An observation: the middle of its cell as a ball, then the cell's edges and a bound on their error.
+
+Its time is its position from 0, with the gaps counted.
+"""
 
 Arrays = tuple[Records, Floats, Floats, Records]
 """The rows; the inputs' values and their errors, by row and column; and the code of `anything`."""
 
 EARLY = INVALID + 1
-"""The state of a run that reads a missing input, or before the first observation."""
+"""The state of a run that reads a missing input, a gap, or before the first observation."""
 _MOST_REPEATED = 1 << 18
 """Of the instructions that loops run again in one row. Beyond this, floats do not judge it."""
 _ROWS_TO_FORETELL = 16
@@ -133,7 +136,7 @@ def _least_nats(
             return math.nan if state == INVALID else -1.0, work
         if state == EARLY:
             # A lag that is known before anything is read is the same in every row.
-            if code[first].op == Opcode.PAST and nodes[code[first].a].value > j:
+            if code[first].op == Opcode.PAST and nodes[code[first].a].value > row.time:
                 return nats + early[j + 1], work
             nats += early[j + 1] - early[j]
         elif state != UNKNOWN:
@@ -193,7 +196,7 @@ def _read(nodes: Records, node: Any, instruction: Any, arrays: Arrays, row: int,
     """For a read or a test, whose value is 1 if it holds."""
     node.error, node.is_range = 0.0, False
     if instruction.op == Opcode.TIME:
-        node.value = row + 1.0
+        node.value = arrays[0][row].time + 1.0
     elif instruction.op == Opcode.TRY:
         node.value = 1.0
     elif instruction.op == Opcode.INPUT:
@@ -205,9 +208,17 @@ def _read(nodes: Records, node: Any, instruction: Any, arrays: Arrays, row: int,
         state = range_state(k.value, k.error, 1.0 if is_lag else -math.inf, math.inf, True, True)
         if state != VALID:
             return max(state, UNKNOWN)
-        if not 1 <= k.value <= row:
+        now = arrays[0][row].time
+        if not 1 <= k.value <= now:
             return EARLY
-        earlier = arrays[0][row - int(k.value) if is_lag else int(k.value) - 1]
+        wanted = now - k.value if is_lag else k.value - 1
+        low, high = max(row - int(now - wanted), 0), min(int(wanted), row)
+        while low < high:  # Without gaps, the two are equal.
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if arrays[0][middle].time < wanted else (low, middle)
+        earlier = arrays[0][low]
+        if earlier.time != wanted:
+            return EARLY
         node.value, node.error = earlier.value, earlier.error
     else:
         x, y = nodes[instruction.a], nodes[instruction.b]

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from shortlaw.data.decimals import decimal_text
-from shortlaw.language.needs import input_count, learns, longest_lag
+from shortlaw.language.needs import input_count, learns, longest_lag, longest_read
 from shortlaw.language.primitives import TIME
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import Context, numbered
@@ -29,7 +29,7 @@ def sequence(
     freezer, lag = Freezer(numbered(program), context), longest_lag(program)
     is_markov = lag is not None and not (learns(program) or input_count(program) or TIME() in program.walk())
     stocks = Stocks(rng, resolution, context.symbols if only_symbols else None)
-    first_rows = FirstRows(program, context, stocks)
+    first_rows = FirstRows(freezer.program, longest_read(program), context, stocks)
     recent: tuple[str, ...] = ()
     for row in range(size):
         context.knew_too_little = False

@@ -4,20 +4,20 @@ A score leaves those rows to `anything`, whose draws the program might never giv
 the program's own law instead, after a burn-in: a hidden run of the chain that serves as their past.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import numpy as np
 from flint import fmpq
 
 from shortlaw.errors import ProgramError
-from shortlaw.language.needs import longest_lag
 from shortlaw.language.primitives import CATEGORICAL, SOME, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import Context
 from shortlaw.machine.exact.freezing import Freezer
 from shortlaw.machine.exact.laws import Law
 from shortlaw.machine.exact.reals import HALF, ONE, ZERO, Arithmetic, Number, as_fraction, rational
+from shortlaw.machine.exact.steps import Unavailable
 from shortlaw.machine.sampling.stocks import Stocks
 
 _LONGEST_LAG = 64
@@ -35,11 +35,11 @@ _STANDARD_MEMBERS = {
 class FirstRows:
     """Draws the rows for which a context knows too little."""
 
-    def __init__(self, program: Term, context: Context, stocks: Stocks) -> None:
+    def __init__(self, program: Term, lag: int | None, context: Context, stocks: Stocks) -> None:
+        """The program is numbered, and `past` reads back as far as `lag`."""
         self._context, self._stocks = context, stocks
         self._supplied = _Supplied(context)
         self._freezer = Freezer(program, self._supplied)
-        lag = longest_lag(program)
         self._lag = _LONGEST_LAG if lag is None else min(lag, _LONGEST_LAG)
 
     def draw(self) -> str:
@@ -109,9 +109,17 @@ class _Supplied(Context):
     def past(self, lag: int) -> fmpq:
         if self.is_burning_in:
             return self.hidden[-min(lag, _LONGEST_LAG)]
-        if lag <= self.row:
+        try:
             return self._context.past(lag)
-        return self.hidden[(self.row - lag) % len(self.hidden)]
+        except Unavailable:
+            return self.hidden[(self.row - lag) % len(self.hidden)]
+
+    def position(self, row: int) -> int:
+        return self._context.position(row)
+
+    def recalled(self, read: Callable[[Context], Number | None]) -> Number:
+        """A level starts at 0."""
+        return read(self._context) or ZERO
 
     def learned(self, term: Term, numbers: Sequence[Number], arithmetic: Arithmetic) -> Law:
         return _STANDARD_MEMBERS.get(term.primitive) or Law(CATEGORICAL, (ONE,) * self.alphabet)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import count, product
+from math import isqrt
 from typing import TypeVar
 
 from shortlaw.coding.bits import BitReader, CodeError, fixed_width
@@ -38,6 +39,7 @@ from shortlaw.language.primitives import (
     DIGIT,
     DIRICHLET,
     GUARDS,
+    HIDDEN,
     HOLE,
     INPUT,
     KT,
@@ -47,6 +49,7 @@ from shortlaw.language.primitives import (
     MIX,
     NAME,
     PAST,
+    STATEFUL,
     TIME,
     canonical,
     input_at,
@@ -149,7 +152,7 @@ def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None)
 def _primitives(words: Vocabulary | None) -> tuple[Primitive, ...]:
     if words is None:
         return CONTEXT_FREE
-    found = *CONTEXT_FREE, DIGIT, *(TIME, PAST, AT) * words.ordered, *LEARNED * words.families
+    found = *CONTEXT_FREE, DIGIT, *(TIME, PAST, AT, *STATEFUL) * words.ordered, *LEARNED * words.families
     found += GUARDS * (words.ordered or words.has_missing_inputs)
     return tuple(
         one for one in found if not words.is_nominal or one.result is Type.NUMBER or one in NOMINAL_LAWS
@@ -206,6 +209,8 @@ def _headers(
     options: Iterable[tuple[int, tuple[Type, ...]]] = [(fewest, ())]
     if primitive.repeats:
         options = [(size, ()) for size in range(fewest, most // _SHORTEST_TERM + 1)]
+    elif primitive is HIDDEN:
+        options = [(states**2, ()) for states in range(2, isqrt(most // _SHORTEST_TERM) + 1)]
     elif primitive.spelling == "define":
         sizes = range(1, (most - len(primitive.codeword)) // (1 + _SHORTEST_TERM) + 2)
         options = [(fewest, types) for size in sizes for types in product(Type, repeat=size)]
@@ -242,7 +247,7 @@ def _walk_arguments(places: _Places, length: int, words: Vocabulary | None) -> I
 
 
 def _may_be_unknown(term: Term, words: Vocabulary) -> bool:
-    readers = (PAST, AT, KT, CTW, DIRICHLET) * words.ordered + (INPUT,) * words.has_missing_inputs
+    readers = (PAST, AT, KT, CTW, DIRICHLET, *STATEFUL) * words.ordered + (INPUT,) * words.has_missing_inputs
     return any(node.primitive in readers for node in term.walk())
 
 

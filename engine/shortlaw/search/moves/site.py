@@ -58,6 +58,8 @@ class Move:
     """Whether a fit that is far behind may take the lead by this one move, as by one more factor."""
     for_labels: bool = False
     """Whether it can make a law over labels."""
+    with_memory: bool = False
+    """Whether it suits a model that remembers."""
 
 
 class Site:

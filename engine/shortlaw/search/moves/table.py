@@ -5,13 +5,24 @@ from functools import partial
 
 from shortlaw.fit.models import BRANCHES, components, has_atoms, inner_law, layers, parts, rounded_law
 from shortlaw.fit.views import ROUGH_ROWS
-from shortlaw.language.needs import varies
-from shortlaw.language.primitives import EXACTLY, MIX, ROUND, TILT
+from shortlaw.language.needs import remembers, varies
+from shortlaw.language.primitives import EXACTLY, HIDDEN, MIX, ROUND, TILT
 from shortlaw.language.terms import Term
 from shortlaw.search.deterministic.readings import Readings
 from shortlaw.search.deterministic.walk import may_be_certain
 from shortlaw.search.fits import Fit
-from shortlaw.search.moves import deterministic, edges, edits, growing, noise, sequences
+from shortlaw.search.moves import (
+    deterministic,
+    edges,
+    edits,
+    growing,
+    innovations,
+    noise,
+    sequences,
+    smoothing,
+    switching,
+    variances,
+)
 from shortlaw.search.moves.site import Move, Place, Step
 from shortlaw.search.problem import Problem
 from shortlaw.search.trees.outcomes import has_few_values
@@ -37,6 +48,14 @@ def _on(chosen: Callable[[Fit], Iterable[Term]]) -> Callable[[Fit, Problem], Ite
         return (Place(found.index(layer), (), str(fit.varies)) for layer in dict.fromkeys(chosen(fit)))
 
     return places
+
+
+def _in_series(applies: Callable[[Fit], bool]) -> Callable[[Fit, Problem], Iterable[Place]]:
+    return lambda fit, problem: _whole(applies)(fit, problem) if problem.data.ordered else ()
+
+
+def _switches(fit: Fit) -> bool:
+    return any(term.primitive is HIDDEN for term in fit.model.walk())
 
 
 def _can_grow(fit: Fit) -> bool:
@@ -69,8 +88,10 @@ def _inner(fit: Fit) -> list[Term]:
 
 MOVES = {
     POLISH: Move(lambda site: ()),
-    "grow": Move(growing.grow, growing.formula_places, leaps=True, for_labels=True),
-    "vary": Move(growing.vary, growing.constant_places, borrows=True, leaps=True, for_labels=True),
+    "grow": Move(growing.grow, growing.formula_places, leaps=True, for_labels=True, with_memory=True),
+    "vary": Move(
+        growing.vary, growing.constant_places, borrows=True, leaps=True, for_labels=True, with_memory=True
+    ),
     "vary_anew": Move(growing.vary_anew, growing.varying_places, for_labels=True),
     "borrow": Move(growing.borrow, growing.varying_places, borrows=True, for_labels=True),
     "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, leaps=True),
@@ -79,12 +100,14 @@ MOVES = {
     "split_noise": Move(noise.split_noise, noise.noise_places),
     "split_formula": Move(noise.split_formula, noise.smooth_places, leaps=True),
     "restructure": Move(noise.restructure, _whole(lambda fit: fit.varies), for_labels=True),
-    "outliers": Move(edits.outliers, _whole(_can_grow), leaps=True),
+    "outliers": Move(edits.outliers, _whole(_can_grow), leaps=True, with_memory=True),
     "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow), leaps=True),
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
     "heap": Move(edits.heap, _whole(_can_grow), leaps=True),
     "graft": Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model)), borrows=True),
-    PRUNE: Move(edits.prune, _whole(lambda fit: fit.model not in parts(fit.model))),
+    PRUNE: Move(
+        edits.prune, _whole(lambda fit: fit.model not in parts(fit.model) or _switches(fit)), with_memory=True
+    ),
     "swap": Move(edits.swap, _on(_inner), is_local=True),
     "add": Move(edits.add, _on(lambda fit: [*_bases(fit.model)[:1], fit.model] * _can_grow(fit))),
     "split": Move(edits.split, _on(lambda fit: [x for x in _outer(fit) if _can_grow(fit) and not varies(x)])),
@@ -107,6 +130,18 @@ MOVES = {
         edits.wrap,
         _on(lambda fit: [*_outer(fit), *[fit.model] * (fit.model.primitive is MIX)] * _can_grow(fit)),
     ),
+    "filter_noise": Move(smoothing.filter_noise, smoothing.formula_places, leaps=True),
+    "vary_variance": Move(variances.vary_variance, innovations.noise_places, with_memory=True),
+    "reshape_noise": Move(
+        variances.reshape_noise, _whole(lambda fit: remembers(fit.model)), with_memory=True
+    ),
+    "switch_noise": Move(switching.switch_noise, innovations.noise_places, with_memory=True),
+    "switch_components": Move(
+        switching.switch_components, _in_series(switching.is_plain_mixture), leaps=True
+    ),
+    "smooth": Move(smoothing.smooth),
+    "follow_counts": Move(smoothing.follow_counts),
+    "switch": Move(switching.switch),
     "regress": Move(growing.regress),
     "separate": Move(growing.separate),
     "adopt": Move(growing.adopt),
@@ -136,4 +171,15 @@ def opening_steps(problem: Problem) -> list[Step]:
         regressions = [Step("regress", 0, arguments) for arguments in growing.first_regressions(problem)]
         steps += [*regressions[:1], Step("swap_mapped"), Step("swap_wrapped"), *regressions[1:]]
         steps += [Step("separate")] * (bool(regressions) and len(data.inputs) > 1)
-    return steps
+    return steps + list(map(Step, _remembering_steps(problem)))
+
+
+def _remembering_steps(problem: Problem) -> list[str]:
+    data = problem.data
+    if not smoothing.is_series(problem):
+        return []
+    is_counts = data.resolution == 1 and data.cells[0] >= 0 and data.cells[-1] < 1000
+    names = [] if problem.labels else ["smooth", *["follow_counts"] * is_counts]
+    if data.n >= switching.FEWEST_ROWS:
+        names += ["vary_variance"] * (not problem.labels) + ["switch"]
+    return names

@@ -199,7 +199,7 @@ class Residuals:
 
     def best_waves(self, multiplier: Floats, count: int) -> Iterator[Sum]:
         """The strongest waves in t."""
-        t = self.design.rows.chosen + 1
+        t = self.design.rows.positions + 1
         size = 1 << int(t[-1] * (4 if t[-1] < _LONG_SERIES else 1)).bit_length()
         for _, frequency, phase in self._peaks(t, multiplier, size)[:count]:
             yield wave(of(TIME), frequency, phase)
@@ -300,7 +300,7 @@ def _orders(design: Design) -> dict[Variable, tuple[Floats, Integers, Integers]]
 def cycles(design: Design, variable: Variable) -> list[int]:
     """The whole periods in which the steps of y along a whole-valued variable differ most by phase."""
     rows, inputs = design.rows.arrays.records[:_CYCLE_ROWS], design.rows.arrays.inputs[:_CYCLE_ROWS]
-    column = inputs[:, variable.number] if variable.kind == "input" else np.arange(len(rows), dtype=float)
+    column = inputs[:, variable.number] if variable.kind == "input" else rows["time"]
     if (
         (column % 1).any()
         or abs(column).max() > 1e15

@@ -1,0 +1,207 @@
+"""From a column of times to evenly spaced positions, some of which may be gaps; and back."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+from statistics import median_low
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shortlaw.data.cells import without_float_noise
+from shortlaw.data.coded import Coded, totals
+from shortlaw.data.dates import DAY, SECOND, Form, NoTimes, Times, read_times
+from shortlaw.data.decimals import decimal_text, number_value
+from shortlaw.data.limits import MAX_POSITIONS
+from shortlaw.data.messages import quoted
+from shortlaw.data.rows import Places
+from shortlaw.data.sequences import as_texts
+from shortlaw.data.spellings import is_missing, mostly_numbers
+from shortlaw.data.texts import read_texts
+from shortlaw.errors import DataError
+
+_MONTH, _WORKING_DAY = "month", "working day"
+_LENGTHS = {"week": 7 * DAY, "day": DAY, "hour": 3600 * SECOND, "minute": 60 * SECOND, "second": SECOND}
+_MOST_STEPS_A_ROW, _JITTER, _SAMPLE = 100, 0.25, 200
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Position p has the time `start` + p `step`, to the nearest multiple of `grain` from `last`."""
+
+    name: str | None
+    form: Form | None
+    """None for plain numbers."""
+    is_utc: bool
+    start: Fraction = Fraction(0)
+    step: Fraction = Fraction(1)
+    grain: Fraction = Fraction(1)
+    last: Fraction = Fraction(0)
+    unit: str = ""
+    """A month or a working day. Otherwise dates count in nanoseconds."""
+    within: int = 0
+    """How far into its month or working day each time lies. Past the month's end, it is on the last day."""
+
+    def from_position(self, first: int) -> "Timeline":
+        return replace(self, start=self.start + first * self.step)
+
+    def _time(self, position: int) -> Fraction:
+        time = self.last + round((self.start + position * self.step - self.last) / self.grain) * self.grain
+        if self.unit == _WORKING_DAY:
+            return Fraction(_nanoseconds(np.busday_offset(np.datetime64(0, "D"), int(time))) + self.within)
+        if self.unit == _MONTH:
+            first, after = (_nanoseconds(np.datetime64(int(time) + k, "M")) for k in (0, 1))
+            return Fraction(min(first + self.within, after - DAY + self.within % DAY))
+        return time
+
+    def label(self, position: int) -> str | int | float:
+        """A date as in ISO 8601, or a number."""
+        time = self._time(position)
+        if self.form is None:
+            return int(time) if time.denominator == 1 else float(time)
+        days, rest = divmod(int(time), DAY)
+        date, (minutes, seconds) = str(np.datetime64(days, "D")), divmod(Fraction(rest, SECOND), 60)
+        clock = f"{minutes // 60:02}:{minutes % 60:02}:{'0' * (seconds < 10)}{decimal_text(seconds)}"
+        if self.form is Form.QUARTER:
+            return f"{date[:-6]}Q{(int(date[-5:-3]) + 2) // 3}"
+        texts = {Form.CLOCK: clock, Form.MONTH: date[:-3], Form.DAY: date, Form.TIME: f"{date} {clock}"}
+        return texts[self.form] + "+00" * self.is_utc
+
+    def plotted(self, positions: Sequence[int]) -> Any:
+        """As an array of floats or of NumPy's times."""
+        times = [self._time(int(position)) for position in positions]
+        return np.array(times, float) if self.form is None else np.array([t // 1000 for t in times], "M8[us]")
+
+    @property
+    def step_text(self) -> str:
+        if self.form is None:
+            return f"{float(self.step):.6g}"
+        unit, count = self.unit, self.step
+        if unit == _MONTH and count % 12 == 0:
+            unit, count = "year", count / 12
+        if not unit:
+            unit = next((name for name, length in _LENGTHS.items() if count % length == 0), "second")
+            count /= _LENGTHS[unit]
+        return f"{float(count):.6g} {unit}{'s' * (count != 1)}"
+
+    @property
+    def periods(self) -> tuple[int, ...]:
+        """The steps in a day, a week and a year, where they are whole or many."""
+        if self.form is None:
+            return ()
+        cycles = {_MONTH: (12,), _WORKING_DAY: (5,)}.get(self.unit, (DAY, 7 * DAY))
+        found = [int(cycle / self.step) for cycle in cycles if cycle % self.step == 0]
+        found += [365 * DAY // self.step] * (not self.unit and self.step in (DAY, 7 * DAY))
+        return tuple(period for period in found if period > 1)
+
+
+def _nanoseconds(date: np.datetime64) -> int:
+    return int(date.astype("M8[D]").astype(np.int64)) * DAY
+
+
+class Placed(NamedTuple):
+    rows: Places
+    """Those that have a time, earliest first."""
+    positions: Places
+    timeline: Timeline
+    assumed: tuple[str, ...]
+
+
+def times_of(column: Coded, order: str | None) -> tuple[Sequence[int | Fraction | None], Times | None]:
+    """For each item its nanoseconds, with how dates are written; or its number, if it holds numbers."""
+    texts = column if column.is_text else as_texts(column)
+    sample = [text for text in texts.items[:_SAMPLE] if not is_missing(text)]
+    try:
+        times = read_times(texts, order)
+    except NoTimes:
+        if not (sample and mostly_numbers(sample)):
+            raise
+    else:
+        return times.moments, times
+    is_text = column.is_text or column.are_labels
+    items = read_texts(texts, totals(texts.codes, len(texts.items))) if is_text else column.items
+    numbers: Sequence[Any] = without_float_noise(items)
+    return [number_value(one) if isinstance(one, tuple) else one for one in numbers], None
+
+
+def placed(column: Coded, order: str | None) -> Placed:
+    moments, times = times_of(column, order)
+    used = np.unique(column.codes[column.rows_with(one is not None for one in moments)]).tolist()
+    ascending: list[Any] = sorted({moments[item] for item in used})
+    ranks = {moment: rank for rank, moment in enumerate(ascending)}
+    places = np.array([ranks.get(moment, -1) for moment in moments], np.int64)[column.codes]
+    rows = np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
+    if len(rows) > len(ascending):
+        first, second = rows[np.flatnonzero(np.diff(places[rows]) == 0)[0] + np.arange(2)].tolist()
+        raise DataError(
+            f"{column.where(second)} repeats the time {quoted(as_texts(column).items[column.codes[second]])} "
+            f"of {column.where(first).partition(' of ')[0].lower()}. A series has one row for each time: "
+            "keep one of them, add them up, or take one group of rows at a time."
+        )
+    timeline = Timeline(column.name, times.form if times else None, bool(times and times.is_utc))
+    if times and times.form is not Form.CLOCK:
+        ascending, timeline = _by_calendar(ascending, timeline)
+    positions, timeline = _spaced(ascending, timeline)
+    doubts = times.assumed if times else ()
+    if timeline.grain != timeline.step:
+        doubts += (f"The times are not quite even, and were taken to be {timeline.step_text} apart.",)
+    return Placed(rows, positions, timeline, doubts)
+
+
+def _by_calendar(moments: list[int], timeline: Timeline) -> tuple[list[int], Timeline]:
+    """As months or as working days, if the dates go by those."""
+    days = np.array([moment // DAY for moment in moments], "M8[D]")
+    months, steps = days.astype("M8[M]"), np.diff(days).astype(np.int64)
+    if timeline.form in (Form.MONTH, Form.QUARTER) or (len(steps) and steps.min() >= 25):
+        is_last = (days + 1).astype("M8[M]") > months
+        within = 31 * DAY if is_last.all() else int((days - months).astype(np.int64).max()) * DAY
+        is_fixed = is_last.all() or len(np.unique((days - months)[~is_last])) == 1
+        if np.diff(months).all() and (is_fixed or np.gcd.reduce(steps) < 7):
+            within = within if is_fixed else moments[-1] // DAY * DAY - _nanoseconds(months[-1])
+            return months.astype(np.int64).tolist(), replace(
+                timeline, unit=_MONTH, within=within + moments[-1] % DAY
+            )
+    is_daily = len(steps) >= 10 and median_low(steps) == 1 and steps.min() > 0
+    if is_daily and np.is_busday(days).all():
+        counts = np.busday_count(np.datetime64(0, "D"), days).tolist()
+        return counts, replace(timeline, unit=_WORKING_DAY, within=moments[-1] % DAY)
+    return moments, timeline
+
+
+def _spaced(times: list[Any], timeline: Timeline) -> tuple[Places, Timeline]:
+    """The step divides all differences; or else it is the usual one, if the others are close to multiples."""
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    if not gaps:
+        step = Fraction(
+            3 if timeline.form is Form.QUARTER else 1 if timeline.unit or not timeline.form else DAY
+        )
+        return np.zeros(1, np.int64), replace(timeline, start=times[0], step=step, grain=step, last=times[0])
+    bottom = math.lcm(*{gap.denominator for gap in gaps})
+    whole = [int(gap * bottom) for gap in gaps]
+    divisor, usual = math.gcd(*whole), median_low(whole)
+    counts, step = [gap // divisor for gap in whole], Fraction(divisor, bottom)
+    with suppress(OverflowError):
+        ratios = np.array([gap / usual for gap in whole])
+        ratios /= ratios[np.rint(ratios) == 1].mean()
+        rounded = np.rint(ratios)
+        if usual > 3 * divisor and (np.abs(ratios - rounded) <= _JITTER * np.sqrt(rounded)).all():
+            counts = list(map(int, rounded))
+            is_typical = 2 * whole.count(usual) > len(whole) and timeline.form is not None
+            step = Fraction(usual, bottom) if is_typical else Fraction(times[-1] - times[0]) / sum(counts)
+    timeline = replace(
+        timeline,
+        start=times[-1] - sum(counts) * step,
+        step=step,
+        grain=Fraction(divisor, bottom),
+        last=Fraction(times[-1]),
+    )
+    if sum(counts) > max(min(_MOST_STEPS_A_ROW * len(times), MAX_POSITIONS - 1), len(times)):
+        raise DataError(
+            f"The times are not evenly spaced: at their common step, {timeline.step_text}, {len(times):,} "
+            f"rows would have {sum(counts) + 1 - len(times):,} gaps. Look for a mistyped time. Or make the "
+            "column an input, with --given in place of --time."
+        )
+    return np.cumsum([0, *counts]), timeline

@@ -1,0 +1,244 @@
+"""Moves that put filters around a noise: levels, trends, seasons and moving averages, on logs too."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from shortlaw.fit.filters import filtered
+from shortlaw.fit.least_squares.series import ONE, Guess, Series, Shape, Stage
+from shortlaw.fit.models import (
+    ADD,
+    EXP,
+    MULTIPLY,
+    Start,
+    coefficient,
+    node,
+    rewritten,
+    value_of,
+)
+from shortlaw.fit.periods import periods_in
+from shortlaw.fit.rows import RowSample
+from shortlaw.fit.trials import WITHIN_BITS
+from shortlaw.fit.work import Meter
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import (
+    AR,
+    ARMA,
+    DIVIDE,
+    FILTERS,
+    GUARDS,
+    LEVEL,
+    MA,
+    OTHERWISE,
+    PAST,
+    SEASON,
+    SMOOTH,
+    TIME,
+    WALK,
+    indicator,
+    input_at,
+    literal,
+    lookup,
+)
+from shortlaw.language.terms import Primitive, Term
+from shortlaw.search.fits import Fit
+from shortlaw.search.moves.innovations import Noise, noise_places
+from shortlaw.search.moves.site import Place, Site
+from shortlaw.search.problem import Problem
+
+_NORMAL, _POISSON, _NEGBINOMIAL = map(lookup, ("normal", "poisson", "negbinomial"))
+_STEADY = (), (AR,), (MA,), (ARMA,)
+_DRIFTING = (WALK,), (SMOOTH,), (WALK, AR), (WALK, MA), (WALK, ARMA)
+_STEADY_SEASONS = (SEASON,), (SEASON, AR), (SEASON, ARMA)
+_DRIFTING_SEASONS = (WALK, SEASON), (WALK, SEASON, MA), (WALK, SEASON, AR), (SMOOTH, SEASON)
+FEWEST_ROWS = 6
+_MOST_PROPOSED, _MOST_CHANGES, _MOST_LEVELS, _MOST_FILTERS = 6, 40, 30, 5
+_LEAST_RATIO, _SHORTEST_WAVE, _HARMONICS = 1.1, 12, 3
+"""Values closer together than the first differ from their logs only by a factor."""
+
+
+def is_series(problem: Problem) -> bool:
+    data = problem.data
+    return data.ordered and data.n >= FEWEST_ROWS and len(data.cells) > 1
+
+
+def _stages(filters: Sequence[Primitive], period: int = 0) -> tuple[Stage, ...]:
+    return tuple((primitive, period * (primitive is SEASON)) for primitive in filters)
+
+
+def _frames(rows: RowSample, penalty: float, meter: Meter) -> Iterator[tuple[Series, bool]]:
+    """The values, and their logs if those differ; each with whether it holds the logs."""
+    yield Series(rows.x, np.full(len(rows.x), rows.width), rows, penalty, meter), False
+    if rows.x.max() > _LEAST_RATIO * rows.x.min() > 0:
+        yield Series(np.log(rows.x), rows.width / rows.x, rows, penalty, meter), True
+
+
+def _periods(series: Series, plain: Guess) -> list[int]:
+    """Those that the user states. Or else those that the dates suggest, and those that the errors show."""
+    data, positions = series.rows.arrays.data, series.rows.positions
+    found = list(data.periods)
+    if not data.is_period_stated:
+        errors = (
+            plain.errors if len(plain.errors) == len(positions) else np.diff(series.values, prepend=math.nan)
+        )
+        found += periods_in(errors, positions, is_white=True)
+    return [period for period in dict.fromkeys(found) if 1 < period < positions[-1]]
+
+
+def _terms(series: Series, periods: Sequence[int]) -> list[Term]:
+    """What a sum before the filters may hold: a level, a trend, the inputs, and the waves of long seasons."""
+    terms = [ONE, TIME()]
+    for place, given in enumerate(series.rows.arrays.data.inputs):
+        levels = range(len(given.values)) if given.labels and 2 < len(given.values) <= _MOST_LEVELS else ()
+        terms += [indicator("==", input_at(place), literal(level)) for level in levels]
+        terms += [input_at(place)] * (len(given.labels or ()) <= 2)
+    for period in (period for period in periods if period >= _SHORTEST_WAVE):
+        for harmonic in range(1, _HARMONICS + 1):
+            half = Fraction(1461, 4) / 2 / harmonic if period == 365 else Fraction(period, 2 * harmonic)
+            angle = MULTIPLY(DIVIDE(lookup("pi")(), literal(half)), TIME())
+            terms += [lookup("sin")(angle), lookup("cos")(angle)]
+    return terms
+
+
+def _with_terms(series: Series, guess: Guess, terms: Sequence[Term]) -> Guess:
+    """Adds the best term, or drops one, while that pays."""
+    for _ in range(_MOST_CHANGES if guess.total < math.inf else 0):
+        stages, own = guess.shape
+        others = [term for term in terms if term not in own and not (term == ONE and guess.shape.drifts)]
+        shapes = [Shape(stages, (*own, term)) for term in islice(series.promising(guess, others), 1)]
+        for tries in (shapes, [Shape(stages, own[:k] + own[k + 1 :]) for k in range(len(own))]):
+            best = min((series.refitted(guess, shape) for shape in tries), key=_total, default=guess)
+            if best.total < guess.total:
+                break
+        else:
+            break
+        guess = best
+    return guess
+
+
+def _with_filters(series: Series, guess: Guess, periods: Sequence[int]) -> Guess:
+    """Adds a filter while that pays. A further season goes after the first, and so before all others."""
+    while len(stages := guess.shape.stages) < _MOST_FILTERS and guess.total < math.inf:
+        tries = [series.refitted(guess, guess.shape._replace(stages=(*stages, (one, 0)))) for one in (AR, MA)]
+        seasons = [place for place, (primitive, _) in enumerate(stages) if primitive is SEASON]
+        for period in dict.fromkeys([*periods, *_periods(series, guess)]) if seasons else ():
+            if (SEASON, period) not in stages:
+                longer = *stages[: seasons[-1] + 1], (SEASON, period), *stages[seasons[-1] + 1 :]
+                tries.append(series.fitted(guess.shape._replace(stages=longer)))
+        if not (best := min(tries, key=_total)).total < guess.total:
+            break
+        guess = best
+    return guess
+
+
+def _total(guess: Guess) -> float:
+    return guess.total
+
+
+def _guesses(series: Series) -> list[Guess]:
+    """The usual shapes with the terms that pay, and what grows from the best of them. Best first."""
+    terms = _with_terms(
+        series, series.fitted(Shape(_stages([AR]), (ONE,))), _terms(series, ())[2:]
+    ).shape.terms
+    inputs = tuple(term for term in terms if term != ONE)
+
+    def fitted(
+        steady: Sequence[Sequence[Primitive]], drifting: Sequence[Sequence[Primitive]], period: int = 0
+    ) -> list[Guess]:
+        shapes = [Shape(_stages(one, period), (ONE, *inputs)) for one in steady]
+        shapes += [Shape(_stages(one, period), inputs) for one in drifting]
+        found = list(map(series.fitted, shapes))
+        trended = (one for one in found if one.total < math.inf and any(series.promising(one, [TIME()])))
+        return found + [
+            series.fitted(one.shape._replace(terms=(*one.shape.terms, TIME()))) for one in trended
+        ]
+
+    found = fitted(_STEADY, _DRIFTING)
+    periods = _periods(series, series.fitted(Shape(_stages([SMOOTH]), inputs)))
+    for period in periods:
+        found += fitted(_STEADY_SEASONS, _DRIFTING_SEASONS, period)
+    found.sort(key=_total)
+    plain = next(one for one in found if all(primitive is not SEASON for primitive, _ in one.shape.stages))
+    for guess in {one.shape: one for one in (*found[:2], plain)}.values():
+        grown = _with_filters(series, _with_terms(series, guess, _terms(series, periods)), periods)
+        found.append(_with_terms(series, grown, _terms(series, periods)))
+    return sorted({one.shape: one for one in found if one.total < math.inf}.values(), key=_total)
+
+
+def _model(guess: Guess, is_logs: bool) -> Term:
+    law = guess.shifted(guess.around(node(_NORMAL, literal(0), guess.spread)))
+    return EXP(law) if is_logs else law
+
+
+def _with_drift_inside(series: Series, guess: Guess, is_logs: bool) -> Iterator[Term]:
+    """The mean of the noise says about the same as a trend before a walk, in fewer bits."""
+    stages, terms = guess.shape
+    if terms == (TIME(),) and guess.shape.drifts and not any(period for _, period in stages):
+        mean = guess.factors[0] * float(np.nanmedian(series.errors_of(guess, TIME())))
+        law = guess.around(node(_NORMAL, Start(mean, unit=guess.spread), guess.spread))
+        yield EXP(law) if is_logs else law
+
+
+def smooth(site: Site) -> Iterator[Term]:
+    """Filters on the observations themselves, with a trend and the inputs before them."""
+    frames = _frames(site.view.rows(math.inf), site.scorer.penalty, site.meter)
+    found = [(guess, series, is_logs) for series, is_logs in frames for guess in _guesses(series)]
+    found.sort(key=lambda one: one[0].total)
+    for guess, series, is_logs in [one for one in found if one[0].shape.stages][:_MOST_PROPOSED]:
+        if guess.total < found[0][0].total + 2 * WITHIN_BITS:
+            yield _model(guess, is_logs)
+            yield from _with_drift_inside(series, guess, is_logs)
+
+
+def follow_counts(site: Site) -> Iterator[Term]:
+    """Laws of counts whose mean follows their own level."""
+    rows, found = site.view.rows(math.inf), []
+    for share in (0.03, 0.1, 0.3, 0.7):
+        level, y = filtered([(SMOOTH, [share])], rows.x, rows.positions).level[1:], rows.x[1:]
+        factor = float(np.clip(np.nan_to_num(np.cov(level, y)[0, 1] / level.var()), 0, 0.97))
+        found.append((float(np.var(y - factor * level)), share, factor))
+    (variance, share, factor), mean = min(found), float(rows.x.mean())
+    if len(rows.x) * math.log2(rows.x.var() / (variance + 1e-300)) < WITHIN_BITS:
+        return
+
+    def means(size: float) -> list[Term]:
+        level = node(LEVEL, share)
+        rising = MULTIPLY(coefficient(size * factor), level)
+        return [ADD(coefficient(size * (1 - factor) * mean), rising), level if size == 1 else rising]
+
+    yield from map(_POISSON, means(1))
+    if (chance := mean / variance) < 1:
+        yield from (node(_NEGBINOMIAL, size, chance) for size in means(chance / (1 - chance)))
+
+
+def formula_places(fit: Fit, problem: Problem) -> Iterator[Place]:
+    if fit.varies and not any(term.primitive in FILTERS for term in fit.model.walk()):
+        yield from noise_places(fit, problem)
+
+
+def filter_noise(site: Site) -> Iterator[Term]:
+    """Filters on what a formula leaves over; and a stand-in for each long lag in the first rows."""
+    yield from _with_early_rows(site)
+    if (noise := Noise.of(site)) is None or not varies(noise.location):
+        return
+    series = Series(noise.errors, noise.widths, noise.rows, site.scorer.penalty, site.meter)
+    plain, *found = (series.fitted(Shape(_stages(one))) for one in _STEADY)
+    for period in _periods(series, plain):
+        found += [series.fitted(Shape(_stages(one, period))) for one in _STEADY_SEASONS]
+    for guess in sorted(found, key=_total)[:2]:
+        if guess.total < plain.total + WITHIN_BITS / 2:
+            yield noise.model_with(guess.around(noise.bell(literal(0), guess.spread / plain.spread)))
+
+
+def _with_early_rows(site: Site) -> Iterator[Term]:
+    def guarded(stand_in: Term, term: Term) -> Term | None:
+        is_long = term.primitive is PAST and (value_of(term.args[0]) or 0) > 3
+        return OTHERWISE(term, stand_in) if is_long else term if term.primitive in GUARDS else None
+
+    for stand_in in (PAST(ONE), coefficient(float(site.view.rows(math.inf).x[:12].mean()))):
+        if (model := rewritten(site.model, partial(guarded, stand_in))) != site.model:
+            yield model
