@@ -16,13 +16,12 @@ from shortlaw.api.results import Result
 from shortlaw.api.scoring import Score, score
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
-from shortlaw.errors import InputError, ProgramError
-from shortlaw.fit.lifting import is_liftable
+from shortlaw.errors import InputError
 from shortlaw.inference.summary import FittedLaw
 from shortlaw.language.codec import length
 from shortlaw.language.needs import check_needs
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import ANYTHING, HOLE
+from shortlaw.language.primitives import ANYTHING
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
 from shortlaw.runtime.cluster import Cluster
@@ -108,10 +107,6 @@ def _pattern(candidate: ProgramLike, data: Observations) -> Term:
     like = Program.named(ANYTHING(), data)
     term = parse(source_text(candidate), holes=True, inputs=like.inputs, labels=like.label_names)
     check_needs(term, data)
-    if not is_liftable(term) and HOLE() in term.walk():
-        raise ProgramError(
-            "holes cannot be fitted beside a function, a loop, a learned family, or an `if` on constants."
-        )
     return term
 
 

@@ -10,6 +10,7 @@ from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score
 from shortlaw.data.decimals import decimal_text
 from shortlaw.inference.estimates import Estimate
+from shortlaw.inference.exceptions import exceptions
 from shortlaw.inference.goodness import Goodness
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.search.trees.likeliest import likeliest_contexts
@@ -84,6 +85,14 @@ class Tried:
         )
 
 
+class Miss(NamedTuple):
+    """An observation that breaks the winner's rule. Values are exact text."""
+
+    position: int
+    observed: str
+    expected: str
+
+
 class Baseline(NamedTuple):
     """A plain law to measure the winner against."""
 
@@ -143,6 +152,17 @@ class Findings(Score):
         found, labels = likeliest_contexts(self.program.term, self.data), self.data.labels or "01"
         return None if found is None else tuple(tuple(labels[symbol] for symbol in one) for one in found)
 
+    @cached_property
+    def exceptions(self) -> tuple[Miss, ...]:
+        """For a winner that is certain but for some observations: those, and what its rule expected."""
+        labels = self.data.labels
+
+        def text(value: Fraction) -> str:
+            return labels[int(value)] if labels and value in range(len(labels)) else decimal_text(value)
+
+        found = exceptions(self.program.term, self.data)
+        return tuple(Miss(position, text(observed), text(expected)) for position, observed, expected in found)
+
     @property
     def ranked(self) -> tuple[Step, ...]:
         """The winner and the runners-up, as a `Run` has them."""
@@ -168,6 +188,7 @@ class Findings(Score):
             "tried": [one.to_json() for one in self.tried],
             "labels": self.data.labels and list(self.data.labels),
             "contexts": self.contexts and list(map(list, self.contexts)),
+            "exceptions": [one._asdict() for one in self.exceptions],
             "penalty": float(self.penalty),
             "runners_up": [score.to_json() for score in self.runners_up],
             "history": [step.to_json() for step in self.history],

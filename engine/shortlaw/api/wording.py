@@ -129,6 +129,7 @@ def result_notes(result: Findings) -> list[str]:
     baseline = result.baseline
     notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
     notes += [_contexts_text(result.contexts)] if result.contexts else []
+    notes += [_exceptions_text(result)] if result.exceptions else []
     notes.append(
         "Fit: there was no time to check it." if "summary" in result.omitted else _fit_text(result.fit)
     )
@@ -152,6 +153,14 @@ def result_notes(result: Findings) -> list[str]:
     if result.n < _FEW_ROWS:
         notes.append("So little data decides little: other laws may explain it nearly as well.")
     return notes
+
+
+def _exceptions_text(result: Findings) -> str:
+    shown = quoted if result.data.labels else lambda text: cut(text, 30)
+    texts = [
+        f"{shown(one.observed)} for {shown(one.expected)} at t = {one.position}" for one in result.exceptions
+    ]
+    return f"Exceptions to the rule: {_some(texts, _ESTIMATES_SHOWN)}."
 
 
 def _contexts_text(contexts: Sequence[Sequence[str]]) -> str:

@@ -83,9 +83,11 @@ def search(state: State, budget: Budget, executor: Executor, on_round: Callable[
 def is_settled(state: State) -> bool:
     """Whether even the most promising tasks are unlikely to pay, and no proof or certain program is near."""
     may_be_proved = state.needed_bits <= longest_unsplit(state.problem) + _PROVABLE_SPLITS
-    if (may_be_proved and state.work < WORK_AN_EFFORT) or (
-        state.walk and state.walk.share(state.frontier) == 1
-    ):
+    if may_be_proved and state.work < WORK_AN_EFFORT:
+        return False
+    if state.walk and state.walk.has_answer(state.frontier) and not state.is_opening:
+        return True
+    if state.walk and state.walk.share(state.frontier) == 1:
         return False
     has_tasks = any(isinstance(task, Task) for task in state.open_tasks())
     return not state.archive.opening and (

@@ -18,6 +18,7 @@ from shortlaw.search.enumeration.dovetail import Batch, parts_of
 from shortlaw.search.enumeration.levin import ExactBatch
 from shortlaw.search.fits import Fit
 from shortlaw.search.frontier import Frontier
+from shortlaw.search.moves.deterministic import loop_steps
 from shortlaw.search.moves.table import opening_steps
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
@@ -134,6 +135,12 @@ class State:
         return len(self.attempts) < len(self.problem.tries)
 
     @property
+    def is_opening(self) -> bool:
+        """Whether a step that comes before all others is still to report."""
+        tasks = (task for task in self.open_tasks() if isinstance(task, Task))
+        return bool(self.archive.opening) or any(not (task.parent or task.delay) for task in tasks)
+
+    @property
     def surplus_delay(self) -> float:
         """By how much the most promising open task is less so than pays. A longer leader has more to lose."""
         delay = min(
@@ -171,6 +178,8 @@ class State:
         self.programs += self.pending.drop_beyond(self.frontier.limit)
         self.effort = _effort_between(before, self.work) if self.work > before else self.effort
         self._note_leader()
+        for step in loop_steps(self.problem, self.work):
+            self.archive.follow(step, is_urgent=True)
 
     def _note_leader(self) -> None:
         if (leader := self.frontier.ranked[0]).codeword != self.history[-1].entry.codeword:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.fit.lifting import is_liftable
 from shortlaw.fit.missing import guarded
 from shortlaw.fit.models import components, parameters, parts, with_literals, with_terms
 from shortlaw.fit.optimiser import fit
@@ -23,6 +24,7 @@ from shortlaw.language.terms import Term
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.fits import Fit, Key
 from shortlaw.search.frontier import Frontier
+from shortlaw.search.holes import filled
 from shortlaw.search.moves.arguments import spellings
 from shortlaw.search.moves.formulas.targets import Design
 from shortlaw.search.moves.site import Site, Step
@@ -194,7 +196,10 @@ class Try:
     def run(self, problem: Problem, frontier: Frontier) -> Outcome:
         outcome, trial = Outcome(), None
         scorer = Scorer(problem, frontier.copy(), outcome)
-        if HOLE() in self.pattern.walk():
+        if HOLE() in self.pattern.walk() and not is_liftable(self.pattern):
+            program = filled(self.pattern, scorer, _fitted_program)
+            entry = program and scorer.scored(program)
+        elif HOLE() in self.pattern.walk():
             local, view = problem.framed(self.pattern)
             trial, entry = best_of(starts(local, view, scorer.meter), scorer, view)
             program = entry.program if entry else None
@@ -207,6 +212,10 @@ class Try:
         outcome.attempts.append(Attempt(trial.model if trial else None, program))
         scorer.finished()
         return outcome
+
+
+def _fitted_program(pattern: Term, problem: Problem) -> Term | None:
+    return Try(pattern).run(problem, Frontier(problem.penalty, math.inf)).attempts[0].program
 
 
 @dataclass(frozen=True)

@@ -1,72 +1,27 @@
-"""Exact linear relations: polynomials, recurrences, shift registers and congruential generators."""
+"""Exact linear relations: polynomials in the inputs, shift registers and congruential generators."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
-from flint import fmpq_mat, fmpq_poly, fmpz, fmpz_mod_poly_ctx
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mod_poly_ctx
 
-from shortlaw.language.primitives import EXACTLY, PAST, TIME, input_at, literal
+from shortlaw.language.primitives import EXACTLY, PAST, input_at, literal
 from shortlaw.language.terms import Term
-from shortlaw.machine.exact.reals import ONE, as_fraction, rational
+from shortlaw.machine.exact.reals import as_fraction, rational
 from shortlaw.search.deterministic.readings import REMAINDER, Readings, applied, shortest
+from shortlaw.search.deterministic.spelling import ONE, Parts, total
 from shortlaw.search.problem import Problem
 
-Parts = Sequence[tuple[Fraction, Term]]
-"""A sum: each term with its coefficient."""
 _Feature = tuple[Term, Callable[[int], Fraction]]
 
-_ONE = literal(1)
-_HIGHEST_DEGREE, _LONGEST_RECURRENCE, _LONGEST_REGISTER = 10, 12, 128
+_LONGEST_REGISTER = 128
 _MOST_INPUTS, _MOST_MULTIPLIED = 40, 5
 _SPARE_ROWS = 12
 _LARGEST_COEFFICIENT = 10**40
-
-
-def total(parts: Parts) -> Term:
-    """The shorter of the plain sum and the sum with its common factor taken out."""
-    parts = [part for part in parts if part[0]]
-    if not parts:
-        return literal(0)
-    factor = Fraction(
-        math.gcd(*(c.numerator for c, _ in parts)), math.lcm(*(c.denominator for c, _ in parts))
-    )
-    return shortest([_sum(parts), _times(factor, _sum([(c / factor, term) for c, term in parts]))])
-
-
-def _sum(parts: Parts) -> Term:
-    first, *rest = sorted(parts, key=lambda part: part[0] < 0)
-    result = _times(*first)
-    for coefficient, term in rest:
-        result = applied("add" if coefficient > 0 else "subtract", result, _times(abs(coefficient), term))
-    return result
-
-
-def _times(factor: Fraction, term: Term) -> Term:
-    if term == _ONE or abs(factor) == 1:
-        return literal(factor) if term == _ONE else term if factor > 0 else applied("negate", term)
-    return shortest(
-        [applied("multiply", literal(factor), term), applied("divide", term, literal(1 / factor))]
-    )
-
-
-def _power(term: Term, degree: int) -> Term:
-    return (_ONE, term)[degree] if degree < 2 else applied("power", term, literal(degree))
-
-
-def _polynomial(coefficients: Sequence[Fraction]) -> Term:
-    """In t, multiplied out or in factors. The constant comes first."""
-
-    def expanded(coefficients: Sequence[Fraction]) -> Term:
-        return total([(c, _power(TIME(), degree)) for degree, c in enumerate(coefficients)])
-
-    scale, factors = fmpq_poly(list(map(rational, coefficients))).factor()
-    powers = [_power(expanded(list(map(as_fraction, factor.coeffs()))), times) for factor, times in factors]
-    product = reduce(partial(applied, "multiply"), powers) if powers else _ONE
-    return shortest([expanded(coefficients), _times(as_fraction(scale), product)])
 
 
 class Relations:
@@ -78,35 +33,30 @@ class Relations:
         """Each holds on the rows that were looked at."""
         yield from map(EXACTLY, self._in_inputs())
         if self.data.ordered:
-            yield from map(EXACTLY, self._in_time())
-            yield from map(EXACTLY, self._recurrence())
             yield from self._register()
             yield from map(EXACTLY, self._congruence())
 
     def _value(self, row: int) -> Fraction:
         return self.data.cells[int(self.rows.places[row])] * self.data.resolution
 
-    def _lagged(self, lag: int) -> _Feature:
-        return PAST(literal(lag)), lambda row: self._value(row - lag)
-
     def _input(self, *places: int) -> _Feature:
         """The product of these inputs."""
-        term = reduce(partial(applied, "multiply"), map(input_at, places)) if places else _ONE
+        term = reduce(partial(applied, "multiply"), map(input_at, places)) if places else ONE
         given = [self.rows.inputs[place].filled for place in places]
         return term, lambda row: math.prod((one.values[one.places[row]] for one in given), start=Fraction(1))
 
-    def _solved(self, features: list[_Feature], first: int = 0) -> Parts | None:
-        """The value as a sum of features, from the row `first` on. The earlier features are preferred."""
+    def _solved(self, features: list[_Feature]) -> Parts | None:
+        """The value as a sum of features. The earlier features are preferred."""
         size = len(features)
-        later = np.linspace(first, self.count - 1, size + _SPARE_ROWS).astype(np.int64).tolist()
-        chosen = sorted({*range(first, min(first + size + _SPARE_ROWS, self.count)), *later})
-        if self.count - first < 3:
+        later = np.linspace(0, self.count - 1, size + _SPARE_ROWS).astype(np.int64).tolist()
+        chosen = sorted({*range(min(size + _SPARE_ROWS, self.count)), *later})
+        if self.count < 3:
             return None
         table = [[*(read(row) for _, read in features), self._value(row)] for row in chosen]
         reduced, rank = fmpq_mat([list(map(rational, row)) for row in table]).rref()
         coefficients = [Fraction(0)] * size
         for row in reduced.tolist()[:rank]:
-            if (pivot := row.index(ONE)) == size:
+            if (pivot := row.index(fmpq(1))) == size:
                 return None
             coefficients[pivot] = as_fraction(row[-1])
         if rank == len(chosen) or not all(map(_is_moderate, coefficients)):
@@ -122,26 +72,6 @@ class Relations:
         if places and (parts := self._solved([self._input(*chosen) for chosen in products])):
             yield total(parts)
 
-    def _in_time(self) -> Iterator[Term]:
-        powers: list[_Feature] = [
-            (_ONE, partial(_time_power, degree)) for degree in range(_HIGHEST_DEGREE + 1)
-        ]
-        if parts := self._solved(powers):
-            yield _polynomial([c for c, _ in parts])
-
-    def _recurrence(self) -> Iterator[Term]:
-        """The one of least order. That of order 1 has a closed form, which needs no first value."""
-        for order in range(1, _LONGEST_RECURRENCE + 1):
-            lags = list(map(self._lagged, range(1, order + 1)))
-            if parts := self._solved([*lags, self._input(), (TIME(), partial(_time_power, 1))], order):
-                yield total(parts)
-                (ratio, _), (step, _), *rest = parts
-                if order == 1 and ratio not in (0, 1) and not rest[0][0]:
-                    level = step / (1 - ratio)
-                    closed = [((self._value(0) - level) / ratio, applied("power", literal(ratio), TIME()))]
-                    yield total([*closed, (level, _ONE)])
-                return
-
     def _register(self) -> Iterator[Term]:
         """A recurrence mod a prime, by Berlekamp and Massey. A factor x - 1 is cheaper as a constant term."""
         prime = self.readings.modulus
@@ -155,7 +85,7 @@ class Relations:
         for polynomial in (least, least // ring([-1, 1])) if 2 * least.degree() < len(values) - 4 else ():
             weights = [-int(c) for c in polynomial.coeffs()[-2::-1]]
             rest = values[len(weights)] - sum(w * values[len(weights) - 1 - i] for i, w in enumerate(weights))
-            terms = [*(PAST(literal(lag + 1)) for lag in range(len(weights))), _ONE]
+            terms = [*(PAST(literal(lag + 1)) for lag in range(len(weights))), ONE]
             centre = (prime - 1) // 2
             parts = [
                 (Fraction((w + centre) % prime - centre), term)
@@ -175,15 +105,11 @@ class Relations:
             shared = math.gcd(steps[0], modulus)
             factor = steps[1] // shared * pow(steps[0] // shared, -1, modulus // shared) % (modulus // shared)
             offset = (values[1] - factor * values[0]) % modulus
-            line = total([(Fraction(factor), PAST(_ONE)), (Fraction(offset), _ONE)])
+            line = total([(Fraction(factor), PAST(ONE)), (Fraction(offset), ONE)])
             bits = literal((modulus + 1).bit_length() - 1)
             power = applied("power", literal(2), bits)
-            near = total([(Fraction(1), power), (Fraction(modulus - 2 ** int(bits.value)), _ONE)])
+            near = total([(Fraction(1), power), (Fraction(modulus - 2 ** int(bits.value)), ONE)])
             yield applied("modulo", line, shortest([literal(modulus), near]))
-
-
-def _time_power(degree: int, row: int) -> Fraction:
-    return Fraction(row + 1) ** degree
 
 
 def _is_moderate(value: Fraction) -> bool:

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, TIME
 from shortlaw.search.deterministic.expressions import (
     LONGEST,
     LONGEST_TABLE,
@@ -29,7 +30,7 @@ _EVIDENCE_BITS = 14
 _CONFIRMING_WORK = 0.1e6
 _KEEN_FOR_DIGITS, _KEEN_FOR_MEASUREMENTS = 34, 28
 """The walk has a full share up to this length of a Number. Beyond, it halves with each bit."""
-_LEAST_SHARE = 0.04
+_KEEN_FOR_RIVALS, _LEAST_SHARE = 26, 0.04
 
 
 def parts_of(length: int) -> int:
@@ -107,11 +108,23 @@ class Walk:
             return 0.0
         return max(0.5 ** max(self.length - self.keen, 0), _LEAST_SHARE)
 
+    def has_answer(self, frontier: Frontier) -> bool:
+        """Whether the leader is certain, and its shortest rivals have been run."""
+        return leads_for_certain(frontier) and (self.length > _KEEN_FOR_RIVALS or not self.share(frontier))
+
     def next_task(self) -> Stretch:
         task = Stretch(self.length, self.part)
         self.part = (self.part + 1) % parts_of(self.length)
         self.length += not self.part
         return task
+
+
+def leads_for_certain(frontier: Frontier) -> bool:
+    """Some first rows may be left to `anything`."""
+    leader = frontier.ranked[0].program
+    if leader.args[:1] == (TIME(),) and leader.args[2:3] == (ANYTHING(),):
+        leader = leader.args[3]
+    return leader.primitive in (EXACTLY, DIGIT)
 
 
 def may_be_certain(problem: Problem) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlaw.fit.constants import LONGEST_TABLE, Constants, sources, table
-from shortlaw.language.needs import varies
+from shortlaw.language.needs import has_loop, varies
 from shortlaw.language.slots import Slot
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import compile_terms, is_straight_line, runs_by_row
@@ -28,7 +28,7 @@ _LONGEST_RUN = 1 << 14
 
 
 class Machine(Enum):
-    """What can bound a shape's score."""
+    """What can bound a shape's score. A loop is left to the exact machine, whose budget starts small."""
 
     CELLS = auto()
     ROWS = auto()
@@ -114,7 +114,7 @@ def groups(length: int, words: Vocabulary) -> list[Group]:
     by_kind: dict[tuple[tuple[Slot, ...], Machine], list[Term]] = defaultdict(list)
     for shape in grammar.shapes(length, words):
         machine = Machine.CELLS if is_straight_line(shape) else Machine.NEITHER
-        if machine is Machine.NEITHER and varies(shape) and runs_by_row(shape):
+        if machine is Machine.NEITHER and varies(shape) and runs_by_row(shape) and not has_loop(shape):
             machine = Machine.ROWS
         by_kind[tuple(hole_slots(shape)), machine].append(shape)
     return [

@@ -38,6 +38,8 @@ from shortlaw.language.primitives import (
     CTW,
     DIGIT,
     DIRICHLET,
+    FIRST,
+    FIRSTS,
     GUARDS,
     HIDDEN,
     HOLE,
@@ -251,6 +253,15 @@ def _may_be_unknown(term: Term, words: Vocabulary) -> bool:
     return any(node.primitive in readers for node in term.walk())
 
 
+def _is_plain_search(first: Term) -> bool:
+    """Whether it never ends, or else gives a side of its test or the next number. Those are shorter."""
+    _, left, right = first.args
+    is_index = [side.primitive.spelling == "name" and not side.value for side in (left, right)]
+    if mentions(left, range(1)) + mentions(right, range(1)) > sum(is_index):
+        return False
+    return first.primitive is FIRST or is_index != [False, True]
+
+
 def _is_needless(term: Term, words: Vocabulary) -> bool:
     """Whether a hole stands for the term already, a shorter shape says all that it can, or it is invalid."""
     primitive = term.primitive
@@ -260,6 +271,8 @@ def _is_needless(term: Term, words: Vocabulary) -> bool:
         return term.args[0].primitive is HOLE
     if primitive in GUARDS:
         return term.args[0].primitive in (HOLE, TIME)
+    if primitive in FIRSTS:
+        return _is_plain_search(term) and not _may_be_unknown(term, words)
     if primitive is DIGIT:
         return words.symbols is None and term.args[0].primitive is HOLE
     is_wrapper = primitive is not MIX and primitive.spelling not in ("let", "define")

@@ -12,7 +12,7 @@ import numpy as np
 from shortlaw.coding.bits import BitReader
 from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP
 from shortlaw.language.codec import read
-from shortlaw.language.needs import varies
+from shortlaw.language.needs import has_loop, varies
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status, Verdict, score
 from shortlaw.search.backlog import Pending
@@ -67,7 +67,7 @@ def _run_fixed(program: Term, problem: Problem, budget: int, limit: float) -> tu
 def _run_varying(program: Term, problem: Problem, budget: int, limit: float) -> tuple[Verdict, float]:
     """The budget also buys rows: many on the fast machine, and few on the exact one."""
     rows, work = len(problem.row_arrays), 0.0
-    if rows <= budget * _FAST_ROWS_A_STEP:
+    if rows <= budget * _FAST_ROWS_A_STEP and not has_loop(program):
         low, high, steps = problem.enclose(program)
         work = WORK_A_KERNEL_STEP * steps
         if low > limit or low == math.inf or problem.is_narrow(low, high):

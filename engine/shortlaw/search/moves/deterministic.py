@@ -8,11 +8,19 @@ from shortlaw.fit.shorten import Shortener
 from shortlaw.fit.trials import shape_length
 from shortlaw.language.primitives import DIGIT, EXACTLY, HOLE, TIME, literal, lookup
 from shortlaw.language.terms import Term
+from shortlaw.search.deterministic.closed_forms import closed_forms
 from shortlaw.search.deterministic.digits import Digits
+from shortlaw.search.deterministic.recurrences import recurrences
 from shortlaw.search.deterministic.relations import Relations
-from shortlaw.search.moves.site import Site
+from shortlaw.search.deterministic.rules import Rules
+from shortlaw.search.deterministic.series import Series
+from shortlaw.search.deterministic.walk import leads_for_certain, may_be_certain
+from shortlaw.search.moves.site import Site, Step
+from shortlaw.search.problem import Problem
 
-_WORK_OF_RELATIONS = 3e4
+_WORK_OF_RELATIONS, _WORK_OF_CLOSED_FORMS = 5e3, 2e3
+_LEVELS_DUE = (0.0, 3e6, 12e6, 48e6)
+_FEWEST_TERMS, _SHORTEST_LOOP, _BITS_A_LEVEL = 8, 28, 8
 SHORT_CONSTANTS = 24
 _KEEN_CONSTANTS, _LONGEST_CONSTANT = 28, 36
 
@@ -21,6 +29,31 @@ def solve(site: Site) -> None:
     site.meter.work += _WORK_OF_RELATIONS
     for program in Relations(site.problem).programs():
         site.scorer.offer(program)
+    if not site.problem.data.ordered or len((series := Series.of(site.problem.data)).values) < 3:
+        return
+    rules = Rules(site.scorer)
+    rules.offer(recurrences(series, rules))
+    for inner in (series, *series.summands()) if series.is_whole else ():
+        site.meter.work += _WORK_OF_CLOSED_FORMS
+        rules.offer(map(inner.wrap, closed_forms(inner)))
+
+
+def loop(site: Site, level: int) -> None:
+    """Looks the sequence up among the Numbers of this level."""
+    from shortlaw.search.deterministic.matching import Matcher
+
+    series = Series.of(site.problem.data)
+    if len(series.values) >= _FEWEST_TERMS and site.scorer.could_win(_SHORTEST_LOOP + _BITS_A_LEVEL * level):
+        Matcher(Rules(site.scorer), level).run(series)
+
+
+def loop_steps(problem: Problem, work: float) -> list[Step]:
+    """On Levin's schedule: a level is due once the search has done a few times the work that it takes."""
+    data = problem.data
+    if problem.exhaustive or not data.ordered or data.resolution != 1 or data.n < _FEWEST_TERMS:
+        return []
+    levels = [level for level, due in enumerate(_LEVELS_DUE) if work >= due]
+    return [Step("loop", 0, (level,)) for level in levels] * may_be_certain(problem)
 
 
 def look_up(site: Site, bits: int, part: int) -> None:
@@ -36,7 +69,8 @@ def look_up(site: Site, bits: int, part: int) -> None:
     bits, part = (bits + 1, 0) if part + 1 == parts else (bits, part + 1)
     frame = shape_length(DIGIT(MULTIPLY(HOLE(), POWER(literal(2), TIME()))))
     if bits <= _LONGEST_CONSTANT and site.scorer.could_win(frame + bits):
-        site.follow("look_up", bits, part, at_once=bits <= _KEEN_CONSTANTS)
+        is_keen = bits <= _KEEN_CONSTANTS and not leads_for_certain(site.scorer.frontier)
+        site.follow("look_up", bits, part, at_once=is_keen)
 
 
 def drop_noise(site: Site, formula: Term) -> None:

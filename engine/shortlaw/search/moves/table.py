@@ -152,6 +152,7 @@ MOVES = {
     "chains": Move(sequences.chains),
     "branch": Move(sequences.branch),
     "solve": Move(deterministic.solve),
+    "loop": Move(deterministic.loop),
     "look_up": Move(deterministic.look_up),
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shortlaw.language.primitives import PAST, TIME, literal
 from shortlaw.search.deterministic.readings import REMAINDER, Readings, applied
-from shortlaw.search.deterministic.relations import total
+from shortlaw.search.deterministic.spelling import total
 from shortlaw.search.trees.leaves import Leaf, Leaves
 from shortlaw.search.trees.outcomes import LONGEST_LAG
 from shortlaw.search.trees.tallies import SplitRater

@@ -1,0 +1,99 @@
+"""Numbers in `t` alone whose constants can be solved for: tables, polynomials, and their whole parts."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+from flint import fmpq_poly
+
+from shortlaw.fit.options import options
+from shortlaw.language.primitives import BY, IF, LITERAL, TIME, literal
+from shortlaw.language.slots import OPERAND, Type
+from shortlaw.language.terms import Term
+from shortlaw.machine.exact.reals import as_fraction, rational
+from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.deterministic.readings import applied, shortest
+from shortlaw.search.deterministic.series import Series
+from shortlaw.search.deterministic.spelling import plus, polynomial, product
+
+_SPARE_TERMS, _HIGHEST_DEGREE, _HIGHEST_FLOORED = 3, 6, 4
+_LARGEST_DIVISOR, _DIVISORS_TRIED, _CONSTANTS_TRIED, _LARGEST_VALUE = 128, 2, 24, 2**40
+
+
+def closed_forms(series: Series) -> Iterator[Term]:
+    """Each gives all of a whole series, whose positions start at 1."""
+    values = list(series.values.values())
+    yield from _tables(values)
+    yield from _polynomial(values)
+    if len(values) > 2 * _HIGHEST_FLOORED and max(map(abs, values)) < _LARGEST_VALUE:
+        yield from _floors(np.array(values, float))
+        yield from _floored_multiples(np.array(values, float))
+
+
+def _table(values: list[Fraction], first: int) -> Term:
+    """For the positions from `first` on, over and over."""
+    entries = [literal(values[(rest - first) % len(values)]) for rest in range(len(values))]
+    return BY(TIME(), *entries) if len(set(values)) > 1 else entries[0]
+
+
+def _tables(values: list[Fraction]) -> Iterator[Term]:
+    """The fewest entries that repeat, and the fewest if some first values need not."""
+    starts = {
+        period: next(
+            (k + 1 for k in reversed(range(len(values) - period)) if values[k] != values[k + period]), 0
+        )
+        for period in range(1, len(values) - _SPARE_TERMS + 1)
+    }
+    fits = sorted((start + period, start) for period, start in starts.items())
+    fits = [(size, start) for size, start in fits if size <= len(values) - _SPARE_TERMS]
+    for size, start in dict.fromkeys([*fits[:1], *[fit for fit in fits if not fit[1]][:1]]):
+        cycle = _table(values[start:size], start + 1)
+        yield (
+            IF["<"][Type.NUMBER](TIME(), literal(start + 1), _table(values[:start], 1), cycle)
+            if start
+            else cycle
+        )
+
+
+def _polynomial(values: list[Fraction]) -> Iterator[Term]:
+    """By Newton's forward differences."""
+    result, basis = fmpq_poly([]), fmpq_poly([1])
+    for degree in range(min(_HIGHEST_DEGREE + 1, len(values) - _SPARE_TERMS)):
+        result, basis = (
+            result + basis * rational(values[0]),
+            basis * fmpq_poly([-degree - 1, 1]) / (degree + 1),
+        )
+        if not any(values := [after - before for before, after in pairwise(values)]):
+            yield polynomial(tuple(map(as_fraction, result.coeffs())))
+            return
+
+
+def _floors(values: Floats) -> Iterator[Term]:
+    """floor(P(t) / m). For each m, least squares gives the highest coefficient, then the next, and so on."""
+    divisors, positions = np.arange(2.0, _LARGEST_DIVISOR + 1), np.arange(1.0, len(values) + 1)
+    for degree in range(1, _HIGHEST_FLOORED + 1):
+        rests, coefficients = divisors * values[:, None], list[Floats]()
+        for power in range(degree, 0, -1):
+            coefficients.insert(0, np.rint(np.polyfit(positions, rests, power)[0]))
+            rests = rests - positions[:, None] ** power * coefficients[0]
+        # The constant c must have rest <= c < rest + m in every row.
+        lows, highs = rests.max(axis=0), rests.min(axis=0) + divisors
+        found = np.flatnonzero((lows < highs) & (np.ptp(rests, axis=0) > 0))
+        for place in found[:_DIVISORS_TRIED].tolist():
+            higher = [Fraction(int(own[place])) for own in coefficients]
+            constants = sorted(range(int(lows[place]), int(highs[place])), key=abs)[:_CONSTANTS_TRIED]
+            tops = [polynomial((Fraction(constant), *higher)) for constant in constants]
+            yield applied("floor", applied("divide", shortest(tops), literal(int(divisors[place]))))
+        if len(found):
+            return
+
+
+def _floored_multiples(values: Floats) -> Iterator[Term]:
+    """Beatty's floor(c * t), with the shortest irrational c that fits; or the same, counted from 0."""
+    for skipped in range(1 + (values[0] == 0)):
+        counts = np.arange(1.0, len(values) + 1 - skipped)
+        low, high = float((values[skipped:] / counts).max()), float(((values[skipped:] + 1) / counts).min())
+        for option in options(OPERAND, (low + high) / 2, (high - low) / 2) if 0 < low < high else ():
+            if low <= option.value < high and (c := option.term(OPERAND)).primitive is not LITERAL:
+                yield applied("floor", product(c, plus(TIME(), -skipped)))
