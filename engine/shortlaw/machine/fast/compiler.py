@@ -205,6 +205,25 @@ class _Compiler:
         )
         return self.branches(Opcode.IF_LESS, index, self.constant(float(first + half)), low, high)
 
+    def trials(self, whole: int) -> int:
+        """How many lead to all the divisors: one for each k up to the root, and one for each below it."""
+        squares = (self.apply(Opcode.SUBTRACT, whole, self.constant(less)) for less in (0.0, 1.0))
+        roots = (self.apply(Opcode.SQRT, self.apply(Opcode.MAX, x, self.constant(0.0))) for x in squares)
+        return self.apply(Opcode.ADD, *[self.apply(Opcode.FLOOR, root) for root in roots])
+
+    def if_divisor(self, whole: int, trials: int, index: int, body: Callable[[int], int]) -> int:
+        """The trial divisor climbs to the root. On its way down again, it stands for its partner."""
+        zero, end = self.constant(0.0), self.apply(Opcode.ADD, trials, self.constant(1.0))
+        trial = self.apply(Opcode.MIN, index, self.apply(Opcode.SUBTRACT, end, index))
+
+        def term() -> int:
+            partner = partial(self.apply, Opcode.DIVIDE, whole, trial)
+            return body(self.branches(Opcode.IF_EQUAL, trial, index, lambda: trial, partner))
+
+        return self.branches(
+            Opcode.IF_EQUAL, self.apply(Opcode.MODULO, whole, trial), zero, term, lambda: zero
+        )
+
     def loop(self, term: Term, names: tuple[int, ...]) -> int:
         primitive, args = term.primitive, term.args[term.primitive is ITERATE :]
         start = (
@@ -213,6 +232,7 @@ class _Compiler:
             else self.constant(float(primitive is PRODUCT))
         )
         bound, one = self.apply(Opcode.FLOOR, self.place(args[0], names)), self.constant(1.0)
+        whole, bound = bound, self.trials(bound) if primitive is DIVISOR_SUM else bound
         total, index = (
             self.apply(_COPY, start),
             self.apply(_COPY, bound) if primitive in FIRSTS else self.constant(0.0),
@@ -223,8 +243,7 @@ class _Compiler:
         inner = (index, total, *names) if primitive is ITERATE else (index, *names)
         body = partial(self.place, args[1], inner)
         if primitive is DIVISOR_SUM:
-            rest = self.apply(Opcode.MODULO, bound, index)
-            value = self.branches(Opcode.IF_EQUAL, rest, start, body, lambda: start)
+            value = self.if_divisor(whole, bound, index, lambda k: self.place(args[1], (k, *names)))
         elif primitive in (COUNT_OF, *FIRSTS):
             test = Opcode.IF_LESS if primitive is FIRST_LESS else Opcode.IF_EQUAL
             value = self.branches(test, body(), self.place(args[2], inner), lambda: one, lambda: start)
