@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from threadpoolctl import threadpool_limits
+
 from shortlaw.api.results import Result
 from shortlaw.errors import ClusterError, InputError, StoreError
 from shortlaw.runtime.ending import Ending, end_in_full, end_in_haste, is_interruption
@@ -51,7 +53,8 @@ def conduct(
         on_round(latest)
 
     try:
-        with executor, rare_collections():
+        # Threads would round sums otherwise than the workers do.
+        with executor, rare_collections(), threadpool_limits(1, "blas"):
             executor.prepare(looks_long(problem, budget))
             state = checkpoint.start() if checkpoint else State.start(problem)
             standing = state.standing()
@@ -74,7 +77,9 @@ def conduct(
         result = result_of(ending, stop)
     try:
         if checkpoint:
-            checkpoint.save(stop, result.to_json() | {"evidence": evidence}, ending.standing)
+            checkpoint.save(
+                stop, result.to_json() | {"evidence": evidence}, ending.standing, result.predictive_law
+            )
     except StoreError as fault:
         faults.append(fault)
     if faults:

@@ -140,7 +140,13 @@ def _tried(pattern: Term, program: Term | None, fit: FittedLaw | None, problem: 
     tried = Tried(str(_named(pattern, problem)), scored, competed=competed)
     if fit is None:
         return tried
-    return replace(tried, fitted=_named(fit.program, problem), parameters=fit.estimates, fit=fit.goodness)
+    return replace(
+        tried,
+        fitted=_named(fit.program, problem),
+        parameters=fit.estimates,
+        intervals=fit.intervals,
+        fit=fit.goodness,
+    )
 
 
 def _result(problem: Problem, ending: Ending, stop: Stop) -> Result:
@@ -166,8 +172,11 @@ def _result(problem: Problem, ending: Ending, stop: Stop) -> Result:
         *winner,
         fitted=_named(summary.fitted.program, problem),
         parameters=summary.fitted.estimates,
+        intervals=summary.fitted.intervals,
+        rough=summary.fitted.rough or summary.fitted.program,
         fit=summary.fitted.goodness,
-        predictive=_named(summary.predictive, problem),
+        predictive_law=summary.predictive,
+        effects=summary.effects,
         baseline=Baseline(summary.baseline_name, plain.program, plain.total_bits, plain.total_bits - total),
         learned=_step(problem, summary.learner) if summary.learner else None,
         tried=tuple(_tried(pattern, attempt.program, fit, problem) for pattern, attempt, fit in attempts),

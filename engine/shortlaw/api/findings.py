@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from shortlaw.api.programs import Program
 from shortlaw.api.scoring import Score
 from shortlaw.data.decimals import decimal_text
-from shortlaw.inference.estimates import Estimate
+from shortlaw.inference.effects import Effect
+from shortlaw.inference.estimates import Estimate, Interval
 from shortlaw.inference.exceptions import exceptions
 from shortlaw.inference.goodness import Goodness
+from shortlaw.inference.predictive import PredictiveLaw
+from shortlaw.inference.textbook import Reading, reading
+from shortlaw.language.terms import Term
 from shortlaw.machine.fast.cells import nearest
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
@@ -70,6 +74,7 @@ class Tried:
     fit: Goodness = field(default_factory=Goodness)
     competed: bool = True
     """False if it is too long, or no law over the labels."""
+    intervals: tuple[Interval, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         unfilled = dict.fromkeys(["program", "program_bits", "data_bits", "total_bits"])
@@ -78,11 +83,7 @@ class Tried:
             "reason": "the fit found no valid filling that explains every observation",
         }
         scored = self.score.to_json() if self.score else unfilled | reason
-        return (
-            {"pattern": self.pattern, "competed": self.competed}
-            | scored
-            | _fit_json(self.fitted, self.parameters, self.fit)
-        )
+        return {"pattern": self.pattern, "competed": self.competed} | scored | _fit_json(self)
 
 
 class Miss(NamedTuple):
@@ -102,14 +103,16 @@ class Baseline(NamedTuple):
     bits_saved: int
 
 
-def _fit_json(fitted: Program | None, parameters: tuple[Estimate, ...], fit: Goodness) -> dict[str, Any]:
+def _fit_json(found: "Tried | Findings") -> dict[str, Any]:
+    fitted, fit, pairs = found.fitted, found.fit, zip(found.parameters, found.intervals, strict=True)
+
     def text(end: Fraction | None) -> str | None:
         return None if end is None else decimal_text(end)
 
     misfits = [one._asdict() | {"low": text(one.low), "high": text(one.high)} for one in fit.misfits]
     return {
         "fitted": fitted and str(fitted),
-        "parameters": [estimate._asdict() for estimate in parameters],
+        "parameters": [estimate._asdict() | {"interval": ends and list(ends)} for estimate, ends in pairs],
         "fit": {
             "p_value": fit.p_value,
             "statistic": fit.statistic,
@@ -127,11 +130,17 @@ class Findings(Score):
 
     fitted: Program
     """The winner's structure, with each real argument at maximum likelihood."""
+    rough: Term
+    """The same, with only the digits that the data can tell."""
     parameters: tuple[Estimate, ...]
+    intervals: tuple[Interval, ...]
+    """For each parameter that has an error, the ends of a 95% interval."""
     fit: Goodness
     """A check of `fitted` against the data."""
-    predictive: Program
-    """For new data: the best structures refitted and blended, with a small share of `anything`."""
+    predictive_law: PredictiveLaw
+    """For new data: a sum over structures, and over the uncertainty of their constants."""
+    effects: tuple[Effect, ...]
+    """One for each input."""
     baseline: Baseline
     learned: Step | None
     """A learned family that did not compete, if it would have won."""
@@ -145,6 +154,20 @@ class Findings(Score):
     penalty: Fraction
     omitted: tuple[str, ...] = ()
     """What Ctrl-C left no time for: the "certificate" of the data bits, or the "summary" with the fit."""
+
+    @cached_property
+    def reading(self) -> Reading:
+        return reading(self.rough, self.data.column, self.program.inputs, self.program.label_names)
+
+    @property
+    def reads_as(self) -> str:
+        """The fitted law as a textbook would write it."""
+        return str(self.reading)
+
+    @cached_property
+    def predictive(self) -> Program:
+        """`predictive_law` as a program. A structure that varies has its likeliest constants there."""
+        return Program.named(self.predictive_law.program(), self.data)
 
     @cached_property
     def contexts(self) -> tuple[tuple[str, ...], ...] | None:
@@ -181,8 +204,10 @@ class Findings(Score):
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {
-            **_fit_json(self.fitted, self.parameters, self.fit),
+            **_fit_json(self),
             "predictive": str(self.predictive),
+            "reads_as": self.reads_as,
+            "effects": [one._asdict() for one in self.effects],
             "baseline": self.baseline._asdict() | {"program": str(self.baseline.program)},
             "learned": self.learned and self.learned.to_json(),
             "tried": [one.to_json() for one in self.tried],

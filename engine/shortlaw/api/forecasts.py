@@ -1,7 +1,5 @@
 """A forecast: for each coming step its time, its median, an interval and its likeliest value."""
 
-import csv
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -13,7 +11,7 @@ from shortlaw.api.checks import positive, whole_from
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import printable, quoted
 from shortlaw.data.observations import Observations
-from shortlaw.data.writing import inert
+from shortlaw.data.writing import table_lines
 from shortlaw.errors import InputError
 from shortlaw.inference.forecasts import Forecaster, Outlook, coming_inputs, outlooks
 from shortlaw.language.needs import unguarded_inputs
@@ -90,11 +88,7 @@ class Forecast:
         return lines
 
     def to_csv(self) -> str:
-        text, (names, *lines) = io.StringIO(), self._table()
-        for line in lines if self.data.labels else ():
-            line[1] = inert(line[1])
-        csv.writer(text, lineterminator="\n").writerows([names, *lines])
-        return text.getvalue()
+        return "".join(f"{line}\n" for line in table_lines(self._table()))
 
     def plot(self, path: "PathLike | None" = None, *, force: bool = False) -> "Picture":
         """The fan chart, as a matplotlib figure. `path` saves it too."""

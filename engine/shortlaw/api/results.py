@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, cast
 from shortlaw.api.findings import Findings
 from shortlaw.api.programs import Law, Program
 from shortlaw.api.wording import result_html, result_text
+from shortlaw.errors import InputError
+from shortlaw.inference.new_rows import reads_only_inputs
+from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.language.needs import needs_context
 
 if TYPE_CHECKING:
@@ -30,9 +33,24 @@ class Result(Findings):
             self.ranked, self.records, self.history, self.searched, self.evidence, path, force
         )
 
+    def plot_effects(self, path: "PathLike | None" = None, *, force: bool = False) -> "Picture":
+        """The predictive law along each input, with a band; and a check of its calibration."""
+        from shortlaw.plots.effects import effects_picture
+
+        if not self.effects or not any(map(reads_only_inputs, self.predictive_law.members[:1])):
+            raise InputError("Effects are drawn for a law that depends on inputs, and on nothing else.")
+        picture = effects_picture(self.predictive_law, self.data, self.effects)
+        if path is not None:
+            picture.save(path, force=force)
+        return picture
+
     @property
     def _predictor(self) -> Program:
         return self.fitted
+
+    @property
+    def _predictive_law(self) -> PredictiveLaw | None:
+        return self.predictive_law
 
     def __str__(self) -> str:
         return result_text(self)

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from shortlaw.api.findings import Searched, Step
-from shortlaw.api.programs import Program
+from shortlaw.api.programs import Law, Program
 from shortlaw.errors import StoreError
 from shortlaw.inference.evidence import Saving
+from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.search.problem import Vocabulary
 from shortlaw.store.files import PathLike, named
+from shortlaw.store.predictive import stored_predictive
 from shortlaw.store.runs import Stored, read_run
 
 if TYPE_CHECKING:
+    from shortlaw.api.prediction import Predictions
     from shortlaw.plots.canvas import Picture
 
 
@@ -34,6 +37,8 @@ class Run:
     """What other versions of shortlaw had searched, before this one took the run over."""
     evidence: tuple[Saving, ...]
     """As `Result.evidence`. Empty while the run is unfinished."""
+    predictive_law: PredictiveLaw
+    """While the run is unfinished, it is the leader alone."""
 
     @staticmethod
     def read(path: PathLike) -> "Run":
@@ -41,8 +46,8 @@ class Run:
         file = read_run(path)
         content, names = file.content, tuple(file.content["data"]["inputs"])
         labels = tuple(content["data"].get("labels") or ()) or None
-        columns = (content["result"] or {}).get("inputs", ())
-        of_inputs = tuple(tuple(column["labels"] or ()) or None for column in columns)
+        columns = [column["labels"] for column in (content["result"] or {}).get("inputs", ())]
+        of_inputs = tuple(tuple(own or ()) or None for own in content["data"].get("input_labels", columns))
 
         def steps(programs: list[Stored]) -> tuple[Step, ...]:
             return tuple(
@@ -65,6 +70,12 @@ class Run:
             evidence = [Saving(str(x["where"]), int(x["observations"]), float(x["bits"])) for x in savings]
         except (TypeError, KeyError, ValueError, OverflowError):
             raise StoreError(f"{named(path)} is a damaged or altered run file: see its evidence.") from None
+        try:
+            law = stored_predictive(content, file.ranked[0].term, of_inputs)
+        except (TypeError, LookupError, ValueError, ArithmeticError):
+            raise StoreError(
+                f"{named(path)} is a damaged or altered run file: see its predictive law."
+            ) from None
         return Run(
             content["options"],
             content["data"],
@@ -75,6 +86,7 @@ class Run:
             result,
             tuple(content["earlier"]),
             tuple(evidence) if file.ranked[1:] else (),
+            law,
         )
 
     @property
@@ -84,6 +96,12 @@ class Run:
     @property
     def total_bits(self) -> int:
         return self.ranked[0].total_bits
+
+    def predict(self, inputs: Any = None) -> "Law | Predictions":
+        """As `Result.predict`, for a law that reads nothing but its inputs."""
+        from shortlaw.api.prediction import predict
+
+        return predict(self.predictive_law, self.program.term, None, inputs)
 
     def plot_search(self, path: PathLike | None = None, *, force: bool = False) -> "Picture":
         """As `Result.plot_search`."""

@@ -16,7 +16,9 @@ from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 
 if TYPE_CHECKING:
     from shortlaw.api.forecasts import Forecast
+    from shortlaw.api.prediction import Predictions
     from shortlaw.inference.forecasts import Forecaster
+    from shortlaw.inference.predictive import PredictiveLaw
     from shortlaw.plots.canvas import Picture
     from shortlaw.store.files import PathLike
 
@@ -64,17 +66,25 @@ class Score:
     def _predictor(self) -> Program:
         return self.program
 
+    @property
+    def _predictive_law(self) -> "PredictiveLaw | None":
+        return None
+
     def predict(
         self, inputs: Any = None, *, after: Iterable[Any] = (), program: ProgramLike | None = None
-    ) -> Law | list[Law]:
-        """The law of the next observation, or of the output at new inputs. Many rows of them give a list.
+    ) -> "Law | Predictions":
+        """The law of the next observation, or of the output at new inputs. Many rows give `Predictions`.
 
-        `after` holds observations that came since the data ended. A search predicts with its `fitted`
-        program, unless `program` names another, such as `result.predictive`.
+        `after` holds observations that came since the data ended. A search predicts with its predictive law,
+        unless `program` names another, such as `result.fitted`.
         """
         from shortlaw.api.prediction import predict
+        from shortlaw.inference.predictive import PredictiveLaw
 
-        return predict(*Program.with_data(program or self._predictor, self.data), inputs, after)
+        chosen, data = Program.with_data(program or self.program, self.data)
+        law = None if program else self._predictive_law
+        law = law or PredictiveLaw.of_programs([(1.0, chosen.term)], data, is_widened=False)
+        return predict(law, chosen.term, data, inputs, after)
 
     def forecast(self, horizon: int | None = None, *, level: float = 0.95, seed: int = 0) -> "Forecast":
         """The times, medians and intervals of so many steps after the last observation.

@@ -5,22 +5,24 @@ import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING
 
 from shortlaw.api.findings import Findings, Searched, Tried
 from shortlaw.api.scoring import bits_text
 from shortlaw.data.decimals import decimal_text
-from shortlaw.data.messages import cut, quoted
+from shortlaw.data.messages import cut, printable, quoted
 from shortlaw.data.observations import Observations
+from shortlaw.data.rows import Input
 
 if TYPE_CHECKING:
-    from shortlaw.inference.estimates import Estimate
+    from shortlaw.inference.estimates import Estimate, Interval
     from shortlaw.inference.goodness import Goodness, Misfit
 
 WIDTH = 100
 _FEW_ROWS = 30
 _LABELS_SHOWN = _ESTIMATES_SHOWN = 8
-_CONTEXTS_SHOWN = 24
+_CONTEXTS_SHOWN = _ROWS_SHOWN = 24
 _HEADER = ("total", "program", "data", "posterior*", "law")
 _FOOTNOTE = "* among these programs only"
 _STOPS = {
@@ -58,6 +60,14 @@ def _labels_text(labels: Sequence[str]) -> str:
     return _some([f"{number} = {quoted(label)}" for number, label in enumerate(labels)], _LABELS_SHOWN)
 
 
+def _input_text(given: Input) -> str:
+    missing = int((given.places == len(given.values)).sum())
+    about = [_counted(len(given.labels or ()), "label")] * bool(given.labels) + [
+        f"missing in {_counted(missing, 'row')}"
+    ] * bool(missing)
+    return quoted(given.name) + f" ({', '.join(about)})" * bool(about)
+
+
 def skipped_text(rows: int) -> str:
     return f"; {_counted(rows, 'row')} skipped" if rows else ""
 
@@ -74,10 +84,7 @@ def data_text(data: Observations) -> str:
     else:
         text += f", with labels {_labels_text(data.labels)}"
     if data.inputs:
-        names = (
-            quoted(one.name) + (f" ({_labels_text(one.labels)})" if one.labels else "") for one in data.inputs
-        )
-        text += f"; given {', '.join(names)}"
+        text += f"; given {_some(list(map(_input_text, data.inputs)), _ROWS_SHOWN)}"
     if data.dropped:
         text += f"; {data.dropped:,} missing and dropped"
     text += skipped_text(data.skipped)
@@ -94,7 +101,60 @@ def result_text(result: Findings) -> str:
     ranking = table(_HEADER, ([*row[:-1], cut(row[-1], room)] for row in rows)) + f"\n  {_FOOTNOTE}"
     head = paragraph(cut(str(result.program), 12 * WIDTH), "    ") + "\n" + bits_text(result)
     notes = "\n".join(paragraph(note, "  ") for note in result_notes(result))
-    return "\n\n".join([head, ranking, notes] if result.runners_up else [head, notes])
+    head += "\n" + paragraph(f"Reads as: {cut(printable(result.reads_as), 12 * WIDTH)}", "    ")
+    tables = [
+        table(header, lines) for header, lines in (constants_table(result), effects_table(result)) if lines
+    ]
+    return "\n\n".join([head, *tables, *[ranking] * bool(result.runners_up), notes])
+
+
+def constants_table(result: Findings) -> tuple[list[str], list[list[str]]]:
+    def row(estimate: "Estimate", ends: "Interval") -> list[str]:
+        name, value, error = estimate
+        shown = partial(_rounded_text, error=error)
+        return [
+            shown(value),
+            shown(error) if error else "",
+            f"{shown(ends[0])} to {shown(ends[1])}" if ends else "",
+            printable(name),
+        ]
+
+    rows = list(map(row, result.parameters[:_ROWS_SHOWN], result.intervals))
+    rows += _rest(len(result.parameters))
+    return ["fitted", "error", "95% interval", "constant"], rows
+
+
+def effects_table(result: Findings) -> tuple[list[str], list[list[str]]]:
+    """The inputs that save most come first."""
+    rows = [
+        [
+            f"{one.bits:,.1f}",
+            _chance_text(one.p_value),
+            "yes" if one.used else "no",
+            cut(printable(one.name), 50),
+        ]
+        for one in sorted(result.effects, key=lambda one: -one.bits)[:_ROWS_SHOWN]
+    ]
+    rows += _rest(len(result.effects))
+    return ["bits saved", "p", "in the winner", "input"], rows
+
+
+def _rest(count: int) -> list[list[str]]:
+    return [["", "", "", f"and {count - _ROWS_SHOWN:,} more"]] * (count > _ROWS_SHOWN)
+
+
+def _chance_text(chance: float | None) -> str:
+    return "" if chance is None else f"{chance:.2g}" if chance > 1e-15 else "< 1e-15"
+
+
+def _rounded_text(value: float, error: float | None) -> str:
+    """To the second digit of its error."""
+    if error is None:
+        return f"{value:.15g}"
+    last = math.floor(math.log10(error)) - 1
+    if -8 < last < 6 and abs(value) < 1e15:
+        return f"{round(value, -last):.{max(-last, 0)}f}"
+    return f"{value:.{min(math.floor(math.log10(max(abs(value), error))) - last, 16)}e}"
 
 
 def result_html(result: Findings) -> str:
@@ -104,12 +164,18 @@ def result_html(result: Findings) -> str:
             f'<tr>{numbers}<{tag} style="text-align: left"><code>{html.escape(cells[-1])}</code></{tag}></tr>'
         )
 
-    rows = row(_HEADER, "th") + "".join(row(cells, "td") for cells in _ranking(result))
+    found = constants_table(result), effects_table(result), (list(_HEADER), _ranking(result))
+    tables = "".join(
+        f"<table>{row(header, 'th')}{''.join(row(cells, 'td') for cells in rows)}</table>"
+        for header, rows in found
+        if rows
+    )
     head = (
         f"<p><b><code>{html.escape(str(result.program))}</code></b><br>{html.escape(bits_text(result))}</p>"
     )
     notes = "".join(f"<li>{html.escape(note)}</li>" for note in result_notes(result))
-    return f"<div>{head}<table>{rows}</table><p><small>{_FOOTNOTE}</small></p><ul>{notes}</ul></div>"
+    head += f"<p>Reads as: {html.escape(result.reads_as)}</p>"
+    return f"<div>{head}{tables}<p><small>{_FOOTNOTE}</small></p><ul>{notes}</ul></div>"
 
 
 def _ranking(result: Findings) -> list[list[str]]:
@@ -127,9 +193,17 @@ def _ranking(result: Findings) -> list[list[str]]:
 
 def result_notes(result: Findings) -> list[str]:
     baseline = result.baseline
-    notes = [f"Fitted: {_estimates_text(result.parameters)}."] if result.parameters else []
-    notes += [_contexts_text(result.contexts)] if result.contexts else []
+    notes = [_contexts_text(result.contexts)] if result.contexts else []
     notes += [_exceptions_text(result)] if result.exceptions else []
+    bar = 0.05 / max(sum(not one.used for one in result.effects), 1)
+    if real := [
+        quoted(one.name)
+        for one in result.effects
+        if not one.used and one.p_value is not None and one.p_value < bar
+    ]:
+        notes.append(
+            f"Too weak to pay for their bits, but used in predictions: {_some(real, _LABELS_SHOWN)}."
+        )
     notes.append(
         "Fit: there was no time to check it." if "summary" in result.omitted else _fit_text(result.fit)
     )
@@ -172,14 +246,9 @@ def _contexts_text(contexts: Sequence[Sequence[str]]) -> str:
 
 def _estimates_text(estimates: Sequence["Estimate"]) -> str:
     def text(name: str, value: float, error: float | None) -> str:
-        if error is None:
-            return f"{name} {value:.15g}"
-        last = math.floor(math.log10(error)) - 1
-        if -8 < last < 6:
-            return (
-                f"{name} {round(value, -last):.{max(-last, 0)}f} +/- {round(error, -last):.{max(-last, 0)}f}"
-            )
-        return f"{name} {value:.{math.floor(math.log10(max(abs(value), error))) - last}e} +/- {error:.1e}"
+        return f"{name} {_rounded_text(value, error)}" + (
+            f" +/- {_rounded_text(error, error)}" if error else ""
+        )
 
     return _some([text(*estimate) for estimate in estimates], _ESTIMATES_SHOWN)
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import shortlaw
-from shortlaw.cli import analyses, encoding, forecasts, options
+from shortlaw.cli import analyses, encoding, forecasts, options, prediction
 from shortlaw.cli.logs import check_log, logging_to
 from shortlaw.cli.outputs import Pictures, print_json, show
 from shortlaw.cli.repeats import Command
@@ -176,6 +176,7 @@ def sample(
     )
 
 
+app.command()(prediction.predict)
 app.command()(forecasts.forecast)
 app.command()(encoding.encode)
 app.command()(encoding.decode)

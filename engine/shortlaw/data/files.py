@@ -13,7 +13,7 @@ import numpy as np
 from shortlaw.data.assembly import Timing, assemble
 from shortlaw.data.calendars import by_name, with_calendar, with_order_checked
 from shortlaw.data.coded import Coded, distinct
-from shortlaw.data.columns import Chosen, Wanted, choose_columns, without_calendar
+from shortlaw.data.columns import Chosen, Wanted, choose_columns, find_column, name_pieces, without_calendar
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.first_rows import check_repeated_header, doubts_on_name, doubts_on_values
 from shortlaw.data.formulas import Cell
@@ -188,15 +188,80 @@ def column_names(
     """The names by which `read_observations` knows the columns. Row numbers have none, and are left out."""
     if data.startswith(_PARQUET):
         return [name for name in Parquet(data).names if not name.startswith(ROW_NUMBERS)]
-    text = (
-        read_sheet(data, sheet, expected).text if is_workbook(data) else unescaped(decoded(data, encoding)[0])
-    )
-    hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook(data) else None)
-    table = find_table(plain_line_ends(text), hints)
+    table = _text_table(data, expected, header, decimal, encoding, sheet)[0]
     used = [c for c in range(table.width) if any(row[c] for row in table.sample)]
     if table.header is None:
         return [str(c + 1) for c in used]
     return [name or str(c + 1) for c, name in enumerate(table.header) if name or (c and c in used)]
+
+
+def read_columns(
+    source: str | os.PathLike[str],
+    names: Sequence[str | None],
+    *,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> tuple[list[Coded | None], int]:
+    """Each of these columns as it stands, or None if the file lacks it; and the number of rows."""
+    data, expected = read_bytes(source), [name for name in names if name]
+    allow_long_fields()
+    if data.startswith(_PARQUET):
+        stored = Parquet(data)
+        places = _places(stored.names, names)
+        columns = {c: stored.column(c) for c in {0, *places} if c is not None}
+    else:
+        table, uncalculated = _text_table(data, expected, header, decimal, encoding, sheet)
+        places = _places(
+            [name or str(c + 1) for c, name in enumerate(table.header or [""] * table.width)], names
+        )
+        first, *others = [c for c in places if c is not None] or [0]
+        check_calculated(
+            [
+                name
+                for (line, c), name in uncalculated.items()
+                if c in places and table.first_line <= line <= table.last_line
+            ]
+        )
+        columns = _columns(
+            table, Chosen(first, None, None, others), parse_mark(decimal) or table.decimal, uncalculated
+        )
+    if not (size := len(next(iter(columns.values())).codes)):
+        raise DataError("The table has no rows.")
+    return [None if c is None else columns[c] for c in places], size
+
+
+def _places(found: Sequence[str], wanted: Sequence[str | None]) -> list[int | None]:
+    """A column that had no name goes by x and its number. A lone column needs no name."""
+
+    def place(name: str | None) -> int | None:
+        for spelling in filter(None, (name, name and name.removeprefix("x") * name[1:].isdigit())):
+            if any(name_pieces([spelling]) == name_pieces([own]) for own in found):
+                return find_column(found, spelling)
+        return None
+
+    places = list(map(place, wanted))
+    is_lone = len(found) == 1 and places.count(None) == len(places) and (found == ["1"] or not any(wanted))
+    return [0, *places[1:]] if is_lone else places
+
+
+def _text_table(
+    data: bytes,
+    expected: Sequence[str],
+    header: bool | None,
+    decimal: str | None,
+    encoding: str | None,
+    sheet: str | None,
+) -> tuple[TextTable, Mapping[Cell, str]]:
+    """Also its formulas that were never calculated."""
+    text, uncalculated = (
+        read_sheet(data, sheet, expected)
+        if is_workbook(data)
+        else (unescaped(decoded(data, encoding)[0]), {})
+    )
+    hints = Hints(expected, header, parse_mark(decimal), "\t" if is_workbook(data) else None)
+    return find_table(plain_line_ends(text), hints), uncalculated
 
 
 def _observe_text(

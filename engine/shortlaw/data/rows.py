@@ -77,6 +77,8 @@ class Rows:
     """Of the file's rows that have any named count, the places of those left out."""
     counted_by: str | None = None
     """The name of the column of counts."""
+    censored_by: str | None = None
+    """The name of the column of flags."""
     are_complete: bool = True
     """Whether each of those rows, left out or not, has every input."""
     times: Places | None = None

@@ -97,6 +97,7 @@ def observe(
         is_frame(values) and folded(time) in map(folded, dict(frame_columns(values)))
     ):
         time = next((index for key, index in others if time in (key, "index")), time)
+    flag_name = None
     if is_frame(values):
         if counts is not None and count is not None:
             raise DataError("Give the frequencies as counts= or as count=, not both.")
@@ -116,7 +117,7 @@ def observe(
         time_name, time = (time_name, time) if chosen.time is None else frame[chosen.time]
         others += [one for place, one in enumerate(frame) if place != chosen.values]
         counts = counts if chosen.counts is None else frame[chosen.counts][1]
-        censored = censored if chosen.flags is None else frame[chosen.flags][1]
+        flag_name, censored = (None, censored) if chosen.flags is None else frame[chosen.flags]
         inputs = [frame[i] for i in chosen.inputs] if input_names or all_columns else None
     elif isinstance(time, str):
         raise DataError("time= names a column only in a frame. Otherwise give one time for each value.")
@@ -142,7 +143,7 @@ def observe(
         explained,
         width,
         counts=None if counts is None else as_texts(_beside(explained, counts, "counts")),
-        flags=None if censored is None else as_texts(_beside(explained, censored, "flags")),
+        flags=None if censored is None else as_texts(_beside(explained, censored, "flags", flag_name)),
         inputs=with_calendar(columns, timing.dates),
         time=None if time is None else replace(_beside(explained, time, "times"), name=time_name),
         timing=timing,

@@ -1,14 +1,14 @@
 """One column as CSV, such that the reader returns it equal and a spreadsheet runs none of it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, islice, repeat
 
 import numpy as np
 
 from shortlaw.data.coded import Coded
-from shortlaw.data.decimals import decimal_text
+from shortlaw.data.decimals import PLAIN, decimal_text
 from shortlaw.data.headers import Hints
 from shortlaw.data.layout import SAMPLE_ROWS, find_table
 from shortlaw.data.observations import Observations
@@ -44,6 +44,12 @@ def csv_lines(data: Observations, *, verbatim: bool = False, terminal: bool = Fa
     elif any("\0" in line for line in lines):
         lines[0] = "\ufeff" + lines[0]  # Without the mark of UTF-8, zero bytes suggest UTF-16.
     return chain(lines[:1], _in_order(data, lines[1:], "" if MARK in lines[0] else "NA"))
+
+
+def table_lines(rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """A text that a spreadsheet would run gets an apostrophe, unless it is a plain number."""
+    for row in rows:
+        yield ",".join(text if not text or PLAIN.fullmatch(text) else _escaped(text) for text in row)
 
 
 def _in_order(data: Observations, fields: Sequence[str], gap: str = "NA") -> Iterator[str]:

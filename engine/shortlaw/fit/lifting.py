@@ -16,7 +16,6 @@ from shortlaw.fit.missing import is_filled_input
 from shortlaw.fit.models import (
     ADD,
     BRANCHES,
-    MULTIPLY,
     Kind,
     Start,
     coefficient,
@@ -36,6 +35,7 @@ from shortlaw.fit.models import (
 from shortlaw.fit.periods import periods_in
 from shortlaw.fit.rewriting import moved_by, with_factor
 from shortlaw.fit.samples import Sample
+from shortlaw.fit.sums import with_plain_sums
 from shortlaw.fit.views import View
 from shortlaw.fit.work import Meter
 from shortlaw.language.families import Family
@@ -52,7 +52,6 @@ from shortlaw.language.primitives import (
     HOLE,
     IF,
     LEVEL,
-    LINEAR,
     LITERAL,
     MIX,
     PAST,
@@ -96,17 +95,6 @@ def is_liftable(program: Term) -> bool:
     if has_loop(program) or any(term.primitive is AT for term in program.walk()):
         return False
     return floats_follow(program) or (runs_by_row(program) and (varies(program) or is_straight_line(program)))
-
-
-def with_plain_sums(term: Term) -> Term:
-    term = term._replace(args=tuple(map(with_plain_sums, term.args)))
-    if term.primitive is not LINEAR:
-        return term
-    total = None if term.args[0] == literal(0) else term.args[0]
-    for factor, arg in zip(term.value, term.args[1:], strict=True):
-        sign = SUBTRACT if factor < 0 else ADD
-        total = sign(total, MULTIPLY(literal(abs(factor)), arg)) if total else MULTIPLY(literal(factor), arg)
-    return total or term
 
 
 def into_frame(term: Term, view: View) -> Term | None:

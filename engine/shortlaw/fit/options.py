@@ -11,6 +11,7 @@ import numpy as np
 from shortlaw.fit.constants import constant_term, table
 from shortlaw.fit.models import MULTIPLY
 from shortlaw.language.codec import literal_bits
+from shortlaw.language.linear import factor_bits
 from shortlaw.language.primitives import literal
 from shortlaw.language.slots import OPERAND, Slot
 from shortlaw.language.terms import Term
@@ -119,6 +120,14 @@ def factor_options(target: float, fine: float) -> Sequence[Option]:
         options(OPERAND, 1 / target, fine / target / target) if abs(target) > 1e-150 else ()
     ):
         found += [Option(bits, 1 / divisor, spelling, True)] if divisor else []
+    return undominated(found, target, fine)
+
+
+@lru_cache(maxsize=1 << 12)
+def shared_options(target: float, fine: float) -> Sequence[Option]:
+    """For a factor in a `linear` sum, which is a decimal."""
+    decimals = _decimals(OPERAND, target, fine, math.inf, False) if abs(target) < 1e300 else []
+    found = [one._replace(bits=factor_bits(Fraction(one.spelling))) for one in decimals if one.value]
     return undominated(found, target, fine)
 
 

@@ -12,6 +12,7 @@ from shortlaw.fit.objective import SLOPED, Objective, Optimum
 from shortlaw.fit.optimiser import climb, fit
 from shortlaw.fit.rewriting import shortest_spelling
 from shortlaw.fit.shorten import Shortener, rising_penalties
+from shortlaw.fit.sums import sums
 from shortlaw.fit.views import View
 from shortlaw.fit.work import WORK_A_NODE, Meter
 from shortlaw.language.codec import length
@@ -20,6 +21,8 @@ from shortlaw.language.primitives import STRETCH, TILT, literal
 from shortlaw.language.terms import Term
 
 _NESTING_SLACK = 3.0
+_MOST_PLAIN_TERMS = 4
+"""A longer sum is hardly ever shortest as a plain one."""
 
 
 class Spelled(NamedTuple):
@@ -36,9 +39,15 @@ class Speller:
     max_bits: int | None
     meter: Meter
 
-    def shortest(self, models: Iterable[Term], is_thorough: bool = False) -> Spelled | None:
-        """The models are one law, at its optimum."""
+    def shortest(
+        self, models: Iterable[Term], is_thorough: bool = False, summed: Term | None = None
+    ) -> Spelled | None:
+        """The models are one law, at its optimum. So is `summed`, whose sums may be made `linear`."""
         ways: list[Spelled | None] = []
+        if summed and (terms := max((len(one.terms) for one in sums(summed)), default=0)):
+            linear = self._spelled(summed, is_thorough, is_linear=True)
+            plain = self.shortest(models, is_thorough) if terms <= _MOST_PLAIN_TERMS or not linear else None
+            return min(filter(None, [plain, linear]), key=lambda way: way.total, default=None)
         for model in models:
             for nested in nestings(self._objective(model), self.penalty, _NESTING_SLACK * is_thorough):
                 ways.append(self._spelled(nested, is_thorough and not ways))
@@ -82,11 +91,11 @@ class Speller:
             best = climb(objective, best.values, objective.places(*SLOPED), 6)
         return objective, fine, best
 
-    def _spelled(self, model: Term, is_thorough: bool) -> Spelled | None:
+    def _spelled(self, model: Term, is_thorough: bool, is_linear: bool = False) -> Spelled | None:
         objective, fine, best = self._on_all_data(model)
         for penalty in rising_penalties(self.penalty):
             found = (
-                Shortener(objective, fine, penalty, best, is_thorough=is_thorough).run()
+                Shortener(objective, fine, penalty, best, is_thorough=is_thorough, is_linear=is_linear).run()
                 if best.bits < math.inf
                 else None
             )

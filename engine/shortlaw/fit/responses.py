@@ -16,7 +16,7 @@ from shortlaw.fit.rows import RowSample
 from shortlaw.fit.work import Meter
 from shortlaw.language.families import Family
 from shortlaw.language.ops import Map
-from shortlaw.language.primitives import CATEGORICAL
+from shortlaw.language.primitives import CATEGORICAL, SOFTMAX
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
@@ -131,6 +131,9 @@ def _precisions(law: Term, place: int, values: Floats, rows: RowSample) -> tuple
         pairs = zip(inner.args, inner.primitive.arguments, strict=False)
         scale = next((arg for arg, argument in pairs if argument.role is Role.SCALE), None)
         return 1 / values_of(scale, rows) if scale else np.ones(len(values)), False
+    if law.primitive is SOFTMAX:
+        shares = np.exp(values - np.logaddexp.reduce([values_of(score, rows) for score in law.args]))
+        return np.sqrt(np.maximum(shares * (1 - shares), _SUREST)), False
     if law.primitive is CATEGORICAL:
         shares = values / sum(values_of(weight, rows) for weight in law.args)
         return np.sqrt(np.maximum(shares * (1 - shares), _SUREST)) / values, False

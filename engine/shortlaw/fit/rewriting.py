@@ -19,6 +19,7 @@ from shortlaw.fit.models import (
     substitute,
     with_arg,
 )
+from shortlaw.fit.sums import plus
 from shortlaw.language.codec import length
 from shortlaw.language.families import Family
 from shortlaw.language.needs import has_loop, remembers, varies
@@ -28,6 +29,7 @@ from shortlaw.language.primitives import (
     EXACTLY,
     HOLE,
     LET,
+    LINEAR,
     LITERAL,
     MIX,
     NAME,
@@ -96,6 +98,13 @@ def _equal_numbers(term: Term) -> Iterator[Term]:
         yield x if y == _ONE else MULTIPLY(literal(1 / y.value), x)
     elif primitive is POWER and y.primitive is LITERAL:
         yield from {1: [x], -1: [RECIPROCAL(x)], Fraction(1, 2): [_SQRT(x)]}.get(y.value, [])
+    elif primitive.name == "exp" and x.primitive is LINEAR and (start := x.args[0]).primitive is ADD:
+        for own, other in (start.args, start.args[::-1]):
+            yield from (
+                [MULTIPLY(own.args[0], primitive(with_arg(x, 0, other)))]
+                if own.primitive.name == "log"
+                else []
+            )
     elif primitive is POWER and x.primitive.name == "e":
         yield lookup("exp")(y)
     elif primitive in (ADD, SUBTRACT) and _ZERO in (x, y):
@@ -136,16 +145,7 @@ def _absorbed(primitive: Primitive, formula: Term, law: Term) -> Iterator[Term]:
         return
     location, scale = (lone_argument(law, role) for role in (Role.LOCATION, Role.SCALE))
     if primitive is SHIFT and location is not None:
-        own = law.args[location]
-        is_negative = own.primitive is LITERAL and own.value < 0
-        total = (
-            formula
-            if own == _ZERO
-            else SUBTRACT(formula, literal(-own.value))
-            if is_negative
-            else ADD(own, formula)
-        )
-        yield with_arg(law, location, total)
+        yield with_arg(law, location, plus(law.args[location], formula))
     elif primitive is STRETCH and scale is not None and (location is None or law.args[location] == _ZERO):
         yield with_arg(law, scale, _product(law.args[scale], formula))
     elif primitive is SHIFT and law.primitive.name == "log_of":

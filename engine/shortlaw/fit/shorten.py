@@ -9,14 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.fit.models import MULTIPLY, Kind, is_relative, rewritten
+from shortlaw.fit.models import MULTIPLY, Kind, Parameter, is_relative, rewritten
 from shortlaw.fit.objective import BITS_A_NAT, SLOPED, Objective, Optimum
 from shortlaw.fit.optimiser import climb, held_at, scan
-from shortlaw.fit.options import WORK_A_LOOKUP, Option, coarsened, factor_options, options, weight_options
+from shortlaw.fit.options import (
+    WORK_A_LOOKUP,
+    Option,
+    coarsened,
+    factor_options,
+    options,
+    shared_options,
+    weight_options,
+)
+from shortlaw.fit.sums import Sum, as_sum, sums
 from shortlaw.fit.work import WORK_A_CALL
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import DIVIDE, HOLE, MIX, WEIGHTED, literal
-from shortlaw.language.slots import COUNT, OPERAND
+from shortlaw.language.slots import COUNT, OPERAND, REAL, Slot
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
@@ -71,6 +80,8 @@ class Shortener:
     chosen: dict[int, Option] = field(default_factory=dict)
     is_thorough: bool = False
     """Whether to follow up more whole numbers and thresholds, for the luck that they may bring the rest."""
+    is_linear: bool = False
+    """Whether the sums that can be `linear` will be."""
 
     def __post_init__(self) -> None:
         self.penalty, nodes = max(self.penalty, _LEAST_PENALTY), list(self.objective.model.walk())
@@ -81,6 +92,9 @@ class Shortener:
         self._factors = {
             term.args[0].value for term in nodes if _is_product(term) and uses[term.args[0].value] == 1
         }
+        found = list(sums(self.objective.model)) * self.is_linear
+        self._shared = {factor.value for one in found for _, factor, _ in one.terms}
+        self._starts = {one.start.value for one in found if one.start.primitive is HOLE}
         self._bases = {self._place(x.args[0]): self._place(x.args[1]) for x in nodes if is_relative(x)}
         self._information = self.objective.information(self.best.values, self._free())
         self._fines = self._precisions()
@@ -153,15 +167,22 @@ class Shortener:
         return self.objective.parameters.index(hole.value)
 
     def _spelled(self, term: Term) -> Term | None:
+        if self.is_linear and (found := as_sum(term)):
+            terms = [(sign, factor, rewritten(rest, self._spelled)) for sign, factor, rest in found.terms]
+            factors = [Fraction(self.chosen[self._place(factor)].spelling) for _, factor, _ in terms]
+            return Sum(terms, rewritten(found.start, self._spelled)).linear(factors)
         if _is_product(term) and (option := self.chosen[self._place(term.args[0])]).is_complement:
             return DIVIDE(rewritten(term.args[1], self._spelled), option.term(OPERAND))
         hole = term.args[0] if term.primitive is MIX or is_relative(term) else term
         if hole.primitive is not HOLE:
             return None
         option = self.chosen[self._place(hole)]
-        constant = option.term(hole.value.argument.slot)
+        constant = option.term(self._slot(hole.value))
         sides = [rewritten(side, self._spelled) for side in term.args[1:] if term.primitive is MIX]
         return MIX(constant, *(sides[::-1] if option.is_complement else sides)) if sides else constant
+
+    def _slot(self, parameter: Parameter) -> Slot:
+        return REAL if parameter in self._starts else parameter.argument.slot
 
     def _free(self) -> list[int]:
         return [place for place in self.objective.places(*SLOPED) if place not in self.chosen]
@@ -180,11 +201,13 @@ class Shortener:
 
     def _options(self, place: int, target: float) -> Sequence[Option]:
         parameter = self.objective.parameters[place]
-        slot, fine = parameter.argument.slot, float(self._fines[place])
+        slot, fine = self._slot(parameter), float(self._fines[place])
         is_smooth = self.objective.kinds[place] in (Kind.SMOOTH, Kind.COEFFICIENT)
         self.objective.meter.work += WORK_A_LOOKUP * (1 if is_smooth else 4)
         if is_smooth:
             target, fine = coarsened(float(target), fine)
+        if parameter in self._shared:
+            return shared_options(target, fine)
         if parameter in self._weights:
             return weight_options(slot, target, fine)
         if parameter in self._factors:

@@ -9,10 +9,11 @@ from shortlaw.fit.models import Parameter, is_relative, parameters, with_values
 from shortlaw.fit.objective import Objective, Optimum
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.rows import RowSample
+from shortlaw.fit.sums import as_sum
 from shortlaw.fit.work import WORK_A_NODE, Meter
 from shortlaw.language.codec import NAMED, OPEN, length, own_length
 from shortlaw.language.primitives import HOLE, LET, children
-from shortlaw.language.slots import LAW, Slot, Type
+from shortlaw.language.slots import LAW, REAL, Slot, Type
 from shortlaw.language.terms import Term
 
 WITHIN_BITS = 14.0
@@ -38,7 +39,7 @@ class Trial(NamedTuple):
 
 
 def shape_length(model: Term) -> int:
-    """Without its constants. A part that is repeated costs a name."""
+    """Without its constants. A part that is repeated costs a name, and a sum is `linear` if it can be."""
     seen: set[Term] = set()
 
     def bits(term: Term, slot: Slot) -> int:
@@ -47,6 +48,8 @@ def shape_length(model: Term) -> int:
         seen.add(term)
         if is_relative(term):
             return 0
+        if found := as_sum(term):
+            return found.frame_bits(slot) + bits(found.start, REAL)
         return own_length(term, slot) + sum(bits(child, own) for child, own, _ in children(term))
 
     return bits(model, LAW)

@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.fit.models import (
+    ADD,
+    MULTIPLY,
     Kind,
     Parameter,
     all_canonical,
     is_relative,
     moves_an_end,
     parameters,
+    rewritten,
     with_literals,
     with_values,
 )
@@ -25,9 +28,10 @@ from shortlaw.fit.rows import RowSample
 from shortlaw.fit.views import FINE_ROWS, View
 from shortlaw.fit.work import Meter
 from shortlaw.inference.labels import argument_name, formula_labels
+from shortlaw.language.names import LabelNames
 from shortlaw.language.needs import varies
 from shortlaw.language.ops import MAPS
-from shortlaw.language.primitives import HOLE, SHIFT, TILT, WEIGHTED, literal
+from shortlaw.language.primitives import HOLE, LITERAL, SHIFT, SUBTRACT, TILT, WEIGHTED, literal
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
@@ -42,6 +46,9 @@ _NUDGE = 0.02
 """In standard errors."""
 _VAGUE = 6.0
 """With a larger standard error in its log or log odds, a parameter has run off to the end of its range."""
+
+
+Interval = tuple[float, float] | None
 
 
 class Estimate(NamedTuple):
@@ -59,11 +66,16 @@ class Refit:
     """The places of the parameters that were fitted smoothly."""
     program: Term
     estimates: tuple[Estimate, ...]
+    intervals: tuple[Interval, ...]
+    rough: Term
+    """The program, with only the digits that the data can tell."""
 
 
-def refit(model: Term, view: View, names: Sequence[str] = ()) -> Refit | None:
+def refit(
+    model: Term, view: View, names: Sequence[str] = (), label_names: LabelNames | None = None
+) -> Refit | None:
     """None if the model misses an observation. `names` are those of the inputs."""
-    objective, best = _near_maximum(model, view)
+    objective, best = near_maximum(model, view)
     objective.meter.stop = objective.meter.work + _WORK
     for place in objective.places(Kind.EDGE, Kind.THRESHOLD) if not objective.is_matched else ():
         best = scan(objective, best, place, 0.02, tolerance=1e-3)
@@ -71,13 +83,19 @@ def refit(model: Term, view: View, names: Sequence[str] = ()) -> Refit | None:
     if (found := at_maximum(objective, best)) is None:
         return None
     numbers = rounded_values(objective, found.values, digits=6, loss=1e-5)
-    labels = formula_labels(model, numbers, names) if varies(model) else {}
-    estimates = _estimates(objective, view, numbers, found.errors, labels)
+    labels = formula_labels(model, numbers, names, label_names or {}) if varies(model) else {}
+    pairs = _estimates(objective, view, numbers, found.errors, labels)
+    intervals = tuple(
+        _interval(estimate, one, objective.data.n, len(found.regular)) for one, estimate in pairs.items()
+    )
+    rough = program_of(model, rounded_values(objective, found.values, digits=3, loss=0.1), view)
     fitted = with_values(model, found.best.values)
-    return Refit(view, fitted, found.regular, program_of(model, numbers, view), estimates)
+    return Refit(
+        view, fitted, found.regular, program_of(model, numbers, view), tuple(pairs.values()), intervals, rough
+    )
 
 
-def _near_maximum(model: Term, view: View) -> tuple[Objective, Optimum]:
+def near_maximum(model: Term, view: View) -> tuple[Objective, Optimum]:
     """On very many rows the curvature comes from a sample, which is matched to the slope on all."""
     meter = Meter(stop=_WORK)
     size = max(FINE_ROWS, _MOST_EVALUATIONS // max(len(parameters(model)), 1) ** 2)
@@ -131,11 +149,27 @@ def table_estimates(counts: list[int]) -> tuple[Estimate, ...]:
 
 
 def program_of(model: Term, numbers: dict[Parameter, Fraction], view: View) -> Term:
-    """In the data's own units."""
-    program = with_factor(view.unit, all_canonical(with_literals(model, numbers)))
-    if view.origin:
-        program = moved_by(program, view.origin) or SHIFT(literal(view.origin), program)
-    return with_names(program, numbers_too=False)
+    program = rewritten(all_canonical(with_literals(model, numbers)), _subtracted)
+    return with_names(in_data_units(program, view), numbers_too=False)
+
+
+def in_data_units(law: Term, view: View, is_folded: bool = True) -> Term:
+    """The origin goes into its locations, if they are to be folded and can take it."""
+    law = with_factor(view.unit, law)
+    moved = moved_by(law, view.origin) if view.origin and is_folded else None
+    return moved or SHIFT(literal(view.origin), law) if view.origin else law
+
+
+def _subtracted(term: Term) -> Term | None:
+    """a + -2 * x as a - 2 * x."""
+    if term.primitive is not ADD or term.args[1].primitive is not MULTIPLY:
+        return None
+    left, (factor, rest) = term.args[0], term.args[1].args
+    if factor.primitive is not LITERAL or factor.value >= 0:
+        return None
+    return SUBTRACT(
+        rewritten(left, _subtracted), MULTIPLY(literal(-factor.value), rewritten(rest, _subtracted))
+    )
 
 
 def rounded_values(
@@ -154,6 +188,10 @@ def rounded_values(
 
 def _weighted_scores(objective: Objective, values: Floats, free: list[int]) -> Floats:
     return np.asarray(objective.scores(objective.point(values), free) * np.sqrt(objective.counts))
+
+
+def independent_places(objective: Objective, values: Floats) -> list[int]:
+    return _independent(_weighted_scores(objective, values, objective.places(*SLOPED)))
 
 
 def _independent(scores: Floats) -> list[int]:
@@ -212,17 +250,24 @@ def _covariance(objective: Objective, values: Floats, free: list[int]) -> Floats
     """
     root = np.linalg.qr(_weighted_scores(objective, values, free).T, mode="r")
     directions = np.linalg.pinv(root / (sizes := np.abs(root).max(axis=0) + 1e-300), 1e-14).T / sizes
-
-    def gradient(step: Floats) -> Floats:
-        return objective.derivatives(objective.point(objective.axes.nudged(values, free, step)), free)[0]
-
-    changes = [gradient(-_NUDGE * one) - gradient(_NUDGE * one) for one in directions]
-    curvature = np.array(changes) @ directions.T / (2 * _NUDGE)
-    curvature = (curvature + curvature.T) / 2
+    curvature = curvature_along(objective, values, free, directions)[0]
     has_corner = any(term.primitive.name == "laplace" for term in objective.model.walk())
     if has_corner or not (np.isfinite(curvature).all() and np.linalg.eigvalsh(curvature).min() > 0):
         curvature = np.eye(len(free))
     return np.asarray(directions.T @ np.linalg.solve(curvature, directions))
+
+
+def curvature_along(
+    objective: Objective, values: Floats, free: list[int], directions: Floats
+) -> tuple[Floats, Floats]:
+    """The observed information between these directions; and the gradient's curvature along each."""
+
+    def gradient(step: Floats) -> Floats:
+        return objective.derivatives(objective.point(objective.axes.nudged(values, free, step)), free)[0]
+
+    below, above = (np.array([gradient(side * _NUDGE * one) for one in directions]) for side in (-1, 1))
+    curvature = (below - above) @ directions.T / (2 * _NUDGE)
+    return (curvature + curvature.T) / 2, (below + above - 2 * gradient(0 * directions[0])) / _NUDGE**2
 
 
 def _newton(objective: Objective, best: Optimum, free: list[int], covariance: Floats) -> Optimum:
@@ -255,9 +300,9 @@ def _estimates(
     numbers: dict[Parameter, Fraction],
     errors: Floats,
     labels: dict[Parameter, str],
-) -> tuple[Estimate, ...]:
+) -> dict[Parameter, Estimate]:
     """In the order of the source text, and with the values that it shows."""
-    found: dict[object, Estimate] = {}
+    found: dict[Parameter, Estimate] = {}
     is_folded = view.unit == 1 and moved_by(with_literals(objective.model, numbers), view.origin) is not None
 
     def visit(term: Term, name: str, origin: Fraction) -> None:
@@ -275,4 +320,26 @@ def _estimates(
             visit(arg, f"{term.primitive.name} {own}", Fraction(0) if is_beyond_shift else origin)
 
     visit(objective.model, "", view.origin * is_folded)
-    return tuple(found.values())
+    return found
+
+
+def _interval(estimate: Estimate, parameter: Parameter | None, n: float, count: int) -> Interval:
+    """Of 95%, with Student's t. For a constant that has bounds, it is even in the log or the log odds."""
+    from scipy.special import expit, logit, stdtrit
+
+    _, value, error = estimate
+    if error is None or n <= count:
+        return None
+    reach = error * float(stdtrit(n - count, 0.975)) * math.sqrt(n / (n - count)) * np.array([-1, 1])
+    least = 0.0 if parameter is None else parameter.argument.low
+    if parameter is None or parameter.argument.high == 1 or (parameter.kind is Kind.WEIGHT and value < 1):
+        low, high = expit(logit(value) + reach / (value * (1 - value)))
+    else:
+        low, high = (
+            least + (value - least) * np.exp(reach / (value - least)) if least > -math.inf else value + reach
+        )
+    return float(low), float(min(high, 1e300))
+
+
+def table_intervals(estimates: Sequence[Estimate], n: int) -> tuple[Interval, ...]:
+    return tuple(_interval(one, None, n, 0) for one in estimates)

@@ -1,122 +1,187 @@
-"""A law for new data: the best models at maximum likelihood, blended by how they predict a left-out row."""
+"""The law for new data: a sum over structures, each with a normal law over its constants."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from shortlaw.data.observations import Observations
-from shortlaw.fit.bins import BinnedData
-from shortlaw.fit.components import log_masses_of
-from shortlaw.fit.models import Kind, parameters
-from shortlaw.fit.objective import BITS_A_NAT, SLOPED, Objective
-from shortlaw.fit.tables import counts_by_cell, table_program
-from shortlaw.fit.views import View
-from shortlaw.fit.work import Meter
-from shortlaw.inference.estimates import program_of, rounded_values
-from shortlaw.information.alternating import mixture_weights
-from shortlaw.language.primitives import ANYTHING, MIX, literal
+from shortlaw.data.rows import Input
+from shortlaw.fit.models import all_canonical, coefficient, rewritten, value_of
+from shortlaw.fit.rewriting import with_names
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import ANYTHING, HOLE, MIX, literal, lookup
+from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
+from shortlaw.machine.fast.cells import nearest
 from shortlaw.machine.fast.layout import Floats
-from shortlaw.search.moves.seeds import guesses
+from shortlaw.search.problem import is_yes_or_no
 
-_MOST_MODELS, _LEAST_WEIGHT = 12, 0.01
-_STACKING_STEPS = 6
-_TEMPERATURE = 4.0
-_SEARCH_PRICE = 0.2
-"""Leaving a row out does not undo the search that chose the model, so it pays this share of its bits."""
-_FEW_CELLS = 700
-_NO_MASS = -1e3
-
-
-class Blended(NamedTuple):
-    program: Callable[[], Term]
-    left_out: Floats
-    """By cell, the log mass that it would get if one observation there were left out of the fit."""
-    bits: float
-    """The length of its shortest program."""
+PAIRS = 16
+"""Of draws, shared among the members by weight."""
+_WIDE_ROWS, _WIDE_ROWS_IF_VARYING = 0.1, 0.001
+"""The wide law weighs so many rows. It ignores the inputs, so more would bias a precise formula."""
+_TYPICAL = (np.arange(7) + 0.5) / 7
+_COIN = lookup("bernoulli")(literal(Fraction(1, 2)))
+_DIGITS, _FORMULA_DIGITS = 6, 12
+"""The constants of a formula may all but cancel."""
 
 
-def _member(model: Term, bits: float, view: View, bins: BinnedData) -> Blended:
-    objective = Objective(model, bins, Meter())
-    values, sloped = objective.start, objective.places(*SLOPED)
-    logs = objective.log_masses(values)
-    if sloped:
-        scores = objective.scores(objective.point(values), sloped)
-        scores /= np.sqrt(np.sum(scores**2 * bins.counts, axis=1, keepdims=True)) + 1e-300
-        inverse = np.linalg.pinv(np.einsum("ik,jk->ij", scores * bins.counts, scores), 1e-8, hermitian=True)
-        # One Newton step away from the fit, without the observation.
-        leverage = np.einsum("ic,ij,jc->c", scores, inverse, scores)
-        logs = logs - leverage / np.maximum(1 - leverage, 0.05)
-    left_out = np.nan_to_num(logs + _edge_losses(objective), nan=_NO_MASS, neginf=_NO_MASS)
-    return Blended(
-        lambda: program_of(model, rounded_values(objective, values, digits=4, loss=0.02), view),
-        left_out,
-        bits,
+@dataclass(frozen=True, eq=False)
+class Member:
+    weight: float
+    shape: Term
+    """A program with holes. Any value will do, since a scale is `exp(?)` and a chance `sigmoid(?)`."""
+    centre: Floats
+    """For the holes, from left to right."""
+    root: Floats
+    """The constants are the centre plus each of these rows times a standard normal draw."""
+
+    @staticmethod
+    def certain(weight: float, program: Term) -> "Member":
+        return Member(weight, program, np.zeros(0), np.zeros((0, 0)))
+
+    @property
+    def pairs(self) -> int:
+        """Light members stand at their centres, and their differences stand for their uncertainty."""
+        return int(PAIRS * self.weight) if self.root.any() else 0
+
+    def draws(self, pairs: int | None = None) -> Floats:
+        """By draw and hole. They are equally likely, and the same each time."""
+        return np.asarray(
+            self.centre + normal_points(self.pairs if pairs is None else pairs, len(self.root)) @ self.root
+        )
+
+    def model(self, values: Floats | None = None) -> Term:
+        """With a coefficient in each hole."""
+        left = iter((self.centre if values is None else values).tolist())
+        return rewritten(self.shape, lambda term: coefficient(next(left)) if term.primitive is HOLE else None)
+
+    def program(self, values: Floats | None = None) -> Term:
+        digits = _FORMULA_DIGITS if varies(self.shape) else _DIGITS
+        sizes = np.linalg.norm(self.root, axis=0)
+        errors = np.abs((self.centre if values is None else values)[sizes > 0]) / sizes[sizes > 0]
+        digits = min(max(digits, math.ceil(math.log10(errors.max(initial=1))) + 3), 17)
+
+        def constant(term: Term) -> Term | None:
+            has_hole = term.type is Type.NUMBER and any(part.primitive is HOLE for part in term.walk())
+            value = value_of(term) if has_hole else None
+            if value is None:
+                return None
+            # A chance that is all but 1 needs its digits after the nines.
+            is_near_one = term.primitive.name == "sigmoid" and value > 0.5
+            near = Fraction(f"{min(1 - value if is_near_one else value, 1e300):.{digits}g}")
+            return literal(1 - near if is_near_one else near)
+
+        return all_canonical(rewritten(self.model(values), constant))
+
+    def programs(self, pairs: int | None = None) -> list[Term]:
+        return list(map(self.program, self.draws(pairs)))
+
+
+class InputSummary(NamedTuple):
+    name: str
+    labels: tuple[str, ...] | None
+    typical: tuple[float, ...]
+    """Equally likely values, which take the place of one that is unknown."""
+    is_time: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class PredictiveLaw:
+    members: tuple[Member, ...]
+    """Their weights add up to 1. Where some are not defined the others share it, even those of weight 0."""
+    wide: Term
+    """A fixed law that gives every cell some mass."""
+    wide_share: float
+    resolution: Fraction
+    labels: tuple[str, ...] | None
+    inputs: tuple[InputSummary, ...]
+
+    @staticmethod
+    def of_programs(
+        programs: Sequence[tuple[float, Term]], data: Observations, is_widened: bool = True
+    ) -> "PredictiveLaw":
+        return PredictiveLaw.of([Member.certain(*pair) for pair in programs], data, is_widened)
+
+    @staticmethod
+    def of(members: Sequence[Member], data: Observations, is_widened: bool = True) -> "PredictiveLaw":
+        is_formula = not (data.labels or is_yes_or_no(data)) and any(varies(one.shape) for one in members)
+        share = (_WIDE_ROWS_IF_VARYING if is_formula else _WIDE_ROWS) / (data.n + 1) * is_widened
+        return PredictiveLaw(
+            tuple(members),
+            _wide(data),
+            share,
+            data.resolution,
+            data.labels,
+            tuple(map(_summary, data.inputs)),
+        )
+
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        """The labels; or 0 and 1, where those stand for no and yes."""
+        return self.labels or (("0", "1") if self.wide == _COIN else None)
+
+    def programs(self, with_draws: bool = True) -> list[tuple[float, Term]]:
+        """With their weights, the wide law last. Without draws, a member that varies stands at its centre."""
+        return [*self._member_programs(with_draws), *[(self.wide_share, self.wide)] * (self.wide_share > 0)]
+
+    def _member_programs(self, with_draws: bool) -> Iterator[tuple[float, Term]]:
+        for member in (one for one in self.members if one.weight > 0):
+            own = member.programs() if with_draws or not varies(member.shape) else [member.program()]
+            yield from ((member.weight * (1 - self.wide_share) / len(own), program) for program in own)
+
+    def program(self) -> Term:
+        pairs = self.programs(with_draws=False)
+        return mixture([(weight, with_names(one, numbers_too=False)) for weight, one in pairs])
+
+
+def _wide(data: Observations) -> Term:
+    """Its tails fall as a power, but it has a mean and a variance."""
+    if data.labels or is_yes_or_no(data):
+        return ANYTHING() if data.labels else _COIN
+    shares = np.cumsum(np.array(data.counts, float)) / data.n
+    low, middle, high = (data.cells[place] for place in np.searchsorted(shares, [0.02, 0.5, 0.98]).tolist())
+    # With no spread to go by, a new value may differ by as much as the old ones are large.
+    spread = max((high - low) // 3 if high > low else max(data.cells[-1] - data.cells[0], abs(middle)), 1)
+    step = 10 ** max(len(str(spread)) - 2, 0)
+    return lookup("student")(
+        literal(4), *(literal(one // step * step * data.resolution) for one in (middle, spread))
     )
 
 
-def _edge_losses(objective: Objective) -> Floats:
-    """An edge that was placed just beyond an observation would have shut it out."""
-    bins, kept = objective.data, np.ones(len(objective.data.x))
-    for law, shares in zip(objective.laws, objective.point(objective.start).shares, strict=True):
-        reached = np.flatnonzero(shares > 0)
-        if len(reached) and any(p.kind in (Kind.EDGE, Kind.THRESHOLD, Kind.WHOLE) for p in parameters(law)):
-            ends, (lows, highs, _) = reached[[0, -1]], bins.extents
-            bounds = np.array([-np.inf, highs[ends[1]]]), np.array([lows[ends[0]], np.inf])
-            beyond = np.exp(log_masses_of(law, None, *bounds, objective.meter)[0])
-            for end in ends[beyond * np.sum(shares * bins.counts) < 0.3]:
-                is_tied = highs[end] - lows[end] < 1.5 * bins.width and bins.counts[end] > 1
-                kept[end] *= 1.0 if is_tied else (1 - 0.999 * shares[end]) ** (1 / bins.counts[end])
-    return np.asarray(np.log(kept))
+def _summary(given: Input) -> InputSummary:
+    known = np.sort(given.places[given.places < len(given.values)])
+    places = known[(_TYPICAL * len(known)).astype(np.int64)].tolist() if len(known) else []
+    typical = tuple(float(np.nan_to_num(nearest(given.values[k]))) for k in places)
+    return InputSummary(given.name, given.labels, typical, given.is_time)
 
 
-def _table(data: Observations, view: View, bins: BinnedData) -> list[Blended]:
-    counts = counts_by_cell(data)
-    if counts is None:
-        return []
-    own = view.whole.counts[np.searchsorted(view.whole.x, bins.x)]
-    left_out = np.maximum(np.log((own - 1) / (data.n - 1)), _NO_MASS)
-    bits = len(counts) * (4 + np.log2(1 + counts.mean()) / 2)
-    return [Blended(lambda: table_program(data, [round(count) for count in counts]), left_out, bits)]
+def mixture(programs: Sequence[tuple[float, Term]]) -> Term:
+    """Halved again and again, so that it is shallow."""
+    if not (half := len(programs) // 2):
+        return programs[0][1]
+    sides = sorted((programs[:half], programs[half:]), key=lambda side: sum(weight for weight, _ in side))
+    light, heavy = (sum(weight for weight, _ in side) for side in sides)
+    return MIX(literal(Fraction(f"{light / (light + heavy):.{_DIGITS}g}")), *map(mixture, sides))
 
 
-def _weights(members: list[Blended], counts: Floats) -> Floats:
-    """A few steps of stacking, from weights that follow each model's own merit."""
-    logs, bits = np.array([one.left_out for one in members]), np.array([one.bits for one in members])
-    # In a blend the others cover for a model's rare misses, so those must not sink it.
-    logs = np.logaddexp(logs, np.logaddexp.reduce(logs, axis=0) - np.log(len(members) * counts.sum()))
-    merits = np.einsum("mc,c->m", logs, counts) * BITS_A_NAT - _SEARCH_PRICE * bits
-    weights = np.exp2((merits - merits.max()) / _TEMPERATURE) + 1e-6
-    masses = np.exp(logs - logs.max(axis=0))
-    weights = mixture_weights(counts, masses, start=weights, tolerance=0, max_steps=_STACKING_STEPS).solution
-    weights[np.argsort(-weights, kind="stable")[_MOST_MODELS:]] = 0.0
-    weights[weights < _LEAST_WEIGHT * weights.max()] = 0.0
-    return np.asarray(weights / weights.sum())
-
-
-def predictive(
-    models: Iterable[tuple[Term, float]], data: Observations, view: View
-) -> list[tuple[float, Term]]:
-    """Programs and their weights, from models and the lengths of their programs."""
-    bins = view.fine if len(view.fine.x) <= _FEW_CELLS else view.rough
-    members = [_member(model, bits, view, bins) for model, bits in models] + _table(data, view, bins)
-    if not members:
-        return []
-    weights = _weights(members, bins.counts).tolist()
-    chosen = [(weight, one) for weight, one in zip(weights, members, strict=True) if weight]
-    # New data may fall just outside all that was seen, where `anything` alone would be very thin.
-    wide = guesses(["cauchy"], view.sample) if data.labels is None else ()
-    chosen += [(1 / (data.n + 1), _member(law, 0, view, bins)) for law in wide]
-    return [(weight, one.program()) for weight, one in chosen]
-
-
-def blended(programs: list[tuple[float, Term]], n: int, has_labels: bool) -> Term:
-    """One mixture, heaviest first, that ends in a small share of `anything`."""
-    program, rest = ANYTHING(), 1 / (n + 1) if has_labels else 0.1 / (n + 1)
-    for weight, other in sorted(programs, key=lambda pair: pair[0]):
-        share = weight / (weight + rest)
-        number = Fraction(f"{share:.3g}") if share < 0.5 else 1 - Fraction(f"{rest / (weight + rest):.3g}")
-        program, rest = MIX(literal(number), other, program), rest + weight
-    return program
+@cache
+def normal_points(pairs: int, size: int) -> Floats:
+    """Opposite pairs with the variances of a standard normal law; its covariances too, if enough."""
+    if not (pairs and size):
+        return np.zeros((1, size))
+    rng, sizes = (
+        np.random.default_rng(0),
+        [NormalDist().inv_cdf(0.5 + (k + 0.5) / pairs / 2) for k in range(pairs)],
+    )
+    points = np.array([rng.permutation(sizes) * rng.choice([-1, 1], pairs) for _ in range(size)]).T
+    if pairs >= size:
+        points = np.linalg.qr(points)[0]
+    points /= np.sqrt(np.mean(points**2, axis=0))
+    return np.vstack([points, -points])

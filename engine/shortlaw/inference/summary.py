@@ -7,28 +7,29 @@ import numpy as np
 
 from shortlaw.fit.lifting import Lifter, is_liftable
 from shortlaw.fit.models import parameters
+from shortlaw.fit.objective import Objective
 from shortlaw.fit.tables import counts_by_cell, table_program
 from shortlaw.fit.views import View
+from shortlaw.fit.work import Meter
 from shortlaw.inference.baselines import shorter_learner
-from shortlaw.inference.estimates import Estimate, Refit, refit, table_estimates
+from shortlaw.inference.effects import Effect, effects
+from shortlaw.inference.estimates import Estimate, Interval, Refit, refit, table_estimates, table_intervals
 from shortlaw.inference.goodness import FREE_TABLE, Goodness, check, exemption
-from shortlaw.inference.predictive import blended, predictive
+from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.inference.ranks import check_varying
-from shortlaw.language.codec import length
+from shortlaw.inference.stacking import predictive_law
+from shortlaw.language.names import labels_of
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import WEIGHTED
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import score
 from shortlaw.search.entries import Entry
-from shortlaw.search.fits import Fit
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import Standing
 from shortlaw.search.structures import structure
 from shortlaw.search.tasks import Attempt
 
 _MOST_REFITTED_WEIGHTS, _MOST_PARAMETERS = 40, 60
-_WINNER_SHARE = 0.3
-"""Beside 1 for the blend. The winner has paid in full for being searched for, and the others have not."""
 
 
 @dataclass(frozen=True)
@@ -38,54 +39,56 @@ class FittedLaw:
     program: Term
     estimates: tuple[Estimate, ...]
     goodness: Goodness
+    intervals: tuple[Interval, ...] = ()
+    rough: Term | None = None
+
+    @staticmethod
+    def of(refitted: Refit, goodness: Goodness) -> "FittedLaw":
+        return FittedLaw(refitted.program, refitted.estimates, goodness, refitted.intervals, refitted.rough)
 
 
 @dataclass(frozen=True)
 class Summary:
     fitted: FittedLaw
-    predictive: Term
+    predictive: PredictiveLaw
     baseline: Entry
     baseline_name: str
     tried: tuple[FittedLaw | None, ...]
     """For each of the user's candidates that has holes."""
     learner: Entry | None = None
     """A learned family that did not compete, and is shorter than the winner."""
+    effects: tuple[Effect, ...] = ()
 
 
 def summarise(problem: Problem, standing: Standing, baseline: tuple[Entry, str]) -> Summary:
     with np.errstate(all="ignore"):
-        winner, view = standing.frontier.ranked[0].program, problem.view
+        leader = standing.frontier.ranked[0]
         attempts = zip(problem.tries, standing.attempts, strict=False)
         tried = tuple(_tried_fit(pattern, attempt, problem) for pattern, attempt in attempts)
+        winner, refitted = (
+            leader.program,
+            _no_worse(_refit_program(leader.program, problem), leader.program, problem),
+        )
         if varies(winner):
-            fitted = _varying_fit(_refit_program(winner, problem), winner, problem)
-            shares = [(1.0, fitted.program), (1 / (problem.data.n + 1), baseline[0].program)]
+            fitted = _varying_fit(refitted, winner, problem)
         else:
-            fitted, shares = _fixed_views(problem, standing, view)
-        blend = blended(shares, problem.data.n, problem.data.labels is not None)
-        return Summary(fitted, blend, *baseline, tried, shorter_learner(problem, standing.frontier))
+            fitted = _along_context(_fit(refitted) or _unfitted(winner, problem), problem)
+        model = _model_of(leader, refitted, problem)
+        law, starts = predictive_law(problem, standing, model)
+        found = effects(problem, winner, model, next(iter(starts), None))
+        return Summary(fitted, law, *baseline, tried, shorter_learner(problem, standing.frontier), found)
 
 
-def _fixed_views(
-    problem: Problem, standing: Standing, view: View
-) -> tuple[FittedLaw, list[tuple[float, Term]]]:
-    """For a winner that is the same in every row: its fit, and the shares of the predictive law."""
-    winner = standing.frontier.ranked[0].program
-    refitted = _no_worse(_refit_program(winner, problem), winner, problem)
-    fitted = _along_context(_fit(refitted) or _unfitted(winner, problem), problem)
-    members = [(one.model, _program_bits(one, problem)) for one in standing.fits if not one.varies]
-    is_member = refitted is not None and refitted.view is view
-    if refitted and is_member:
-        members.insert(0, (refitted.model, length(winner)))
-    # Where the blend cannot weigh the winner, that counts as much as all the rest.
-    share = _WINNER_SHARE if is_member or _is_long_table(winner) else 1.0
-    programs = [(share, fitted.program), *predictive(members, problem.data, view)]
-    total = sum(weight for weight, _ in programs)
-    return fitted, [(weight / total, program) for weight, program in programs]
-
-
-def _program_bits(fitted: Fit, problem: Problem) -> float:
-    return (fitted.total - fitted.data_bits) / max(float(problem.penalty), 1e-3)
+def _model_of(leader: Entry, refitted: Refit | None, problem: Problem) -> Term | None:
+    """In the search's own view of the data. None unless floats give it the bits that it has."""
+    if refitted and refitted.view is problem.view:
+        return refitted.model
+    local, view = problem.framed(leader.program) if is_liftable(leader.program) else (None, None)
+    if local is None or view is not problem.view:
+        return None
+    model = Lifter(view, frees_constants=False, rng=Random(0)).model(local)
+    objective = Objective(model, view.data_for(model), Meter())
+    return model if objective.at(objective.start).bits < 1.1 * leader.high + 10 else None
 
 
 def _is_worse(fitted: Term, program: Term, problem: Problem) -> bool:
@@ -106,7 +109,7 @@ def _tried_fit(pattern: Term, attempt: Attempt, problem: Problem) -> FittedLaw |
         return None
     refitted = _refit(attempt.model, problem.framed(pattern)[1], problem)
     if varies(pattern):
-        return _varying_fit(refitted, attempt.program, problem)
+        return _varying_fit(_no_worse(refitted, attempt.program, problem), attempt.program, problem)
     fit = _fit(_no_worse(refitted, attempt.program, problem))
     return fit and _along_context(fit, problem)
 
@@ -118,10 +121,9 @@ def _along_context(fit: FittedLaw, problem: Problem) -> FittedLaw:
     return replace(fit, goodness=check_varying(fit.program, problem, fit.goodness))
 
 
-def _varying_fit(refitted: Refit | None, program: Term, problem: Problem) -> FittedLaw:
-    found = _no_worse(refitted, program, problem)
-    fitted, estimates = (found.program, found.estimates) if found else (program, ())
-    return FittedLaw(fitted, estimates, check_varying(fitted, problem))
+def _varying_fit(found: Refit | None, program: Term, problem: Problem) -> FittedLaw:
+    goodness = check_varying(found.program if found else program, problem)
+    return FittedLaw.of(found, goodness) if found else FittedLaw(program, (), goodness)
 
 
 def _is_long_table(program: Term) -> bool:
@@ -140,11 +142,11 @@ def _refit_program(program: Term, problem: Problem) -> Refit | None:
 
 
 def _refit(model: Term, view: View, problem: Problem) -> Refit | None:
-    return refit(model, view, [column.name for column in problem.data.inputs])
+    return refit(model, view, [column.name for column in problem.data.inputs], labels_of(problem.data))
 
 
 def _fit(refitted: Refit | None) -> FittedLaw | None:
-    return FittedLaw(refitted.program, refitted.estimates, check(refitted)) if refitted else None
+    return FittedLaw.of(refitted, check(refitted)) if refitted else None
 
 
 def _unfitted(program: Term, problem: Problem) -> FittedLaw:
@@ -154,5 +156,6 @@ def _unfitted(program: Term, problem: Problem) -> FittedLaw:
         weights = [round(count) for count in counts]
         table = table_program(problem.data, weights)
         if structure(table) == structure(program):
-            return FittedLaw(table, table_estimates(weights), FREE_TABLE)
+            estimates = table_estimates(weights)
+            return FittedLaw(table, estimates, FREE_TABLE, table_intervals(estimates, problem.data.n))
     return FittedLaw(program, (), exemption(program) or Goodness(unchecked="the law could not be refitted"))

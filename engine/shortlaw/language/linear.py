@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.coding.integers import BucketCode
+from shortlaw.data.limits import MAX_LABELS
 from shortlaw.language.literals import MAX_DIGITS, digits_of
 from shortlaw.language.primitives import INPUT, LITERAL, PAST, indicated, indicator, input_at, literal
 from shortlaw.language.slots import DECIMAL
@@ -93,6 +94,21 @@ class TermCode:
     def _test(self, gap: int, skipped: int) -> Term:
         self._place, self._level = self._place + gap, (1 if gap else self._level) + skipped + 1
         return indicator("==", input_at(self._place), literal(self._level - 1))
+
+
+def short_form_order(term: Term) -> tuple[int, int, int]:
+    """Terms that are sorted by this get their short forms."""
+    read, level = indicated(term) or (term, literal(0))
+    if read.primitive is INPUT:
+        return 0, read.value, MAX_LABELS if read is term else _natural(level)
+    return (1, _natural(term.args[0]), 0) if term.primitive is PAST else (2, 0, 0)
+
+
+def factor_bits(factor: Fraction) -> int:
+    """About what one factor takes, among others of one or two digits and of like size."""
+    mantissa, further, _ = digits_of(abs(factor))
+    digits = DECIMAL.write_first(mantissa, further) + DECIMAL.write_rest(mantissa, further)
+    return 1 + len(_DECADE_STEPS.write(1)) + len(digits) + (further > 0)
 
 
 def _natural(term: Term) -> int:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from shortlaw.data.columns import folded
+from shortlaw.data.observations import Observations
 from shortlaw.language.primitives import AT, INPUT, OTHERWISE, PAST
 from shortlaw.language.terms import Term
 
@@ -30,6 +31,11 @@ def writable(inputs: Sequence[str], count: int = 0) -> tuple[str, ...]:
 
 def written(name: str) -> str:
     return name if _WORD.fullmatch(name) and name not in _KEYWORDS else f"`{name}`"
+
+
+def labels_of(data: Observations) -> LabelNames:
+    columns = [(OWN, data.labels), *enumerate(one.labels for one in data.inputs)]
+    return {place: labels for place, labels in columns if labels}
 
 
 def written_label(label: str) -> str:

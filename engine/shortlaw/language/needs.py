@@ -74,6 +74,11 @@ def longest_read(term: Term) -> int | None:
     )
 
 
+def needs_order(term: Term) -> bool:
+    """Whether it reads more than the inputs of its own row."""
+    return any(node.primitive in _VARYING and node.primitive is not INPUT for node in term.walk())
+
+
 def check_needs(program: Term, data: Observations) -> None:
     for node in program.walk():
         looks_back = node.primitive in (KT, CTW, DIRICHLET) and bool(node.args[-1].value)

@@ -1,6 +1,7 @@
 """One HTML page that needs no other file, no script and no network."""
 
 from base64 import b64encode
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -11,11 +12,12 @@ from shortlaw.api.programs import Program
 from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
 from shortlaw.api.scoring import Score, bits_text, sum_text
-from shortlaw.api.wording import data_text, result_notes
+from shortlaw.api.wording import constants_table, data_text, effects_table, result_notes
 from shortlaw.errors import InputError
 from shortlaw.plots.canvas import Picture
 from shortlaw.plots.files import check_page
 from shortlaw.report.runs import CaptionedRows, evidence_table, run_notes, step_tables
+from shortlaw.report.typesetting import mathml
 from shortlaw.store.files import PathLike, write_output
 from shortlaw.store.seals import is_sealed, sealed
 
@@ -42,7 +44,15 @@ def write_report(
 def page(subject: Subject, forecast: Forecast | None = None) -> str:
     program = subject if isinstance(subject, Program) else subject.program
     fields: dict[str, Any] = {"column": None, "bits": f"{program.bits:,} bits", "notes": []}
-    fields |= {"fit": None, "search": None, "tables": [], "views": {}}
+    fields |= {
+        "fit": None,
+        "search": None,
+        "tables": [],
+        "views": {},
+        "reading": None,
+        "summaries": [],
+        "effects": None,
+    }
     if isinstance(subject, Score):
         fields |= {
             "column": subject.data.column,
@@ -56,6 +66,10 @@ def page(subject: Subject, forecast: Forecast | None = None) -> str:
     if isinstance(subject, Result):
         fields["notes"][:1] = result_notes(subject)
         fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
+        fields["reading"] = mathml(subject.reading)
+        fields["summaries"] = [one for one in (constants_table(subject), effects_table(subject)) if one[1]]
+        with suppress(InputError):
+            fields["effects"] = _address(subject.plot_effects())
         fields["views"] = {"fitted": subject.fitted, "predictive": subject.predictive}
     if isinstance(subject, Run):
         fields |= {

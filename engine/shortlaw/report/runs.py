@@ -12,6 +12,7 @@ from shortlaw.api.wording import WIDTH, paragraph, searched_text, table
 from shortlaw.data.messages import cut, listed, printable, quoted
 from shortlaw.report.terminal import anatomy_text
 
+_VIEWS = {"Reads as": "reads_as", "Fitted": "fitted", "Predictive": "predictive"}
 _BITS = ["total", "program", "data"]
 
 
@@ -44,7 +45,7 @@ def run_notes(run: Run) -> list[str]:
     about += f", given {listed(data['inputs'])}" if data["inputs"] else ""
     options = {name: value for name, value in run.options.items() if value not in (None, False, [])}
     return [
-        *(f"{view.capitalize()}: {result[view]}" for view in ("fitted", "predictive") if view in result),
+        *(f"{name}: {result[view]}" for name, view in _VIEWS.items() if view in result),
         f"{about}, with fingerprint {data['fingerprint'][:12]}.",
         f"Options: {', '.join(f'{name} {value}' for name, value in options.items())}.",
         searched_text(run.searched, Fraction(run.options["penalty"])),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from shortlaw.inference.baselines import baseline
 from shortlaw.inference.goodness import Goodness
-from shortlaw.inference.predictive import blended
+from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.inference.summary import FittedLaw, Summary, summarise
 from shortlaw.search.entries import Entry, certify
 from shortlaw.search.executor import Executor
@@ -91,7 +91,7 @@ def end_in_haste(standing: Standing, problem: Problem) -> Ending:
     omitted = ("certificate",) * (not is_certified) + ("summary",) * (not summaries)
     if not summaries:
         winner = ranking.frontier.ranked[0].program
-        blend = blended([(1.0, winner)], problem.data.n, problem.data.labels is not None)
+        blend = PredictiveLaw.of_programs([(1.0, winner)], problem.data)
         unfitted = FittedLaw(winner, (), Goodness(unchecked="there was no time"))
         summaries.append(Summary(unfitted, blend, *plain[-1], ()))
     return Ending(ranking, summaries[0], omitted)

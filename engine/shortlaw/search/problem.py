@@ -103,13 +103,12 @@ class Problem:
     def labels(self) -> int:
         """How many labels a program must be a law over, or 0 if any law may compete.
 
-        With context, a column of 0 and 1 stands for no and yes. An exhaustive search takes all laws.
+        An exhaustive search takes all laws.
         """
         if self.exhaustive:
             return 0
         data = self.data
-        is_binary = data.cells == (0, 1) and data.resolution == 1 and data.has_context and not data.censored
-        return len(data.labels) if data.labels else 2 * is_binary
+        return len(data.labels) if data.labels else 2 * is_yes_or_no(data)
 
     def competes(self, program: Term) -> bool:
         """Whether the program is in the class that is searched, whatever its length."""
@@ -152,6 +151,11 @@ class Problem:
 
     def allows(self, length: int) -> bool:
         return self.max_bits is None or length <= self.max_bits
+
+
+def is_yes_or_no(data: Observations) -> bool:
+    """With context, a column of 0 and 1 stands for no and yes."""
+    return data.cells == (0, 1) and data.resolution == 1 and data.has_context and not data.censored
 
 
 def exact_work(verdict: Verdict) -> float:

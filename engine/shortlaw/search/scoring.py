@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from shortlaw.fit.missing import guarded, unguarded
+from shortlaw.fit.missing import guarded, guarded_where_it_pays, unguarded
 from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP, WORK_A_NODE, Meter
 from shortlaw.language.codec import length
 from shortlaw.language.needs import varies
@@ -65,7 +65,11 @@ class Scorer:
         Moves see missing inputs filled in. So it is tried both with stand-ins for those and without.
         """
         ways = dict.fromkeys(
-            [guarded(program, self.problem.data), unguarded(program)]
+            [
+                guarded_where_it_pays(program, self.problem.view.rows()),
+                guarded(program, self.problem.data),
+                unguarded(program),
+            ]
             if self.problem.data.has_missing_inputs
             else [program]
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.fit.lifting import is_liftable
-from shortlaw.fit.missing import guarded
+from shortlaw.fit.missing import guarded_where_it_pays
 from shortlaw.fit.models import components, parameters, parts, with_literals, with_terms
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.programs import Speller
@@ -124,9 +124,9 @@ class Task:
 
 def _fitted(step: Step, site: Site) -> list[Trial]:
     move, least = MOVES[step.move], site.fit.total if site.fit else math.inf
-    proposals = dict.fromkeys(
-        guarded(one, site.problem.data) for one in move.propose(site, *step.arguments) or ()
-    )
+    proposals = dict.fromkeys(move.propose(site, *step.arguments) or ())
+    if site.problem.data.has_missing_inputs:
+        proposals = dict.fromkeys(guarded_where_it_pays(one, site.view.rows()) for one in proposals)
     trials = trials_of(proposals, site.view.data_for, site.scorer.penalty, site.meter)
     if move.is_local and (frozen := {p for p in parameters(site.model) if p.argument not in MIX.arguments}):
         trials = best_fits(trials, least + WITHIN_BITS, frozen)[:_KEPT]
@@ -144,7 +144,7 @@ def estimated(trial: Trial, scorer: Scorer) -> Fit | None:
     places = np.array([atom.value.value for atom in atoms if atom.primitive is HOLE])
     if objective.data.is_merged(places).any():
         return None  # It has the credit for all the cells of a bin.
-    constants = Shortener(objective, objective, scorer.penalty, best).estimate()
+    constants = Shortener(objective, objective, scorer.penalty, best, is_linear=True).estimate()
     price = scorer.penalty * (shape_length(model) + overfitting_bits(model, objective.data)) + constants
     fit = Fit(model, best.bits, best.bits + price, responsibilities(objective, best.values))
     if min(one.share for one in fit.responsibilities) * objective.data.n < _FEWEST_EXPLAINED:
@@ -157,7 +157,7 @@ def shortened(fit: Fit, scorer: Scorer, is_thorough: bool) -> Fit:
     problem, ways = scorer.problem, [fit.model]
     if fit.varies:
         ways = spellings(fit.model, Design.of(problem, problem.view.rows()), is_thorough)
-    found = speller(scorer).shortest(ways, is_thorough)
+    found = speller(scorer).shortest(ways, is_thorough, fit.model)
     if found is None:
         return replace(fit, total=math.inf)
     best = scorer.frontier.score(scorer.frontier.ranked[0])
@@ -173,7 +173,7 @@ def best_of(starts: Iterable[Term], scorer: Scorer, view: View) -> tuple[Trial |
     """The best fit and its shortest program, however poor they are."""
     for trial in best_fits(trials_of(starts, view.data_for, 0.0, scorer.meter), is_patient=True)[:1]:
         trial = trial._replace(best=fit(trial.objective, trial.best))
-        found = speller(scorer, view).shortest([trial.model], is_thorough=True)
+        found = speller(scorer, view).shortest([trial.model], True, trial.model)
         if found and (entry := scorer.scored(found.program)):
             return trial, entry
         # Where the noise is at the limit of floats, no constant can be rounded.

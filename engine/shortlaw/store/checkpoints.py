@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 
 from shortlaw.data.observations import Observations, complete_rows
 from shortlaw.errors import StoreError
+from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.runtime.source_digest import engine_digest
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, Stop
@@ -17,6 +18,7 @@ from shortlaw.search.state import Leader, Standing, State
 from shortlaw.search.tasks import Try
 from shortlaw.store.files import PathLike, check_output, holds_something, is_stream, named, write_whole
 from shortlaw.store.fingerprints import fingerprint
+from shortlaw.store.predictive import predictive_json
 from shortlaw.store.runs import Json, RunFile, data_json, options_json, read_run, run_text, standing_json
 
 _SHORTEST_WAIT, _LONGEST_WAIT, _WAITING_SHARE = 2.0, 60.0, 0.05
@@ -146,7 +148,11 @@ class Checkpoint:
         self._snapshot = pickle.dumps(replace(state, problem=Problem(_NO_DATA)))
 
     def save(
-        self, stop: Stop | None = None, result: Json | None = None, shown: Standing | None = None
+        self,
+        stop: Stop | None = None,
+        result: Json | None = None,
+        shown: Standing | None = None,
+        law: PredictiveLaw | None = None,
     ) -> None:
         """Writes the run as it stood after the last whole round. `shown` is that standing, once certified."""
         from shortlaw.store import places
@@ -163,6 +169,7 @@ class Checkpoint:
             "options": self._options | {name: x if x < math.inf else None for name, x in limits.items()},
             "data": self._data,
             "result": result,
+            "predictive_law": law and predictive_json(law),
             "earlier": self._earlier,
             "place": {"engine": engine_digest(), "nodes": places.flattened(state)},
         }

@@ -21,6 +21,7 @@ from shortlaw.store.fingerprints import fingerprint
 FORMAT, VERSION = "shortlaw run", 1
 
 Json = dict[str, Any]
+_LONG = "predictive_law", "place"
 _NUMBER, _NOTHING = (int, float), type(None)
 _PROGRAMS = [{"codeword": str, "data_bits": _NUMBER, "certified": bool}]
 _SHAPE = {
@@ -82,6 +83,8 @@ def data_json(data: Observations) -> Json:
         "labels": data.labels,
         "ordered": data.ordered,
         "inputs": [column.name for column in data.inputs],
+        "input_labels": [column.labels for column in data.inputs],
+        "censored": data.rows and data.rows.censored_by,
     }
 
 
@@ -115,12 +118,14 @@ def _checksum(content: Json) -> str:
 
 
 def run_text(parts: Json) -> str:
-    """The place is long and is not for people to read, so it comes last and takes one line."""
-    content = {"format": FORMAT, "version": VERSION} | {name: parts[name] for name in _SHAPE}
+    """The last two fields are long and are not for people to read, so each takes one line."""
+    content = {"format": FORMAT, "version": VERSION} | {name: parts[name] for name in (*_SHAPE, *_LONG)}
     content["checksum"] = _checksum(content)
-    place = json.dumps(content.pop("place"), separators=(",", ":"), allow_nan=False)
+    tail = [
+        f'"{name}": {json.dumps(content.pop(name), separators=(",", ":"), allow_nan=False)}' for name in _LONG
+    ]
     head = json.dumps(content, indent=2, allow_nan=False).removesuffix("\n}")
-    return f'{head},\n  "place": {place}\n}}\n'
+    return ",\n  ".join([head, *tail]) + "\n}\n"
 
 
 def read_run(path: PathLike) -> RunFile:
@@ -147,12 +152,15 @@ def read_run(path: PathLike) -> RunFile:
             raise ValueError("its fields make no sense")
         _check_optional(content)
         return RunFile(content, *([*map(_stored, programs)] for programs in lists))
-    except (ValueError, RecursionError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise refusal(f"is a damaged or altered run file: {error}.") from None
 
 
 def _check_optional(content: Json) -> None:
     _check_shape(content["data"].get("labels") or [], [str], "`labels`")
+    for labels in content["data"].get("input_labels", ()):
+        _check_shape(labels or [], [str], "`input_labels`")
+    _check_shape(content["data"].get("censored") or "", str, "`censored`")
     _check_shape(content["searched"].get("covers", ""), str, "`covers`")
     if not re.fullmatch(r"\d{1,300}(/[1-9]\d{0,300})?", content["options"]["penalty"]):
         raise ValueError("`penalty` is no fraction")

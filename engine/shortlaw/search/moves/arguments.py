@@ -26,7 +26,7 @@ from shortlaw.fit.models import (
 from shortlaw.language.families import Family
 from shortlaw.language.needs import varies
 from shortlaw.language.ops import Map
-from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, NEGATE, SHIFT, STRETCH
+from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, NEGATE, SHIFT, SOFTMAX, STRETCH
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.search.moves.formulas.forms import (
@@ -56,7 +56,7 @@ def real_arguments(layer: Term) -> list[tuple[Term, int]]:
     return [
         (law, place)
         for law in laws
-        if isinstance(law.primitive, Family | Map) or law.primitive in (MIX, CATEGORICAL)
+        if isinstance(law.primitive, Family | Map) or law.primitive in (MIX, CATEGORICAL, SOFTMAX)
         for place, (arg, argument) in enumerate(
             zip(law.args, law.primitive.arguments_for(len(law.args)), strict=True)
         )

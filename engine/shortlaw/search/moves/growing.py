@@ -17,7 +17,7 @@ from shortlaw.fit.samples import Sample
 from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS, ROUGH_ROWS
 from shortlaw.language.needs import varies
-from shortlaw.language.primitives import EXACTLY, MIX, STRETCH, SUBTRACT, input_at, literal, lookup
+from shortlaw.language.primitives import EXACTLY, MIX, STRETCH, SUBTRACT, literal, lookup
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.search.fits import Fit, key_of
 from shortlaw.search.moves.arguments import formula_at, real_arguments, with_formula
@@ -158,8 +158,6 @@ def first_regressions(problem: Problem) -> Iterator[tuple[str, int]]:
     yield "added", size
     if data.cells[0] > 0 or data.cells[-1] < 0:
         yield "factor", size
-    if data.resolution == 1 and data.cells[0] >= 0 and data.inputs:
-        yield "trials", FINE_ROWS
     if size < FINE_ROWS:
         yield "added", FINE_ROWS
 
@@ -171,15 +169,6 @@ def regress(site: Site, noise: str, size: int) -> Iterator[Term]:
     def find(target: Target, is_linked: bool) -> list[Candidate]:
         return first_forms(target, [], is_first=True, is_linear=is_linked)
 
-    if noise == "trials":
-        counts = ((place, rows.input(place)) for place in range(len(site.problem.data.inputs)))
-        trials = (
-            (k, n) for k, n in counts if ((n >= rows.x) & (n % 1 == 0)).all() and n.sum() < 30 * rows.x.sum()
-        )
-        for place, column in islice(trials, 1):
-            law = node(lookup("binomial"), input_at(place), rows.x.sum() / column.sum())
-            yield from (law, *_proposals(site, law, law, 1, find, size, with_link=True))
-        return
     if noise == "added":  # This comes first, and pays for the library that all later steps use.
         site.meter.work += Library.of(Design.of(site.problem, rows)).work
     law = STRETCH(literal(1), _bell(site.sample)) if noise == "factor" else _bell(site.sample)

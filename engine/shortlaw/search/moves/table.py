@@ -18,6 +18,7 @@ from shortlaw.search.moves import (
     growing,
     innovations,
     noise,
+    selection,
     sequences,
     smoothing,
     switching,
@@ -95,6 +96,7 @@ MOVES = {
     "vary_anew": Move(growing.vary_anew, growing.varying_places, for_labels=True),
     "borrow": Move(growing.borrow, growing.varying_places, borrows=True, for_labels=True),
     "grow_roughly": Move(partial(growing.grow, size=ROUGH_ROWS), growing.rough_places, leaps=True),
+    "select": Move(selection.select, selection.places),
     "swap_noise": Move(noise.swap_noise, noise.noise_places),
     "recast": Move(noise.recast, noise.recast_places),
     "split_noise": Move(noise.split_noise, noise.noise_places),
@@ -143,6 +145,7 @@ MOVES = {
     "follow_counts": Move(smoothing.follow_counts),
     "switch": Move(switching.switch),
     "regress": Move(growing.regress),
+    "select_usual": Move(selection.select_usual),
     "separate": Move(growing.separate),
     "adopt": Move(growing.adopt),
     "tabulate": Move(edits.tabulate),
@@ -168,6 +171,8 @@ def opening_steps(problem: Problem) -> list[Step]:
     steps = [Step(name) for name in names]
     if may_be_certain(problem) and data.ordered and Readings.of(data).modulus > 1:
         steps.append(Step("look_up", 0, (deterministic.SHORT_CONSTANTS, 0)))
+    if data.inputs and growing.has_formulas(problem):
+        steps += [Step("select_usual", 0, (number,)) for number in range(len(selection.usual_laws(problem)))]
     if not has_labels:
         regressions = [Step("regress", 0, arguments) for arguments in growing.first_regressions(problem)]
         steps += [*regressions[:1], Step("swap_mapped"), Step("swap_wrapped"), *regressions[1:]]

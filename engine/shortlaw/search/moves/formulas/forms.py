@@ -112,7 +112,7 @@ def call(function: str, inner: Sum, power: Constant = 1.0) -> Sum:
 
 
 def logistic(form: Sum) -> Sum:
-    return call("", ONE + call("exp", scaled(form, -1.0)), -1.0)
+    return call("sigmoid", form)
 
 
 def freed(form: Sum) -> Sum:

@@ -1,0 +1,94 @@
+"""Predictions for the rows of a file, as `shortlaw predict` gives them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from shortlaw.api.prediction import new_columns, predictions
+from shortlaw.api.runs import Run
+from shortlaw.data.files import read_columns
+from shortlaw.data.messages import quoted
+from shortlaw.data.new_rows import NewColumn
+from shortlaw.data.sequences import as_texts
+from shortlaw.data.spellings import is_missing
+from shortlaw.data.texts import parse_flag
+from shortlaw.errors import InputError
+
+Row = dict[str, Any]
+
+
+def predicted_rows(run: Run, source: str, level: float, dates: str | None = None, **how: Any) -> list[Row]:
+    """`how` is as for `read`. An input that the winner does not read may be absent."""
+    if not 0 < level < 1:
+        raise InputError(f"The level must lie between 0 and 1, as 0.95 does, but is {level:g}.")
+    law, own, flags = run.predictive_law, run.data["column"], run.data.get("censored")
+    found, size = read_columns(source, [*(one.name for one in law.inputs), own, flags], **how)
+    *given, values, censored = found
+    columns = new_columns(law, run.program.term, {k: one for k, one in enumerate(given) if one}, dates)
+    columns = [replace(one, codes=np.broadcast_to(one.codes, size)) for one in columns]
+    laws, fields = predictions(law, columns, size), dict[str, list[Any]]()
+    if law.labels is None:
+        lower, median, upper = laws.ppf([(1 - level) / 2, 0.5, (1 + level) / 2])
+        fields |= {
+            name: _finite(one)
+            for name, one in (("mean", laws.mean()), ("median", median), ("lower", lower), ("upper", upper))
+        }
+    if laws.labels:
+        shares = laws.probabilities()
+        fields["label"] = [laws.labels[place] for place in np.nan_to_num(shares).argmax(axis=1).tolist()]
+        fields["probabilities"] = [dict(zip(laws.labels, row, strict=True)) for row in shares.tolist()]
+    remarks: dict[int, str] = {}
+    if values:
+        is_censored = np.zeros(size, bool)
+        if censored:
+            texts = as_texts(censored)
+            is_censored = texts.rows_with(
+                not is_missing(text) and parse_flag(text, texts.locate) for text in texts.items
+            )
+        observed = NewColumn.of(values, law.labels)
+        fields["bits"] = _finite(laws.bits(observed, is_censored))
+        kind = "none of the labels" if law.labels else "not a number"
+        remarks = {
+            row: f"Its own value, {quoted(text)}, is {kind}." for row, text in observed.strange_rows().items()
+        }
+    rows = [dict(zip(fields, cells, strict=True)) for cells in zip(*fields.values(), strict=True)]
+    for place, problem in enumerate(laws.problems):
+        if problem or place in remarks:
+            rows[place] = (dict.fromkeys(fields) if problem else rows[place]) | {
+                "problem": problem or remarks[place]
+            }
+    return rows
+
+
+def flat_table(rows: list[Row]) -> list[list[str]]:
+    """The header, and each row's cells as text. Each label has a column for its chance."""
+
+    def cells(row: Row) -> Iterator[tuple[str, Any]]:
+        for name, value in row.items():
+            yield from (
+                ((f"P({label})", p) for label, p in (value or {}).items())
+                if name == "probabilities"
+                else [(name, value)]
+            )
+
+    flat = [dict(cells(row)) for row in rows]
+    header = sorted(
+        dict.fromkeys(name for row in flat for name in row),
+        key=lambda name: (name == "problem", name == "bits"),
+    )
+    return [header, *([_text(row.get(name), name) for name in header] for row in flat)]
+
+
+def _text(value: float | str | None, name: str) -> str:
+    """A quantile is a cell's own value. The rest need fewer digits."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    is_long = name in ("median", "lower", "upper") or abs(value) > 1e4
+    return f"{value:.{15 if is_long else 6}g}"
+
+
+def _finite(values: Any) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]

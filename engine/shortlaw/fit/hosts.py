@@ -1,0 +1,155 @@
+"""A model whose main arguments are set by scores: Numbers of any size, to which terms can be added."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlaw.fit.formulas import values_of
+from shortlaw.fit.models import (
+    Kind,
+    coefficient,
+    lone_argument,
+    moves_an_end,
+    parts,
+    rewritten,
+    substitute,
+    value_of,
+)
+from shortlaw.fit.objective import Objective
+from shortlaw.fit.rows import RowSample
+from shortlaw.fit.work import Meter
+from shortlaw.language.families import Family
+from shortlaw.language.needs import varies
+from shortlaw.language.primitives import (
+    CATEGORICAL,
+    DIVIDE,
+    HOLE,
+    INPUT,
+    SHIFT,
+    SOFTMAX,
+    STRETCH,
+    SUBTRACT,
+    input_at,
+    literal,
+    lookup,
+)
+from shortlaw.language.terms import Role, Term
+from shortlaw.machine.fast.layout import Floats
+
+EXP_OF_NUMBER, LOG, SIGMOID, BERNOULLI = map(lookup, ("exp", "log", "sigmoid", "bernoulli"))
+
+
+class Host(NamedTuple):
+    model: Term
+    """It reads score k as the k-th input after those of the data."""
+    scores: tuple[Term, ...]
+    """With these, it is the model that it was made from."""
+    first: int
+    """How many inputs the data has."""
+
+    @property
+    def is_over_labels(self) -> bool:
+        return self.model.primitive in (SOFTMAX, BERNOULLI)
+
+    @property
+    def is_exponential(self) -> bool:
+        """Whether the observations may grow exponentially with the score."""
+        return not self.is_over_labels and any(
+            term.primitive.spelling in ("exp", "sigmoid") for term in self.model.walk()
+        )
+
+    def filled(self) -> Term:
+        def change(term: Term) -> Term | None:
+            is_score = term.primitive is INPUT and term.value >= self.first
+            return self.scores[term.value - self.first] if is_score else None
+
+        return rewritten(self.model, change)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScoredRows(RowSample):
+    """Rows on which a host can run. Each counts for itself alone, however many more it stands for."""
+
+    scores: Floats
+
+    @staticmethod
+    def of_sample(rows: RowSample, count: int) -> "ScoredRows":
+        own = {field.name: getattr(rows, field.name) for field in fields(RowSample)}
+        own["counts"] = rows.counts / rows.stands_for
+        return ScoredRows(**own, scores=np.zeros((count, len(rows.x))))
+
+    def input(self, place: int) -> Floats:
+        first = self.arrays.inputs.shape[1]
+        return super().input(place) if place < first else np.array(self.scores[place - first])
+
+
+def host_of(model: Term, rows: RowSample, meter: Meter) -> Host | None:
+    """The score moves the part that explains most observations. None if no smooth argument does."""
+    first = rows.arrays.inputs.shape[1]
+    if model.primitive in (SOFTMAX, CATEGORICAL):
+        scores = (
+            model.args if model.primitive is SOFTMAX else [_score(arg, EXP_OF_NUMBER) for arg in model.args]
+        )
+        if not all(np.isfinite(values_of(score, rows)).all() for score in scores):
+            return None
+        starts = tuple(score if varies(score) else coefficient(value_of(score) or 0.0) for score in scores)
+        return Host(SOFTMAX(*map(input_at, range(first, first + len(starts)))), starts, first)
+    objective = Objective(model, rows, meter)
+    shares = objective.point(objective.start).shares @ objective.counts
+    laws = sorted(parts(model), key=lambda part: -shares[objective.holds(part)].sum())
+    for law, place in (found for part in laws for found in _movers(part, rows)):
+        host = _with_score(Host(model, (), first), law, place)
+        if not moves_an_end(host.model):
+            return host
+    return None
+
+
+def with_spread(host: Host) -> Host | None:
+    """With a second score, for the scale beside a location."""
+    for law in (term for term in host.model.walk() if lone_argument(term, Role.LOCATION) is not None):
+        place = lone_argument(law, Role.SCALE)
+        if place is not None and _is_free(law.args[place]) and len(host.scores) == 1 and varies(host.model):
+            return _with_score(host, law, place)
+    return None
+
+
+def _movers(part: Term, rows: RowSample) -> Iterator[tuple[Term, int]]:
+    """The arguments that move a part's draws, outermost first."""
+    for law in part.walk():
+        if (law.primitive is SHIFT and varies(law.args[0])) or (
+            law.primitive is STRETCH and varies(law.args[0]) and (values_of(law.args[0], rows) > 0).all()
+        ):
+            yield law, 0
+        elif isinstance(law.primitive, Family):
+            roles = [argument.role for argument in law.primitive.arguments]
+            main = next(
+                (role for role in (Role.LOCATION, Role.SCALE, Role.PROBABILITY) if role in roles), roles[0]
+            )
+            if _is_free(law.args[roles.index(main)]) and not law.primitive.arguments[roles.index(main)].whole:
+                yield law, roles.index(main)
+
+
+def _is_free(arg: Term) -> bool:
+    return varies(arg) or (arg.primitive is HOLE and arg.value.kind in (Kind.SMOOTH, Kind.COEFFICIENT))
+
+
+def _with_score(host: Host, law: Term, place: int) -> Host:
+    arg, argument = law.args[place], law.primitive.arguments[place]
+    is_positive = argument.low > -math.inf or law.primitive is STRETCH
+    link = SIGMOID if argument.high == 1 else EXP_OF_NUMBER if is_positive else None
+    read, score = input_at(host.first + len(host.scores)), _score(arg, link) if link else arg
+    read = link(read) if link else read
+    # A parameter that stands in several laws moves in all. A bare input may stand for other things too.
+    changed = law._replace(args=(*law.args[:place], read, *law.args[place + 1 :]))
+    model = substitute(host.model, *((arg, read) if arg.primitive is HOLE else (law, changed)))
+    start = score if varies(score) else coefficient(value_of(score) or 0.0)
+    return Host(model, (*host.scores, start), host.first)
+
+
+def _score(value: Term, link: object) -> Term:
+    if value.primitive is link:
+        return value.args[0]
+    return LOG(DIVIDE(value, SUBTRACT(literal(1), value)) if link is SIGMOID else value)
