@@ -7,6 +7,7 @@ from shortlaw.errors import ClusterError, DataError, InputError, ProgramError, S
 
 if TYPE_CHECKING:
     from shortlaw import information
+    from shortlaw.api.algorithmic import Complexity, complexity
     from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
     from shortlaw.api.encoding import decode, encode
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ClusterError",
+    "Complexity",
     "DataError",
     "Forecast",
     "InputError",
@@ -38,6 +40,7 @@ __all__ = [
     "StoreError",
     "TwoStageCode",
     "compare",
+    "complexity",
     "decode",
     "discover",
     "encode",
@@ -54,6 +57,8 @@ __all__ = [
 
 # Each name is imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "Complexity": "api.algorithmic",
+    "complexity": "api.algorithmic",
     "compare": "api.comparison",
     "table": "api.tables",
     "discover": "api.discovery",

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import shortlaw
-from shortlaw.cli import analyses, encoding, forecasts, options, prediction
+from shortlaw.cli import algorithmic, analyses, encoding, forecasts, options, prediction
 from shortlaw.cli.logs import check_log, logging_to
 from shortlaw.cli.outputs import Pictures, print_json, show
 from shortlaw.cli.repeats import Command
@@ -181,6 +181,7 @@ app.command()(forecasts.forecast)
 app.command()(encoding.encode)
 app.command()(encoding.decode)
 app.command()(analyses.table)
+app.command(context_settings=_TAKES_PROGRAM)(algorithmic.complexity)
 app.command(context_settings=_TAKES_PROGRAM)(analyses.compare)
 for _command in app.registered_commands:
     _command.cls = Command

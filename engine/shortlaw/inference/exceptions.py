@@ -29,7 +29,7 @@ def exceptions(program: Term, data: Observations) -> list[tuple[int, Fraction, F
             continue
         if (expected := reader.value(number, row, mended) if found else plain) != observed:
             mended[row] = plain if isinstance(expected, Gap) else expected
-            found.append((reader.time(row), as_fraction(observed), as_fraction(mended[row])))
+            found.append((reader.context.position(row) + 1, as_fraction(observed), as_fraction(mended[row])))
     return found
 
 

@@ -69,7 +69,7 @@ from shortlaw.information.regrets import (
 from shortlaw.information.scaling import iterative_scaling
 from shortlaw.information.supports import InfeasibleError
 from shortlaw.information.types import all_types, number_of_types, type_bits, type_class_bits, type_class_size
-from shortlaw.information.universal import ctw_bits, kt_bits, markov_mixture_bits
+from shortlaw.information.universal import all_orders_bits, ctw_bits, kt_bits, markov_mixture_bits
 
 __all__ = [
     "Capacity",
@@ -83,6 +83,7 @@ __all__ = [
     "Outlier",
     "Projection",
     "SequentialDecision",
+    "all_orders_bits",
     "all_types",
     "alternating_minimisation",
     "capacity_from_estimator",

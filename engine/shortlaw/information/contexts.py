@@ -37,13 +37,21 @@ def empty_context(counts: Integers) -> Level:
     return Level(np.zeros(1, np.int64), seen.sum(keepdims=True), np.zeros_like(seen), seen)
 
 
-def levels(symbols: Integers, size: int, positions: Integers, depth: int) -> Iterator[Level]:
+def levels(
+    symbols: Integers,
+    size: int,
+    positions: Integers,
+    depth: int,
+    roots: Integers | None = None,
+    count: int = 1,
+) -> Iterator[Level]:
     """For the symbols at these positions, none below `depth`: contexts of length 0, 1, ... up to `depth`.
 
     It ends early once no context occurs twice. Each level takes time in proportion to the positions left.
+    For a `count` of sequences end to end, `roots` says which one each position is in.
     """
-    owner, parents = np.zeros(len(positions), np.int64), np.zeros(1, np.int64)
-    totals = np.array([len(positions)])
+    owner, parents = np.zeros(len(positions), np.int64) if roots is None else roots, np.zeros(count, np.int64)
+    totals = np.array([len(positions)]) if roots is None else np.bincount(roots, minlength=count)
     for length in range(depth + 1):
         pairs, _, counts = ranked(owner * size + symbols[positions], len(totals) * size)
         yield Level(parents, totals, pairs // size, counts)
@@ -104,6 +112,18 @@ def markov_bits(tree: Sequence[Level], size: int, concentration: float = 0.5) ->
     return float(context_bits(tree[-1], size, concentration).sum()) + lone_symbols(tree) * math.log2(size)
 
 
+def markov_by_root(tree: Sequence[Level], size: int, concentration: float) -> Floats:
+    """The same, for each of several sequences."""
+    saved = tree[-1].totals * math.log2(size) - context_bits(tree[-1], size, concentration)
+    for level, below in zip(tree[-2::-1], tree[:0:-1], strict=True):
+        saved = np.bincount(below.parents, saved, len(level.totals))
+    return np.asarray(tree[0].totals * math.log2(size) - saved)
+
+
+def weighted_by_root(tree: Sequence[Level], size: int) -> Floats:
+    return _weighted(tree, [context_bits(level, size) for level in tree], 0.5)
+
+
 def weighted_bits(tree: Sequence[Level], size: int, weight: float = 0.5) -> float:
     """Context-tree weighting with KT leaves. `weight` is the prior chance that a context is a leaf."""
     return weighted_from(tree, [context_bits(level, size) for level in tree], weight)
@@ -111,10 +131,14 @@ def weighted_bits(tree: Sequence[Level], size: int, weight: float = 0.5) -> floa
 
 def weighted_from(tree: Sequence[Level], owns: Sequence[Floats], weight: float = 0.5) -> float:
     """The same, given the `context_bits` of each level."""
+    return float(_weighted(tree, owns, weight)[0])
+
+
+def _weighted(tree: Sequence[Level], owns: Sequence[Floats], weight: float) -> Floats:
     bits = owns[-1]
     with np.errstate(divide="ignore"):
         leaf_price, split_price = -np.log2([weight, 1 - weight])
     for level, own, below in zip(tree[-2::-1], owns[-2::-1], tree[:0:-1], strict=True):
         split = np.bincount(below.parents, bits, len(level.totals))
         bits = np.where(level.totals > 1, -np.logaddexp2(-own - leaf_price, -split - split_price), own)
-    return float(bits[0])
+    return bits

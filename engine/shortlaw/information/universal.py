@@ -1,19 +1,20 @@
 """The lengths of sequences under mixture codes (Csiszár and Shields, 6.2)."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from numbers import Integral
 
 import numpy as np
 
 from shortlaw.errors import InputError
 from shortlaw.information.arguments import Integers, between, whole_from
-from shortlaw.information.contexts import Level, levels, markov_bits, weighted_bits
+from shortlaw.information.contexts import Level, context_bits, levels, markov_bits, weighted_bits
 
 Symbols = Iterable[Hashable]
 """A string, with a symbol in every character, or any other sequence of symbols."""
 Alphabet = int | Iterable[Hashable] | None
 """The possible symbols, or how many there are. None stands for those that occur."""
+_NEGLIGIBLE_BITS = 50.0
 
 
 def numbered(sequence: Symbols, alphabet: Alphabet) -> tuple[Integers, int]:
@@ -42,9 +43,13 @@ def markov_levels(symbols: Integers, order: int) -> list[Level]:
     What lies before the start is a symbol of its own. So each of the first m symbols is alone in its context
     of length m, and a mixture code spends log2(size) on it, as (6.14) asks.
     """
-    depth, before = min(order, len(symbols)), int(symbols.max(initial=0)) + 1
+    return list(_padded_levels(symbols, min(order, len(symbols))))
+
+
+def _padded_levels(symbols: Integers, depth: int) -> Iterator[Level]:
+    before = int(symbols.max(initial=0)) + 1
     padded = np.concatenate([np.full(depth, before), symbols])
-    return list(levels(padded, before + 1, np.arange(depth, len(padded)), depth))
+    return levels(padded, before + 1, np.arange(depth, len(padded)), depth)
 
 
 def kt_bits(sequence: Symbols, *, alphabet: Alphabet = None) -> float:
@@ -62,6 +67,26 @@ def markov_mixture_bits(
     symbols, size = numbered(sequence, alphabet)
     tree = markov_levels(symbols, whole_from(0, "order", order))
     return markov_bits(tree, size, between(0, math.inf, "concentration", concentration))
+
+
+def all_orders_bits(sequence: Symbols, *, alphabet: Alphabet = None) -> float:
+    """The mixture of those mixtures, in which order m has the weight 1 / ((m + 1) (m + 2)) (Corollary 6.1).
+
+    Its bits for each symbol tend to the entropy rate of any stationary source.
+    """
+    symbols, size = numbered(sequence, alphabet)
+    n, each, logs = len(symbols), math.log2(size), -math.inf
+    if size == 1:
+        return 0.0
+    for order, level in enumerate(_padded_levels(symbols, n)):
+        # From this order on, each spends at least so much on the symbols whose context is new.
+        lone = n - int(level.totals.sum())
+        if (lone + len(level.totals)) * each > _NEGLIGIBLE_BITS - logs:
+            return -logs
+        bits = float(context_bits(level, size).sum()) + lone * each
+        logs = float(np.logaddexp2(logs, -bits - math.log2((order + 1) * (order + 2))))
+    # No context occurs twice any more, so all the higher orders code each symbol uniformly.
+    return -float(np.logaddexp2(logs, -n * each - math.log2(order + 2)))
 
 
 def ctw_bits(sequence: Symbols, depth: int, *, weight: float = 0.5, alphabet: Alphabet = None) -> float:

@@ -39,6 +39,8 @@ class Vocabulary(NamedTuple):
     is_nominal: bool = False
     """Whether only laws over labels compete."""
     has_missing_inputs: bool = False
+    keeps_all: bool = False
+    """Whether the shapes that only repeat shorter ones are wanted too."""
 
     def __str__(self) -> str:
         """The programs that a search with these words covers, and a proof with it."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from shortlaw.fit.models import with_arg
 from shortlaw.language.families import Family
 from shortlaw.language.needs import varies
+from shortlaw.language.ops import Op
 from shortlaw.language.primitives import (
     CTW,
     DIRICHLET,
@@ -52,6 +53,13 @@ def fill(shape: Term, constants: Iterable[Term]) -> Term:
         return canonical(Term(term.primitive, tuple(map(filled, term.args)), term.value))
 
     return filled(shape)
+
+
+def emptied(term: Term) -> Term:
+    """The shape of a program."""
+    if all(node.primitive is LITERAL or isinstance(node.primitive, Op) for node in term.walk()):
+        return HOLE()
+    return term._replace(args=tuple(map(emptied, term.args)))
 
 
 def reductions(term: Term) -> Iterator[Term]:

@@ -59,7 +59,8 @@ def row_nats(
     """Each program's nats on the chosen rows, or NaN if it is invalid; and the work done.
 
     Program i is shape number shapes[i] with values[i] in its holes. It is left once it passes limits[i].
-    If `masses` has room, it gets the log mass of each chosen row under each program.
+    If `masses` has room, it gets the log mass of each chosen row under each program. A row of weight 0
+    ends no run, even if the program is invalid there.
     """
     rows, last_resort = arrays[0], arrays[3]
     nodes, spare = np.zeros(longest_of(starts, shapes), NODE), np.zeros(len(last_resort), NODE)
@@ -80,7 +81,7 @@ def row_nats(
                 mass = log_mass(own, root, low, high, math.inf, direction)
             else:
                 mass = math.nan if state == INVALID else 0.0 if direction > 0 else -math.inf
-            nats[i] -= weights[j] * mass
+            nats[i] -= weights[j] * mass if weights[j] else 0.0
             if masses.size:
                 masses[i, j] = mass
             if not (nats[i] <= limits[i] and (nats[i] < math.inf or masses.size)):

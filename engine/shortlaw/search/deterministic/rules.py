@@ -72,10 +72,6 @@ class Reader:
         """It knows the observations in so many first rows."""
         self.width, self.context, self.steps = rational(data.resolution), Context.of(data), 0
         self.observed = [data.cells[place] * self.width for place in rows_of(data).places[:rows].tolist()]
-        self._rows = rows_of(data)
-
-    def time(self, row: int) -> int:
-        return int(self._rows.positions(np.array([row]))[0]) + 1
 
     def value(
         self, number: Term, row: int, history: list[fmpq] | None = None, steps: int = _ROW_STEPS
@@ -193,7 +189,7 @@ class Rules:
 
     def _started(self, number: Term, early: list[int], late: int) -> Iterator[Term]:
         """Laws that allow for the misses in these first rows, and for so many later ones."""
-        times = [self.reader.time(row) for row in early]
+        times = [self.reader.context.position(row) + 1 for row in early]
         if len(early) == 1:
             value = literal(as_fraction(self.reader.observed[early[0]]))
             test, side = ("==", literal(times[0])) if early[0] else ("<", literal(2))

@@ -78,6 +78,11 @@ def programs(length: int) -> Iterable[Term]:
     return _terms(LAW, (), length, None)
 
 
+def numbers(slot: Slot, length: int) -> Iterable[Term]:
+    """Likewise, every Number in a slot."""
+    return _terms(slot, (), length, None)
+
+
 def shapes(length: int, words: Vocabulary) -> Iterable[Term]:
     """The shapes whose shortest programs have this length, less some that only repeat shorter ones."""
     return _terms(LAW, (), length, words)
@@ -265,6 +270,8 @@ def _is_plain_search(first: Term) -> bool:
 def _is_needless(term: Term, words: Vocabulary) -> bool:
     """Whether a hole stands for the term already, a shorter shape says all that it can, or it is invalid."""
     primitive = term.primitive
+    if isinstance(primitive, Op) or words.keeps_all:
+        return isinstance(primitive, Op) and all(arg.primitive is HOLE for arg in term.args)
     if primitive.spelling in ("<", "=="):
         return all(arg.primitive is HOLE for arg in term.args[:2])
     if primitive is BY:
@@ -283,4 +290,4 @@ def _is_needless(term: Term, words: Vocabulary) -> bool:
     if primitive.spelling in ("let", "define"):
         is_law = primitive.spelling == "let" and term.args[0].type is Type.LAW
         return mentions(term.args[1], range(1)) < (2 if is_law else 1)
-    return isinstance(primitive, Op) and all(arg.primitive is HOLE for arg in term.args)
+    return False
