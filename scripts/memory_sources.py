@@ -1,6 +1,6 @@
 """Searches draws from sources with memory, and compares the winner with the source and with other libraries.
 
-python scripts/memory_sources.py [--seed S] [--peers] [NAME ...]
+python scripts/memory_sources.py [--seed S] [--peers | --scaling] [NAME ...]
 """
 
 import argparse
@@ -89,7 +89,7 @@ SOURCES = {
         lambda rng: 20 + seasons(rng, 3000, 168, 2) + arma(rng, 3000, 0.6, 0, 1),
     ),
     "season of 365": (
-        "walk(season(365, 0, 4, ma(-0.7, normal(0, 1))))",
+        "smooth(0.3, season(365, 0, 3, normal(0, 1)))",
         lambda rng: smoothing(rng, 3000, 0.3, 1) + seasons(rng, 3000, 365, 3),
     ),
 }
@@ -130,14 +130,32 @@ def peer_bits(name, values):
     return nats / math.log(2)
 
 
+def seconds(program, size):
+    """To sample, to score and to encode."""
+    times = [time.process_time()]
+    values = shortlaw.sample(program, size, seed=0, resolution=WIDTH)
+    times.append(time.process_time())
+    assert math.isfinite(shortlaw.score(program, values, ordered=True).data_bits)
+    times.append(time.process_time())
+    shortlaw.encode(values, program, ordered=True)
+    return np.diff([*times, time.process_time()])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(SOURCES))
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peers", action="store_true", help="Compare the likelihoods, and do not search.")
+    parser.add_argument("--scaling", action="store_true", help="Time 300 and 3,000 rows, and do not search.")
     options = parser.parse_args()
     for name in options.names:
         program, draw = SOURCES[name]
+        if options.scaling:
+            _, few, many = (seconds(program, size) for size in (30, 300, 3000))  # The first loads the code.
+            print(
+                f"{name}: {many.round(2)} s to sample, score, encode; {(many / few).round(1)} times as long"
+            )
+            continue
         values = draw(np.random.default_rng(options.seed))
         values = values.round(3) if isinstance(values, np.ndarray) else values
         truth = shortlaw.score(program, values, ordered=True)

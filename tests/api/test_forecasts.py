@@ -108,3 +108,41 @@ def test_the_command_forecasts_the_last_year_of_the_airline_passengers(run, tmp_
     assert "season(12, " in fields["program"]
     assert (tmp_path / "out.csv").read_text().startswith("time,median,lower,upper,value\n1960-01,")
     assert "median" in (tmp_path / "fan.svg").read_text()
+
+
+def test_a_short_rounded_series_is_forecast_by_a_trend_that_it_cannot_pay_for():
+    values = (5 * np.rint(200 + np.cumsum(np.random.default_rng(1).normal(6, 8, 16)))).astype(int)
+    result = shortlaw.discover(values, ordered=True, effort=0.05, workers=1)
+    last = result.forecast(6)[-1]
+    assert values[-1] + 60 < last.median < values[-1] + 300
+    assert values[-1] - 300 < last.lower and last.upper < values[-1] + 1000 and last.median % 5 == 0
+
+
+def test_an_exact_sequence_is_forecast_without_doubt():
+    result = shortlaw.discover([t * t + 1 for t in range(1, 15)], ordered=True, effort=0.1, workers=1)
+    assert result.forecast(2)[1][1:5] == (257, 257, 257, "257")
+
+
+def test_an_input_that_only_drifts_beside_a_level_has_no_effect():
+    rng = np.random.default_rng(2)
+    price, other = rng.uniform(1, 5, 200).round(1), np.cumsum(rng.normal(size=200)).round(1)
+    values = (3 * price + np.cumsum(rng.normal(0, 0.5, 200)) + rng.normal(size=200)).round(2)
+    given = {"price": price, "other": other}
+    result = shortlaw.discover(values, given=given, ordered=True, effort=0.1, workers=1)
+    assert "smooth(" in str(result.program)
+    assert [effect.p_value < 0.01 for effect in result.effects] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "ma(0.7, normal(0, 1))",
+        "garch(0.05, 0.3, 0.65, normal(0, 1))",
+        "hidden(normal(0, 1), 0.05, normal(4, 1), 0.1)",
+    ],
+)
+def test_the_search_finds_a_law_with_memory(source):
+    values = shortlaw.sample(source, 600, seed=0, resolution="0.01")
+    result = shortlaw.discover(values, ordered=True, effort=0.15, workers=1)
+    assert source.partition("(")[0] + "(" in str(result.program)
+    assert result.total_bits <= shortlaw.score(source, values, ordered=True).total_bits + 5

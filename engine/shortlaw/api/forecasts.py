@@ -13,7 +13,8 @@ from shortlaw.data.messages import printable, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.writing import table_lines
 from shortlaw.errors import InputError
-from shortlaw.inference.forecasts import Forecaster, Outlook, coming_inputs, outlooks
+from shortlaw.inference.forecasts import Outlook, coming_inputs, outlooks
+from shortlaw.inference.predictive import Member
 from shortlaw.language.needs import unguarded_inputs
 from shortlaw.language.terms import Term
 from shortlaw.machine.grouping import rows_of
@@ -135,7 +136,7 @@ def checked(data: Observations, horizon: int | None, level: float) -> int:
 
 
 def forecast(
-    members: Sequence[Forecaster],
+    members: Sequence[Member],
     winner: Term,
     title: str,
     data: Observations,
@@ -153,9 +154,8 @@ def forecast(
             f"{times[int(given.places.argmax())]}. End the data with a row for each coming step, with its "
             "inputs filled in and its value empty."
         )
-    members = [one for one in members if not unguarded_inputs(one.program) & lacking] or [
-        Forecaster(1.0, winner)
-    ]
+    members = [one for one in members if one.weight and not unguarded_inputs(one.shape) & lacking]
+    members = members or [Member.certain(1.0, winner)]
     bands: dict[float, list[tuple[float, float]]] = {
         own: [] for own in (0.0, *_INNER_LEVELS, level) if own <= level
     }

@@ -17,7 +17,6 @@ from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 if TYPE_CHECKING:
     from shortlaw.api.forecasts import Forecast
     from shortlaw.api.prediction import Predictions
-    from shortlaw.inference.forecasts import Forecaster
     from shortlaw.inference.predictive import PredictiveLaw
     from shortlaw.plots.canvas import Picture
     from shortlaw.store.files import PathLike
@@ -86,21 +85,26 @@ class Score:
         law = law or PredictiveLaw.of_programs([(1.0, chosen.term)], data, is_widened=False)
         return predict(law, chosen.term, data, inputs, after)
 
-    def forecast(self, horizon: int | None = None, *, level: float = 0.95, seed: int = 0) -> "Forecast":
+    def forecast(
+        self,
+        horizon: int | None = None,
+        *,
+        level: float = 0.95,
+        seed: int = 0,
+        program: ProgramLike | None = None,
+    ) -> "Forecast":
         """The times, medians and intervals of so many steps after the last observation.
 
-        Inputs for those steps come from the rows that end the data and have no value.
+        Inputs for those steps come from the rows that end the data and have no value. `program` is as for
+        `predict`.
         """
         from shortlaw.api.forecasts import forecast
+        from shortlaw.inference.predictive import Member
 
-        return forecast(
-            self._forecasters(), self.program.term, str(self.program), self.data, horizon, level, seed
-        )
-
-    def _forecasters(self) -> "list[Forecaster]":
-        from shortlaw.inference.forecasts import Forecaster
-
-        return [Forecaster(1.0, self._predictor.term)]
+        chosen, data = Program.with_data(program or self.program, self.data)
+        law = None if program else self._predictive_law
+        members = law.members if law else [Member.certain(1.0, chosen.term)]
+        return forecast(members, chosen.term, str(chosen), data, horizon, level, seed)
 
     def simulate(self, size: int, seed: Any = None) -> Any:
         """One way in which the data might go on: an array of values, or a list of labels."""

@@ -22,7 +22,7 @@ from shortlaw.fit.objective import Objective
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.work import Meter
 from shortlaw.language.families import Family
-from shortlaw.language.needs import varies
+from shortlaw.language.needs import remembers, varies
 from shortlaw.language.primitives import (
     CATEGORICAL,
     DIVIDE,
@@ -88,6 +88,8 @@ class ScoredRows(RowSample):
 
 def host_of(model: Term, rows: RowSample, meter: Meter) -> Host | None:
     """The score moves the part that explains most observations. None if no smooth argument does."""
+    if remembers(model):  # A score would move the later rows too.
+        return None
     first = rows.arrays.inputs.shape[1]
     if model.primitive in (SOFTMAX, CATEGORICAL):
         scores = (

@@ -5,22 +5,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shortlaw.fit.features import features
 from shortlaw.fit.missing import guarded
-from shortlaw.fit.models import parameters, rewritten
+from shortlaw.fit.models import EXP, MULTIPLY, coefficient, has_atoms, parameters, rewritten
 from shortlaw.fit.objective import BITS_A_NAT, Objective
 from shortlaw.fit.optimiser import fit
+from shortlaw.fit.sums import total
 from shortlaw.fit.views import FINE_ROWS
 from shortlaw.fit.work import Meter
 from shortlaw.inference.estimates import independent_places
 from shortlaw.inference.shrunken import Shrunken
-from shortlaw.language.primitives import ANYTHING, INPUT, MISSING, input_at, literal
+from shortlaw.language.needs import remembers
+from shortlaw.language.primitives import ANYTHING, INPUT, MISSING, SHIFT, input_at, literal
 from shortlaw.language.terms import Term
 from shortlaw.search.moves.selection import usual_laws
 from shortlaw.search.problem import Problem
 
 _MOST_NUMBERS, _WORK = 3e6, 0.3e6
 """The first is rows times constants."""
-_ROUNDING = 1e-9
+_ROUNDING, _FIRST_FACTOR = 1e-9, 0.05
 
 
 class Effect(NamedTuple):
@@ -36,7 +39,11 @@ class Effect(NamedTuple):
 def effects(problem: Problem, winner: Term, model: Term | None, start: Shrunken | None) -> tuple[Effect, ...]:
     """`model` is the winner's, if it has one. `start` has every input added, to the winner if possible."""
     read, found = {term.value for term in winner.walk() if term.primitive is INPUT}, []
-    added = _added(start) if start else {}
+    if model is not None and remembers(model):
+        unread = set(range(len(problem.data.inputs))) - read
+        added = {place: _added_beside_memory(problem, model, place) for place in unread}
+    else:
+        added = _added(start) if start else {}
     for place, given in enumerate(problem.data.inputs):
         bits, p_value = (
             _dropped(problem, winner, model, place) if place in read else added.get(place, (0.0, None))
@@ -47,8 +54,6 @@ def effects(problem: Problem, winner: Term, model: Term | None, start: Shrunken 
 
 def _dropped(problem: Problem, winner: Term, model: Term | None, place: int) -> tuple[float, float]:
     """The input stands still, and the rest is fitted again. A fixed law is always to be had."""
-    from scipy.special import chdtrc
-
     given = problem.data.inputs[place]
     usual = literal(given.stand_in)
 
@@ -63,9 +68,28 @@ def _dropped(problem: Problem, winner: Term, model: Term | None, place: int) -> 
     if model is None:
         before, after = (problem.enclose(term)[0] for term in (winner, without(winner)))
         return (bits := max(min(after, problem.enclose(ANYTHING())[0]) - before, 0.0)), 2.0**-bits
-    rows, fits = problem.view.rows(max(FINE_ROWS, _MOST_NUMBERS / (1 + len(parameters(model))))), []
     model = guarded(model, problem.data)
-    for law in (model, without(model), *usual_laws(problem)[:1]):
+    return _compared(problem, model, without(model), *usual_laws(problem)[:1])
+
+
+def _added_beside_memory(problem: Problem, model: Term, place: int) -> tuple[float, float | None]:
+    """A regression that forgot the memory would find an effect in any two series that drift."""
+    rows = problem.view.rows(math.inf)
+    terms = [one.standard for one in features(rows) if one.place == place]
+    if not terms or has_atoms(model):
+        return 0.0, None
+    is_logs, model = model.primitive is EXP, guarded(model, problem.data)
+    start = _FIRST_FACTOR * float(np.diff(np.log(rows.x) if is_logs else rows.x).std())
+    shift = total([MULTIPLY(coefficient(start), term) for term in terms])
+    return _compared(problem, EXP(SHIFT(shift, model.args[0])) if is_logs else SHIFT(shift, model), model)
+
+
+def _compared(problem: Problem, model: Term, *simpler: Term) -> tuple[float, float]:
+    """What the model saves against the best of the others, each fitted again."""
+    from scipy.special import chdtrc
+
+    rows, fits = problem.view.rows(max(FINE_ROWS, _MOST_NUMBERS / (1 + len(parameters(model))))), []
+    for law in (model, *simpler):
         objective = Objective(law, rows, Meter(stop=_WORK))
         best = objective.at(objective.start)
         best = fit(objective, best) if best.bits < math.inf else best

@@ -24,24 +24,29 @@ from shortlaw.fit.trials import shape_length
 from shortlaw.fit.views import FINE_ROWS, View
 from shortlaw.fit.work import Meter
 from shortlaw.inference.estimates import in_data_units, near_maximum
+from shortlaw.inference.forecasts import is_certain, without_runaways
 from shortlaw.inference.laplace import NO_MASS, SMOOTH, left_out_losses, member, posterior
 from shortlaw.inference.predictive import Member, PredictiveLaw, mixture
 from shortlaw.inference.shrunken import Shrunken, richer, shrunken_member, straight
 from shortlaw.information.alternating import mixture_weights
 from shortlaw.language.codec import length
-from shortlaw.language.needs import varies
-from shortlaw.language.primitives import HOLE, MIX, literal, lookup
+from shortlaw.language.needs import remembers, varies
+from shortlaw.language.primitives import FILTERS, GARCH, HIDDEN, HOLE, LEVEL, MIX, literal, lookup
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.fits import key_of
 from shortlaw.search.moves.growing import has_formulas
 from shortlaw.search.moves.selection import usual_laws
-from shortlaw.search.problem import Problem
+from shortlaw.search.moves.smoothing import is_series
+from shortlaw.search.moves.usual_series import usual_series
+from shortlaw.search.problem import Problem, is_yes_or_no
 from shortlaw.search.state import Standing
 
 _MOST_FIXED, _MOST_VARYING, _MOST_HOSTS = 40, 10, 2
 _FEW_CELLS, _MOST_ROWS, _MOST_KERNELS = 700, 20_000, 32
+_SHORT_SERIES = 200
+"""It may drift though no fit of the search says so."""
 _PRIOR_ROWS, _TEMPERATURE, _LEAST_WEIGHT = 10, 6.0, 0.02
 """The prior counts as so many rows. It takes this root of each likelihood, as no model is quite true."""
 _RARE = 0.02
@@ -68,7 +73,8 @@ def predictive_law(
 ) -> tuple[PredictiveLaw, list[Shrunken]]:
     """Also the models with every input added, the winner's first. `winner` is its model, if it has one."""
     frontier, data = standing.frontier, problem.data
-    if winner is None:  # Floats cannot rate it row by row, so the programs weigh what their own bits say.
+    if winner is None or (is_certain(winner) and varies(winner) and not data.inputs):
+        # Floats cannot rate it row by row, or no row costs a bit. So the programs weigh what their bits say.
         odds = [
             2.0 ** -min(frontier.score(one) - frontier.score(frontier.ranked[0]), 2000)
             for one in frontier.ranked
@@ -98,9 +104,17 @@ def predictive_law(
     members = [
         _with_mean(one, rows) if needs_mean else one for one in sorted(members, key=lambda one: -one.weight)
     ]
+    members = without_runaways(members, data) if _is_smoothed(problem, winner) else members
     if plain := [one for one in starts if not one.bits]:  # It is defined everywhere, as a formula may not be.
         members.append(_shrunken(min(plain, key=lambda one: one.nats), problem.view, 0.0))
     return PredictiveLaw.of(members, data), starts
+
+
+def _is_smoothed(problem: Problem, winner: Term) -> bool:
+    data = problem.data
+    return is_series(problem) and not (
+        data.labels or data.censored or is_yes_or_no(data) or is_certain(winner)
+    )
 
 
 def _candidates(
@@ -108,8 +122,12 @@ def _candidates(
 ) -> tuple[list[Candidate], Floats, list[Shrunken]]:
     """With the rows' counts, and the models that have every input added."""
     view, data = problem.view, problem.data
+    is_smoothed = _is_smoothed(problem, winner)
     has_rows = data.has_context and (
-        data.inputs or any(one.varies for one in standing.fits[:_MOST_VARYING]) or varies(winner)
+        (is_smoothed and data.n <= _SHORT_SERIES)
+        or data.inputs
+        or any(one.varies for one in standing.fits[:_MOST_VARYING])
+        or varies(winner)
     )
     bins = view.rows(_MOST_ROWS) if has_rows else view.fine if len(view.fine.x) <= _FEW_CELLS else view.rough
     models = [
@@ -120,6 +138,10 @@ def _candidates(
     models = [winner, *(one for one in models if key_of(one) != key_of(winner))]
     models = [guarded(one, data) for one in models]
     found = [*filter(None, (_searched(one, bins, view) for one in models)), *_table(problem, bins)]
+    if is_smoothed and isinstance(bins, RowSample):
+        usual = (guarded(one, data) for one in usual_series(view))
+        rated = (_searched(one, bins, view) for one in usual if key_of(one) not in map(key_of, models))
+        found += [one._replace(bits=0.0) for one in rated if one]
     found += [] if has_rows or data.labels or data.censored else _smoothed(bins, view)
     starts = []
     if data.inputs and isinstance(bins, RowSample) and has_formulas(problem):
@@ -132,7 +154,10 @@ def _candidates(
             found.append(
                 Candidate(partial(_shrunken, one, view), one.left_out, one.bits, one.fit.host.filled())
             )
-    return found, bins.counts / getattr(bins, "stands_for", 1.0), starts
+    counts = bins.counts / getattr(bins, "stands_for", 1.0)
+    if is_smoothed and isinstance(bins, RowSample):
+        counts[bins.chosen == 0] = 0.0  # Nothing came before it, so it says nothing about forecasts.
+    return found, counts, starts
 
 
 def _searched(model: Term, bins: BinnedData, view: View) -> Candidate | None:
@@ -226,12 +251,18 @@ def _has_mean(model: Term, rows: RowSample | None) -> bool:
     """In a typical row. A law that cannot be told so is taken to have one."""
 
     def typical(term: Term) -> Term | None:
+        if term.primitive in (*FILTERS, GARCH, HIDDEN):
+            laws = [(1.0, rewritten(arg, typical)) for arg in term.args if arg.type is Type.LAW]
+            return mixture(laws)
         if term.type is Type.LAW:
             return (
                 None
                 if term.primitive not in BRANCHES[1:]
                 else MIX(literal(Fraction(1, 2)), *(rewritten(side, typical) for side in term.args[2:]))
             )
+        if remembers(term) and rows:  # A level lies among the observations.
+            middle = literal(Fraction(float(np.median(rows.x))))
+            term = rewritten(term, lambda part: middle if part.primitive is LEVEL else None)
         value = (
             np.quantile(values_of(term, rows), 0.5, method="lower")
             if rows and varies(term)

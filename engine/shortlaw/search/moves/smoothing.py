@@ -23,6 +23,7 @@ from shortlaw.fit.models import (
 from shortlaw.fit.periods import periods_in
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.trials import WITHIN_BITS
+from shortlaw.fit.views import View
 from shortlaw.fit.work import Meter
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import (
@@ -33,6 +34,7 @@ from shortlaw.language.primitives import (
     GUARDS,
     LEVEL,
     MA,
+    MIX,
     OTHERWISE,
     PAST,
     SEASON,
@@ -66,18 +68,18 @@ def is_series(problem: Problem) -> bool:
     return data.ordered and data.n >= FEWEST_ROWS and len(data.cells) > 1
 
 
-def _stages(filters: Sequence[Primitive], period: int = 0) -> tuple[Stage, ...]:
+def stages_of(filters: Sequence[Primitive], period: int = 0) -> tuple[Stage, ...]:
     return tuple((primitive, period * (primitive is SEASON)) for primitive in filters)
 
 
-def _frames(rows: RowSample, penalty: float, meter: Meter) -> Iterator[tuple[Series, bool]]:
+def frames(rows: RowSample, penalty: float, meter: Meter) -> Iterator[tuple[Series, bool]]:
     """The values, and their logs if those differ; each with whether it holds the logs."""
     yield Series(rows.x, np.full(len(rows.x), rows.width), rows, penalty, meter), False
     if rows.x.max() > _LEAST_RATIO * rows.x.min() > 0:
         yield Series(np.log(rows.x), rows.width / rows.x, rows, penalty, meter), True
 
 
-def _periods(series: Series, plain: Guess) -> list[int]:
+def likely_periods(series: Series, plain: Guess) -> list[int]:
     """Those that the user states. Or else those that the dates suggest, and those that the errors show."""
     data, positions = series.rows.arrays.data, series.rows.positions
     found = list(data.periods)
@@ -125,7 +127,7 @@ def _with_filters(series: Series, guess: Guess, periods: Sequence[int]) -> Guess
     while len(stages := guess.shape.stages) < _MOST_FILTERS and guess.total < math.inf:
         tries = [series.refitted(guess, guess.shape._replace(stages=(*stages, (one, 0)))) for one in (AR, MA)]
         seasons = [place for place, (primitive, _) in enumerate(stages) if primitive is SEASON]
-        for period in dict.fromkeys([*periods, *_periods(series, guess)]) if seasons else ():
+        for period in dict.fromkeys([*periods, *likely_periods(series, guess)]) if seasons else ():
             if (SEASON, period) not in stages:
                 longer = *stages[: seasons[-1] + 1], (SEASON, period), *stages[seasons[-1] + 1 :]
                 tries.append(series.fitted(guess.shape._replace(stages=longer)))
@@ -139,18 +141,20 @@ def _total(guess: Guess) -> float:
     return guess.total
 
 
+def paying_inputs(series: Series) -> tuple[Term, ...]:
+    guess = _with_terms(series, series.fitted(Shape(stages_of([AR]), (ONE,))), _terms(series, ())[2:])
+    return tuple(term for term in guess.shape.terms if term != ONE)
+
+
 def _guesses(series: Series) -> list[Guess]:
     """The usual shapes with the terms that pay, and what grows from the best of them. Best first."""
-    terms = _with_terms(
-        series, series.fitted(Shape(_stages([AR]), (ONE,))), _terms(series, ())[2:]
-    ).shape.terms
-    inputs = tuple(term for term in terms if term != ONE)
+    inputs = paying_inputs(series)
 
     def fitted(
         steady: Sequence[Sequence[Primitive]], drifting: Sequence[Sequence[Primitive]], period: int = 0
     ) -> list[Guess]:
-        shapes = [Shape(_stages(one, period), (ONE, *inputs)) for one in steady]
-        shapes += [Shape(_stages(one, period), inputs) for one in drifting]
+        shapes = [Shape(stages_of(one, period), (ONE, *inputs)) for one in steady]
+        shapes += [Shape(stages_of(one, period), inputs) for one in drifting]
         found = list(map(series.fitted, shapes))
         trended = (one for one in found if one.total < math.inf and any(series.promising(one, [TIME()])))
         return found + [
@@ -158,7 +162,7 @@ def _guesses(series: Series) -> list[Guess]:
         ]
 
     found = fitted(_STEADY, _DRIFTING)
-    periods = _periods(series, series.fitted(Shape(_stages([SMOOTH]), inputs)))
+    periods = likely_periods(series, series.fitted(Shape(stages_of([SMOOTH]), inputs)))
     for period in periods:
         found += fitted(_STEADY_SEASONS, _DRIFTING_SEASONS, period)
     found.sort(key=_total)
@@ -169,9 +173,19 @@ def _guesses(series: Series) -> list[Guess]:
     return sorted({one.shape: one for one in found if one.total < math.inf}.values(), key=_total)
 
 
-def _model(guess: Guess, is_logs: bool) -> Term:
+def model_of(guess: Guess, is_logs: bool) -> Term:
     law = guess.shifted(guess.around(node(_NORMAL, literal(0), guess.spread)))
     return EXP(law) if is_logs else law
+
+
+def heaped(law: Term, view: View) -> Term:
+    """Rounded as the values are. Without that, any law that rounds would beat it."""
+    for grid in view.grids[:1]:
+        if grid.holds(view.whole.x, view.whole.width).all():
+            return grid.rounded(law)
+        chance = view.whole.width / grid.step
+        return node(MIX, (view.sample.share_in(grid) - chance) / (1 - chance), grid.rounded(law), law)
+    return law
 
 
 def _with_drift_inside(series: Series, guess: Guess, is_logs: bool) -> Iterator[Term]:
@@ -185,13 +199,13 @@ def _with_drift_inside(series: Series, guess: Guess, is_logs: bool) -> Iterator[
 
 def smooth(site: Site) -> Iterator[Term]:
     """Filters on the observations themselves, with a trend and the inputs before them."""
-    frames = _frames(site.view.rows(math.inf), site.scorer.penalty, site.meter)
-    found = [(guess, series, is_logs) for series, is_logs in frames for guess in _guesses(series)]
+    own = frames(site.view.rows(math.inf), site.scorer.penalty, site.meter)
+    found = [(guess, series, is_logs) for series, is_logs in own for guess in _guesses(series)]
     found.sort(key=lambda one: one[0].total)
     for guess, series, is_logs in [one for one in found if one[0].shape.stages][:_MOST_PROPOSED]:
         if guess.total < found[0][0].total + 2 * WITHIN_BITS:
-            yield _model(guess, is_logs)
-            yield from _with_drift_inside(series, guess, is_logs)
+            for model in (model_of(guess, is_logs), *_with_drift_inside(series, guess, is_logs)):
+                yield from dict.fromkeys([model, heaped(model, site.view)])
 
 
 def follow_counts(site: Site) -> Iterator[Term]:
@@ -226,9 +240,9 @@ def filter_noise(site: Site) -> Iterator[Term]:
     if (noise := Noise.of(site)) is None or not varies(noise.location):
         return
     series = Series(noise.errors, noise.widths, noise.rows, site.scorer.penalty, site.meter)
-    plain, *found = (series.fitted(Shape(_stages(one))) for one in _STEADY)
-    for period in _periods(series, plain):
-        found += [series.fitted(Shape(_stages(one, period))) for one in _STEADY_SEASONS]
+    plain, *found = (series.fitted(Shape(stages_of(one))) for one in _STEADY)
+    for period in likely_periods(series, plain):
+        found += [series.fitted(Shape(stages_of(one, period))) for one in _STEADY_SEASONS]
     for guess in sorted(found, key=_total)[:2]:
         if guess.total < plain.total + WITHIN_BITS / 2:
             yield noise.model_with(guess.around(noise.bell(literal(0), guess.spread / plain.spread)))
