@@ -2,6 +2,11 @@
 
 import csv
 import math
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +17,19 @@ from experiments import (
     dovetailer,
     families,
     leaders,
+    longer_laws,
+    precision,
+    prediction,
     redundancy,
     revelation,
+    sources,
     structure,
     tutorial,
 )
-from experiments.common import column, means, where
 from matplotlib.figure import Figure
 
 from shortlaw import Program
+from shortlaw.experiments import column, means, where
 
 
 def measured(experiment, **sizes):
@@ -89,7 +98,7 @@ def test_an_experiment_replaces_only_its_own_files(tmp_path, monkeypatch):
 
 def test_no_code_beats_the_truth_too_often(tmp_path, monkeypatch):
     monkeypatch.setattr("experiments.luck.QUICK", {"n": 14, "batches": 2})
-    reproduce.main(["luck", "--quick", "--out", str(tmp_path)])
+    reproduce.main(["luck", "--quick", "--workers", "1", "--out", str(tmp_path)])
     with (tmp_path / "luck.csv").open() as file:
         rows = list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
     assert all(row["chance"] <= 2 ** -row["c"] for row in rows)
@@ -121,9 +130,9 @@ def test_a_family_beats_a_random_die_and_loses_to_a_simple_one():
 
 def test_the_estimators_improve_and_histograms_narrow():
     rng = np.random.default_rng(0)
-    few, many = (column(list(densities.estimates(n, rng, 0.01)), "error") for n in (30, 10**6))
+    few, many = (column(list(densities.estimates(rng, n, 0.01)), "error") for n in (30, 10**6))
     assert (many < few / 10).all()
-    (short, best), (shorter, _) = (column(list(densities.widths(n, rng)), "bins") for n in (3000, 100))
+    (short, best), (shorter, _) = (column(list(densities.widths(rng, n)), "bins") for n in (3000, 100))
     assert shorter < short <= best
 
 
@@ -148,3 +157,39 @@ def test_the_limits_of_the_tutorial():
         sizes, bits = means(where(rows, code=code), "n", "redundancy")
         assert np.log2(sizes[-1]) / 2 - 2 < bits[-1] <= np.log2(sizes[-1]) / 2 + extra
     assert all(row["right"] for row in where(rows, panel="order", n=2048))
+
+
+def test_a_longer_law_is_found_from_much_data():
+    rows = measured(longer_laws, laws=["mix(1/3, poisson(e), poisson(12))"], powers=(7,), runs=1, effort=0.05)
+    assert (rows[0]["exact"], rows[0]["missed"]) == (1, 0)
+
+
+def test_a_family_beats_a_markov_source_at_first_and_then_loses():
+    source = next(iter(sources.CHAINS))
+    few, many = (sources.contest(np.random.default_rng(0), source, n)["lead"] for n in (100, 300_000))
+    assert many < few and few > 0
+    assert [few, many] == pytest.approx(sources.expected_lead(source, np.array([100, 300_000])), abs=4)
+
+
+def test_the_errors_of_the_sum_stay_within_their_bound():
+    *_, last = measured(prediction, sources=["bernoulli(1/2)"], n=16, runs=1, max_bits=13)
+    assert 0 < 2 * last["squares"] <= last["divergence"] < 8 * math.log(2)
+
+
+def test_a_shared_precision_grows_more_slowly_than_literals():
+    rows = measured(precision, powers=(4, 16), runs=6, parameters=(8,))
+    shared, own = (np.ptp(means(where(rows, code=code), "n", "beyond")[1]) for code in ("shared", "own"))
+    assert shared < own - 8
+
+
+def test_the_example_is_one_file_and_its_rows_do_not_depend_on_the_workers(tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "experiments.md").read_text("utf-8")
+    (tmp_path / "mine.py").write_text(re.search(r"```py\n(.*?)```", page, re.S)[1])
+    subprocess.run([sys.executable, "mine.py", "--quick", "--workers", "2"], cwd=tmp_path, check=True)
+    example = runpy.run_path(str(tmp_path / "mine.py"))
+    with (tmp_path / "mine.csv").open() as file:
+        rows = list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
+    assert column(rows, "excess") == pytest.approx(
+        column(list(example["measure"](**example["QUICK"])), "excess")
+    )
+    assert len(set(column(rows, "excess"))) > 2 and (tmp_path / "mine.png").stat().st_size

@@ -4,17 +4,17 @@ Each is measured by its bits beyond n h(heads / n), which is what the best coin 
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.special import betaln
 
 import shortlaw
 from shortlaw import information
-
-from .common import N, band, coin, column, figure, finish, predict, where
+from shortlaw.experiments import N, band, coin, column, figure, finish, main, predict, trials, where
 
 THETA, SIZE = 0.3187654, 10_000
-QUICK = {"runs": 40, "searches": 1, "thetas": 9}
+QUICK = {"runs": 20, "searches": 1, "thetas": 9}
 
 
 def log_star(x):
@@ -46,19 +46,22 @@ def lengths(heads, n):
     }
 
 
-def measure(runs=200, searches=4, thetas=21, powers=range(2, 7)):
-    rng = np.random.default_rng(3)
-    settings = [("n", 10**power, THETA) for power in powers]
-    settings += [("theta", SIZE, theta) for theta in (np.sin(np.linspace(0.1, 1.47, thetas)) ** 2).tolist()]
-    for against, n, theta in settings:
-        for run, heads in enumerate(rng.binomial(n, theta, runs).tolist()):
-            bits = lengths(heads, n)
-            if run < searches:
-                result = shortlaw.discover(coin(heads, n), exhaustive=True, max_bits=22, workers=1)
-                bits["shortlaw's search"] = result.total_bits
-            floor = n * information.entropy([heads, n - heads])
-            for code, length in bits.items():
-                yield {"against": against, "n": n, "theta": theta, "code": code, "regret": length - floor}
+def regrets(rng, against, n, theta, runs, searches):
+    for run, heads in enumerate(rng.binomial(n, theta, runs).tolist()):
+        bits = lengths(heads, n)
+        if run < searches:
+            result = shortlaw.discover(coin(heads, n), exhaustive=True, max_bits=22, workers=1)
+            bits["shortlaw's search"] = result.total_bits
+        floor = n * information.entropy([heads, n - heads])
+        for code, length in bits.items():
+            yield {"run": run, "code": code, "regret": round(length - floor, 3)}
+
+
+def measure(runs=40, searches=4, thetas=21, powers=range(2, 7)):
+    trial = partial(regrets, runs=runs, searches=searches)
+    yield from trials(trial, against=["n"], n=[10**power for power in powers], theta=[THETA])
+    chances = (np.sin(np.linspace(0.1, 1.47, thetas)) ** 2).round(4).tolist()
+    yield from trials(trial, against=["theta"], n=[SIZE], theta=chances)
 
 
 def draw(rows):
@@ -88,3 +91,7 @@ def draw(rows):
             else:
                 finish(axes, f"{kind}, at n = {SIZE:,}", "chance of heads θ", ylabel, 2)
     return page
+
+
+if __name__ == "__main__":
+    main()

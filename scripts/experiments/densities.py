@@ -6,8 +6,19 @@ Barron leaves open whether the histogram with the shortest description has the w
 import numpy as np
 
 import shortlaw
-
-from .common import N, band, distinct, figure, finish, means, predict, sample, where
+from shortlaw.experiments import (
+    N,
+    band,
+    distinct,
+    figure,
+    finish,
+    main,
+    means,
+    predict,
+    sample,
+    trials,
+    where,
+)
 
 FINE, CELLS = 5040, 40
 """The density is constant on each of FINE cells of [0, 1]. The search sees CELLS of them."""
@@ -22,7 +33,7 @@ def true_masses():
     return masses / masses.sum()
 
 
-def estimates(n, rng, effort):
+def estimates(rng, n, effort):
     values, masses = np.arange(CELLS) / CELLS, true_masses().reshape(CELLS, -1).sum(axis=1)
     data = sample((values, masses), n, rng, 1 / CELLS)
     # Cover's limit on length must grow without bound, but more slowly than n.
@@ -48,7 +59,7 @@ def histogram(counts, bins):
     return min(totals)
 
 
-def widths(n, rng):
+def widths(rng, n):
     masses = true_masses()
     counts = rng.multinomial(n, masses)
     choices = [k for k in range(2, FINE) if FINE % k == 0 and 0.4 < k / n ** (1 / 3) < 5]
@@ -64,13 +75,10 @@ def widths(n, rng):
         yield {"panel": "histogram", "rule": rule, "bins": bins, "error": error(bins)}
 
 
-def measure(powers=range(2, 7), runs=4, effort=0.1, histograms=5):
-    rng = np.random.default_rng(8)
-    for n in (10**power for power in powers):
-        for run in range(runs):
-            yield from ({"n": n, "run": run} | row for row in estimates(n, rng, effort))
-        for run in range(histograms):
-            yield from ({"n": n, "run": run} | row for row in widths(n, rng))
+def measure(powers=range(2, 7), runs=3, effort=0.1, histograms=5):
+    sizes = [10**power for power in powers]
+    yield from trials(estimates, runs, n=sizes, effort=[effort])
+    yield from trials(widths, histograms, n=sizes)
 
 
 def draw(rows):
@@ -98,3 +106,7 @@ def draw(rows):
     finish(bins, "Histograms: the width that each rule chooses", N, "number of bins, 1 / width", **logs)
     finish(cost, "Histograms: the error at that width", N, "L1 error of the density", **logs)
     return page
+
+
+if __name__ == "__main__":
+    main()

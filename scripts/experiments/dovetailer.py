@@ -7,8 +7,7 @@ from collections import Counter
 import numpy as np
 
 import shortlaw
-
-from .common import band, column, distinct, figure, finish, predict, where
+from shortlaw.experiments import band, column, distinct, figure, finish, main, predict, trials, where
 
 ENDLESS = "let f(k) = mix(1/3, exactly(k % 2), f(k + 1)) in f(0)"
 LAW = "gamma(5/2, 7)"
@@ -23,13 +22,13 @@ def enclosure():
         yield {"panel": "mass", "steps": row.steps, "low": low, "high": 2**-row.lower_bits}
 
 
-def race(run, max_bits):
-    data = shortlaw.observe(shortlaw.Program.of(LAW).sample(2000, seed=run), resolution=0.1)
+def race(rng, max_bits):
+    data = shortlaw.observe(shortlaw.Program.of(LAW).sample(2000, seed=rng), resolution=0.1)
     truth, rows, start = shortlaw.score(LAW, data).total_bits, [], time.process_time()
 
     def note(progress):
         times = {"effort": progress.searched.effort, "seconds": time.process_time() - start}
-        rows.append({"panel": "race", "run": run, **times, "excess": progress.leader.total_bits - truth})
+        rows.append({"panel": "race", **times, "excess": progress.leader.total_bits - truth})
 
     shortlaw.discover(data, exhaustive=True, max_bits=max_bits, workers=1, progress=note)
     return rows
@@ -57,8 +56,7 @@ def kraft(listed_bits):
 def measure(runs=8, max_bits=24, listed_bits=18):
     yield from enclosure()
     yield from kraft(listed_bits)
-    for run in range(runs):
-        yield from race(run, max_bits)
+    yield from trials(race, runs, max_bits=[max_bits])
 
 
 def draw(rows):
@@ -96,3 +94,7 @@ def draw(rows):
     title = f"All programs up to {own[0]['bits']:.0f} bits"
     finish(tree, title, "phase k: a program of l bits has had $2^{k-l}$ steps", "sum of $2^{-l}$")
     return page
+
+
+if __name__ == "__main__":
+    main()

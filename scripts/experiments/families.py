@@ -1,14 +1,14 @@
 """Theorems 4.2, 4.3 and 4.5: a mixture wins for random parameters and loses to simple ones."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax, xlogy
 
 import shortlaw
 from shortlaw import information
-
-from .common import N, band, coin, distinct, figure, finish, means, predict, where
+from shortlaw.experiments import N, band, coin, distinct, figure, finish, main, means, predict, trials, where
 
 MIXTURE, NEAR = "kt(0)", 0.02
 SIMPLE = {
@@ -45,18 +45,18 @@ def bayes(prior, theta, n, rng):
     }
 
 
-def measure(powers=range(2, 15), runs=8, sources=("coin", "die"), prior_bits=18):
-    rng, prior = np.random.default_rng(7), np.transpose(list(coin_prior(prior_bits)))
-    for kind in ("random", "simple"):
-        for source in sources:
-            for run in range(runs):
-                simple = SIMPLE[source][0]
-                chances = rng.dirichlet([4] * len(simple)) if kind == "random" else simple
-                row = {"kind": kind, "source": source, "run": run}
-                for n in (10**power for power in powers if source == "coin" or power <= MOST_DIE_POWER):
-                    yield row | {"panel": "contest", "n": n} | contest(source, chances, n, rng)
-                for n in (10, 30, 100, 300, 1000, 3000, 10**4, 10**5) if source == "coin" else ():
-                    yield row | {"panel": "bayes", "n": n} | bayes(prior, chances[1], n, rng)
+def follow(rng, kind, source, powers, prior):
+    simple = SIMPLE[source][0]
+    chances = rng.dirichlet([4] * len(simple)) if kind == "random" else simple
+    for n in (10**power for power in powers if source == "coin" or power <= MOST_DIE_POWER):
+        yield {"panel": "contest", "n": n} | contest(source, chances, n, rng)
+    for n in (10, 30, 100, 300, 1000, 3000, 10**4, 10**5) if source == "coin" else ():
+        yield {"panel": "bayes", "n": n} | bayes(prior, chances[1], n, rng)
+
+
+def measure(powers=range(2, 15), runs=6, sources=("coin", "die"), prior_bits=18):
+    trial = partial(follow, powers=powers, prior=np.transpose(list(coin_prior(prior_bits))))
+    return trials(trial, runs, kind=("random", "simple"), source=sources)
 
 
 def draw(rows):
@@ -90,3 +90,7 @@ def draw(rows):
     ylabel = f"posterior mass within {NEAR} of the true chance"
     finish(mass, "Bayes, with the prior $2^{-bits}$ on short coins", N, ylabel, xscale="log")
     return page
+
+
+if __name__ == "__main__":
+    main()

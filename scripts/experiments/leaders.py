@@ -5,28 +5,28 @@ import math
 import numpy as np
 
 import shortlaw
-
-from .common import N, band, coin, column, distinct, figure, finish, predict, where
+from shortlaw.experiments import N, band, coin, column, distinct, figure, finish, main, predict, trials, where
 
 LAW, CHANCE = "bernoulli(pi / 4)", math.pi / 4
 QUICK = {"points": 19, "runs": 2}
 
 
-def measure(points=37, runs=6):
-    rng = np.random.default_rng(2)
+def follow(rng, points):
     sizes = np.unique(np.geomspace(2, 1e9, points).round().astype(int))
-    for run in range(runs):
-        heads_so_far = rng.binomial(np.diff(sizes, prepend=0), CHANCE).cumsum()
-        for n, heads in zip(sizes.tolist(), heads_so_far.tolist(), strict=True):
-            data = coin(heads, n)
-            result = shortlaw.discover(data, exhaustive=True, max_bits=22, workers=1)
-            yield {
-                "run": run,
-                "n": n,
-                "leader": str(result.program),
-                "proved": int(result.searched.proved),
-                "redundancy": result.total_bits - shortlaw.score(LAW, data).data_bits,
-            }
+    heads_so_far = rng.binomial(np.diff(sizes, prepend=0), CHANCE).cumsum()
+    for n, heads in zip(sizes.tolist(), heads_so_far.tolist(), strict=True):
+        data = coin(heads, n)
+        result = shortlaw.discover(data, exhaustive=True, max_bits=22, workers=1)
+        yield {
+            "n": n,
+            "leader": str(result.program),
+            "proved": int(result.searched.proved),
+            "redundancy": result.total_bits - shortlaw.score(LAW, data).data_bits,
+        }
+
+
+def measure(points=37, runs=6):
+    return trials(follow, runs, points=[points])
 
 
 def draw(rows):
@@ -47,3 +47,7 @@ def draw(rows):
     title = f"{len(distinct(rows, 'run'))} sequences: the cost stops growing"
     finish(right, title, N, "total bits beyond the true law's data bits", xscale="log")
     return page
+
+
+if __name__ == "__main__":
+    main()

@@ -5,20 +5,19 @@ heads, so the chance is an exact sum. Simulated batches give the bands.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy.stats import binom
 
 import shortlaw
-
-from .common import coin, column, distinct, figure, finish, predict, runs_by, where
+from shortlaw.experiments import coin, column, distinct, figure, finish, main, predict, runs_by, trials, where
 
 BATCH = 100_000
 QUICK = {"n": 40}
 
 
-def measure(n=100, batches=20):
-    rng = np.random.default_rng(5)
+def margins(rng, n, batches):
     samples = [coin(heads, n) for heads in range(n + 1)]
 
     def shannon(program):
@@ -38,7 +37,11 @@ def measure(n=100, batches=20):
             wins = n - np.array(lengths) >= c
             for batch, shares in enumerate(simulated):
                 exact, seen = float(chances[wins].sum()), float(shares[wins].sum())
-                yield {"code": code, "n": n, "c": c, "chance": exact, "batch": batch, "simulated": seen}
+                yield {"code": code, "c": c, "chance": exact, "batch": batch, "simulated": seen}
+
+
+def measure(n=100, batches=20):
+    return trials(partial(margins, batches=batches), n=[n])
 
 
 def draw(rows):
@@ -47,10 +50,14 @@ def draw(rows):
     for code in distinct(rows, "code"):
         exact = where(rows, code=code, batch=0)
         (line,) = axes.plot(column(exact, "c"), column(exact, "chance"), ".-", label=code)
-        margins, shares = runs_by(where(rows, code=code), "c", "simulated")
+        sizes, shares = runs_by(where(rows, code=code), "c", "simulated")
         low, high = np.quantile(shares, [0.1, 0.9], axis=1)
-        axes.fill_between(margins, low, high, low > 0, color=line.get_color(), alpha=0.3, linewidth=0)
-    predict(axes, margins, 2.0**-margins, "Theorem 3.1: at most $2^{-c}$")
+        axes.fill_between(sizes, low, high, low > 0, color=line.get_color(), alpha=0.3, linewidth=0)
+    predict(axes, sizes, 2.0**-sizes, "Theorem 3.1: at most $2^{-c}$")
     title, ylabel = f"{rows[0]['n']:.0f} flips of a fair coin", "chance of beating the true law by c or more"
     finish(axes, title, "margin c, in bits", ylabel, yscale="log", xticks=range(0, 21, 2))
     return page
+
+
+if __name__ == "__main__":
+    main()

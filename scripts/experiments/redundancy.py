@@ -1,10 +1,24 @@
 """Theorems 3.2, 3.3 and 4.4: simple parameters cost O(1) bits, and k random ones (k/2) log n."""
 
+from functools import partial
+
 import numpy as np
 
 import shortlaw
-
-from .common import N, band, cell_masses, column, figure, finish, means, predict, sample, where
+from shortlaw.experiments import (
+    N,
+    band,
+    cell_masses,
+    column,
+    figure,
+    finish,
+    main,
+    means,
+    predict,
+    sample,
+    trials,
+    where,
+)
 
 # By the number of random parameters: a pattern with holes, and the range from which each is drawn.
 FAMILIES = {
@@ -16,23 +30,23 @@ SIMPLE, MIXTURE = "bernoulli(4/7)", "kt(0)"
 QUICK = {"powers": (4, 7, 10), "runs": 3}
 
 
-def measure(powers=range(4, 14), runs=10, parameters=range(4)):
-    rng = np.random.default_rng(4)
-    for k in parameters:
-        pattern, ranges = FAMILIES[max(k, 1)]
-        for run in range(runs):
-            law = pattern.replace("?", "{:.15f}").format(*(rng.uniform(*ends) for ends in ranges))
-            law = law if k else SIMPLE
-            cells = cell_masses(law, 1)
-            for n in (10**power for power in powers):
-                data = sample(cells, n, rng)
-                # The family is offered as a candidate, so that a small effort is enough.
-                result = shortlaw.discover(data, tries=pattern, effort=0.004, workers=1)
-                codes = {"search": result} | ({"mixture": shortlaw.score(MIXTURE, data)} if k == 1 else {})
-                truth = shortlaw.score(law, data).exact_data_bits
-                for code, scored in codes.items():
-                    row = {"code": code, "k": k, "run": run, "n": n, "program": str(scored.program)}
-                    yield row | {"redundancy": float(scored.total_bits - truth)}
+def follow(rng, k, powers):
+    pattern, ranges = FAMILIES[max(k, 1)]
+    law = pattern.replace("?", "{:.15f}").format(*(rng.uniform(*ends) for ends in ranges)) if k else SIMPLE
+    cells = cell_masses(law, 1)
+    for n in (10**power for power in powers):
+        data = sample(cells, n, rng)
+        # The family is offered as a candidate, so that a small effort is enough.
+        result = shortlaw.discover(data, tries=pattern, effort=0.004, workers=1)
+        codes = {"search": result} | ({"mixture": shortlaw.score(MIXTURE, data)} if k == 1 else {})
+        truth = shortlaw.score(law, data).exact_data_bits
+        for code, scored in codes.items():
+            redundancy = float(scored.total_bits - truth)
+            yield {"code": code, "n": n, "program": str(scored.program), "redundancy": redundancy}
+
+
+def measure(powers=range(4, 14), runs=6, parameters=range(4)):
+    return trials(partial(follow, powers=powers), runs, k=parameters)
 
 
 def slope(rows):
@@ -72,3 +86,7 @@ def draw(rows):
         yscale="log",
     )
     return page
+
+
+if __name__ == "__main__":
+    main()

@@ -1,28 +1,36 @@
 """Barron's Theorem 4.1: from some n on, the shortest program is exactly the law that made the data."""
 
-import numpy as np
-
 import shortlaw
-
-from .common import N, cell_masses, distinct, figure, finish, predict, rate, sample, where
+from shortlaw.experiments import (
+    N,
+    cell_masses,
+    distinct,
+    figure,
+    finish,
+    main,
+    predict,
+    rate,
+    sample,
+    trials,
+    where,
+)
 
 COINS = ("bernoulli(1/2)", "bernoulli(4/7)", "bernoulli(1/e)", "bernoulli(pi/4)")
 WAITS = ("exponential(3)", "exponential(2/7)", "exponential(1/log(2))")
 QUICK = {"powers": (1, 3, 5, 7, 9), "runs": 3}
 
 
-def measure(laws=COINS + WAITS, powers=range(1, 10), runs=16):
-    rng = np.random.default_rng(1)
-    for law in laws:
-        resolution = 1 if law in COINS else 0.2
-        cells = cell_masses(law, resolution)
-        for n in (10**power for power in powers):
-            for run in range(runs):
-                data = sample(cells, n, rng, resolution)
-                result = shortlaw.discover(data, exhaustive=True, max_bits=20, workers=1)
-                # Another spelling of the true law counts: it spends the same certified bits on the data.
-                is_exact = result.exact_data_bits == shortlaw.score(law, data).exact_data_bits
-                yield {"law": law, "n": n, "run": run, "winner": str(result.program), "exact": int(is_exact)}
+def search(rng, law, n):
+    resolution = 1 if law in COINS else 0.2
+    data = sample(cell_masses(law, resolution), n, rng, resolution)
+    result = shortlaw.discover(data, exhaustive=True, max_bits=20, workers=1)
+    # Another spelling of the true law counts: it spends the same certified bits on the data.
+    is_exact = result.exact_data_bits == shortlaw.score(law, data).exact_data_bits
+    return {"winner": str(result.program), "exact": int(is_exact)}
+
+
+def measure(laws=COINS + WAITS, powers=range(1, 10), runs=10):
+    return trials(search, runs, law=laws, n=[10**power for power in powers])
 
 
 def draw(rows):
@@ -35,3 +43,7 @@ def draw(rows):
         predict(axes, distinct(rows, "n"), 1, "Theorem 4.1: the limit")
         finish(axes, title, N, "share of runs that find the true law", 2, xscale="log")
     return page
+
+
+if __name__ == "__main__":
+    main()

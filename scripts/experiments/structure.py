@@ -3,27 +3,26 @@
 import numpy as np
 
 import shortlaw
-
-from .common import band, column, distinct, figure, finish, predict, where
+from shortlaw.experiments import band, column, distinct, figure, finish, main, predict, trials, where
 
 LAW = "mix(1/3, normal(2, 1), normal(8, 2))"
 QUICK = {"runs": 2, "effort": 0.15}
 
 
+def records(rng, n, effort):
+    data = shortlaw.observe(shortlaw.Program.of(LAW).sample(n, seed=rng), resolution=0.1)
+    result, truth = shortlaw.discover(data, effort=effort, workers=1), shortlaw.score(LAW, data).data_bits
+    for step in result.records:
+        yield {
+            "program": str(step.program),
+            "program_bits": step.program.bits,
+            "excess": step.data_bits - truth,
+            "wins": int(step.program == result.program),
+        }
+
+
 def measure(runs=6, effort=0.4, n=2000):
-    for run in range(runs):
-        data = shortlaw.observe(shortlaw.Program.of(LAW).sample(n, seed=run), resolution=0.1)
-        result = shortlaw.discover(data, effort=effort, workers=1)
-        truth = shortlaw.score(LAW, data).data_bits
-        for step in result.records:
-            yield {
-                "run": run,
-                "n": n,
-                "program": str(step.program),
-                "program_bits": step.program.bits,
-                "excess": step.data_bits - truth,
-                "wins": int(step.program == result.program),
-            }
+    return trials(records, runs, n=[n], effort=[effort])
 
 
 def draw(rows):
@@ -51,3 +50,7 @@ def draw(rows):
     ylabel = "bits allowed + excess data bits"
     finish(elbow, "So the total is least there", xlabel, ylabel, yscale="log")
     return page
+
+
+if __name__ == "__main__":
+    main()

@@ -1,12 +1,25 @@
 """From Csiszár and Shields: two error exponents, the redundancy of three codes, and the order of a chain."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from shortlaw import information
-
-from .common import N, band, column, distinct, figure, finish, means, predict, rate, where
+from shortlaw.experiments import (
+    N,
+    band,
+    column,
+    distinct,
+    figure,
+    finish,
+    main,
+    means,
+    predict,
+    rate,
+    trials,
+    where,
+)
 
 THREE, MEAN = [0.5, 0.3, 0.2], 1.2
 NULL, ALTERNATIVE = [0.5, 0.5], [0.7, 0.3]
@@ -28,6 +41,7 @@ def codes(flips):
     for code, bits in (
         ("KT", information.kt_bits(flips, alphabet=2)),
         ("NML", information.nml_bits(flips, alphabet=2)),
+        ("all Markov orders", information.all_orders_bits(flips, alphabet=2)),
         # Without a past, this sequence takes three zeros as its first context.
         ("CTW of depth 3", information.ctw_bits(np.r_[0, 0, 0, flips], 3, alphabet=2)),
     ):
@@ -41,16 +55,18 @@ def chain(n, rng):
     return np.array(symbols[2:])
 
 
-def measure(runs=100, longest=16_384):
-    rng = np.random.default_rng(10)
+def follow(rng, longest):
+    flips, symbols = (rng.random(longest) < COIN).astype(int), chain(longest, rng)
+    for n in (2**power for power in range(4, longest.bit_length())):
+        yield from codes(flips[:n])
+        for method in ("mixture", "nml", "bic"):
+            order = information.markov_order(symbols[:n], method, max_order=4, alphabet=2).order
+            yield {"panel": "order", "n": n, "method": method, "right": int(order == 2)}
+
+
+def measure(runs=50, longest=16_384):
     yield from exponents()
-    for _ in range(runs):
-        flips, symbols = (rng.random(longest) < COIN).astype(int), chain(longest, rng)
-        for n in (2**power for power in range(4, longest.bit_length())):
-            yield from codes(flips[:n])
-            for method in ("mixture", "nml", "bic"):
-                order = information.markov_order(symbols[:n], method, max_order=4, alphabet=2).order
-                yield {"panel": "order", "n": n, "method": method, "right": int(order == 2)}
+    yield from trials(partial(follow, longest=longest), runs)
 
 
 def draw(rows):
@@ -83,3 +99,7 @@ def draw(rows):
         order, "Choosing the order of a chain", N, "share of runs that choose the true order, 2", xscale="log"
     )
     return page
+
+
+if __name__ == "__main__":
+    main()

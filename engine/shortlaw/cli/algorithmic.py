@@ -35,7 +35,7 @@ def complexity(
         show(shortlaw.complexity(text, alphabet=alphabet, max_bits=max_bits, effort=effort), as_json)
         return
     lines = [line for line in decoded(read_bytes(file or ""), None)[0].splitlines() if line.strip()]
-    with row_progress("Summing") as progress:
+    with row_progress("Summing", noun="texts") as progress:
         found = shortlaw.complexity(
             lines, alphabet=alphabet, max_bits=max_bits, effort=effort, progress=progress
         )

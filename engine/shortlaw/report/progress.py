@@ -44,11 +44,11 @@ def live_progress(data: "Observations") -> Iterator[Callable[["Progress"], None]
 
 @contextmanager
 def row_progress(
-    verb: str, on_start: Callable[[], None] = lambda: None
+    verb: str, on_start: Callable[[], None] = lambda: None, noun: str = "rows"
 ) -> Iterator[Callable[[int, int], None]]:
     """Rows done and the time left: a bar in a terminal, and otherwise a line now and then."""
     with ExitStack() as stack:
-        rows = _Bar(verb, stack) if sys.stderr.isatty() else _Lines(verb)
+        rows = _Bar(verb, noun, stack) if sys.stderr.isatty() else _Lines(verb, noun)
 
         def show(done: int, total: int) -> None:
             if not done:
@@ -59,7 +59,7 @@ def row_progress(
 
 
 class _Bar:
-    def __init__(self, verb: str, stack: ExitStack) -> None:
+    def __init__(self, verb: str, noun: str, stack: ExitStack) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, TimeRemainingColumn
         from rich.progress import Progress as Display
@@ -67,7 +67,7 @@ class _Bar:
         columns = (
             verb,
             BarColumn(),
-            "{task.completed:,} of {task.total:,} rows,",
+            "{task.completed:,} of {task.total:,} " + f"{noun},",
             TimeRemainingColumn(),
             "left",
         )
@@ -83,8 +83,8 @@ class _Bar:
 
 
 class _Lines:
-    def __init__(self, verb: str) -> None:
-        self._verb, self._has_begun = verb, False
+    def __init__(self, verb: str, noun: str) -> None:
+        self._verb, self._noun, self._has_begun = verb, noun, False
         self._first: tuple[int, float] | None = None
         self._due = 0.0
 
@@ -92,13 +92,15 @@ class _Lines:
         now = time.monotonic()
         if not done:
             if total >= _MANY_ROWS and not self._has_begun:
-                print(f"{self._verb} {total:,} rows.", file=sys.stderr)
+                print(f"{self._verb} {total:,} {self._noun}.", file=sys.stderr)
             self._first, self._has_begun = None, True
         elif self._first is None:  # The very first rows also load or compile.
             self._first, self._due = (done, now), max(self._due, now + _FIRST_SECONDS)
         elif now >= self._due:
             left = round((now - self._first[1]) * (total - done) / (done - self._first[0]))
             if left >= _LEAST_SECONDS_LEFT:
-                line = f"{self._verb}: {done:,} of {total:,} rows, about {timedelta(seconds=left)} left."
+                line = (
+                    f"{self._verb}: {done:,} of {total:,} {self._noun}, about {timedelta(seconds=left)} left."
+                )
                 print(line, file=sys.stderr)
                 self._due = now + _SECONDS_A_LINE

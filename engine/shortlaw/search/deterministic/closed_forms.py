@@ -18,7 +18,7 @@ from shortlaw.search.deterministic.series import Series
 from shortlaw.search.deterministic.spelling import plus, polynomial, product
 
 _SPARE_TERMS, _HIGHEST_DEGREE, _HIGHEST_FLOORED = 3, 6, 4
-_LARGEST_DIVISOR, _DIVISORS_TRIED, _CONSTANTS_TRIED, _LARGEST_VALUE = 128, 2, 24, 2**40
+_LARGEST_DIVISOR, _DIVISORS_TRIED, _CONSTANTS_TRIED, _LARGEST_VALUE = 128, 6, 12, 2**40
 
 
 def closed_forms(series: Series) -> Iterator[Term]:

@@ -83,7 +83,7 @@ class Series:
         return (series for series in found if len(series.values) >= _FEWEST_TERMS and series.is_whole)
 
     def _over_divisors(self, values: list[Fraction], skipped: int) -> Iterator["Series"]:
-        """Möbius inversion. The summand may have the divisor as a factor."""
+        """Möbius inversion. The summand may have a power of the divisor as a factor."""
         parts = list(values)
         for k in range(1, len(parts) + 1):
             for multiple in range(2 * k, len(parts) + 1, k):
@@ -93,7 +93,9 @@ class Series:
             return filled(template("sum(k | y, x)"), at_index(number), plus(TIME(), -skipped))
 
         yield self._inner(parts, wrap)
-        yield self._inner([x / k for k, x in enumerate(parts, 1)], lambda x: wrap(product(TIME(), x)))
+        for factor in (TIME(), template("t * t"), template("t ^ 3")):
+            parts = [x / k for k, x in enumerate(parts, 1)]
+            yield self._inner(parts, partial(lambda factor, x: wrap(product(factor, x)), factor))
 
     def _over_the_past(self, values: list[Fraction]) -> Iterator["Series"]:
         """The weights that make each value a sum of the earlier ones, or a mean of them.
