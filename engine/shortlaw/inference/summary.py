@@ -12,6 +12,7 @@ from shortlaw.fit.tables import counts_by_cell, table_program
 from shortlaw.fit.views import View
 from shortlaw.fit.work import Meter
 from shortlaw.inference.baselines import shorter_learner
+from shortlaw.inference.confirmation import with_confirmed_rule
 from shortlaw.inference.effects import Effect, effects
 from shortlaw.inference.estimates import Estimate, Interval, Refit, refit, table_estimates, table_intervals
 from shortlaw.inference.goodness import FREE_TABLE, Goodness, check, exemption
@@ -75,6 +76,7 @@ def summarise(problem: Problem, standing: Standing, baseline: tuple[Entry, str])
             fitted = _along_context(_fit(refitted) or _unfitted(winner, problem), problem)
         model = _model_of(leader, refitted, problem)
         law, starts = predictive_law(problem, standing, model)
+        law = with_confirmed_rule(law, winner, problem)
         found = effects(problem, winner, model, next(iter(starts), None))
         return Summary(fitted, law, *baseline, tried, shorter_learner(problem, standing.frontier), found)
 

@@ -13,22 +13,37 @@ from shortlaw.language.slots import OPERAND, Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.reals import as_fraction, rational
 from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.deterministic.digits import convergents
 from shortlaw.search.deterministic.readings import applied, shortest
 from shortlaw.search.deterministic.series import Series
-from shortlaw.search.deterministic.spelling import plus, polynomial, product
+from shortlaw.search.deterministic.spelling import filled, plus, polynomial, product, template, times
 
 _SPARE_TERMS, _HIGHEST_DEGREE, _HIGHEST_FLOORED = 3, 6, 4
 _LARGEST_DIVISOR, _DIVISORS_TRIED, _CONSTANTS_TRIED, _LARGEST_VALUE = 128, 6, 12, 2**40
+_SKIPPED, _SPARE_DIGITS = (0, 2), 3
 
 
 def closed_forms(series: Series) -> Iterator[Term]:
-    """Each gives all of a whole series, whose positions start at 1."""
+    """Each gives a whole series, whose positions start at 1; or all but its first values."""
     values = list(series.values.values())
     yield from _tables(values)
     yield from _polynomial(values)
     if len(values) > 2 * _HIGHEST_FLOORED and max(map(abs, values)) < _LARGEST_VALUE:
-        yield from _floors(np.array(values, float))
+        for skipped in _SKIPPED:
+            if floors := list(_floors(np.array(values, float), skipped)):
+                yield from floors
+                break
         yield from _floored_multiples(np.array(values, float))
+
+
+def decimal_fractions(series: Series) -> Iterator[Term]:
+    """Digits are read in base 10, even if the highest ones have not come up yet."""
+    if all(0 <= value < 10 for value in series.values.values()):
+        width = Fraction(1, 10 ** len(series.values))
+        start = sum((value / 10**t for t, value in series.values.items()), Fraction(0))
+        fraction = next(one for one in convergents(start + width / 2) if start <= one < start + width)
+        if fraction and fraction.denominator**2 * width < 10**-_SPARE_DIGITS:
+            yield filled(template("floor(x) % 10"), times(fraction, template("10 ^ t")))
 
 
 def _table(values: list[Fraction], first: int) -> Term:
@@ -69,9 +84,10 @@ def _polynomial(values: list[Fraction]) -> Iterator[Term]:
             return
 
 
-def _floors(values: Floats) -> Iterator[Term]:
+def _floors(values: Floats, skipped: int) -> Iterator[Term]:
     """floor(P(t) / m). For each m, least squares gives the highest coefficient, then the next, and so on."""
-    divisors, positions = np.arange(2.0, _LARGEST_DIVISOR + 1), np.arange(1.0, len(values) + 1)
+    divisors, values = np.arange(2.0, _LARGEST_DIVISOR + 1), values[skipped:]
+    positions = np.arange(1.0, len(values) + 1) + skipped
     for degree in range(1, _HIGHEST_FLOORED + 1):
         rests, coefficients = divisors * values[:, None], list[Floats]()
         for power in range(degree, 0, -1):

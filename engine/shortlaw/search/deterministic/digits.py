@@ -88,7 +88,7 @@ class Digits:
         """The simplest fraction that has them is a convergent of their continued fraction."""
         start, width = self._span(_FRACTION_BITS)
         is_all = len(self.first(_FRACTION_BITS)) == self.scorer.problem.data.n
-        for fraction in _convergents(start + width / 2):
+        for fraction in convergents(start + width / 2):
             # Any digits have a fraction that is as long as they are.
             if fraction.denominator**2 * width > 2.0**-_SPARE_BITS and not is_all:
                 return
@@ -118,7 +118,7 @@ class Digits:
                     self._offer(constant, literal(1), place - _WHOLE_DIGITS)
 
 
-def _convergents(value: Fraction) -> Iterator[Fraction]:
+def convergents(value: Fraction) -> Iterator[Fraction]:
     (top, bottom), before, last = value.as_integer_ratio(), (0, 1), (1, 0)
     while bottom:
         whole, top, bottom = top // bottom, bottom, top % bottom

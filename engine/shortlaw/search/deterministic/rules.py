@@ -110,8 +110,9 @@ class Reader:
 
 
 class Rules:
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer, self.problem = scorer, scorer.problem
+    def __init__(self, scorer: Scorer, allows_misses: bool = True) -> None:
+        """Without `allows_misses`, a rule may be wrong only in some first rows."""
+        self.scorer, self.problem, self.allows_misses = scorer, scorer.problem, allows_misses
         self.reader = Reader(self.problem.data, FIRST_ROWS)
         nats = self.problem.row_arrays.early_nats(len(self.reader.observed))
         self.costs: list[float] = (np.diff(nats) / math.log(2)).tolist()
@@ -174,7 +175,8 @@ class Rules:
             return
         for start in dict.fromkeys([max(least, most), least]):
             early = [row for row in misses if row < start]
-            for law in self._started(number, early, len(misses) - len(early) + later):
+            late = len(misses) - len(early) + later
+            for law in self._started(number, early, late) if self.allows_misses or not late else ():
                 self.scorer.offer(law)
 
     def _later_misses(self, number: Term) -> int:

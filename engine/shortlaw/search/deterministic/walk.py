@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, TIME
+from shortlaw.language.terms import Term
 from shortlaw.search.deterministic.expressions import (
     LONGEST,
     LONGEST_TABLE,
@@ -110,7 +111,8 @@ class Walk:
 
     def has_answer(self, frontier: Frontier) -> bool:
         """Whether the leader is certain, and its shortest rivals have been run."""
-        return leads_for_certain(frontier) and (self.length > _KEEN_FOR_RIVALS or not self.share(frontier))
+        has_run = self.length > _KEEN_FOR_RIVALS or not self.share(frontier)
+        return has_run and is_certain(frontier.ranked[0].program)
 
     def next_task(self) -> Stretch:
         task = Stretch(self.length, self.part)
@@ -119,12 +121,11 @@ class Walk:
         return task
 
 
-def leads_for_certain(frontier: Frontier) -> bool:
+def is_certain(program: Term) -> bool:
     """Some first rows may be left to `anything`."""
-    leader = frontier.ranked[0].program
-    if leader.args[:1] == (TIME(),) and leader.args[2:3] == (ANYTHING(),):
-        leader = leader.args[3]
-    return leader.primitive in (EXACTLY, DIGIT)
+    if program.args[:1] == (TIME(),) and program.args[2:3] == (ANYTHING(),):
+        program = program.args[3]
+    return program.primitive in (EXACTLY, DIGIT)
 
 
 def may_be_certain(problem: Problem) -> bool:

@@ -8,19 +8,19 @@ from shortlaw.fit.shorten import Shortener
 from shortlaw.fit.trials import shape_length
 from shortlaw.language.primitives import DIGIT, EXACTLY, HOLE, TIME, literal, lookup
 from shortlaw.language.terms import Term
-from shortlaw.search.deterministic.closed_forms import closed_forms
+from shortlaw.search.deterministic.closed_forms import closed_forms, decimal_fractions
 from shortlaw.search.deterministic.digits import Digits
 from shortlaw.search.deterministic.recurrences import recurrences
 from shortlaw.search.deterministic.relations import Relations
 from shortlaw.search.deterministic.rules import Rules
 from shortlaw.search.deterministic.series import Series
-from shortlaw.search.deterministic.walk import leads_for_certain, may_be_certain
+from shortlaw.search.deterministic.walk import is_certain, may_be_certain
 from shortlaw.search.moves.site import Site, Step
 from shortlaw.search.problem import Problem
 
 _WORK_OF_RELATIONS, _WORK_OF_CLOSED_FORMS = 5e3, 2e3
 _LEVELS_DUE = (0.0, 3e6, 12e6, 48e6)
-_FEWEST_TERMS, _SHORTEST_LOOP, _BITS_A_LEVEL = 8, 28, 8
+_FEWEST_EQUATIONS, _FEWEST_TERMS, _SHORTEST_LOOP, _BITS_A_LEVEL = 3, 8, 28, 8
 SHORT_CONSTANTS = 24
 _KEEN_CONSTANTS, _LONGEST_CONSTANT = 28, 36
 
@@ -29,22 +29,32 @@ def solve(site: Site) -> None:
     site.meter.work += _WORK_OF_RELATIONS
     for program in Relations(site.problem).programs():
         site.scorer.offer(program)
-    if not site.problem.data.ordered or len((series := Series.of(site.problem.data)).values) < 3:
+    if site.problem.data.ordered:
+        solve_for_rules(Rules(site.scorer))
+
+
+def solve_for_rules(rules: Rules) -> None:
+    if len((series := Series.of(rules.problem.data)).values) < _FEWEST_EQUATIONS:
         return
-    rules = Rules(site.scorer)
     rules.offer(recurrences(series, rules))
-    for inner in (series, *series.summands()) if series.is_whole else ():
-        site.meter.work += _WORK_OF_CLOSED_FORMS
-        rules.offer(map(inner.wrap, closed_forms(inner)))
+    if series.is_whole:
+        for inner in (series, *series.summands()):
+            rules.scorer.meter.work += _WORK_OF_CLOSED_FORMS
+            rules.offer(map(inner.wrap, closed_forms(inner)))
+        rules.offer(decimal_fractions(series))
 
 
 def loop(site: Site, level: int) -> None:
+    look_for_loops(Rules(site.scorer), level)
+
+
+def look_for_loops(rules: Rules, level: int) -> None:
     """Looks the sequence up among the Numbers of this level."""
     from shortlaw.search.deterministic.matching import Matcher
 
-    series = Series.of(site.problem.data)
-    if len(series.values) >= _FEWEST_TERMS and site.scorer.could_win(_SHORTEST_LOOP + _BITS_A_LEVEL * level):
-        Matcher(Rules(site.scorer), level).run(series)
+    series = Series.of(rules.problem.data)
+    if len(series.values) >= _FEWEST_TERMS and rules.bound >= _SHORTEST_LOOP + _BITS_A_LEVEL * level:
+        Matcher(rules, level).run(series)
 
 
 def loop_steps(problem: Problem, work: float) -> list[Step]:
@@ -69,7 +79,7 @@ def look_up(site: Site, bits: int, part: int) -> None:
     bits, part = (bits + 1, 0) if part + 1 == parts else (bits, part + 1)
     frame = shape_length(DIGIT(MULTIPLY(HOLE(), POWER(literal(2), TIME()))))
     if bits <= _LONGEST_CONSTANT and site.scorer.could_win(frame + bits):
-        is_keen = bits <= _KEEN_CONSTANTS and not leads_for_certain(site.scorer.frontier)
+        is_keen = bits <= _KEEN_CONSTANTS and not is_certain(site.scorer.frontier.ranked[0].program)
         site.follow("look_up", bits, part, at_once=is_keen)
 
 
