@@ -12,6 +12,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 OWN_FILES = {
     "data.csv": "1.5\n2.5\n4.0\n",
     "lives.csv": "days,alive\n306,0\n455,0\n1010,1\n",
+    "terms.txt": "1\n4\n9\n16\n25\n36\n",
     "genome.fasta": ">one\nACGTTGCA\n",
     "weather.csv": "day,sky\n1,sun\n2,rain\n3,sun\n",
     "iris.csv": "a,b,c,species\n1.5,2,3,setosa\n2.5,1,4,virginica\n3.5,1,2,setosa\n",

@@ -172,3 +172,10 @@ def test_the_dovetailer_skips_searches_that_plainly_never_end():
     assert [text for text in found if text.startswith("bernoulli(first(")] == [
         "bernoulli(first(k > ?, ? < k))"
     ]
+
+
+def test_a_rule_that_loses_but_foretells_the_last_terms_leads_the_prediction():
+    terms = [int(sympy.mobius(n)) for n in FROM_1]
+    result = shortlaw.discover(terms[:25], ordered=True, effort=0.02, workers=1)
+    assert result.data_bits > 25 and "gave them exactly" in " ".join(str(result).split())
+    assert result.predict(program=result.predictive).pmf(terms[25]) > 0.99

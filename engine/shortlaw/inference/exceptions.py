@@ -9,7 +9,8 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.exact.reals import as_fraction
 from shortlaw.search.deterministic.rules import Gap, Reader
 
-_MOST_ROWS = 20_000
+_MOST_ROWS, _MOST_EXCEPTIONS = 20_000, 100
+"""Any more are noise, and none is listed."""
 
 
 def exceptions(program: Term, data: Observations) -> list[tuple[int, Fraction, Fraction]]:
@@ -30,6 +31,8 @@ def exceptions(program: Term, data: Observations) -> list[tuple[int, Fraction, F
         if (expected := reader.value(number, row, mended) if found else plain) != observed:
             mended[row] = plain if isinstance(expected, Gap) else expected
             found.append((reader.context.position(row) + 1, as_fraction(observed), as_fraction(mended[row])))
+        if len(found) > _MOST_EXCEPTIONS:
+            return []
     return found
 
 
