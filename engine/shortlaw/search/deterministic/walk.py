@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, TIME
+from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, TIME, WALK
 from shortlaw.language.terms import Term
 from shortlaw.search.deterministic.expressions import (
     LONGEST,
@@ -125,7 +125,7 @@ def is_certain(program: Term) -> bool:
     """Some first rows may be left to `anything`."""
     if program.args[:1] == (TIME(),) and program.args[2:3] == (ANYTHING(),):
         program = program.args[3]
-    return program.primitive in (EXACTLY, DIGIT)
+    return is_certain(program.args[0]) if program.primitive is WALK else program.primitive in (EXACTLY, DIGIT)
 
 
 def may_be_certain(problem: Problem) -> bool:
