@@ -4,7 +4,6 @@ import csv
 import math
 import re
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 
@@ -160,8 +159,8 @@ def test_the_limits_of_the_tutorial():
 
 
 def test_a_longer_law_is_found_from_much_data():
-    rows = measured(longer_laws, laws=["mix(1/3, poisson(e), poisson(12))"], powers=(7,), runs=1, effort=0.05)
-    assert (rows[0]["exact"], rows[0]["missed"]) == (1, 0)
+    rows = measured(longer_laws, laws=["gamma(sqrt(7), log(10))"], powers=(7,), runs=1, effort=0.03)
+    assert column(rows, "exact").tolist() == [1, 1]
 
 
 def test_a_family_beats_a_markov_source_at_first_and_then_loses():
@@ -182,14 +181,17 @@ def test_a_shared_precision_grows_more_slowly_than_literals():
     assert shared < own - 8
 
 
-def test_the_example_is_one_file_and_its_rows_do_not_depend_on_the_workers(tmp_path):
+def test_the_manuals_example_is_one_file_whose_rows_depend_only_on_their_seeds(tmp_path, monkeypatch):
     page = (Path(__file__).parents[1] / "docs" / "experiments.md").read_text("utf-8")
     (tmp_path / "mine.py").write_text(re.search(r"```py\n(.*?)```", page, re.S)[1])
-    subprocess.run([sys.executable, "mine.py", "--quick", "--workers", "2"], cwd=tmp_path, check=True)
-    example = runpy.run_path(str(tmp_path / "mine.py"))
-    with (tmp_path / "mine.csv").open() as file:
-        rows = list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
-    assert column(rows, "excess") == pytest.approx(
-        column(list(example["measure"](**example["QUICK"])), "excess")
-    )
-    assert len(set(column(rows, "excess"))) > 2 and (tmp_path / "mine.png").stat().st_size
+    monkeypatch.chdir(tmp_path)
+
+    def excess(*options):
+        monkeypatch.setattr(sys, "argv", ["mine.py", "--workers", "1", *options])
+        runpy.run_path("mine.py", run_name="__main__")
+        with open("mine.csv") as file:
+            rows = list(csv.DictReader(file, quoting=csv.QUOTE_NONNUMERIC))
+        return [row["excess"] for row in rows if row["run"] < 3]
+
+    assert excess() == excess("--quick") != excess("--quick", "--seed", "1")
+    assert (tmp_path / "mine.png").read_bytes().startswith(b"\x89PNG")

@@ -36,7 +36,7 @@ def observed(rng, source, n):
 
 def search(rng, source, n):
     data = observed(rng, source, n)
-    result, truth = shortlaw.discover(data, effort=0.3, workers=1), shortlaw.score(source, data)
+    result, truth = shortlaw.discover(data, effort=0.25, workers=1), shortlaw.score(source, data)
     is_exact = result.exact_data_bits == truth.exact_data_bits
     gap = result.total_bits - truth.total_bits
     return {"panel": "search", "winner": str(result.program), "exact": int(is_exact), "gap": gap}
@@ -54,7 +54,7 @@ def contest(rng, source, n):
 
 
 def measure(
-    sources=(*CHAINS, *HIDDEN), searched=(300, 2000, 10_000), scored=(100, 1000, 10**4, 10**5, 10**6), runs=4
+    sources=(*CHAINS, *HIDDEN), searched=(300, 3000, 10_000), scored=(100, 1000, 10**4, 10**5, 10**6), runs=3
 ):
     yield from trials(search, runs, source=sources, n=searched)
     for source in (source for source in sources if "poisson" not in source):

@@ -15,7 +15,7 @@ from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import cut, printable, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input
-from shortlaw.search.deterministic.walk import is_certain
+from shortlaw.search.deterministic.walk import is_rule
 
 if TYPE_CHECKING:
     from shortlaw.inference.estimates import Estimate, Interval
@@ -217,7 +217,7 @@ def result_notes(result: Findings) -> list[str]:
             f"{baseline.name}, {cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
         )
         notes.append(f"{verb} {_counted(abs(baseline.bits_saved), 'bit')} against {law}.")
-    if is_certain((first := result.predictive_law.members[0]).shape) and not is_certain(result.program.term):
+    if is_rule((first := result.predictive_law.members[0]).shape) and not is_rule(result.program.term):
         notes.append(
             "A longer rule was found without the last observations, and then gave them exactly. It has "
             f"{math.floor(1000 * first.weight) / 10}% of the weight in predictions: "

@@ -16,7 +16,7 @@ from shortlaw.machine.by_row import RowLaws
 from shortlaw.machine.exact.run import score
 from shortlaw.search.deterministic.rules import Rules
 from shortlaw.search.deterministic.series import FIRST_ROWS, Series
-from shortlaw.search.deterministic.walk import is_certain
+from shortlaw.search.deterministic.walk import is_rule
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.moves.deterministic import look_for_loops, loop_steps, solve_for_rules
@@ -32,7 +32,7 @@ _LONGER_BY = 100.0
 def with_confirmed_rule(law: PredictiveLaw, winner: Term, problem: Problem) -> PredictiveLaw:
     data = problem.data
     is_sequence = loop_steps(problem, 0) and not (data.labels or data.inputs) and data.n <= FIRST_ROWS
-    if not is_sequence or is_certain(winner) or len(terms := list(Series.of(data).values.values())) < data.n:
+    if not is_sequence or is_rule(winner) or len(terms := list(Series.of(data).values.values())) < data.n:
         return law
     spent = RowLaws(winner, data).bits()[::-1].cumsum()
     count = max(
@@ -52,4 +52,4 @@ def _best_rule(problem: Problem) -> Term | None:
     rules = Rules(scorer, allows_misses=False)
     solve_for_rules(rules)
     look_for_loops(rules, 0)
-    return best if is_certain(best := scorer.frontier.ranked[0].program) else None
+    return best if is_rule(best := scorer.frontier.ranked[0].program) else None

@@ -35,6 +35,7 @@ from shortlaw.language.primitives import FILTERS, GARCH, HIDDEN, HOLE, LEVEL, MI
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
+from shortlaw.search.deterministic.walk import is_rule
 from shortlaw.search.fits import key_of
 from shortlaw.search.moves.growing import has_formulas
 from shortlaw.search.moves.selection import usual_laws
@@ -73,7 +74,8 @@ def predictive_law(
 ) -> tuple[PredictiveLaw, list[Shrunken]]:
     """Also the models with every input added, the winner's first. `winner` is its model, if it has one."""
     frontier, data = standing.frontier, problem.data
-    if winner is None or (is_certain(winner) and varies(winner) and not data.inputs):
+    is_exact = winner is not None and varies(winner) and (is_certain(winner) or is_rule(winner))
+    if winner is None or (is_exact and not data.inputs):
         # Floats cannot rate it row by row, or no row costs a bit. So the programs weigh what their bits say.
         odds = [
             2.0 ** -min(frontier.score(one) - frontier.score(frontier.ranked[0]), 2000)

@@ -112,7 +112,7 @@ class Walk:
     def has_answer(self, frontier: Frontier) -> bool:
         """Whether the leader is certain, and its shortest rivals have been run."""
         has_run = self.length > _KEEN_FOR_RIVALS or not self.share(frontier)
-        return has_run and is_certain(frontier.ranked[0].program)
+        return has_run and is_rule(frontier.ranked[0].program)
 
     def next_task(self) -> Stretch:
         task = Stretch(self.length, self.part)
@@ -121,11 +121,11 @@ class Walk:
         return task
 
 
-def is_certain(program: Term) -> bool:
-    """Some first rows may be left to `anything`."""
+def is_rule(program: Term) -> bool:
+    """Whether it is one certain value for each row. Some first rows may be left to `anything`."""
     if program.args[:1] == (TIME(),) and program.args[2:3] == (ANYTHING(),):
         program = program.args[3]
-    return is_certain(program.args[0]) if program.primitive is WALK else program.primitive in (EXACTLY, DIGIT)
+    return is_rule(program.args[0]) if program.primitive is WALK else program.primitive in (EXACTLY, DIGIT)
 
 
 def may_be_certain(problem: Problem) -> bool:

@@ -14,7 +14,7 @@ from shortlaw.search.deterministic.recurrences import recurrences
 from shortlaw.search.deterministic.relations import Relations
 from shortlaw.search.deterministic.rules import Rules
 from shortlaw.search.deterministic.series import Series
-from shortlaw.search.deterministic.walk import is_certain, may_be_certain
+from shortlaw.search.deterministic.walk import is_rule, may_be_certain
 from shortlaw.search.moves.site import Site, Step
 from shortlaw.search.problem import Problem
 
@@ -79,7 +79,7 @@ def look_up(site: Site, bits: int, part: int) -> None:
     bits, part = (bits + 1, 0) if part + 1 == parts else (bits, part + 1)
     frame = shape_length(DIGIT(MULTIPLY(HOLE(), POWER(literal(2), TIME()))))
     if bits <= _LONGEST_CONSTANT and site.scorer.could_win(frame + bits):
-        is_keen = bits <= _KEEN_CONSTANTS and not is_certain(site.scorer.frontier.ranked[0].program)
+        is_keen = bits <= _KEEN_CONSTANTS and not is_rule(site.scorer.frontier.ranked[0].program)
         site.follow("look_up", bits, part, at_once=is_keen)
 
 
