@@ -26,7 +26,7 @@ _PROBE = 0.02
 """In standard deviations of one row: how far a score is moved, to see its slope and curvature."""
 _JITTER = 1e-13
 _PRODUCTS_A_WORK = 2e4
-_SETTLED_NATS = 0.05
+_SETTLED_NATS, _CENTRING_STEPS = 0.05, 20
 _WEAK = 1e4
 """A prior so much wider only keeps labels that are wholly apart from having endless scores."""
 
@@ -206,10 +206,43 @@ class ShrunkenFit:
             self._damping = max(8 * self._damping, 1e-4)
         return 0.0
 
+    def determined(self, covariance: Floats) -> Floats:
+        """For each coefficient, the share of its precision that comes from the data."""
+        return np.asarray((1 - self.precisions * np.diag(covariance)).clip(0, 1))
+
+    def centre(self, covariance: Floats) -> Floats:
+        """Of a normal law for the coefficients, under which the labels' chances on average fit the data.
+
+        Around the mode they would be too even where labels lie well apart, since the posterior is skewed.
+        """
+        if not self.host.is_over_labels:
+            return self.values
+        quadratic, values, count = self.quadratic, self.values, len(self.formulas)
+        variances, weights = quadratic.variances(covariance, count), quadratic.weights
+        # The variance of the difference between the scores that compete, and MacKay's factor for it.
+        spread = np.einsum("rab,abr->r", variances, weights) / (np.trace(weights) + 1e-300) * min(count, 2)
+        factor, is_seen = (
+            (1 + math.pi * spread / 8) ** -0.5,
+            self._outcomes == np.arange(max(count, 2))[:, None],
+        )
+        for _ in range(_CENTRING_STEPS):
+            moved = [
+                (values - self.values)[own] @ slopes
+                for own, slopes in zip(quadratic.places, quadratic.jacobians, strict=True)
+            ]
+            errors = (is_seen - np.exp(_log_shares(factor * (quadratic.scores + moved))))[
+                -count:
+            ] * self.counts
+            gradient = -self.precisions * values
+            for own, slopes, error in zip(quadratic.places, quadratic.jacobians, errors, strict=True):
+                gradient[own] += slopes @ error
+            values = values + covariance @ gradient / 2
+        return values
+
     def _renew(self) -> float:
         """Sets the groups' variances and the host's parameters. Returns about how many nats that is worth."""
         quadratic, covariance, change = self.quadratic, self.covariance(), 0.0
-        determined = (1 - self.precisions * np.diag(covariance)).clip(0, 1)
+        determined = self.determined(covariance)
         for group, old in self.variances.items() if self._learns else ():
             own = np.array([one is group for one in self.groups])
             count = determined[own].sum() + 1

@@ -159,7 +159,12 @@ def _with_units(start: Shrunken, count: int) -> Shrunken | None:
                 MULTIPLY(factor, lookup("tanh")(total([level, *map(MULTIPLY, weights, terms)])))
             )
             groups |= {hole.value: group for hole, group in zip(own, (outer, *inner), strict=True)}
-    return _fitted(with_terms_added(fit, added, groups), start.bits, start.features, _UNIT_STEPS)
+    net = _fitted(with_terms_added(fit, added, groups), start.bits, start.features, _UNIT_STEPS)
+    if net and fit.host.is_over_labels:
+        # A steep unit can cut out one row, and its slope there shows nothing. So each weight costs a bit.
+        is_inner = [group in inner for group in net.fit.groups]
+        return net._replace(bits=net.bits + net.fit.determined(net.fit.covariance())[is_inner].sum())
+    return net
 
 
 def _with_level(host: Host, rows: RowSample) -> Host:
@@ -206,7 +211,7 @@ def shrunken_member(weight: float, fit: ShrunkenFit, view: View) -> Member:
     values, root = posterior(own, own.start) if own.parameters else (own.start, np.zeros((0, 0)))
     coefficients = list(dict.fromkeys(one for score in host.scores for one in parameters(score)))
     covariance = fit.covariance()
-    determined = len(fit.values) - float(fit.precisions @ np.diag(covariance))
+    determined = float(fit.determined(covariance).sum())
     along_axes = square_root(covariance) / Axes(coefficients).slopes(fit.values)
     along_axes *= tail_factor(fit.counts.sum(), determined) if own.parameters else 1.0
     both = np.block(
@@ -216,4 +221,6 @@ def shrunken_member(weight: float, fit: ShrunkenFit, view: View) -> Member:
         ]
     )
     model = host._replace(model=fit.host.model).filled()
-    return member(weight, model, [*coefficients, *own.parameters], np.r_[fit.values, values], both, view)
+    return member(
+        weight, model, [*coefficients, *own.parameters], np.r_[fit.centre(covariance), values], both, view
+    )
