@@ -164,12 +164,15 @@ def formulas(options):
     with (
         patch.object(regress, "fit_all", wraps=regress.fit_all) as guesses,
         patch.object(trials, "fit", wraps=trials.fit) as fits,
+        patch.object(regress, "explained", wraps=regress.explained) as screens,
     ):
         started = time.perf_counter()
         shortlaw.discover(y, given=x, effort=0.5, workers=1)
         seconds = time.perf_counter() - started
     ours = (sum(len(call.args[2]) for call in guesses.call_args_list) + fits.call_count) / seconds
     print(f"Formulas a second, on 1,000 rows and one core: {ours:,.0f}, against {theirs:,.0f} for pyoperon")
+    screened = sum(len(call.args[0]) for call in screens.call_args_list) / seconds
+    print(f"  and {screened:,.0f} more that add a term to a formula, and are fitted by one linear step")
 
 
 def versions(options):

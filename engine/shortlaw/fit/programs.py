@@ -20,7 +20,7 @@ from shortlaw.language.needs import varies
 from shortlaw.language.primitives import STRETCH, TILT, literal
 from shortlaw.language.terms import Term
 
-_NESTING_SLACK = 3.0
+_NESTING_SLACK, _WORK_OF_ALL_WAYS = 3.0, 0.4e6
 _MOST_PLAIN_TERMS = 4
 """A longer sum is hardly ever shortest as a plain one."""
 
@@ -48,8 +48,11 @@ class Speller:
             linear = self._spelled(summed, is_thorough, is_linear=True)
             plain = self.shortest(models, is_thorough) if terms <= _MOST_PLAIN_TERMS or not linear else None
             return min(filter(None, [plain, linear]), key=lambda way: way.total, default=None)
+        stop = self.meter.work + _WORK_OF_ALL_WAYS
         for model in models:
             for nested in nestings(self._objective(model), self.penalty, _NESTING_SLACK * is_thorough):
+                if any(ways) and self.meter.work > stop:
+                    break
                 ways.append(self._spelled(nested, is_thorough and not ways))
                 ways += [self._spelled(other, False) for other in self._in_far_units(nested)]
         return min(filter(None, ways), key=lambda way: way.total, default=None)

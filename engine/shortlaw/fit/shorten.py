@@ -30,6 +30,8 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 _BEAM, _BRANCHES, _MOST_BRANCHES, _CLOSE_BITS = 16, 2, 10, 3.0
+_WIDE_WORK = 0.3e6
+"""After this much, no further branch is followed."""
 _SIDES = -2.0, -1.0, 1.0, 2.0
 """In standard errors."""
 _REACH = 20
@@ -123,14 +125,18 @@ class Shortener:
         for place in self.objective.places(Kind.PINNED, Kind.EDGE):
             if place not in self._bases:
                 self._choose(self.fine, place)
-        outcomes = [_Outcome(0.0, self.best, self.chosen)]
+        outcomes, stop = [_Outcome(0.0, self.best, self.chosen)], self.objective.meter.work + _WIDE_WORK
         for place in [*self.objective.places(Kind.WHOLE, Kind.THRESHOLD), *self._bases.values()]:
             _, self.best, self.chosen = outcomes[0]
+            self.is_thorough &= self.objective.meter.work < stop
             outcomes = self._refits(place)
         # A close second may leave luckier values for the rest.
         close = [one for one in outcomes if one.total <= outcomes[0].total + self._close_bits]
         close = close[: _MOST_BRANCHES if self._is_wide else _BRANCHES]
-        finished = [(found, self.best, self.chosen) for found in map(self._finish, close) if found]
+        finished: list[tuple[tuple[Term, float], Optimum, dict[int, Option]]] = []
+        for outcome in close:
+            if not (finished and self.objective.meter.work > stop) and (found := self._finish(outcome)):
+                finished.append((found, self.best, self.chosen))
         if not finished:
             return None
         found, self.best, self.chosen = min(

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.models import (
     ADD,
     MULTIPLY,
@@ -31,7 +33,7 @@ from shortlaw.inference.labels import argument_name, formula_labels
 from shortlaw.language.names import LabelNames
 from shortlaw.language.needs import varies
 from shortlaw.language.ops import MAPS
-from shortlaw.language.primitives import HOLE, LITERAL, SHIFT, SUBTRACT, TILT, WEIGHTED, literal
+from shortlaw.language.primitives import HOLE, LITERAL, SHIFT, SUBTRACT, TILT, WEIGHTED, literal, lookup
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
@@ -325,20 +327,27 @@ def _estimates(
 
 def _interval(estimate: Estimate, parameter: Parameter | None, n: float, count: int) -> Interval:
     """Of 95%, with Student's t. For a constant that has bounds, it is even in the log or the log odds."""
-    from scipy.special import expit, logit, stdtrit
-
     _, value, error = estimate
     if error is None or n <= count:
         return None
-    reach = error * float(stdtrit(n - count, 0.975)) * math.sqrt(n / (n - count)) * np.array([-1, 1])
+    reach = error * _student_reach(n - count) * math.sqrt(n / (n - count)) * np.array([-1, 1])
     least = 0.0 if parameter is None else parameter.argument.low
     if parameter is None or parameter.argument.high == 1 or (parameter.kind is Kind.WEIGHT and value < 1):
-        low, high = expit(logit(value) + reach / (value * (1 - value)))
+        low, high = value / (value + (1 - value) * np.exp(-reach / (value * (1 - value))))
     else:
         low, high = (
             least + (value - least) * np.exp(reach / (value - least)) if least > -math.inf else value + reach
         )
     return float(low), float(min(high, 1e300))
+
+
+@lru_cache(maxsize=1)
+def _student_reach(degrees: float) -> float:
+    """The quantile at 0.975. Importing SciPy for it would take as long as many a search."""
+    points = np.geomspace(13, 1.9, 800)
+    law = lookup("student")(*(literal(Fraction(one)) for one in (min(degrees, 1e7), 0, 1)))
+    tails = log_masses_of(law, None, points, points * math.inf, Meter())[0]
+    return float(np.interp(math.log(0.025), tails, points))
 
 
 def table_intervals(estimates: Sequence[Estimate], n: int) -> tuple[Interval, ...]:

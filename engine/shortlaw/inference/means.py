@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shortlaw.language.primitives import CATEGORICAL, EXACTLY, MIX, SHIFT, SOFTMAX, STRETCH
+from shortlaw.fit.models import as_mixture
+from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, MIX, SHIFT, SOFTMAX, STRETCH
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
@@ -21,9 +22,7 @@ def _above(index: Floats, least: float, mean: Floats, otherwise: float = math.in
 
 
 def _weibull(shape: Floats, scale: Floats) -> Floats:
-    from scipy.special import gamma
-
-    return np.asarray(scale * gamma(1 + 1 / shape))
+    return np.asarray(scale * np.exp(np.vectorize(math.lgamma)(1 + 1 / np.fmax(shape, 1e-300))))
 
 
 _OF_FAMILIES: dict[str, Callable[..., Any]] = {
@@ -43,6 +42,15 @@ _OF_FAMILIES: dict[str, Callable[..., Any]] = {
     "betabinomial": lambda n, a, b: n * a / (a + b),
     "anything": lambda: math.nan,
 }
+
+
+def skeleton(term: Term, numbers: list[Term]) -> Term:
+    """With a hole for each Number, which goes into the list."""
+    if term.type is Type.NUMBER:
+        numbers.append(term)
+        return HOLE()
+    term = as_mixture(term)
+    return term._replace(args=tuple(skeleton(arg, numbers) for arg in term.args))
 
 
 def means(shape: Term, columns: Iterator[Floats]) -> Floats:

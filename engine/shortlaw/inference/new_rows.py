@@ -9,14 +9,13 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Rows
 from shortlaw.fit.formulas import Formula
 from shortlaw.fit.lifting import is_liftable
-from shortlaw.fit.models import as_mixture, inlined, parameters, value_of
+from shortlaw.fit.models import inlined, parameters, value_of
 from shortlaw.fit.rows import RowSample
+from shortlaw.inference.means import skeleton
 from shortlaw.inference.predictive import Member, PredictiveLaw, normal_points
 from shortlaw.inference.row_mixtures import Laws, RowMixtures
 from shortlaw.language.needs import needs_order, unguarded_inputs, varies
 from shortlaw.language.ops import Op
-from shortlaw.language.primitives import HOLE
-from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.fast.row_arrays import RowArrays
@@ -55,18 +54,9 @@ def mixtures_at(law: PredictiveLaw, inputs: Floats, freeze: Freeze) -> RowMixtur
     return RowMixtures([*parts, wide], factors * (factors > 1e-50), float(law.resolution))
 
 
-def _skeleton(term: Term, numbers: list[Term]) -> Term:
-    """With a hole for each Number, which goes into the list."""
-    if term.type is Type.NUMBER:
-        numbers.append(term)
-        return HOLE()
-    term = as_mixture(term)
-    return term._replace(args=tuple(_skeleton(arg, numbers) for arg in term.args))
-
-
 def _at_inputs(member: Member, law: PredictiveLaw, inputs: Floats, symbols: int | None) -> Iterator[Laws]:
     model, numbers = inlined(member.model()), list[Term]()
-    shape, read = _skeleton(model, numbers), sorted(unguarded_inputs(model))
+    shape, read = skeleton(model, numbers), sorted(unguarded_inputs(model))
     if not varies(model):
         table = _table(member, model, numbers, inputs[:1])
         yield Laws(
@@ -141,7 +131,7 @@ def _frozen(member: Member, size: int, freeze: Freeze, symbols: int | None) -> I
         for row in range(size):
             if law := freeze(program, row):
                 numbers: list[Term] = []
-                shape = _skeleton(law, numbers)
+                shape = skeleton(law, numbers)
                 by_shape.setdefault(shape, {})[row] = list(map(value_of, numbers))
         for shape, rows in by_shape.items():
             entries = np.full(size, -1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -11,9 +12,10 @@ import numpy as np
 
 from shortlaw.errors import ProgramError
 from shortlaw.fit.bins import BinnedData
+from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.formulas import values_of
 from shortlaw.fit.missing import guarded, unguarded
-from shortlaw.fit.models import BRANCHES, rewritten, value_of, with_values
+from shortlaw.fit.models import BRANCHES, node, rewritten, value_of, with_values
 from shortlaw.fit.objective import Objective
 from shortlaw.fit.optimiser import climb
 from shortlaw.fit.rows import RowSample
@@ -26,6 +28,7 @@ from shortlaw.fit.work import Meter
 from shortlaw.inference.estimates import in_data_units, near_maximum
 from shortlaw.inference.forecasts import is_certain, without_runaways
 from shortlaw.inference.laplace import NO_MASS, SMOOTH, left_out_losses, member, posterior
+from shortlaw.inference.means import NoClosedForm, means, skeleton
 from shortlaw.inference.predictive import Member, PredictiveLaw, mixture
 from shortlaw.inference.shrunken import Shrunken, richer, shrunken_member, straight
 from shortlaw.information.alternating import mixture_weights
@@ -205,15 +208,14 @@ def _table(problem: Problem, bins: BinnedData) -> Iterator[Candidate]:
 
 def _smoothed(bins: BinnedData, view: View) -> Iterator[Candidate]:
     """A normal law at each point of a grid, with the share of the values around it: a kernel estimate."""
-    from scipy.special import ndtr
-
     sample, (lows, highs, extra), rated = view.sample, bins.stretches, []
     for width in sample.half_spread * 2.0 ** np.arange(-4, 0.1, 0.5) if bins.n > 2 else ():
         steps, places = np.unique(np.rint((bins.x - sample.median) / width), return_inverse=True)
         if width > bins.width / 2 and len(steps) <= _MOST_KERNELS:
             counts = np.bincount(places, bins.counts)
             centres = np.bincount(places, bins.counts * bins.x) / counts
-            masses = ndtr((highs - centres[:, None]) / width) - ndtr((lows - centres[:, None]) / width)
+            kernels = np.column_stack([centres, np.full(len(centres), width)])
+            masses = np.exp(log_masses_of(node(lookup("normal"), 0.0, 1.0), kernels, lows, highs, Meter()))
             others = (counts @ masses - masses[places, np.arange(len(places))]) / (bins.n - 1)
             rated.append((np.log(others.clip(1e-300)) + extra, width, centres, counts))
     if rated:
@@ -274,10 +276,15 @@ def _has_mean(model: Term, rows: RowSample | None) -> bool:
 
     if not any(term.primitive.name in _MAY_LACK_MEAN for term in model.walk()):
         return True
+    law, numbers = rewritten(model, typical), list[Term]()
+    with suppress(NoClosedForm):
+        return bool(
+            np.isfinite(means(skeleton(law, numbers), (np.array(value_of(one), float) for one in numbers)))
+        )
     from shortlaw.machine.frozen.law import Frozen
 
     try:
-        return Frozen(rewritten(model, typical)).divergent(1) is None
+        return Frozen(law).divergent(1) is None
     except ProgramError:
         return True
 

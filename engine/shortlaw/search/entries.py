@@ -15,6 +15,7 @@ from shortlaw.machine.fast.compiler import compile_terms, is_straight_line
 from shortlaw.machine.fast.kernels import screen
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.fast.run import enclose
+from shortlaw.search.pickling import PickledOnce
 from shortlaw.search.problem import Problem, exact_work
 from shortlaw.search.structures import reductions, structure
 
@@ -23,7 +24,7 @@ MOST_BITS = 1e300
 
 
 @dataclass(frozen=True)
-class Entry:
+class Entry(PickledOnce):
     """A valid program, and bounds on its data bits."""
 
     program: Term

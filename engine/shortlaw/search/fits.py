@@ -8,6 +8,7 @@ from shortlaw.fit.trials import shape_length
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import MIX, TILT
 from shortlaw.language.terms import Role, Term
+from shortlaw.search.pickling import PickledOnce
 from shortlaw.search.responsibility import Responsibility
 from shortlaw.search.structures import structure
 
@@ -24,7 +25,7 @@ def key_of(model: Term) -> Key:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(PickledOnce):
     model: Term
     data_bits: float
     total: float

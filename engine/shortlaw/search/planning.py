@@ -11,9 +11,9 @@ from shortlaw.search.tasks import USUAL_WORK, Task, Try
 
 _SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.25e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
-_OVERLAP_FROM = 0.5e6
-"""Before this much work, each round changes too much for the next to be planned without it."""
-_SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.22, 0.86, 0.7, 0.04
+_OVERLAPS_FROM = 0.5e6, 30e6, 60e6
+"""From each, one more round is open. An early one changes too much to plan the next without it."""
+_SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.12, 0.86, 0.7, 0.04
 _MOVES_SHARE, _USUAL_STRETCH = 2.0, 0.06e6
 """The first is beside the walk's full share of 1."""
 _LEAST_MOVES_SHARE = 0.1
@@ -26,11 +26,11 @@ _EXACT_BATCH, _LEAST_EXACT_WORK = 0.1e6, 200.0
 
 
 def plan(state: State) -> None:
-    """Opens the next round, and once the search is under way the one after it, so that no worker waits.
+    """Opens the next round, and once the search is under way those after it, so that no worker waits.
 
     None is left open when nothing could change the winner.
     """
-    most = 2 if state.work >= _OVERLAP_FROM and not state.is_covered else 1
+    most = 1 if state.is_covered else 1 + sum(state.work >= work for work in _OVERLAPS_FROM)
     while len(state.rounds) < most and (tasks := _Planner(state).tasks()):
         state.rounds.append(Round(tasks, state.frontier.copy()))
 

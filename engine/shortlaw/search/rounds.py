@@ -19,6 +19,8 @@ _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
 _PROVABLE_SPLITS = 5
+_SETTLED_COLUMN, _SETTLED_TABLE = -2.5, -1.5
+"""Surplus delays. On 66 planted and real cases, winners were first lost at -4, and with context at -2.5."""
 _log = logging.getLogger(__name__)
 
 
@@ -90,9 +92,11 @@ def is_settled(state: State) -> bool:
     if state.walk and state.walk.share(state.frontier) == 1:
         return False
     has_tasks = any(isinstance(task, Task) for task in state.open_tasks())
-    return not state.archive.opening and (
-        state.surplus_delay >= 0 or (state.archive.is_idle and not has_tasks)
+    data = state.problem.data
+    is_unlikely = state.surplus_delay >= (
+        0 if data.ordered else _SETTLED_TABLE if data.inputs else _SETTLED_COLUMN
     )
+    return not state.archive.opening and (is_unlikely or (state.archive.is_idle and not has_tasks))
 
 
 def _worth_starting(state: State, budget: Budget) -> list[Round]:

@@ -23,7 +23,7 @@ from shortlaw.store.runs import Json, RunFile, data_json, options_json, read_run
 
 _SHORTEST_WAIT, _LONGEST_WAIT, _WAITING_SHARE = 2.0, 60.0, 0.05
 """The seconds between two writes are this share of the time so far, within these limits."""
-_WAIT_A_WRITE = 50
+_WAIT_A_WRITE = 150
 """And at least so many times as long as a write takes."""
 _NO_DATA = Observations((), ())
 _FLAGS = {"tries": "try", "max_bits": "max-bits"}

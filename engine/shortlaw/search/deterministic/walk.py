@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from shortlaw.language.needs import varies
 from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, TIME, WALK
 from shortlaw.language.terms import Term
 from shortlaw.search.deterministic.expressions import (
@@ -91,6 +92,8 @@ class Stretch:
 class Walk:
     longest: int
     keen: int
+    is_table: bool
+    """There a formula with noise is seldom a rough copy of a certain one, as it may be in a sequence."""
     length: int = LONGEST_TABLE
     part: int = 0
 
@@ -100,14 +103,16 @@ class Walk:
             return None
         room = LONGEST if problem.max_bits is None else problem.max_bits - LEAST_BITS
         keen = _KEEN_FOR_DIGITS if Readings.of(problem.data).modulus else _KEEN_FOR_MEASUREMENTS
-        return Walk(min(room, LONGEST), keen)
+        return Walk(min(room, LONGEST), keen, not problem.data.ordered)
 
     def share(self, frontier: Frontier) -> float:
         """Its claim on the work, where 1 is a full share."""
         is_first = self.length == LONGEST_TABLE
         if not is_first and self.length > min(self.longest, longest_winner(frontier) - LEAST_BITS):
             return 0.0
-        return max(0.5 ** max(self.length - self.keen, 0), _LEAST_SHARE)
+        share = max(0.5 ** max(self.length - self.keen, 0), _LEAST_SHARE)
+        is_noisy = self.is_table and varies(leader := frontier.ranked[0].program) and not is_rule(leader)
+        return share / 4 if is_noisy else share
 
     def has_answer(self, frontier: Frontier) -> bool:
         """Whether the leader is certain, and its shortest rivals have been run."""
