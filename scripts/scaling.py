@@ -159,7 +159,7 @@ def main():
         early = [one for one in rounds if one.effort <= options.dask]
         print(
             f"Effort {options.dask:g} takes {sum(one.whole for one in early):.1f} s alone. With two workers",
-            f"the model gives {seconds(early, 2):.1f} s, and Dask takes {on_dask(data, options.dask, 2):.1f} s.",
+            f"the model gives {seconds(early, 2):.1f} s; Dask takes {on_dask(data, options.dask, 2):.1f} s.",
         )
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -35,7 +36,7 @@ class _LawEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:
         """A frame keeps the types of its columns, so that labels need no encoder."""
-        if is_frame(X):
+        if is_frame(X) and not issparse(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
             columns = [column for _, column in frame_columns(X)]
         else:
