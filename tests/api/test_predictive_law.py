@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,25 @@ def test_a_new_date_brings_its_weekday(tmp_path):
     stored = [row["median"] for row in predicted_rows(shortlaw.Run.read(run), str(new), 0.95)]
     for found in (stored, result.predict({"day": dates}).median(), result.predict(dates).median()):
         assert list(found) == pytest.approx([50, 80], abs=1)
+
+
+def test_a_run_file_of_the_first_release_predicts_with_its_own_blend(tmp_path):
+    run = shortlaw.Run.read(Path(__file__).parents[1] / "store/fixtures/0.1.0/regression.json")
+    (new := tmp_path / "new.csv").write_text("min,max,site\n10,20,a\n")
+    [row] = predicted_rows(run, str(new), 0.5)
+    # Nearly all of its weight is on normal(3.02604 * min + 1.98707 * max, 1.68183).
+    assert [row["lower"], row["upper"]] == pytest.approx(stats.norm(70.0018, 1.68183).interval(0.5), abs=0.1)
+
+
+def test_labels_that_lie_well_apart_get_sure_chances():
+    x = np.r_[np.linspace(-3, -1, 40), np.linspace(1, 3, 40)]
+    result = shortlaw.discover(np.where(x > 0, "b", "a"), given={"x": x}, effort=0.02, workers=1)
+    assert result.predict([-2, 2]).probabilities() == pytest.approx(np.eye(2), abs=0.01)
+
+
+def test_a_formula_without_noise_predicts_its_own_values():
+    x, z = np.arange(1, 41), np.random.default_rng(0).integers(1, 9, 40)
+    result = shortlaw.discover(3 * x + z, given={"x": x, "z": z}, effort=0.05, workers=1)
+    laws = result.predict({"x": [20, 50], "z": [2, 3]})
+    for found in (laws.mean(), *laws.interval()):
+        assert found == pytest.approx([62, 153], abs=0.01)

@@ -15,6 +15,7 @@ from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import cut, printable, quoted
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input
+from shortlaw.inference.effects import Effect
 from shortlaw.search.deterministic.walk import is_rule
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def effects_table(result: Findings) -> tuple[list[str], list[list[str]]]:
             "yes" if one.used else "no",
             cut(printable(one.name), 50),
         ]
-        for one in sorted(result.effects, key=lambda one: -one.bits)[:_ROWS_SHOWN]
+        for one in sorted(result.effects, key=Effect.rank)[:_ROWS_SHOWN]
     ]
     rows += _rest(len(result.effects))
     return ["bits saved", "p", "in the winner", "input"], rows

@@ -35,6 +35,10 @@ class Effect(NamedTuple):
     p_value: float | None
     """The chance of saving so much if it had no effect. None if it cannot be told from the other inputs."""
 
+    def rank(self) -> tuple[bool, float, float]:
+        """The clearest comes first. An input with many labels saves bits by chance alone."""
+        return not self.used, 1.0 if self.p_value is None else self.p_value, -self.bits
+
 
 def effects(problem: Problem, winner: Term, model: Term | None, start: Shrunken | None) -> tuple[Effect, ...]:
     """`model` is the winner's, if it has one. `start` has every input added, to the winner if possible."""

@@ -54,6 +54,8 @@ _SHORT_SERIES = 200
 _PRIOR_ROWS, _TEMPERATURE, _LEAST_WEIGHT = 10, 6.0, 0.02
 """The prior counts as so many rows. It takes this root of each likelihood, as no model is quite true."""
 _RARE = 0.02
+_DRAW_BITS = 4.0
+"""For each constant, far more than a draw from a true posterior loses."""
 _MAY_LACK_MEAN = frozenset(
     ("student", "cauchy", "pareto", "zipf", "anything", "exp_of", "power_by", "power_of", "invert")
 )
@@ -105,7 +107,13 @@ def predictive_law(
         if not 0 < len(lacking) < len(found):
             break
         found = [one for one in found if not any(one is other for other in lacking)]
-    members = [one.member(weight) for one, weight in zip(found, weights, strict=True) if weight]
+    members = [
+        _narrowed(one.member(weight), problem)
+        if not problem.labels and counts @ (one.left_out > -math.log(2)) > counts.sum() / 2
+        else one.member(weight)
+        for one, weight in zip(found, weights, strict=True)
+        if weight
+    ]
     members = [
         _with_mean(one, rows) if needs_mean else one for one in sorted(members, key=lambda one: -one.weight)
     ]
@@ -297,6 +305,18 @@ def _with_mean(found: Member, rows: RowSample | None) -> Member:
             break
         found = replace(found, root=found.root / 2)
     return found
+
+
+def _narrowed(found: Member, problem: Problem) -> Member:
+    """Where most rows are all but certain, the likelihood is flat up to a cliff, which no curvature shows."""
+    if not found.root.any():
+        return found
+    most = problem.enclose(found.program())[0] + _DRAW_BITS * (5 + len(found.root))
+    for factor in (1, 1 / 4, 1 / 16):
+        narrow = replace(found, root=found.root * factor)
+        if all(problem.enclose(program)[0] <= most for program in narrow.programs(2)):
+            return narrow
+    return replace(found, root=0 * found.root)
 
 
 def _tail_index(sample: Sample) -> float:

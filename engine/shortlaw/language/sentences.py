@@ -21,6 +21,7 @@ from shortlaw.language.primitives import (
     INPUT,
     KT,
     LEVEL,
+    LINEAR,
     MIX,
     PAST,
     SOFTMAX,
@@ -79,6 +80,7 @@ def sentence(program: Term, inputs: Sequence[str] = (), labels: LabelNames | Non
     read = [written(names[place]) for place in sorted({n.value for n in nodes if n.primitive is INPUT})]
     glosses = ["t is its position, from 1"] * (TIME in kinds)
     glosses += ["past(k) is the observation k places earlier"] * (PAST in kinds)
+    glosses += ["linear(...) is just the sum inside it"] * (LINEAR in kinds)
     glosses += ["at(k) is the k-th observation"] * (AT in kinds)
     glosses += ["level(a) is a level that follows a share a of each change"] * (LEVEL in kinds)
     glosses += ["state(x = c, y) starts at c and becomes y in each later row"] * (STATE in kinds)

@@ -22,7 +22,7 @@ _GRID, _MOST_ROWS, _GROUPS = 40, 3000, 10
 
 @np.errstate(all="ignore")
 def effects_picture(law: PredictiveLaw, data: Observations, effects: Sequence[Effect]) -> Picture:
-    places = sorted(range(len(effects)), key=lambda place: -effects[place].bits)[:_MOST_INPUTS]
+    places = sorted(range(len(effects)), key=lambda place: effects[place].rank())[:_MOST_INPUTS]
     down = math.ceil((len(places) + 1) / _ACROSS)
     what = "chance" if law.classes else f"mean of {data.column or 'the value'}"
     page = picture(

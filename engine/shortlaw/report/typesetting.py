@@ -41,7 +41,9 @@ class _Setter:
         return f"<mrow>{''.join(self.terms(term))}</mrow>"
 
     def bracketed(self, term: Term) -> str:
-        return f"<mrow><mo>(</mo>{self.whole(term)}<mo>)</mo></mrow>"
+        is_tall = any(part.primitive in (DIVIDE, RECIPROCAL) for part in term.walk())
+        sign = "<mo>" if is_tall else '<mo stretchy="false">'
+        return f"<mrow>{sign}(</mo>{self.whole(term)}{sign})</mo></mrow>"
 
     def factor(self, term: Term) -> str:
         is_loose = term.primitive in (ADD, SUBTRACT) or term.primitive.spelling == "%"
