@@ -51,6 +51,8 @@ class Forecast:
     rows: tuple[ForecastRow, ...]
     data: Observations
     title: str
+    members: int
+    """How many laws the paths come from."""
     bands: dict[float, list[tuple[float, float]]] = field(compare=False)
     """By level, an interval for each row."""
 
@@ -96,8 +98,9 @@ class Forecast:
         from shortlaw.plots.canvas import Heading
         from shortlaw.plots.fans import fan_chart, label_chart
 
+        source = f", by a sum of {self.members} laws" * (self.members > 1)
         heading = Heading(
-            self.title, f"A forecast for {len(self):,} steps after {self.data.n:,} observations"
+            self.title, f"A forecast for {len(self):,} steps after {self.data.n:,} observations{source}"
         )
         if self.data.labels:
             chances = [
@@ -169,7 +172,7 @@ def forecast(
             )
             low, high = (float(min(max(end, -1e300), 1e300)) for end in ends)
             band.append((low, high))
-    return Forecast(float(level), tuple(rows), data, title, bands)
+    return Forecast(float(level), tuple(rows), data, title, len(members), bands)
 
 
 def _row(time: str | int | float, outlook: Outlook | None, data: Observations, level: float) -> ForecastRow:
