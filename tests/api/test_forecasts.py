@@ -146,3 +146,8 @@ def test_the_search_finds_a_law_with_memory(source):
     result = shortlaw.discover(values, ordered=True, effort=0.15, workers=1)
     assert source.partition("(")[0] + "(" in str(result.program)
     assert result.total_bits <= shortlaw.score(source, values, ordered=True).total_bits + 5
+
+
+def test_the_largest_of_a_few_large_counts():
+    table = forecast("largest(5, poisson(100000000 + past(1)))", [3, 100012000], 1)
+    assert abs(table[0].median - 200012000 - stats.norm.ppf(0.5 ** (1 / 5)) * 200012000**0.5) < 500

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from shortlaw.fit.filters import Filtered
 from shortlaw.fit.memory import Chances, Memory, floats_follow
-from shortlaw.fit.models import applied, inlined, parameters
+from shortlaw.fit.models import LARGEST, SMALLEST, applied, inlined, parameters
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.work import Meter
 from shortlaw.language import recursions
@@ -30,6 +31,7 @@ from shortlaw.language.primitives import (
     HOLE,
     IF,
     INPUT,
+    LITERAL,
     MISSING,
     MIX,
     PAST,
@@ -45,13 +47,18 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_MOST_REJECTIONS, _LARGEST_COUNT = 30, 1e15
+_MOST_REJECTIONS, _LARGEST_COUNT, _MOST_COMPARED = 30, 1e15, 1000
+_EXTREMES = {LARGEST: np.maximum, SMALLEST: np.minimum}
+
+
+def _is_few(count: Term) -> bool:
+    return count.primitive is LITERAL and count.value <= _MOST_COMPARED
 
 
 def has_float_paths(model: Term) -> bool:
     """Not where a formula gives an atom: its every digit counts."""
     for term in model.walk():
-        is_ranked = term.primitive is TILT or term.primitive.name in ("largest", "smallest")
+        is_ranked = term.primitive is TILT or (term.primitive in _EXTREMES and not _is_few(term.args[0]))
         if term.primitive is AT or is_ranked or (term.primitive in (EXACTLY, DIGIT) and varies(term)):
             return False
     return not has_loop(model) and (runs_by_row(model) or floats_follow(model))
@@ -199,6 +206,10 @@ class Paths:
         primitive, size = law.primitive, self._size
         if primitive is ANYTHING:
             return self._draw(meaning(ANYTHING))
+        if primitive in _EXTREMES:
+            return reduce(
+                _EXTREMES[primitive], (self._draw(law.args[1]) for _ in range(int(law.args[0].value)))
+            )
         args = [self._draw(x) if x.type is Type.LAW else self._number(x) + np.zeros(size) for x in law.args]
         if isinstance(primitive, Family):
             return self._family_draws(primitive, args)
