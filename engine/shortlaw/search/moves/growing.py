@@ -16,8 +16,8 @@ from shortlaw.fit.rows import RowSample
 from shortlaw.fit.samples import Sample
 from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS, ROUGH_ROWS
-from shortlaw.language.needs import varies
-from shortlaw.language.primitives import EXACTLY, MIX, STRETCH, SUBTRACT, literal, lookup
+from shortlaw.language.needs import remembers, varies
+from shortlaw.language.primitives import CATEGORICAL, EXACTLY, MIX, STRETCH, SUBTRACT, literal, lookup
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.search.fits import Fit, key_of
 from shortlaw.search.moves.arguments import formula_at, real_arguments, with_formula
@@ -57,6 +57,8 @@ def _arguments(fit: Fit, problem: Problem) -> Iterator[tuple[Place, Term]]:
     """With each argument's part in its law as the topic."""
     for layer, own in enumerate(layers(fit.model) if has_formulas(problem) else ()):
         for number, (law, place) in enumerate(real_arguments(own)):
+            if law.primitive is CATEGORICAL and remembers(fit.model) and not problem.data.inputs:
+                continue  # A formula in `t` for one weight of one state is slow to fit, and seldom pays.
             role = law.primitive.arguments_for(len(law.args))[place].role
             topic = role.name if role in (Role.LOCATION, Role.SCALE) else f"{law.primitive.name} {place}"
             yield Place(layer, (number,), topic), law.args[place]
