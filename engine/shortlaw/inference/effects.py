@@ -42,67 +42,80 @@ class Effect(NamedTuple):
 
 def effects(problem: Problem, winner: Term, model: Term | None, start: Shrunken | None) -> tuple[Effect, ...]:
     """`model` is the winner's, if it has one. `start` has every input added, to the winner if possible."""
-    read, found = {term.value for term in winner.walk() if term.primitive is INPUT}, []
-    if model is not None and remembers(model):
-        unread = set(range(len(problem.data.inputs))) - read
-        added = {place: _added_beside_memory(problem, model, place) for place in unread}
-    else:
-        added = _added(start) if start else {}
-    for place, given in enumerate(problem.data.inputs):
-        bits, p_value = (
-            _dropped(problem, winner, model, place) if place in read else added.get(place, (0.0, None))
-        )
-        found.append(Effect(given.name, place in read, bits, p_value))
-    return tuple(found)
-
-
-def _dropped(problem: Problem, winner: Term, model: Term | None, place: int) -> tuple[float, float]:
-    """The input stands still, and the rest is fitted again. A fixed law is always to be had."""
-    given = problem.data.inputs[place]
-    usual = literal(given.stand_in)
-
-    def without(term: Term) -> Term:
-        def still(part: Term) -> Term | None:
-            if part.primitive is MISSING and part.args[0] == input_at(place):
-                return literal(0)
-            return usual if part == input_at(place) else None
-
-        return rewritten(term, still)
-
+    read, inputs = {term.value for term in winner.walk() if term.primitive is INPUT}, problem.data.inputs
+    found = _added(start) if start else {}
     if model is None:
-        before, after = (problem.enclose(term)[0] for term in (winner, without(winner)))
-        return (bits := max(min(after, problem.enclose(ANYTHING())[0]) - before, 0.0)), 2.0**-bits
-    model = guarded(model, problem.data)
-    return _compared(problem, model, without(model), *usual_laws(problem)[:1])
+        found |= {place: _dropped_as_it_is(problem, winner, place) for place in read}
+    elif inputs:
+        refits = _Refits(problem, guarded(model, problem.data))
+        if remembers(model):
+            found = {place: refits.added_beside_memory(place) for place in set(range(len(inputs))) - read}
+        found |= {place: refits.dropped(place) for place in read}
+    return tuple(Effect(one.name, k in read, *found.get(k, (0.0, None))) for k, one in enumerate(inputs))
 
 
-def _added_beside_memory(problem: Problem, model: Term, place: int) -> tuple[float, float | None]:
-    """A regression that forgot the memory would find an effect in any two series that drift."""
-    rows = problem.view.rows(math.inf)
-    terms = [one.standard for one in features(rows) if one.place == place]
-    if not terms or has_atoms(model):
-        return 0.0, None
-    is_logs, model = model.primitive is EXP, guarded(model, problem.data)
-    start = _FIRST_FACTOR * float(np.diff(np.log(rows.x) if is_logs else rows.x).std())
-    shift = total([MULTIPLY(coefficient(start), term) for term in terms])
-    return _compared(problem, EXP(SHIFT(shift, model.args[0])) if is_logs else SHIFT(shift, model), model)
+def _without(term: Term, place: int, problem: Problem) -> Term:
+    """The input stands still."""
+    usual = literal(problem.data.inputs[place].stand_in)
+
+    def still(part: Term) -> Term | None:
+        if part.primitive is MISSING and part.args[0] == input_at(place):
+            return literal(0)
+        return usual if part == input_at(place) else None
+
+    return rewritten(term, still)
 
 
-def _compared(problem: Problem, model: Term, *simpler: Term) -> tuple[float, float]:
-    """What the model saves against the best of the others, each fitted again."""
+def _dropped_as_it_is(problem: Problem, winner: Term, place: int) -> tuple[float, float]:
+    before, *after = (
+        problem.enclose(one)[0] for one in (winner, _without(winner, place, problem), ANYTHING())
+    )
+    return (bits := max(min(after) - before, 0.0)), 2.0**-bits
+
+
+class _Fitted(NamedTuple):
+    bits: float
+    constants: int
+
+
+class _Refits:
+    """Likelihood ratio tests of a model, against itself with an input less or more."""
+
+    def __init__(self, problem: Problem, model: Term) -> None:
+        self.problem, self.model = problem, model
+        self.rows = problem.view.rows(max(FINE_ROWS, _MOST_NUMBERS / (1 + len(parameters(model)))))
+        self.own, self.fixed = self._fitted(model), list(map(self._fitted, usual_laws(problem)[:1]))
+
+    def dropped(self, place: int) -> tuple[float, float]:
+        """A fixed law is always to be had."""
+        return _saving(self.own, min([self._fitted(_without(self.model, place, self.problem)), *self.fixed]))
+
+    def added_beside_memory(self, place: int) -> tuple[float, float | None]:
+        """A regression that forgot the memory would find an effect in any two series that drift."""
+        rows, model = self.problem.view.rows(math.inf), self.model
+        terms = [one.standard for one in features(rows) if one.place == place]
+        if not terms or has_atoms(model):
+            return 0.0, None
+        is_logs = model.primitive is EXP
+        start = _FIRST_FACTOR * float(np.diff(np.log(rows.x) if is_logs else rows.x).std())
+        shift = total([MULTIPLY(coefficient(start), term) for term in terms])
+        return _saving(
+            self._fitted(EXP(SHIFT(shift, model.args[0])) if is_logs else SHIFT(shift, model)), self.own
+        )
+
+    def _fitted(self, law: Term) -> _Fitted:
+        objective = Objective(law, self.rows, Meter(stop=_WORK))
+        if (best := objective.at(objective.start)).bits == math.inf:
+            return _Fitted(math.inf, 0)
+        best = fit(objective, best)
+        return _Fitted(best.bits, len(independent_places(objective, best.values)))
+
+
+def _saving(larger: _Fitted, smaller: _Fitted) -> tuple[float, float]:
     from scipy.special import chdtrc
 
-    rows, fits = problem.view.rows(max(FINE_ROWS, _MOST_NUMBERS / (1 + len(parameters(model))))), []
-    for law in (model, *simpler):
-        objective = Objective(law, rows, Meter(stop=_WORK))
-        best = objective.at(objective.start)
-        best = fit(objective, best) if best.bits < math.inf else best
-        fits.append(
-            (best.bits, len(independent_places(objective, best.values)) if best.bits < math.inf else 0)
-        )
-    (before, count), (after, left) = fits[0], min(fits[1:])
-    bits = max(after - before, 0.0)
-    return bits, float(chdtrc(max(count - left, 1), 2 * bits / BITS_A_NAT))
+    bits = max(smaller.bits - larger.bits, 0.0)
+    return bits, float(chdtrc(max(larger.constants - smaller.constants, 1), 2 * bits / BITS_A_NAT))
 
 
 def _added(start: Shrunken) -> dict[int, tuple[float, float | None]]:
