@@ -10,7 +10,7 @@ import numpy as np
 
 from shortlaw.fit.lifting import is_liftable
 from shortlaw.fit.missing import guarded_where_it_pays
-from shortlaw.fit.models import components, parameters, parts, with_literals, with_terms
+from shortlaw.fit.models import components, layers, moves_an_end, parameters, parts, with_literals, with_terms
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.programs import Speller
 from shortlaw.fit.rewriting import shortest_spelling
@@ -81,7 +81,11 @@ class Task:
         outcome = Outcome(work=_WORK_A_TURN)
         scorer = Scorer(problem, frontier.copy(), outcome)
         if self.parent and self.step.move == POLISH:
-            outcome.fits.append(shortened(self.parent, scorer, is_thorough=True))
+            # On many rows, only a leader is worth the constants of a wrapper, a mixture or an end that moves.
+            model = self.parent.model
+            is_dear = varies(model) and (moves_an_end(model) or len(layers(model)) > 1)
+            if not (is_dear and speller(scorer).is_slow(model) and self.parent.total > self._best):
+                outcome.fits.append(shortened(self.parent, scorer, is_thorough=True))
         else:
             site = Site(scorer, problem.view, self.parent, self.step.layer, self.donors, outcome.steps)
             fits = self._kept(_fitted(self.step, site), scorer)

@@ -50,7 +50,7 @@ Finder = Callable[[Target, bool], list[Candidate]]
 def has_formulas(problem: Problem) -> bool:
     if not problem.data.has_context or len(problem.data.cells) < 2 or len(problem.row_arrays) < 3:
         return False
-    return not (abs(problem.row_arrays.inputs) >= _LARGEST_FLOAT).any()
+    return not problem.noted("vast inputs", lambda: (abs(problem.row_arrays.inputs) >= _LARGEST_FLOAT).any())
 
 
 def _arguments(fit: Fit, problem: Problem) -> Iterator[tuple[Place, Term]]:
