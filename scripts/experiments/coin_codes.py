@@ -57,7 +57,7 @@ def regrets(rng, against, n, theta, runs, searches):
             yield {"run": run, "code": code, "regret": round(length - floor, 3)}
 
 
-def measure(runs=40, searches=4, thetas=21, powers=range(2, 7)):
+def measure(runs=40, searches=3, thetas=21, powers=range(2, 7)):
     trial = partial(regrets, runs=runs, searches=searches)
     yield from trials(trial, against=["n"], n=[10**power for power in powers], theta=[THETA])
     chances = (np.sin(np.linspace(0.1, 1.47, thetas)) ** 2).round(4).tolist()

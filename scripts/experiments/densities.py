@@ -75,7 +75,7 @@ def widths(rng, n):
         yield {"panel": "histogram", "rule": rule, "bins": bins, "error": error(bins)}
 
 
-def measure(powers=range(2, 7), runs=3, effort=0.1, histograms=5):
+def measure(powers=range(2, 7), runs=4, effort=0.1, histograms=5):
     sizes = [10**power for power in powers]
     yield from trials(estimates, runs, n=sizes, effort=[effort])
     yield from trials(widths, histograms, n=sizes)

@@ -53,7 +53,7 @@ def kraft(listed_bits):
         }
 
 
-def measure(runs=8, max_bits=24, listed_bits=18):
+def measure(runs=4, max_bits=24, listed_bits=18):
     yield from enclosure()
     yield from kraft(listed_bits)
     yield from trials(race, runs, max_bits=[max_bits])

@@ -54,7 +54,7 @@ def follow(rng, kind, source, powers, prior):
         yield {"panel": "bayes", "n": n} | bayes(prior, chances[1], n, rng)
 
 
-def measure(powers=range(2, 15), runs=6, sources=("coin", "die"), prior_bits=18):
+def measure(powers=range(2, 15), runs=8, sources=("coin", "die"), prior_bits=18):
     trial = partial(follow, powers=powers, prior=np.transpose(list(coin_prior(prior_bits))))
     return trials(trial, runs, kind=("random", "simple"), source=sources)
 

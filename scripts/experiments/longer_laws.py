@@ -1,4 +1,4 @@
-"""Theorem 4.1 for laws of 25 to 60 bits, which have two constants or more and lie beyond the dovetailer."""
+"""Theorem 4.1 for laws of 30 to 61 bits, which have two constants or more and lie beyond the dovetailer."""
 
 import shortlaw
 from shortlaw.experiments import (
@@ -41,7 +41,7 @@ def search(rng, law, n, effort):
         yield {"search": name, "winner": str(result.program)[:80], "exact": int(is_exact), "gap": gap}
 
 
-def measure(laws=LAWS, powers=(3, 5, 7, 9), runs=3, effort=0.15):
+def measure(laws=LAWS, powers=(3, 5, 7, 9), runs=3, effort=0.1):
     return trials(search, runs, law=laws, n=[10**power for power in powers], effort=[effort])
 
 

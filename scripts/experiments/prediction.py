@@ -37,7 +37,7 @@ def follow(rng, source, n, options):
         yield {"t": t, "divergence": divergences[t - 1], "squares": squares[t - 1]}
 
 
-def measure(sources=SOURCES, n=128, runs=5, max_bits=None):
+def measure(sources=SOURCES, n=128, runs=4, max_bits=None):
     def sequence(rng, source):
         return follow(rng, source, n, {"max_bits": max_bits, "effort": 0})
 

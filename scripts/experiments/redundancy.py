@@ -45,7 +45,7 @@ def follow(rng, k, powers):
             yield {"code": code, "n": n, "program": str(scored.program), "redundancy": redundancy}
 
 
-def measure(powers=range(4, 14), runs=6, parameters=range(4)):
+def measure(powers=range(4, 14), runs=10, parameters=range(4)):
     return trials(partial(follow, powers=powers), runs, k=parameters)
 
 

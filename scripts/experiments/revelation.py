@@ -29,7 +29,7 @@ def search(rng, law, n):
     return {"winner": str(result.program), "exact": int(is_exact)}
 
 
-def measure(laws=COINS + WAITS, powers=range(1, 10), runs=10):
+def measure(laws=COINS + WAITS, powers=range(1, 10), runs=16):
     return trials(search, runs, law=laws, n=[10**power for power in powers])
 
 

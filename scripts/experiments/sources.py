@@ -1,11 +1,12 @@
 """Theorem 4.1 for Markov and hidden Markov sources, where a learned family competes with the true law."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 import shortlaw
-from shortlaw.experiments import N, band, distinct, figure, finish, main, predict, rate, trials, where
+from shortlaw.experiments import N, band, distinct, figure, finish, main, predict, trials, where
 
 CHAINS = {
     "bernoulli(1 / (2 + past(1)))": (1 / 2, 1 / 3),
@@ -34,9 +35,9 @@ def observed(rng, source, n):
     return shortlaw.observe(1 * (rng.random(n) < means), symbols=True)
 
 
-def search(rng, source, n):
+def search(rng, source, n, effort):
     data = observed(rng, source, n)
-    result, truth = shortlaw.discover(data, effort=0.25, workers=1), shortlaw.score(source, data)
+    result, truth = shortlaw.discover(data, effort=effort, workers=1), shortlaw.score(source, data)
     is_exact = result.exact_data_bits == truth.exact_data_bits
     gap = result.total_bits - truth.total_bits
     return {"panel": "search", "winner": str(result.program), "exact": int(is_exact), "gap": gap}
@@ -54,9 +55,13 @@ def contest(rng, source, n):
 
 
 def measure(
-    sources=(*CHAINS, *HIDDEN), searched=(300, 3000, 10_000), scored=(100, 1000, 10**4, 10**5, 10**6), runs=3
+    sources=(*CHAINS, *HIDDEN),
+    searched=(500, 5000),
+    scored=(100, 1000, 10**4, 10**5, 10**6),
+    runs=2,
+    effort=0.25,
 ):
-    yield from trials(search, runs, source=sources, n=searched)
+    yield from trials(partial(search, effort=effort), runs, source=sources, n=searched)
     for source in (source for source in sources if "poisson" not in source):
         # A hidden state is certified row by row.
         yield from trials(
@@ -73,22 +78,23 @@ def expected_lead(source, sizes):
 
 
 def draw(rows):
-    note = f"{len(distinct(rows, 'run'))} runs a point. Bands are 80% intervals."
+    note = f"{len(distinct(rows, 'run'))} runs a point. Lines are means."
     page, (exact, lead) = figure(
-        "A source with memory is revealed once its law beats every family", 2, note=note
+        "A learned family beats the true law until the data is long enough", 2, note=note
     )
     for place, source in enumerate(distinct(rows, "source")):
         label = f"{source}, {shortlaw.Program.of(source).bits} bits"
-        rate(exact, where(rows, panel="search", source=source), "n", "exact", label)
+        band(exact, where(rows, panel="search", source=source), "n", "gap", label)
         if own := where(rows, panel="contest", source=source):
             band(lead, own, "n", "lead", None, f"C{place}")
             if source in CHAINS:
                 sizes = np.array(distinct(own, "n"))
                 predict(lead, sizes, expected_lead(source, sizes), None, f"C{place}")
-    finish(exact, "The search's winner is the true law", N, "share of runs", xscale="log")
+    predict(exact, distinct(where(rows, panel="search"), "n"), 0, "the true law")
+    finish(exact, "The winner of a short search", N, "its total bits beyond the true law's", yscale="symlog")
     predict(lead, [], [], "predicted, for kt(1)")
     lead.axhline(0, color="black", linestyle=":", label="above this line the family wins")
-    ylabel = "bits by which the best family beats the true law"
+    ylabel = "bits by which the best family wins"
     finish(lead, "The true law against kt and ctw", N, ylabel, xscale="log")
     return page
 

@@ -21,7 +21,7 @@ def records(rng, n, effort):
         }
 
 
-def measure(runs=6, effort=0.4, n=2000):
+def measure(runs=5, effort=0.4, n=2000):
     return trials(records, runs, n=[n], effort=[effort])
 
 
