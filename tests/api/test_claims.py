@@ -66,7 +66,9 @@ def test_a_cubic_is_found_although_floats_cannot_score_its_residuals():
     )
     cubic = shortlaw.score("exactly((((7 * t - 21) * t + 20) * t - 6) / 6)", result.data)
     assert result.total_bits <= cubic.total_bits and str(result.program).count("exactly(") == 1
-    assert result.predict().cell_probability(25 * (7 * 25 * 25 - 1) // 6, 1) == 1
+    following = 25 * (7 * 25 * 25 - 1) // 6
+    assert result.predict(program=result.program).cell_probability(following, 1) == 1
+    assert 0.999 < result.predict().cell_probability(following, 1) < 1  # The sum rules nothing out.
 
 
 @pytest.mark.parametrize("is_censored", [False, True])

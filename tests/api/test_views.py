@@ -111,8 +111,12 @@ def test_a_candidate_without_holes_competes_as_it_is():
 def test_candidates_that_fail_say_so():
     result = shortlaw.discover(WAITS, tries=["beta(?, ?)", "normal(0, -1)"], effort=1e-6, workers=1)
     assert [one["status"] for one in result.to_json()["tried"]] == ["impossible", "invalid"]
-    with pytest.raises(shortlaw.ProgramError, match="holes"):
-        shortlaw.discover(WAITS, tries="if 1 < 2 then poisson(?) else poisson(1)")
+
+
+def test_a_hole_under_a_test_is_filled():
+    pattern = "if 1 < 2 then poisson(?) else poisson(1)"
+    [tried] = shortlaw.discover([3, 4, 5, 4] * 20, tries=pattern, effort=1e-6, workers=1).to_json()["tried"]
+    assert tried["data_bits"] == pytest.approx(shortlaw.score("poisson(4)", [3, 4, 5, 4] * 20).data_bits)
 
 
 def test_a_censored_value_is_charged_for_its_cell_and_all_above():

@@ -19,8 +19,10 @@ _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
 _PROVABLE_SPLITS = 5
-_SETTLED_COLUMN, _SETTLED_TABLE = -2.5, -1.5
-"""Surplus delays. On 66 planted and real cases, winners were first lost at -4, and with context at -2.5."""
+_SETTLED_UNORDERED = -1.5
+"""A surplus delay. On planted and real data, winners begin to be lost at -2.5."""
+_SOON_SETTLED = 0.15
+"""Most columns settle within this effort, where another process would only slow the start."""
 _log = logging.getLogger(__name__)
 
 
@@ -50,7 +52,9 @@ DEFAULT_BUDGET = Budget(effort=3.0, settles_from=0.0)
 def looks_long(problem: Problem, budget: Budget) -> bool:
     """Whether it can be told, before the first round, that other processes are worth starting."""
     has_room = budget.effort > _QUICK_EFFORT and budget.seconds > _QUICK_SECONDS
-    is_rich = problem.data.has_context or len(problem.data.cells) > PROVABLE_CELLS
+    is_rich = problem.data.has_context or (
+        len(problem.data.cells) > PROVABLE_CELLS and budget.settles_from > 0
+    )
     return has_room and is_rich and problem.allows(_QUICK_BITS + 1)
 
 
@@ -69,7 +73,11 @@ def search(state: State, budget: Budget, executor: Executor, on_round: Callable[
             return Stop.SETTLED
         if budget.is_spent(state.work):
             return Stop.EFFORT
-        if state.work and state.needed_bits > _QUICK_BITS:
+        if (
+            state.work
+            and state.needed_bits > _QUICK_BITS
+            and (budget.settles_from or state.effort > _SOON_SETTLED)
+        ):
             executor.start()
         try:
             reports = executor.run(_worth_starting(state, budget), deadline)
@@ -92,10 +100,7 @@ def is_settled(state: State) -> bool:
     if state.walk and state.walk.share(state.frontier) == 1:
         return False
     has_tasks = any(isinstance(task, Task) for task in state.open_tasks())
-    data = state.problem.data
-    is_unlikely = state.surplus_delay >= (
-        0 if data.ordered else _SETTLED_TABLE if data.inputs else _SETTLED_COLUMN
-    )
+    is_unlikely = state.surplus_delay >= (0 if state.problem.data.ordered else _SETTLED_UNORDERED)
     return not state.archive.opening and (is_unlikely or (state.archive.is_idle and not has_tasks))
 
 
