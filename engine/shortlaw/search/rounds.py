@@ -20,7 +20,7 @@ _QUICK_BITS = 23
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
 _PROVABLE_SPLITS = 5
 _SETTLED_UNORDERED = -1.5
-"""A surplus delay. On planted and real data, winners begin to be lost at -2.5."""
+"""A surplus delay. At -2.5, planted regressions and series begin to be missed."""
 _SOON_SETTLED = 0.15
 """Most columns settle within this effort, where another process would only slow the start."""
 _log = logging.getLogger(__name__)
