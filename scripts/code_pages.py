@@ -7,7 +7,7 @@ python scripts/code_pages.py
 import random
 from collections import Counter
 
-from shortlaw.data import sources
+from shortlaw.data.sources import files
 
 WORDS = {
     "German": (
@@ -96,10 +96,10 @@ def main():
     }
     right = Counter()
     for prior in PRIORS:
-        sources._WESTERN_PRIOR = prior
+        files._WESTERN_PRIOR = prior
         for name, (page, _) in WORDS.items():
             for text in samples[name]:
-                is_right = sources.decoded(text.encode(page), None)[0] == text
+                is_right = files.decoded(text.encode(page), None)[0] == text
                 right[page, prior] += is_right
                 right["all", prior] += is_right
     sizes = Counter(WORDS[name][0] for name, texts in samples.items() for _ in texts)

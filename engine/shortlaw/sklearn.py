@@ -18,8 +18,7 @@ from sklearn.utils.validation import (
 
 from shortlaw.api.discovery import discover
 from shortlaw.api.prediction import Predictions, new_columns, predictions
-from shortlaw.data.frames import frame_columns, is_frame
-from shortlaw.data.sequences import coded
+from shortlaw.data.sources.frames import frame_columns, is_frame, raw_column
 from shortlaw.data.values import observe
 
 Array = NDArray[Any]
@@ -69,9 +68,11 @@ class _LawEstimator(BaseEstimator):  # type: ignore[misc]
         columns = self._columns(X, reset=False)
         law, size = self.result_.predictive_law, len(next(iter(columns.values())))
         given = {
-            k: coded(columns[one.name], one.name) for k, one in enumerate(law.inputs) if one.name in columns
+            k: raw_column(columns[one.name], one.name)
+            for k, one in enumerate(law.inputs)
+            if one.name in columns
         }
-        return predictions(law, new_columns(law, None, given), size, self.result_.data)
+        return predictions(law, new_columns(law, None, given, size), size, self.result_.data)
 
 
 class LawRegressor(RegressorMixin, _LawEstimator):  # type: ignore[misc]

@@ -99,9 +99,9 @@ def test_a_typo_in_a_sheet_is_named_by_its_row(read):
 
 
 def test_limits_on_size(read, monkeypatch):
-    monkeypatch.setattr("shortlaw.data.sources.MAX_BYTES", 1000)
+    monkeypatch.setattr("shortlaw.data.limits.MAX_BYTES", 1000)
     with pytest.raises(DataError, match="limit"):
         read(gzip.compress(b"1\n" * 501))
-    monkeypatch.setattr("shortlaw.data.cells.MAX_ROWS", 3)
+    monkeypatch.setattr("shortlaw.data.limits.MAX_ROWS", 3)
     with pytest.raises(DataError, match="over 3 rows"):
         observe(range(4))

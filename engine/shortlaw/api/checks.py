@@ -5,10 +5,9 @@ import re
 from fractions import Fraction
 from numbers import Real
 
-from shortlaw.data.cells import without_float_noise
-from shortlaw.data.decimals import PLAIN, RANGE, number_value, parse_number
+from shortlaw.data.decimals import PLAIN, RANGE, number_value, parse_number, without_float_noise
 from shortlaw.data.messages import listed, quoted
-from shortlaw.data.texts import TRUTHS
+from shortlaw.data.spellings import TRUTHS
 from shortlaw.errors import InputError
 from shortlaw.information.arguments import whole_from as whole_from
 

@@ -1,6 +1,5 @@
 """Data as a file of the length that its description claims, and back."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
@@ -12,9 +11,10 @@ from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.api.scoring import score
 from shortlaw.data.messages import listed
+from shortlaw.data.new_rows import read_inputs
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input
-from shortlaw.data.values import observe, observe_inputs
+from shortlaw.data.values import observe
 from shortlaw.errors import DataError, InputError, ProgramError
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import SOME
@@ -147,8 +147,4 @@ def _inputs(
 ) -> tuple[Input, ...]:
     if source is None:
         raise DataError(f"The data was encoded beside the columns {listed(names)}. Give them with --inputs.")
-    if isinstance(source, str | os.PathLike):
-        from shortlaw.data.files import read_inputs
-
-        return read_inputs(source, names, about.sorted_by, about.has_times, **file_options)
-    return observe_inputs(source, names, about.sorted_by, about.has_times, file_options.get("dates"))
+    return read_inputs(source, names, about.sorted_by, about.has_times, **file_options)

@@ -11,13 +11,12 @@ import numpy as np
 
 from shortlaw.api.checks import exact_number
 from shortlaw.api.programs import Law, Program
-from shortlaw.data.calendars import by_name
-from shortlaw.data.coded import Coded
-from shortlaw.data.columns import source_of, without_calendar
+from shortlaw.data.columns import RawColumn
 from shortlaw.data.messages import listed, quoted
+from shortlaw.data.names import source_of, without_calendar
 from shortlaw.data.new_rows import NewColumn
 from shortlaw.data.observations import Observations
-from shortlaw.data.sequences import coded
+from shortlaw.data.sources.frames import raw_column
 from shortlaw.errors import InputError, ProgramError
 from shortlaw.indexes import check_indexes
 from shortlaw.inference.new_rows import mixtures_at, reads_only_inputs
@@ -135,7 +134,7 @@ class Predictions(Sequence[Law]):
 
     def _cells(self, values: Any) -> Floats:
         column = (
-            values if isinstance(values, NewColumn) else NewColumn.of(coded(values, None), self._law.labels)
+            values if isinstance(values, NewColumn) else NewColumn.of(raw_column(values), self._law.labels)
         )
         if len(column.codes) != self._size:
             raise InputError(f"There are {self._size:,} rows but {len(column.codes):,} values.")
@@ -262,19 +261,22 @@ def _freezer(program: Term, data: Observations, after: Iterable[Any]) -> Freezer
 
 
 def new_columns(
-    law: PredictiveLaw, needs: Term | None, given: Mapping[int, Coded], dates: str | None = None
+    law: PredictiveLaw, needs: Term | None, given: Mapping[int, RawColumn], size: int
 ) -> list[NewColumn]:
     """From the columns that are given, by place. A date brings its weekday, month and hour."""
-    times = {law.inputs[place].name: own for place, own in given.items() if law.inputs[place].is_time}
-    size, found = max((len(column.codes) for column in given.values()), default=1), []
+    times, found = (
+        {law.inputs[place].name: own for place, own in given.items() if law.inputs[place].is_time},
+        [],
+    )
     needed = {node.value for node in needs.walk() if node.primitive is INPUT} if needs else set()
     for place, one in enumerate(law.inputs):
-        column = given.get(place)
-        if source := times.get(one.name if column else source_of(one.name, ())):
-            column = by_name(source, one.name, dates)
+        dates = times.get(one.name if place in given else source_of(one.name, ()))
+        column = dates or given.get(place)
         if column is None and place in needed:
             raise InputError(f"The law depends on the input {quoted(one.name)}. Give its value.")
-        own = NewColumn.of(column, one.labels) if column else NewColumn.unknown(1)
+        own = (
+            NewColumn.of(column, one.labels, one.name if dates else None) if column else NewColumn.unknown(1)
+        )
         found.append(replace(own, codes=np.broadcast_to(own.codes, size)))
     return found
 
@@ -300,12 +302,15 @@ def _input_columns(law: PredictiveLaw, needs: Term, inputs: Any) -> tuple[list[N
         named = dict(enumerate(array.T))
     check_indexes({f"input {quoted(names[place])}": items for place, items in named.items()})
     columns = {
-        place: coded(items if np.ndim(items) else [items], names[place]) for place, items in named.items()
+        place: raw_column(items if np.ndim(items) else [items], names[place])
+        for place, items in named.items()
     }
     sizes = {len(column.codes) for column in columns.values()}
     if len(sizes - {1}) > 1 or 0 in sizes:
         raise InputError("The inputs must all have the same number of values, and at least one.")
-    return new_columns(law, needs, columns), all(np.ndim(items) == 0 for items in named.values())
+    return new_columns(law, needs, columns, max(sizes, default=1)), all(
+        np.ndim(items) == 0 for items in named.values()
+    )
 
 
 def _is_record(inputs: Any, names: list[str]) -> bool:

@@ -2,33 +2,28 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from shortlaw.api.prediction import new_columns, predictions
 from shortlaw.api.runs import Run
-from shortlaw.data.files import read_columns
 from shortlaw.data.messages import quoted
-from shortlaw.data.new_rows import NewColumn
-from shortlaw.data.sequences import as_texts
-from shortlaw.data.spellings import is_missing
-from shortlaw.data.texts import parse_flag
+from shortlaw.data.new_rows import NewColumn, read_columns
+from shortlaw.data.typed import read_flags
 from shortlaw.errors import InputError
 
 Row = dict[str, Any]
 
 
-def predicted_rows(run: Run, source: str, level: float, dates: str | None = None, **how: Any) -> list[Row]:
+def predicted_rows(run: Run, source: str, level: float, **how: Any) -> list[Row]:
     """`how` is as for `read`. An input that the winner does not read may be absent."""
     if not 0 < level < 1:
         raise InputError(f"The level must lie between 0 and 1, as 0.95 does, but is {level:g}.")
     law, own, flags = run.predictive_law, run.data["column"], run.data.get("censored")
     found, size = read_columns(source, [*(one.name for one in law.inputs), own, flags], **how)
     *given, values, censored = found
-    columns = new_columns(law, run.program.term, {k: one for k, one in enumerate(given) if one}, dates)
-    columns = [replace(one, codes=np.broadcast_to(one.codes, size)) for one in columns]
+    columns = new_columns(law, run.program.term, {k: one for k, one in enumerate(given) if one}, size)
     laws, fields = predictions(law, columns, size), dict[str, list[Any]]()
     if law.labels is None:
         lower, median, upper = laws.ppf([(1 - level) / 2, 0.5, (1 + level) / 2])
@@ -44,10 +39,7 @@ def predicted_rows(run: Run, source: str, level: float, dates: str | None = None
     if values:
         is_censored = np.zeros(size, bool)
         if censored:
-            texts = as_texts(censored)
-            is_censored = texts.rows_with(
-                not is_missing(text) and parse_flag(text, texts.locate) for text in texts.items
-            )
+            is_censored[~censored.blanks] = read_flags(censored, ~censored.blanks)
         observed = NewColumn.of(values, law.labels)
         fields["bits"] = _finite(laws.bits(observed, is_censored))
         kind = "none of the labels" if law.labels else "not a number"

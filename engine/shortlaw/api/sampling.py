@@ -1,16 +1,15 @@
 """Draws from a program, as the text that the readers take back."""
 
 from collections.abc import Iterable, Iterator
-from os import PathLike
 from typing import Any
 
 from shortlaw.api.checks import exact_number, whole_from
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.messages import quoted
+from shortlaw.data.new_rows import read_inputs
 from shortlaw.data.relabelling import relabelled_inputs
 from shortlaw.data.rows import Input
-from shortlaw.data.values import observe_inputs
 from shortlaw.errors import InputError
 from shortlaw.language.needs import unguarded_inputs
 from shortlaw.machine.sampling import lines
@@ -72,11 +71,7 @@ def draws(
 def _inputs(given: Any, program: Program) -> tuple[Input, ...]:
     if not program.inputs:
         raise InputError("The program reads no input, so it needs none.")
-    if isinstance(given, str | PathLike):
-        from shortlaw.data.files import read_inputs
-
-        return read_inputs(given, program.inputs)
-    return observe_inputs(given, program.inputs)
+    return read_inputs(given, program.inputs)
 
 
 def _labelled(texts: Iterator[str], labels: tuple[str, ...]) -> Iterator[str]:

@@ -3,21 +3,19 @@
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from shortlaw.data.columns import find_column, folded, split_names
+from shortlaw.data.assembly import Options, assemble
 from shortlaw.data.decimals import decimal_text
-from shortlaw.data.files import column_names, read_levels
-from shortlaw.data.frames import frame_columns, is_frame
 from shortlaw.data.messages import listed, quoted
-from shortlaw.data.observations import Observations
-from shortlaw.data.sources import read_bytes
-from shortlaw.data.values import observe_levels
+from shortlaw.data.names import Chosen, find_column, folded, split_names
+from shortlaw.data.sources import Source
+from shortlaw.data.sources.files import open_file
+from shortlaw.data.sources.frames import Frame, is_frame
 from shortlaw.errors import DataError, InputError
 from shortlaw.information.arguments import Floats
 from shortlaw.information.hierarchies import Model, generators
@@ -79,7 +77,8 @@ def tabulate(
     if raw and count is not None:
         raise InputError("Raw rows have no counts. Give --raw or --count, not both.")
     asked = [] if columns is None else [columns] if isinstance(columns, str) else list(map(str, columns))
-    names, read = _open(data, [*asked, *([] if count is None else [count])], file_options)
+    source = _open(data, [*asked, *([] if count is None else [count])], file_options)
+    names = [name for place, name in enumerate(source.names) if place not in source.row_numbers]
     chosen = [names[find_column(names, name)] for text in asked for name in split_names(text, names)]
     count = None if count is None else names[find_column(names, str(count))]
     variables = set(map(folded, [*chosen, *in_model]))
@@ -89,7 +88,7 @@ def tabulate(
         raise _may_be_counts(suspects[-1])
     count = suspects[0] if is_guess else count
     try:
-        table, rows = _cross(read, chosen or [name for name in names if name != count], count)
+        table, rows = _cross(source, chosen or [name for name in names if name != count], count)
     except DataError as error:
         if is_guess and quoted(suspects[0]) in str(error):
             raise DataError(f"{error} If that column holds no counts, say --raw.") from None
@@ -104,29 +103,24 @@ def tabulate(
     return table
 
 
-def _open(
-    data: Any, expected: list[str], file_options: dict[str, Any]
-) -> tuple[list[str], Callable[..., Observations]]:
+def _open(data: Any, expected: list[str], file_options: dict[str, Any]) -> Source:
     if isinstance(data, str | os.PathLike):
-        # Standard input can be read only once.
-        content = read_bytes(data)
-        names = column_names(content, expected, **file_options)
-        is_unnamed = len(names) > 1 and all(map(str.isdigit, names))
-        if is_unnamed and not expected and file_options.get("header") is None:
+        source = open_file(data, expected, **file_options)
+        named = [name for place, name in enumerate(source.names) if place not in source.row_numbers]
+        if len(named) > 1 and all(map(str.isdigit, named)) and not expected and source.hints.header is None:
             raise DataError(
                 "The first row may hold the names of the columns, or data. Say --header or --no-header."
             )
-        return names, partial(read_levels, content, **file_options)
-    if not (is_frame(data)):
+        return source
+    if not is_frame(data):
         raise DataError(
             "Give a file, a frame or a dict of columns. For an array of counts, use "
             "information.fit_loglinear."
         )
-    columns = frame_columns(data)
-    return [name for name, _ in columns], partial(observe_levels, dict(columns), **file_options)
+    return Frame(data, **file_options)
 
 
-def _cross(read: Callable[..., Observations], names: list[str], count: str | None) -> tuple[Tabulated, int]:
+def _cross(source: Source, names: list[str], count: str | None) -> tuple[Tabulated, int]:
     """The table, and how many rows of the data went into it."""
     if not 0 < len(names) <= MAX_VARIABLES:
         raise DataError(
@@ -135,7 +129,9 @@ def _cross(read: Callable[..., Observations], names: list[str], count: str | Non
         )
     if twice := [name for place, name in enumerate(names) if name in (*names[:place], count)]:
         raise DataError(f"The column {quoted(twice[0])} is there twice. Each may be used once.")
-    data = read(names, count)
+    first, *others = map(source.names.index, names)
+    chosen = Chosen(first, None if count is None else source.names.index(count), inputs=others)
+    data = assemble(source, chosen, Options(are_levels=True))
     assert data.rows is not None
     places = [data.rows.places, *(column.places for column in data.inputs)]
     shape = (len(data.cells), *(len(column.values) for column in data.inputs))

@@ -26,7 +26,7 @@ def complexity(
     """Give a text's shortest description, its probability over all programs, and its next symbol."""
     from shortlaw.api.wording import table
     from shortlaw.data.messages import cut, printable
-    from shortlaw.data.sources import decoded, read_bytes
+    from shortlaw.data.sources.files import decoded, read_bytes
     from shortlaw.report.progress import row_progress
 
     if (text is None) == (file is None):

@@ -1,144 +1,123 @@
-"""Choosing a table's columns by name."""
+"""A column as its distinct items and one code a row, so that each item is parsed once."""
 
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeVar
 
-from shortlaw.data.messages import listed, quoted
-from shortlaw.errors import DataError
+import numpy as np
+from numpy.typing import NDArray
 
-CALENDAR_ENDINGS = "_weekday", "_month", "_hour"
+from shortlaw.data.decimals import DOUBLE, Precision, Value
+from shortlaw.data.messages import quoted
+from shortlaw.data.rows import Places
+from shortlaw.data.spellings import Mark, is_missing
 
-
-@dataclass(frozen=True)
-class Wanted:
-    """Columns as the user named them."""
-
-    column: str | None = None
-    count: str | None = None
-    censored: str | None = None
-    given: Sequence[str] = ()
-    """Each is one name, or several with commas between them."""
-    is_inputs_only: bool = False
-    """Then there is no column to explain, and the first input has its place in `Chosen`."""
-    are_levels: bool = False
-    """Whether the column and the inputs are the variables of a contingency table."""
-    all_columns: bool = False
-    """Whether every other column is an input."""
-    time: str | None = None
-    reads_dates: bool = True
-    """Whether dates among the inputs are times. Older encoded files have them as labels."""
-
-    @property
-    def names(self) -> list[str]:
-        named = self.column, self.count, self.censored, self.time, *self.given
-        return [name for name in named if name is not None]
+Codes = NDArray[np.integer[Any]]
+Marks = NDArray[np.bool_]
+Key = TypeVar("Key", bound=Hashable)
 
 
-class Chosen(NamedTuple):
-    """The positions of the columns that were wanted."""
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """A column as its source holds it."""
 
-    values: int
-    counts: int | None
-    flags: int | None
-    inputs: list[int]
-    time: int | None = None
+    name: str | None
+    items: Sequence[Any]
+    """Texts still to be read, or else values or labels with None for a missing one. Two may be equal."""
+    codes: Codes
+    """For each row, the place of its item."""
+    where: Callable[[int], str]
+    """Names the row at an index, as in "Row 7 of column 'x'"."""
+    decimal: Mark = Mark.UNKNOWN
+    dates: str | None = None
+    """The order of day, month and year, if the user stated it."""
+    precision: Precision = DOUBLE
+    are_labels: bool = False
+    """Whether the items are labels as they stand, as 007 and NA are in a column of type text."""
+    are_truths: bool = False
+    """Whether the items 0 and 1 were Python's False and True."""
+    assumed: tuple[str, ...] = ()
+    """What the result should say about how the column was read."""
 
     @property
-    def all(self) -> list[int]:
-        columns = dict.fromkeys((self.values, self.counts, self.flags, self.time, *self.inputs))
-        return [c for c in columns if c is not None]
+    def is_text(self) -> bool:
+        return not self.are_labels and bool(self.items) and isinstance(self.items[0], str)
+
+    @property
+    def blanks(self) -> Marks:
+        """The rows that hold nothing, or a word for a missing number."""
+        return self.rows_with(
+            map(is_missing, self.items) if self.is_text else (x is None for x in self.items)
+        )
+
+    def rows_with(self, marked: Iterable[bool]) -> Marks:
+        """From a mark for each item to a mark for each row."""
+        return np.fromiter(marked, np.bool_, len(self.items))[self.codes]
+
+    def in_rows(self, rows: Places) -> "RawColumn":
+        return replace(self, codes=self.codes[rows], where=lambda index: self.where(int(rows[index])))
+
+    def as_texts(self) -> "RawColumn":
+        return (
+            self if self.is_text else replace(self, items=list(map(item_text, self.items)), are_labels=False)
+        )
+
+    def locate(self, wanted: Container[str]) -> str:
+        row = int(self.rows_with(item in wanted for item in self.items).argmax())
+        return f"{self.where(row)} holds {quoted(self.items[self.codes[row]])}"
 
 
-def folded(name: str) -> str:
-    """A name without the differences that its reader would overlook: case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column of numbers, of labels or of dates, with gaps."""
+
+    name: str | None
+    raw: RawColumn
+    values: Sequence[Value | str | None]
+    """For each item of `raw`, its number or its label. None for a gap. Dates are days since 1970."""
+    moments: Sequence[int | None] | None = None
+    """For dates: each item's nanoseconds since 1970."""
+    assumed: tuple[str, ...] = ()
+
+    @cached_property
+    def known(self) -> Marks:
+        """The rows that are no gaps."""
+        return self.raw.rows_with(value is not None for value in self.values)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...] | None:
+        """By code point. None for numbers and dates."""
+        present = (value for value in self.values if value is not None)
+        if not isinstance(first := next(present, None), str):
+            return None
+        return tuple(sorted({first, *map(str, present)}))
 
 
-def _unaccented(name: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", folded(name)) if not unicodedata.combining(c))
+def item_text(item: Value | str | None) -> str:
+    if isinstance(item, tuple):
+        return str(Decimal(f"{item[0]}e{item[1]}"))
+    return "" if item is None else str(item)
 
 
-def name_pieces(names: Iterable[str]) -> set[str]:
-    """Until the header is known, a comma may stand inside a name or between two."""
-    return {_unaccented(piece) for name in names for piece in name.split(",")} - {""}
+def distinct(keys: Sequence[Key]) -> tuple[list[Key], Places]:
+    """The different keys in the order of their first use, and the place of each key among them."""
+    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+    return list(places), np.fromiter(map(places.__getitem__, keys), np.int64, len(keys))
 
 
-def find_column(names: Sequence[str], wanted: str) -> int:
-    found = [i for i, name in enumerate(names) if name == wanted]
-    found = found or [i for i, name in enumerate(names) if folded(name) == folded(wanted)]
-    found = found or [i for i, name in enumerate(names) if _unaccented(name) == _unaccented(wanted)]
-    if not found:
-        raise DataError(f"There is no column {quoted(wanted)}. The columns are {listed(names)}.")
-    if len(found) > 1:
-        raise DataError(f"{len(found)} columns are called {quoted(wanted)}. Give them different names.")
-    return found[0]
+def in_use(items: Sequence[Any], codes: Codes) -> tuple[list[Any], Codes]:
+    """The items that some row has, and the codes for that shorter list."""
+    used = np.zeros(len(items), np.bool_)
+    used[codes] = True
+    if used.all():
+        return list(items), codes
+    return [items[i] for i in np.flatnonzero(used).tolist()], (np.cumsum(used) - 1)[codes]
 
 
-def source_of(name: str, columns: Iterable[str]) -> str:
-    """The column that an input is read from. For the weekday, month or hour of a date, that is the date's."""
-    is_part = name.endswith(CALENDAR_ENDINGS) and folded(name) not in map(folded, columns)
-    return name.rpartition("_")[0] if is_part else name
-
-
-def without_calendar(names: Sequence[str]) -> list[str]:
-    """Without those that stand for a part of another one's dates."""
-    return [name for name in names if (source := source_of(name, ())) == name or source not in names]
-
-
-def choose_columns(
-    names: Sequence[str], wanted: Wanted, is_numeric: Callable[[int], bool], option: str
-) -> Chosen:
-    """`option` is how the caller names the column to explain."""
-    timed = None if wanted.time is None else find_column(names, wanted.time)
-    if wanted.is_inputs_only:
-        # A column without a name is known by its number, and as an input by x and its number.
-        unnamed = [n[1:] if n not in names and n[:1] == "x" and n[1:] in names else n for n in wanted.given]
-        inputs = [find_column(names, source_of(name, names)) for name in unnamed]
-        return Chosen(inputs[0], None, None, inputs, timed)
-    counted, flagged = (None if n is None else find_column(names, n) for n in (wanted.count, wanted.censored))
-    inputs = [find_column(names, name) for text in wanted.given for name in split_names(text, names)]
-    if wanted.all_columns and (wanted.column is None or inputs):
-        raise DataError(f"To take all other columns as inputs, name one with {option}, and no input.")
-    others = [i for i in range(len(names)) if i not in (counted, flagged, timed, *inputs)]
-    if wanted.column is not None:
-        chosen = [find_column(names, wanted.column)]
-    else:
-        chosen = others if len(others) == 1 else [i for i in others if is_numeric(i)]
-    if timed is not None and (chosen == [timed] or not (others or inputs)):
-        raise DataError("The values and their times must be in two different columns.")
-    for place, i in enumerate(inputs):
-        if i in inputs[:place]:
-            raise DataError(f"The input {quoted(names[i])} is given twice.")
-        if i in (counted, flagged):
-            role = "counts" if i == counted else "flags for censoring"
-            raise DataError(f"The column {quoted(names[i])} holds the {role}, so it cannot be an input.")
-        if chosen == [i]:
-            raise explains_itself(names[i])
-    if inputs and not others:
-        raise DataError("The inputs leave no column to explain. A column cannot be an input to itself.")
-    if flagged is not None and (chosen == [flagged] or flagged == counted or not others):
-        raise DataError("The flags for censoring need a column of their own.")
-    if chosen == [counted] or not others:
-        raise DataError("The values and their counts must be in two different columns.")
-    if len(chosen) != 1:
-        raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.")
-    if wanted.all_columns:
-        inputs = [i for i in others if i != chosen[0]]
-    return Chosen(chosen[0], counted, flagged, inputs, timed)
-
-
-def explains_itself(name: str) -> DataError:
-    return DataError(f"{quoted(name)} is the column to explain, so it cannot be an input as well.")
-
-
-def split_names(text: str, names: Sequence[str]) -> list[str]:
-    """Split at the commas, but for those inside the name of a column."""
-    known = set(map(folded, names))
-    pieces, found = text.split(","), []
-    while pieces:
-        size = next((k for k in range(len(pieces), 1, -1) if folded(",".join(pieces[:k])) in known), 1)
-        found.append(",".join(pieces[:size]))
-        pieces = pieces[size:]
-    return [name if name in names else name.strip() for name in found if name.strip()]
+def totals(codes: Codes, size: int, repeats: Places | None = None) -> list[int]:
+    """How often each code occurs. Weights in bincount would be rounded to floats."""
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, codes, 1 if repeats is None else repeats)
+    return list(sums.tolist())

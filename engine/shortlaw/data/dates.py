@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.data.coded import Coded
+from shortlaw.data.columns import RawColumn
 from shortlaw.data.messages import quoted
 from shortlaw.data.spellings import is_missing
 from shortlaw.errors import DataError
@@ -34,7 +34,6 @@ MONTHS = [
     "December",
 ]
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-
 _MONTH_NUMBERS = {name[:size].lower(): k + 1 for k, name in enumerate(MONTHS) for size in (3, 4, 9)}
 _IGNORED = {name[:size].lower() for name in WEEKDAYS for size in (3, 4, 5, 9)}
 _IGNORED |= {"st", "nd", "rd", "th", "of", "at", *"年月日년월일"}
@@ -46,7 +45,9 @@ _CLOCK = re.compile(
 )
 _WORD = re.compile(r"[0-9]+|[^\W\d_]+")
 _SEPARATORS = re.compile(r"[\s,./'\u2019\u2010-\u2015-]*")
-_LONGEST_TEXT, _LATEST_SHORT_YEAR = 60, 2040
+_LONGEST_TEXT = 60
+_LATEST_SHORT_YEAR = 2040
+"""The latest year of two digits lies in the hundred years up to this one."""
 _SHAPES = {"Ynn": "ymd", "Ymn": "ymd", "nmY": "dmy", "mnY": "mdy", "nmn": "dmy", "mnn": "mdy"}
 _SHAPES |= {"Yn": "ym", "Ym": "ym", "nY": "my", "mY": "my", "mn": "my", "YMn": "y-m"}
 _SHAPES |= {"YQn": "y-q", "QnY": "-qy", "nQY": "q-y", "YWn": "y-w", "YWnn": "y-wd"}
@@ -90,22 +91,22 @@ def parse_order(order: str | None) -> str | None:
     return order and order.lower()
 
 
-def read_times(column: Coded, order: str | None = None) -> Times:
+def read_times(column: RawColumn) -> Times:
     """The column holds texts or labels. Raises NoTimes unless all that are there are times."""
     texts = [None if text is None or is_missing(text) else text.strip() for text in column.items]
     written: dict[str, _Written] = {}
     for item, text in zip(column.items, texts, strict=True):
         if text is not None:
-            if (one := _written(text)) is None or bool(one.roles) != bool(
-                next(iter(written.values()), one).roles
-            ):
+            one = _written(text)
+            # Clocks without a date cannot stand among dates.
+            if one is None or bool(one.roles) != bool(next(iter(written.values()), one).roles):
                 raise _no_time(column, item)
             written[text] = one
     if not written:
         raise NoTimes("The column of times is empty.")
     is_open = any("?" in one.roles for one in written.values())
     readings, faults = dict[str, dict[str, int | None]](), {}
-    for way in [order] if order and is_open else list(ORDERS) if is_open else ["ymd"]:
+    for way in [column.dates] if column.dates and is_open else list(ORDERS) if is_open else ["ymd"]:
         days = _days(list(written.values()), way)
         if None in days:
             faults[way] = days.index(None)
@@ -127,7 +128,7 @@ def read_times(column: Coded, order: str | None = None) -> Times:
     return Times([moments.get(text or "") for text in texts], form, is_utc, doubts)
 
 
-def _no_time(column: Coded, item: str) -> NoTimes:
+def _no_time(column: RawColumn, item: str) -> NoTimes:
     return NoTimes(
         f"{column.locate({item})}, which is no date or time like those of the other rows. "
         "Write dates as 2024-01-31, and remove the row if it is a title or a total."
@@ -195,7 +196,7 @@ def _days(dates: Sequence[_Written], order: str) -> list[int | None]:
 
 
 def _likeliest(
-    column: Coded, texts: list[str | None], readings: dict[str, dict[str, int | None]]
+    column: RawColumn, texts: list[str | None], readings: dict[str, dict[str, int | None]]
 ) -> tuple[str, tuple[str, ...]]:
     """The only reading; or the only one in which the rows run in order, or else in equal steps."""
     if len(readings) == 1:

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple, TypeVar
 
 from shortlaw.data.limits import MAX_DIGITS, MAX_EXPONENT
 from shortlaw.data.messages import quoted
@@ -11,15 +13,31 @@ from shortlaw.errors import DataError
 
 Number = tuple[int, int]
 """(m, e) stands for m * 10^e, written down to the place 10^e. So 2.50 is (250, -2)."""
-
+Value = Number | Fraction
+"""A Fraction stands for a value whose decimal form never ends."""
 Resolution = str | float | Fraction | Decimal | int
-
 PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 RANGE = f"at most {MAX_DIGITS} digits, and an exponent from -{MAX_EXPONENT} to {MAX_EXPONENT}"
-
 _PADDING = "000000"
 """A float that ends in this many zeros was scaled up; it was not measured to the unit."""
 _TOO_BIG = 10**MAX_DIGITS
+_NOISY = 10**15
+"""Rounding errors show from the sixteenth digit on."""
+Item = TypeVar("Item")
+
+
+class Precision(NamedTuple):
+    """What a binary float format looks like in significant decimal digits."""
+
+    raw: int
+    """With this many, a value was computed and not typed."""
+    even: int
+    """With more than this many, the shortest forms favour some cells over their neighbours."""
+
+
+DOUBLE = Precision(raw=15, even=16)
+SINGLE = Precision(raw=8, even=7)
+HALF = Precision(raw=4, even=3)
 
 
 def parse_number(text: str) -> Number:
@@ -67,6 +85,20 @@ def without_noise(number: Number) -> Number | None:
     return float_number(repr(x))
 
 
+def without_float_noise(values: Sequence[Item]) -> Sequence[Item | Number]:
+    """Shorten all the long floats or none: among raw floats, one near a short decimal is there by chance."""
+    short: dict[object, Number] = {}
+    for value in values:
+        if isinstance(value, tuple) and value[1] and abs(value[0]) >= _NOISY:
+            if (number := without_noise(value)) is None:
+                return values
+            short[value] = number
+    if not short:
+        return values
+    # The zeros were padded by the same format.
+    return [(0, 0) if isinstance(v, tuple) and not v[0] else short.get(v, v) for v in values]
+
+
 def is_float(number: Number) -> bool:
     """Whether some float prints as these very digits."""
     text = f"{number[0]}e{number[1]}"
@@ -76,6 +108,10 @@ def is_float(number: Number) -> bool:
 
 def number_value(number: Number) -> Fraction:
     return number[0] * Fraction(10) ** number[1]
+
+
+def exact_value(value: Value | None) -> Fraction | None:
+    return number_value(value) if isinstance(value, tuple) else value
 
 
 def decimal_text(value: Fraction) -> str:

@@ -1,5 +1,7 @@
 """Limits on data, far above real use. Each is checked before the work that it bounds."""
 
+from shortlaw.errors import DataError
+
 MAX_DIGITS = 400
 """Digits in one number."""
 MAX_EXPONENT = 400
@@ -15,3 +17,19 @@ MAX_SHEET_CELLS = 100_000_000
 """In the rectangle from A1 to the last row and column that hold something."""
 MAX_BYTES = 2 * 10**9
 """Of a file, after it is unpacked."""
+SAMPLE_ROWS = 500
+"""A table's layout, and the kind of a column that is not read whole, are judged on so many rows."""
+
+
+def check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise DataError(
+            f"The data has over {MAX_ROWS:,} rows, which is the limit. Count equal rows, and give the counts."
+        )
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(
+            f"The data is over {MAX_BYTES / 1e9:g} GB, which is the limit. Keep fewer columns or rows."
+        )

@@ -1,5 +1,6 @@
-"""New rows, read as the columns were that a law was fitted to. A slip in one cell stays in its row."""
+"""Inputs without the column that they explain, and new rows for a law that was fitted to others."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -11,18 +12,89 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlaw.data.cells import without_float_noise
-from shortlaw.data.coded import Coded, Codes, Value
-from shortlaw.data.columns import folded
-from shortlaw.data.decimals import decimal_text, number_value
-from shortlaw.data.spellings import is_infinite, is_missing, is_number
-from shortlaw.data.texts import TRUTHS, read_texts
+from shortlaw.data.calendars import from_dates
+from shortlaw.data.cells import as_input, check_size
+from shortlaw.data.columns import Codes, RawColumn
+from shortlaw.data.decimals import Value, decimal_text, exact_value, number_value, without_float_noise
+from shortlaw.data.messages import quoted
+from shortlaw.data.names import find_column, folded, name_pieces, source_of, without_calendar
+from shortlaw.data.rows import Input
+from shortlaw.data.sources import Source
+from shortlaw.data.sources.files import open_file
+from shortlaw.data.sources.frames import Frame, is_frame, named_inputs
+from shortlaw.data.spellings import TRUTHS, is_infinite, is_missing, is_number
+from shortlaw.data.timelines import placed
+from shortlaw.data.typed import read_texts, typed
+from shortlaw.errors import DataError
 
 _RATIO = re.compile(r"[-+]?\d{1,400}/0*[1-9]\d{0,400}")
 
 
+def read_inputs(
+    given: Any, names: Sequence[str], time: str | None = None, reads_dates: bool = True, **how: Any
+) -> tuple[Input, ...]:
+    """By name from a file or a frame, or else by position. Every row counts, whatever it lacks.
+
+    `time` names what sorts the rows, and `how` is as for `open_file`. Older encoded files have their dates
+    as labels, and so say not to read them.
+    """
+    source: Source
+    if isinstance(given, str | os.PathLike):
+        source = open_file(given, [*names, *filter(None, [time])], **how)
+    else:
+        source = _frame_of_inputs(given, without_calendar(names), time, how.get("dates"))
+        time = time if time in source.names else None
+    places = [
+        find_column(source.names, source_of(_spelling(name, source.names), source.names)) for name in names
+    ]
+    timed = [find_column(source.names, time)] if time else []
+    raws, columns = source.read([*places, *timed]), []
+    rows = placed(raws[timed[0]]).rows if timed else np.arange(len(raws[places[0]].codes))
+    check_size(len(rows), 0)
+    for place, name in zip(places, names, strict=True):
+        raw = replace(raws[place].in_rows(rows), name=source.input_name(place))
+        columns.append((from_dates(raw, name) if reads_dates else None) or typed(raw))
+    source.remarks(places, columns)  # It refuses a header that comes again.
+    return tuple(map(as_input, columns))
+
+
+def _frame_of_inputs(given: Any, names: Sequence[str], time: str | None, dates: str | None) -> Frame:
+    frame = Frame(given, dates=dates)
+    if not is_frame(given):
+        if len(inputs := named_inputs(given)) != len(names):
+            raise DataError(f"There must be {len(names)} input columns, but there are {len(inputs)}.")
+        for name, (_, items) in zip(names, inputs, strict=True):
+            frame.add(items, name, f"input {quoted(name)}")
+    if time and time not in frame.names and (index := frame.index_called(time)) is not None:
+        frame.add(index, time, "the times")
+    return frame
+
+
+def _spelling(name: str, columns: Sequence[str]) -> str:
+    """A column without a name is known by its number, and as an input by x and its number."""
+    return name[1:] if name not in columns and re.fullmatch(r"x\d+", name) and name[1:] in columns else name
+
+
+def read_columns(
+    path: str | os.PathLike[str], names: Sequence[str | None], **how: Any
+) -> tuple[list[RawColumn | None], int]:
+    """Each of these columns as it stands, or None if the file lacks it; and the number of rows."""
+    source = open_file(path, [name for name in names if name], **how)
+    found, places = [name_pieces([own]) for own in source.names], list[int | None]()
+    for name in (name and _spelling(name, source.names) for name in names):
+        places.append(find_column(source.names, name) if name and name_pieces([name]) in found else None)
+    if len(found) == 1 and 0 not in places and (source.names == ["1"] or not any(names)):
+        places[0] = 0  # A lone column needs no name.
+    columns = source.columns([place for place in places if place is not None] or [0])
+    if not (size := len(next(iter(columns.values())).codes)):
+        raise DataError("The table has no rows.")
+    return [None if place is None else columns[place] for place in places], size
+
+
 @dataclass(frozen=True, eq=False)
 class NewColumn:
+    """A column read as another was. A slip in one cell stays in its row."""
+
     values: Sequence[Value | None]
     """For each item its number, or that of its label. None if it is unknown."""
     codes: Codes
@@ -30,16 +102,15 @@ class NewColumn:
     """The items that are not missing, but are no number or no known label."""
 
     @staticmethod
-    def of(column: Coded, labels: Sequence[str] | None) -> "NewColumn":
-        items = [
-            None
-            if isinstance(one, str)
-            and column.is_text
-            and is_missing(one)
-            and one.strip() not in (labels or ())
-            else one
-            for one in column.items
-        ]
+    def of(column: RawColumn, labels: Sequence[str] | None, dated: str | None = None) -> "NewColumn":
+        """`dated` is the name of the input, if it was made from dates."""
+        items: list[Any] = list(column.items)
+        if dated and (dates := from_dates(column, dated)):
+            items = list(dates.values)
+        elif column.is_text:
+            items = [
+                None if is_missing(text) and text.strip() not in (labels or ()) else text for text in items
+            ]
         values = _numbers(column, items) if labels is None else _label_numbers(items, labels)
         pairs = enumerate(zip(items, values, strict=True))
         return NewColumn(
@@ -61,8 +132,7 @@ class NewColumn:
         return np.fromiter(map(float, texts), float, len(self.values))[self.codes]
 
     def exact(self, row: int) -> Fraction | None:
-        value = self.values[self.codes[row]]
-        return number_value(value) if isinstance(value, tuple) else value
+        return exact_value(self.values[self.codes[row]])
 
     def strange_rows(self) -> dict[int, str]:
         rows = np.flatnonzero(np.isin(self.codes, list(self.strangers)))
@@ -70,16 +140,10 @@ class NewColumn:
 
 
 def _text(item: Value | str) -> str:
-    return (
-        item
-        if isinstance(item, str)
-        else decimal_text(number_value(item))
-        if isinstance(item, tuple)
-        else str(item)
-    )
+    return decimal_text(number_value(item)) if isinstance(item, tuple) else str(item)
 
 
-def _numbers(column: Coded, items: list[Any]) -> Sequence[Value | None]:
+def _numbers(column: RawColumn, items: list[Any]) -> Sequence[Value | None]:
     if not any(isinstance(one, str) for one in items):
         return without_float_noise(items)
     texts = [

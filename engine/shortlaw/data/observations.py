@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from shortlaw.data.columns import totals
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import quoted
 from shortlaw.data.rows import Input, Places, Rows
@@ -95,30 +95,33 @@ class Observations:
         return decimal_text(self.cells[place] * self.resolution)
 
 
+def censored_counts(rows: Rows, size: int) -> tuple[int, ...] | None:
+    """For each of so many occupied cells."""
+    if (flags := rows.censored) is None:
+        return None
+    return tuple(totals(rows.places[flags], size, None if rows.repeats is None else rows.repeats[flags]))
+
+
 def complete_rows(data: Observations) -> Observations:
     """Without the rows that lack an input."""
     if not (rows := data.rows) or not data.has_missing_inputs:
         return data
     kept = np.all([one.places < len(one.values) for one in rows.inputs], axis=0)
-    repeats = None if rows.repeats is None else rows.repeats[kept]
-    flags = None if rows.censored is None else rows.censored[kept]
     used, places = np.unique(rows.places[kept], return_inverse=True)
-
-    def totals(weights: Any) -> tuple[int, ...]:
-        sums = np.zeros(len(used), np.int64)
-        np.add.at(sums, places, weights * (1 if repeats is None else repeats))
-        return tuple(sums.tolist())
-
+    rows = Rows(
+        places,
+        None if rows.repeats is None else rows.repeats[kept],
+        rows.censored[kept] if rows.censored is not None and rows.censored[kept].any() else None,
+        tuple(one.in_rows(one.places[kept]) for one in rows.inputs),
+    )
     labels = data.labels and tuple(data.labels[data.cells[place]] for place in used.tolist())
-    cells = range(len(used)) if labels else map(data.cells.__getitem__, used.tolist())
-    flags = flags if flags is not None and flags.any() else None
-    inputs = tuple(one.in_rows(one.places[kept]) for one in rows.inputs)
+    counts = tuple(totals(places, len(used), rows.repeats))
     return replace(
         data,
-        cells=tuple(cells),
-        counts=(counts := totals(1)),
+        cells=tuple(range(len(used)) if labels else map(data.cells.__getitem__, used.tolist())),
+        counts=counts,
         labels=labels,
         dropped=data.dropped + data.n - sum(counts),
-        censored=None if flags is None else totals(flags),
-        rows=Rows(places, repeats, flags, inputs),
+        censored=censored_counts(rows, len(used)),
+        rows=rows,
     )

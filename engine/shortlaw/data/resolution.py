@@ -5,35 +5,26 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import compress
-from typing import NamedTuple
+from math import inf, log10
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlaw.data.decimals import Number, is_float, number_value
-from shortlaw.data.outliers import Floats, Marks, far_values, few, log_distances, log_sizes, tiny_values
+from shortlaw.data.columns import Marks
+from shortlaw.data.decimals import DOUBLE, Number, Precision, is_float, number_value
 
+Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-
-
-class Precision(NamedTuple):
-    """What a binary float format looks like in significant decimal digits."""
-
-    raw: int
-    """With this many, a value was computed and not typed."""
-    even: int
-    """With more than this many, the shortest forms favour some cells over their neighbours."""
-
-
-DOUBLE = Precision(raw=15, even=16)
-SINGLE = Precision(raw=8, even=7)
-HALF = Precision(raw=4, even=3)
-
 _SPREAD_DIGITS = 9
+"""Raw floats keep so many digits of their range."""
 _FIXED_PLACES = 9
 """Up to this many decimals on every value mark a fixed format, however long the numbers are."""
 _RARE = 0.02
 """Up to this share of the observations may be computed values in a typed column, such as an imputed mean."""
+_FEW = 8
+"""So many values never set the resolution of the rest."""
+_FAR_DECADES, _TINY_DECADES = 1, 9
+"""The least gaps: in distance from the median, and in size."""
 
 
 def default_resolution(numbers: Sequence[Number], counts: Sequence[int], precision: Precision) -> Fraction:
@@ -47,10 +38,10 @@ def default_resolution(numbers: Sequence[Number], counts: Sequence[int], precisi
     for number, count in zip(numbers, counts, strict=True):
         tally[number] += count
     numbers, weights = list(tally), np.array(list(tally.values()))
-    sizes = log_sizes(numbers)
-    distances = log_distances(numbers, sizes)
-    far = far_values(distances)
-    ignored = tiny_values(sizes, far) | _stray_floats(numbers, weights, far, precision)
+    sizes = _log_sizes(numbers)
+    distances = _log_distances(numbers, sizes)
+    far = _far_values(distances)
+    ignored = _tiny_values(sizes, far) | _stray_floats(numbers, weights, far, precision)
     usual = ~(far | ignored)
 
     def is_crowded(size: float) -> bool:
@@ -60,11 +51,43 @@ def default_resolution(numbers: Sequence[Number], counts: Sequence[int], precisi
     return Fraction(10) ** (_finest_place(list(compress(numbers, ~ignored))) if place is None else place)
 
 
+def _few(distinct: int) -> int:
+    """How many of so many different values count as a few. A fill value is one, however often it occurs."""
+    return min(_FEW, distinct // 5)
+
+
+def _log_sizes(numbers: Sequence[Number]) -> Floats:
+    """log10 of each absolute value, which itself may be beyond floats. Minus infinity for 0."""
+    return np.array([log10(abs(m)) + e if m else -inf for m, e in numbers])
+
+
+def _log_distances(numbers: Sequence[Number], sizes: Floats) -> Floats:
+    """log10 of each value's distance from the median."""
+    shift = round(np.median(sizes[np.isfinite(sizes)]))
+    values = np.array([float(f"{m}e{e - shift}") for m, e in numbers]).clip(-1e300, 1e300)
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log10(np.abs(values - np.median(values))) + shift)
+
+
+def _far_values(distances: Floats) -> Marks:
+    """Those beyond a wide gap, on either side, as 9.97e36 or -9999 are. The values are distinct."""
+    largest = np.sort(distances[np.isfinite(distances)])[-_few(len(distances)) - 1 :]
+    return np.asarray(distances > largest[:-1][np.diff(largest) > _FAR_DECADES].min(initial=inf))
+
+
+def _tiny_values(sizes: Floats, far: Marks) -> Marks:
+    """Those that stand for 0, as 5.6e-17 or 1e-300 do: further below the rest than the rest is wide."""
+    ascending = np.sort(sizes[np.isfinite(sizes) & ~far])
+    smallest = ascending[: _few(len(sizes)) + 1]
+    is_gap = np.diff(smallest) > np.maximum(ascending[-1:] - smallest[1:], _TINY_DECADES)
+    return np.asarray(np.isfinite(sizes) & (sizes <= smallest[:-1][is_gap].max(initial=-inf)))
+
+
 def _stray_floats(numbers: Sequence[Number], weights: Ints, far: Marks, precision: Precision) -> Marks:
     """Computed values that are far from the rest, or rare among typed ones."""
     least = 10 ** (precision.raw - 1)
     long = np.array([e != 0 and abs(m) >= least for m, e in numbers])
-    if (long & ~far).sum() > few(len(numbers)) or weights[long & ~far].sum() > _RARE * weights.sum():
+    if (long & ~far).sum() > _few(len(numbers)) or weights[long & ~far].sum() > _RARE * weights.sum():
         long &= far
     long[long] = [is_float(number) for number in compress(numbers, long)]
     return long
@@ -120,7 +143,7 @@ def _crowd_below(size: float, sizes: Floats, weights: Ints) -> bool:
     """
     below = np.isfinite(sizes) & (sizes < size)
     beside = (size <= sizes) & (sizes < size + math.log10(3))
-    return bool(min(below.sum(), weights[below].sum() - weights[beside].sum()) > few(len(sizes)))
+    return bool(min(below.sum(), weights[below].sum() - weights[beside].sum()) > _few(len(sizes)))
 
 
 def _are_raw_floats(nonzero: Sequence[Number], places: Ints, digits: Ints, precision: Precision) -> bool:

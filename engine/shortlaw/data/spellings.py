@@ -9,10 +9,10 @@ from shortlaw.data.decimals import PLAIN
 from shortlaw.data.messages import Locate, quoted
 from shortlaw.errors import DataError
 
+TRUTHS = ("false", "true")
 MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n"})
 MISSING_NUMBER = MISSING | {"none", "missing", ".", "?"}
 """The further spellings are real answers in a column of labels."""
-
 _TO_ASCII = {
     **{0xFF01 + i: 0x21 + i for i in range(94)},  # full-width forms
     **dict.fromkeys([0x2010, 0x2011, 0x2012, 0x2013, 0x2212], ord("-")),

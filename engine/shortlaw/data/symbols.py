@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shortlaw.data.cells import check_rows, check_size
-from shortlaw.data.coded import Coded, totals
+from shortlaw.data.cells import check_size
+from shortlaw.data.columns import RawColumn, totals
 from shortlaw.data.decimals import decimal_text, number_value
-from shortlaw.data.limits import MAX_LABELS
-from shortlaw.data.lines import plain_line_ends
+from shortlaw.data.limits import MAX_LABELS, check_rows
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Places, Rows
+from shortlaw.data.sources.delimited import plain_line_ends
 from shortlaw.errors import DataError
 
 _FASTA = re.compile(r"\s*+(?:;.*+\s*+)*+>(?:.*[^\W_]|\s*+[A-Za-z])")
@@ -38,12 +38,10 @@ def observe_characters(text: str) -> Observations:
     check_rows(len(text))
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     used = np.bincount(points) > 0
-    return _sequence(
-        [chr(point) for point in np.flatnonzero(used)], (np.cumsum(used) - 1)[points], None, True
-    )
+    return _sequence([chr(point) for point in np.flatnonzero(used)], (np.cumsum(used) - 1)[points], None)
 
 
-def observe_items(column: Coded, ordered: bool = True) -> Observations:
+def observe_items(column: RawColumn) -> Observations:
     """Each item is a symbol. Texts are taken as they stand, and numbers are labelled in numeric order."""
     missing = column.rows_with(item is None or (item == "" and column.is_text) for item in column.items)
     if missing.any():
@@ -55,14 +53,14 @@ def observe_items(column: Coded, ordered: bool = True) -> Observations:
         for key, item in zip(keys, column.items, strict=True)
     }
     places = np.array([rank[key] for key in keys], np.int64)[column.codes]
-    return _sequence([names[place] for place in range(len(rank))], places, column.name, ordered)
+    return _sequence([names[place] for place in range(len(rank))], places, column.name)
 
 
-def _sequence(labels: Sequence[str], places: Places, name: str | None, ordered: bool) -> Observations:
+def _sequence(labels: Sequence[str], places: Places, name: str | None) -> Observations:
     check_size(len(places), 0)
     if len(labels) > MAX_LABELS:
         raise DataError(
             f"The sequence has {len(labels):,} different symbols, and the limit is {MAX_LABELS:,}."
         )
     cells, counts = tuple(range(len(labels))), tuple(totals(places, len(labels)))
-    return Observations(cells, counts, labels=tuple(labels), column=name, ordered=ordered, rows=Rows(places))
+    return Observations(cells, counts, labels=tuple(labels), column=name, ordered=True, rows=Rows(places))

@@ -1,7 +1,7 @@
 """From a column of times to evenly spaced positions, some of which may be gaps; and back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,21 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shortlaw.data.cells import without_float_noise
-from shortlaw.data.coded import Coded, totals
+from shortlaw.data.columns import RawColumn, item_text
 from shortlaw.data.dates import DAY, SECOND, Form, NoTimes, Times, read_times
-from shortlaw.data.decimals import decimal_text, number_value
-from shortlaw.data.limits import MAX_POSITIONS
+from shortlaw.data.decimals import decimal_text, exact_value, without_float_noise
+from shortlaw.data.limits import MAX_POSITIONS, SAMPLE_ROWS
 from shortlaw.data.messages import quoted
+from shortlaw.data.names import NAMES_TIME
 from shortlaw.data.rows import Places
-from shortlaw.data.sequences import as_texts
-from shortlaw.data.spellings import is_missing, mostly_numbers
-from shortlaw.data.texts import read_texts
+from shortlaw.data.spellings import mostly_numbers
+from shortlaw.data.typed import typed
 from shortlaw.errors import DataError
 
 _MONTH, _WORKING_DAY = "month", "working day"
 _LENGTHS = {"week": 7 * DAY, "day": DAY, "hour": 3600 * SECOND, "minute": 60 * SECOND, "second": SECOND}
-_MOST_STEPS_A_ROW, _JITTER, _SAMPLE = 100, 0.25, 200
+_MOST_STEPS_A_ROW = 100
+_JITTER = 0.25
+"""The share of a step by which the difference of two neighbouring times may miss it."""
 
 
 @dataclass(frozen=True)
@@ -110,25 +111,22 @@ class Placed(NamedTuple):
     assumed: tuple[str, ...]
 
 
-def times_of(column: Coded, order: str | None) -> tuple[Sequence[int | Fraction | None], Times | None]:
+def _times_of(column: RawColumn) -> tuple[Sequence[int | Fraction | None], Times | None]:
     """For each item its nanoseconds, with how dates are written; or its number, if it holds numbers."""
-    texts = column if column.is_text else as_texts(column)
-    sample = [text for text in texts.items[:_SAMPLE] if not is_missing(text)]
+    texts = column.as_texts()
     try:
-        times = read_times(texts, order)
+        times = read_times(texts)
     except NoTimes:
-        if not (sample and mostly_numbers(sample)):
+        if not mostly_numbers(texts.items[:SAMPLE_ROWS]):
             raise
     else:
         return times.moments, times
-    is_text = column.is_text or column.are_labels
-    items = read_texts(texts, totals(texts.codes, len(texts.items))) if is_text else column.items
-    numbers: Sequence[Any] = without_float_noise(items)
-    return [number_value(one) if isinstance(one, tuple) else one for one in numbers], None
+    numbers: Sequence[Any] = typed(texts if column.are_labels else column).values
+    return list(map(exact_value, without_float_noise(numbers))), None
 
 
-def placed(column: Coded, order: str | None) -> Placed:
-    moments, times = times_of(column, order)
+def placed(column: RawColumn) -> Placed:
+    moments, times = _times_of(column)
     used = np.unique(column.codes[column.rows_with(one is not None for one in moments)]).tolist()
     ascending: list[Any] = sorted({moments[item] for item in used})
     ranks = {moment: rank for rank, moment in enumerate(ascending)}
@@ -136,8 +134,9 @@ def placed(column: Coded, order: str | None) -> Placed:
     rows = np.argsort(places, kind="stable")[np.count_nonzero(places < 0) :]
     if len(rows) > len(ascending):
         first, second = rows[np.flatnonzero(np.diff(places[rows]) == 0)[0] + np.arange(2)].tolist()
+        time = item_text(column.items[column.codes[second]])
         raise DataError(
-            f"{column.where(second)} repeats the time {quoted(as_texts(column).items[column.codes[second]])} "
+            f"{column.where(second)} repeats the time {quoted(time)} "
             f"of {column.where(first).partition(' of ')[0].lower()}. A series has one row for each time: "
             "keep one of them, add them up, or take one group of rows at a time."
         )
@@ -205,3 +204,35 @@ def _spaced(times: list[Any], timeline: Timeline) -> tuple[Places, Timeline]:
             "column an input, with --given in place of --time."
         )
     return np.cumsum([0, *counts]), timeline
+
+
+def doubts_on_order(columns: Iterable[RawColumn]) -> Iterator[str]:
+    """For rows that keep their order beside these columns. Raises DataError if dates run backwards."""
+    for column in columns:
+        name = column.name or ""
+        steps = [own for order in (None, "dmy", "mdy") if (own := _steps(column, order))][:2]
+        where, remedy = f"The dates in {quoted(name)}" if name else "The dates", f"--time {name or 'COLUMN'}"
+        if steps and all(min(own) >= 0 < max(own) for own in steps):
+            if max(steps[0]) > 1.5 * min(steps[0]) > 0:
+                yield f"{where} are uneven, and each row was taken as one step. {remedy} leaves gaps."
+            return  # These dates vouch for the order, whatever other columns hold.
+        if any(sum(step < 0 for step in own) > 0.9 * sum(map(bool, own)) > 0 for own in steps):
+            raise DataError(
+                f"{where} run backwards, so the last row is the oldest. To sort the rows by them, say "
+                f"{remedy} in place of --ordered."
+            )
+        if steps and all(min(own) < 0 for own in steps):
+            yield f"{where} are not in order, and the rows were taken as they stand. {remedy} sorts them."
+
+
+def _steps(column: RawColumn, order: str | None) -> list[Any]:
+    """From each row's time to the next. Numbers are times only under a name that says so."""
+    try:
+        moments, times = _times_of(replace(column, dates=order))
+    except DataError:
+        return []
+    if times.form is Form.CLOCK if times else not NAMES_TIME.match(column.name or ""):
+        return []
+    known: list[Any] = [moments[code] for code in column.codes.tolist() if moments[code] is not None]
+    steps = [later - earlier for earlier, later in pairwise(known)]
+    return steps if times or all(step < 0 for step in steps) else []

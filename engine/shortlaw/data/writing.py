@@ -7,13 +7,14 @@ from itertools import chain, islice, repeat
 
 import numpy as np
 
-from shortlaw.data.coded import Coded
+from shortlaw.data.columns import RawColumn
 from shortlaw.data.decimals import PLAIN, decimal_text
-from shortlaw.data.headers import Hints
-from shortlaw.data.layout import SAMPLE_ROWS, find_table
+from shortlaw.data.limits import SAMPLE_ROWS
 from shortlaw.data.observations import Observations
-from shortlaw.data.texts import read_texts
-from shortlaw.data.verbatim import ESCAPED, MARK
+from shortlaw.data.sources import Hints
+from shortlaw.data.sources.layout import find_table
+from shortlaw.data.sources.text import ESCAPED, MARK
+from shortlaw.data.typed import read_texts
 from shortlaw.errors import DataError
 
 _BARE = re.compile(r"[\w.+-]+")
@@ -84,13 +85,9 @@ def _in_quotes(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def inert(text: str) -> str:
-    """With an apostrophe before it, if a spreadsheet would run it."""
-    return "'" + text if text.startswith("'") or _FORMULA.match(text) else text
-
-
 def _escaped(text: str) -> str:
-    return _field(inert(text))
+    """With an apostrophe before it, if a spreadsheet would run it."""
+    return _field("'" + text if text.startswith("'") or _FORMULA.match(text) else text)
 
 
 def _header(data: Observations, name: str, labels: list[str], fields: Sequence[str]) -> str:
@@ -115,6 +112,6 @@ def _read_as_written(data: Observations, name: str, labels: list[str]) -> bool:
     ):
         return False
     try:
-        return read_texts(Coded(name, labels, np.arange(len(labels)), str), data.counts) == labels
+        return read_texts(RawColumn(name, labels, np.arange(len(labels)), str), data.counts) == labels
     except DataError:
         return False

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from shortlaw.data.columns import folded
+from shortlaw.data.names import folded
 from shortlaw.data.observations import Observations
 from shortlaw.language.primitives import AT, INPUT, OTHERWISE, PAST
 from shortlaw.language.terms import Term

@@ -1,14 +1,20 @@
-"""Rows of CSV, with care for the quotes that were not meant to enclose a field."""
+"""The lines and rows of CSV, with care for the quotes that were not meant to enclose a field."""
 
 import csv
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
 from typing import NamedTuple
 
+from shortlaw.data.limits import MAX_BYTES
 from shortlaw.data.spellings import is_missing, is_number
 from shortlaw.errors import DataError
 
+Row = tuple[int, list[str]]
+"""The number of a row's first line, from 1, and its fields without the white space around them."""
+LINE = re.compile(r".*\n|.+")
+COMMENT = re.compile(r"#+(?:\s|$)|```|sep=.?$")
 _REMEDY = 'Write out a ditto mark, and put any other quote in quotes and double it, as in "5"" nail".'
 
 
@@ -17,6 +23,30 @@ class ParsedRow(NamedTuple):
     fields: list[str]
     lines: list[str]
     """The row as it stands in the text."""
+
+
+def allow_long_fields() -> None:
+    """The csv module has one limit for the whole process. Putting it back could fail another thread."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+
+
+def plain_line_ends(text: str) -> str:
+    # Python's csv module on Windows ends its rows with two returns.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def filled_lines(text: str) -> Iterator[str]:
+    """The lines that are neither blank nor comments."""
+    lines = (match[0].strip(" ") for match in re.finditer(r".+", text))
+    return (line for line in lines if line.strip() and not COMMENT.match(line))
+
+
+def rows_of(
+    text: str, separator: str, first_line: int = 1, start: int = 0, end: int = sys.maxsize
+) -> Iterator[Row]:
+    lines = (match[0] for match in LINE.finditer(text, start, end))
+    for row in parsed_rows(lines, separator, first_line):
+        yield row.line, [field.strip() for field in row.fields]
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> list[list[str]]:

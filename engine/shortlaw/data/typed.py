@@ -1,4 +1,4 @@
-"""What the texts of a column mean: numbers, labels, counts or flags."""
+"""What the items of a column mean: numbers, labels, dates, counts or flags."""
 
 import re
 import unicodedata
@@ -6,24 +6,29 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import filterfalse
 
-from shortlaw.data.coded import Coded
-from shortlaw.data.columns import folded
+import numpy as np
+
+from shortlaw.data.calendars import as_dates
+from shortlaw.data.columns import Column, Marks, RawColumn, in_use, totals
 from shortlaw.data.decimals import PLAIN, RANGE, Number, number_value, parse_number
-from shortlaw.data.limits import MAX_LABELS
+from shortlaw.data.limits import MAX_LABELS, MAX_OBSERVATIONS, SAMPLE_ROWS
 from shortlaw.data.messages import Locate, quoted
+from shortlaw.data.names import folded
+from shortlaw.data.rows import Places
 from shortlaw.data.spellings import (
     MISSING,
+    TRUTHS,
     Mark,
     is_infinite,
     is_missing,
     is_number,
     may_have_thousands_points,
+    mostly_numbers,
     plain_numbers,
     spelling,
 )
 from shortlaw.errors import DataError
 
-TRUTHS = ("false", "true")
 _FLAGS = {**dict.fromkeys(["true", "t", "yes", "y"], True), **dict.fromkeys(["false", "f", "no", "n"], False)}
 _MEASURE = re.compile(
     r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}"  # 1.5kg, (2.50)
@@ -37,9 +42,60 @@ _CLASS = re.compile(
     re.IGNORECASE,
 )
 _BOUND = re.compile(r"\s*[<>≤≥]")
+_IDENTIFIER = re.compile(
+    r"(?i:^(unnamed\W*\d*|_*index(_level_0__)?|row\W?(names?|id)?|key|no\.?)$|(^|[\W_])id($|[\W_]))|[a-z]I[dD]$"
+)
 
 
-def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | None]:
+def typed(raw: RawColumn, repeats: Places | None = None, are_levels: bool = False) -> Column:
+    """Numbers or labels. A text is not read if `repeats` counts all its rows 0 times.
+
+    Levels only name categories, as in a contingency table. There 2+ may stand beside 0 and 1.
+    """
+    values = raw.items
+    if raw.is_text:
+        values = read_texts(raw, totals(raw.codes, len(raw.items), repeats), are_levels)
+    elif raw.are_labels and len(labels := set(values) - {None}) > MAX_LABELS:
+        raise _too_many_labels(raw.locate(labels))
+    elif raw.are_truths and are_levels:
+        values = [item and TRUTHS[item[0]] for item in raw.items]
+    return Column(raw.name, raw, values, assumed=raw.assumed)
+
+
+def typed_variable(raw: RawColumn, repeats: Places | None = None, if_useful: bool = False) -> Column | None:
+    """Dates, numbers or labels. With `if_useful`, None for a column that only names its rows."""
+    return as_dates(raw) or (None if if_useful and _is_identifier(raw) else typed(raw, repeats))
+
+
+def _is_identifier(raw: RawColumn) -> bool:
+    """Labels of which nine in ten differ; or numbers that all do, under a name such as `id`."""
+    counts = np.bincount(raw.codes[~raw.blanks])
+    kinds, rows = np.count_nonzero(counts), counts.sum()
+    if raw.are_labels or (raw.is_text and not mostly_numbers(raw.items[:SAMPLE_ROWS])):
+        return bool(kinds > MAX_LABELS or (rows > 2 and kinds > 0.9 * rows))
+    return bool(kinds == rows > 2) and bool(_IDENTIFIER.search(raw.name or ""))
+
+
+def read_counts(raw: RawColumn, beside: RawColumn) -> Places:
+    """For each row. One with neither a count nor a value `beside` it is an empty row, and counts 0 times."""
+    raw = raw.as_texts()
+    rows = totals(raw.codes[~(raw.blanks & beside.blanks)], len(raw.items))
+    parsed = [_count(text, raw.locate) if n else 0 for text, n in zip(raw.items, rows, strict=True)]
+    if sum(count * n for count, n in zip(parsed, rows, strict=True)) > MAX_OBSERVATIONS:
+        raise DataError(f"The counts add up to more than {MAX_OBSERVATIONS:.0e}, which is the limit.")
+    return np.array(parsed, np.int64)[raw.codes]
+
+
+def read_flags(raw: RawColumn, kept: Marks) -> Marks:
+    """For each row that is kept, whether its value is censored."""
+    raw = raw.as_texts()
+    texts, codes = in_use(raw.items, raw.codes[kept])
+    return np.array([_flag(text, raw.locate) for text in texts], bool)[codes]
+
+
+def read_texts(
+    column: RawColumn, weights: Sequence[int], are_levels: bool = False
+) -> list[Number | str | None]:
     """The number or label that each item stands for; None if it is missing or has no weight."""
     if all(weights) and (numbers := _plain_column(column.items, column.decimal)) is not None:
         return numbers
@@ -47,7 +103,7 @@ def read_texts(column: Coded, weights: Sequence[int]) -> list[Number | str | Non
     for text, weight in zip(column.items, weights, strict=True):
         if weight:
             tally[text] += weight
-    if column.are_levels and _has_classes(tally):
+    if are_levels and _has_classes(tally):
         return list(map(_labels(tally, column.locate).get, column.items))
     return list(map(_meanings(tally, column.locate, column.decimal).get, column.items))
 
@@ -92,7 +148,7 @@ def _meanings(tally: Mapping[str, int], locate: Locate, decimal: Mark) -> Mappin
     return {text: _number(digits, text, locate) for digits, text in zip(plain, present, strict=True)}
 
 
-def parse_flag(text: str, locate: Locate) -> bool:
+def _flag(text: str, locate: Locate) -> bool:
     flag = _FLAGS.get(text.strip().lower())
     if (spelled := spelling(text)) and not spelled.unit:
         flag = {0.0: False, 1.0: True}.get(float(spelled.with_point or spelled.with_comma or "nan"))
@@ -104,7 +160,7 @@ def parse_flag(text: str, locate: Locate) -> bool:
     return flag
 
 
-def parse_count(text: str, locate: Locate) -> int:
+def _count(text: str, locate: Locate) -> int:
     """A frequency. It is whole, so the comma in 1,000 groups thousands."""
     spelled = spelling(text)
     if spelled and not spelled.unit:
@@ -137,7 +193,7 @@ def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
         labels[text] = label.lower() if label.lower() in TRUTHS else label
         names.add(labels[text])
         if len(names) > MAX_LABELS:
-            raise too_many_labels(locate(labels))
+            raise _too_many_labels(locate(labels))
     # One answer in several letter cases, or a mix of them that would number yes before no.
     answers = [name.lower() for name in sorted(names)]
     if set(answers) <= {"no", "yes"} and answers != sorted(set(answers)):
@@ -146,7 +202,7 @@ def _labels(texts: Collection[str], locate: Locate) -> dict[str, str]:
     return labels
 
 
-def too_many_labels(start: str) -> DataError:
+def _too_many_labels(start: str) -> DataError:
     return DataError(
         f"{start}, one of more than {MAX_LABELS:,} different labels, which is the limit. "
         "Is it a column of names or dates, or of numbers that are stored as text?"

@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 
-from shortlaw.data.coded import Coded, totals
-from shortlaw.data.lines import Row
+from shortlaw.data.columns import RawColumn, totals
 from shortlaw.data.messages import quoted
-from shortlaw.data.observations import Observations
-from shortlaw.data.quotes import split_lines
-from shortlaw.data.spellings import is_missing, is_number, spelling
+from shortlaw.data.sources.delimited import Row, split_lines
+from shortlaw.data.spellings import is_number, spelling
 from shortlaw.errors import DataError
 
 _TOTAL = re.compile(
@@ -129,7 +127,7 @@ def marked_totals(rows: Sequence[Row]) -> Iterator[tuple[int, str, dict[int, str
             yield line, word, {c: field for c, field in enumerate(fields) if spelling(field)}
 
 
-def check_total(line: int, word: str, numbers: Mapping[int, str], columns: Mapping[int, Coded]) -> None:
+def check_total(line: int, word: str, numbers: Mapping[int, str], columns: Mapping[int, RawColumn]) -> None:
     """Refuse a row marked as a total unless it is one. Beside its sums it may have means or rates."""
     confirmed = 0
     for c, text in numbers.items():
@@ -145,7 +143,7 @@ def check_total(line: int, word: str, numbers: Mapping[int, str], columns: Mappi
         )
 
 
-def _as_sum(text: str, column: Coded) -> float | None:
+def _as_sum(text: str, column: RawColumn) -> float | None:
     """The number in a text, if it is the column's sum with either decimal mark."""
     repeats = [1, *totals(column.codes, len(column.items))]
     spelled = [(one, n) for one, n in zip(map(spelling, [text, *column.items]), repeats, strict=True) if one]
@@ -155,24 +153,3 @@ def _as_sum(text: str, column: Coded) -> float | None:
         if math.isclose(total, sum(terms), rel_tol=_ROUNDING, abs_tol=1e-12 * sum(map(abs, terms))):
             return total
     return None
-
-
-def check_unmarked_total(column: Coded, observations: Observations) -> None:
-    """Refuse a first or last row that is the sum of the others, where chance could hardly have made it so."""
-    cells, rows = observations.cells, observations.rows
-    if observations.labels or rows is None or len(cells) < 3:
-        return
-    whole = sum(cell * n for cell, n in zip(cells, observations.counts, strict=True))
-    for row, inward, side in (-1, -2, "above"), (0, 1, "below"):
-        text, cell = column.items[column.codes[row]], cells[rows.places[row]]
-        is_large = len(cells) >= 5 and abs(cell) >= 100
-        towers = row == -1 and observations.n >= 10 and cell > 3 * max(cells[-2], -cells[0])
-        # Rounding to cells moves the sum by up to half a cell a row.
-        slack = observations.moved // 2 if towers else 0
-        # Each of 1, 1, 2, 4, 8, ... is the sum of those before it.
-        doubles = cell == 2 * cells[rows.places[inward]] == 4 * cells[rows.places[2 * inward - row]]
-        if (is_large or towers) and abs(2 * cell - whole) <= slack and not (doubles or is_missing(text)):
-            raise DataError(
-                f"{column.where(row % len(column.codes))} holds {quoted(text)}, the total of the rows "
-                f"{side} it. Remove it, or move it among them if it is data."
-            )

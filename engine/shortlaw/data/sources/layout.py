@@ -1,25 +1,45 @@
 """Where the data stands in a text: the separator, and the rows that are not data."""
 
+import csv
+import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, count, islice
+from operator import itemgetter
 
-from shortlaw.data.aligned import with_tabs
-from shortlaw.data.cells import check_rows
-from shortlaw.data.headers import Hints, find_header, lacks_row_names
-from shortlaw.data.limits import MAX_COLUMNS
-from shortlaw.data.lines import LINE, Row, allow_long_fields, filled_lines, rows_of
+import numpy as np
+
+from shortlaw.data.columns import Codes
+from shortlaw.data.limits import MAX_COLUMNS, SAMPLE_ROWS, check_rows
 from shortlaw.data.messages import quoted
-from shortlaw.data.spellings import Mark, is_missing, mostly_numbers, spelling
-from shortlaw.data.totals import end_of_data
+from shortlaw.data.sources import Hints
+from shortlaw.data.sources.delimited import (
+    COMMENT,
+    LINE,
+    ParsedRow,
+    Row,
+    allow_long_fields,
+    check_joined_rows,
+    filled_lines,
+    parsed_rows,
+    rows_of,
+    split_lines,
+)
+from shortlaw.data.sources.headers import find_header, lacks_row_names
+from shortlaw.data.sources.totals import end_of_data
+from shortlaw.data.spellings import Mark, is_missing, is_number, mostly_numbers, spelling
 from shortlaw.errors import DataError
 
-SAMPLE_ROWS = 500
+Split = Callable[[str], list[str]]
 _NO_SEPARATOR = "\x1f"
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"|(?<=[\t,;|])"(?:[^"]++|"")*+\Z')
 """Not from an inch mark on. A field of many lines may reach past the lines that are looked at."""
+_BLOCK = 1 << 20
+_FIELDS_AT_ONCE = 1500
+"""So few that a batch is gone before the garbage collector looks at it twice."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +86,54 @@ class TextTable:
             return Mark.POINT
         return Mark.DOUBTFUL if self.separator == ";" else Mark.UNKNOWN
 
+    def scan(self, columns: Sequence[int]) -> list[tuple[list[str], Codes]]:
+        """The distinct texts of each of these columns, and the code of each row."""
+        found = [(defaultdict[str, int](count().__next__), array("i")) for _ in columns]
+        for rows in self._batches():
+            for c, (places, codes) in zip(columns, found, strict=True):
+                codes.extend(map(places.__getitem__, map(itemgetter(c), rows)))
+        return [(list(map(str.strip, places)), np.frombuffer(codes, np.intc)) for places, codes in found]
+
+    def _blocks(self) -> Iterator[str]:
+        start = self.start
+        while start < self.end:
+            end = self.text.find("\n", start + _BLOCK, self.end) + 1 or self.end
+            yield self.text[start:end]
+            start = end
+
+    def _batches(self) -> Iterator[list[list[str]]]:
+        """Rows of the table's width. Only a batch with some odd line is gone through row by row."""
+        lines, line = chain.from_iterable(map(io.StringIO, self._blocks())), self.first_line
+        numeric = [c for c in range(self.width) if mostly_numbers([row[c] for row in self.sample[:50]])]
+        while batch := list(islice(lines, _FIELDS_AT_ONCE // self.width + 1)):
+            end = line + len(batch)
+            try:
+                rows = split_lines(batch, self.separator, strict=True)
+            except csv.Error:
+                rows = []
+            if len(rows) < len(batch) or set(map(len, rows)) != {self.width}:
+                rows = []
+                for row in parsed_rows(chain(batch, lines), self.separator, line):
+                    if '"' in row.lines[0]:
+                        check_joined_rows(row, self.separator, self.width, numeric)
+                    if self.is_row(row.fields):
+                        rows.append(_filled_out(row, self.width))
+                    if row.line + len(row.lines) >= end:
+                        end = row.line + len(row.lines)
+                        break
+            line = end
+            yield rows
+
+
+def _filled_out(row: ParsedRow, width: int) -> list[str]:
+    # Some programs end every row with a separator.
+    if len(row.fields) > width + 1 or "".join(row.fields[width:]).strip():
+        raise DataError(
+            f"Row {row.line} has {len(row.fields)} fields, but the table has {width}. "
+            "Name every column, and quote a field that holds the separator or a decimal comma."
+        )
+    return row.fields + [""] * (width - len(row.fields))
+
 
 def split_list(text: str) -> list[str] | None:
     """The items of a bare list of numbers on one line; None if the text is something else."""
@@ -95,7 +163,7 @@ def find_table(text: str, hints: Hints) -> TextTable:
     check_rows(text.count("\n") - SAMPLE_ROWS)  # A title and a header are no rows of data.
     separator = hints.separator or _separator(text, hints.decimal)
     if separator is None:
-        aligned = None if "," in next(filled_lines(text), "") else with_tabs(text)
+        aligned = None if "," in next(filled_lines(text), "") else _with_tabs(text)
         text, separator = (text, _NO_SEPARATOR) if aligned is None else (aligned, "\t")
     rows = list(islice(rows_of(text, separator), SAMPLE_ROWS))
     header: list[str] | None
@@ -162,3 +230,62 @@ def _is_one_column(lines: Sequence[str], decimal: Mark | None) -> bool:
         return False
     settled = decimal == Mark.COMMA or (decimal == Mark.POINT and all(s.with_point for s in numbers))
     return settled or len(with_commas) < len(lines)
+
+
+def _with_tabs(text: str) -> str | None:
+    """A table that is aligned by spaces, as a TSV with the same lines; None if the text is not one."""
+    lines = [match[0] for match in islice(LINE.finditer(text), SAMPLE_ROWS)]
+    found = [(*shape, split) for split in (_at_spaces, _at_gaps) if (shape := _shape(lines, split))]
+    if not found:
+        return None
+    _, width, top, split = min(found, key=lambda candidate: candidate[0])
+    result = io.StringIO()
+    for index, match in enumerate(LINE.finditer(text)):
+        line = match[0]
+        if COMMENT.match(line):
+            # It may be the header, as NumPy writes it.
+            line = "# " + "\t".join(split(line.lstrip("# "))) + "\n" if index < top else line
+        elif index < top:
+            line = "\n"
+        elif fields := split(line):
+            # In a short row, nothing shows which field is absent.
+            if len(fields) != width and index > top:
+                raise DataError(
+                    f"Row {index + 1} has {len(fields)} fields between spaces, and other rows have {width}. "
+                    "Write NA for a missing value, or put each value of a list on a line of its own."
+                )
+            line = "\t".join(fields) + "\n"
+        result.write(line)
+    return result.getvalue()
+
+
+def _at_spaces(line: str) -> list[str]:
+    return re.findall(r'"[^"]*"|\S+', line) if '"' in line else line.split()
+
+
+def _at_gaps(line: str) -> list[str]:
+    """Where columns stand two spaces apart or more, a name or a label may hold single ones."""
+    return re.findall(r"\S+(?: \S+)*", line)
+
+
+def _shape(lines: Sequence[str], split: Split) -> tuple[int, int, int] | None:
+    """How many rows do not fit, the number of columns, and the index of the table's first line."""
+    rows = {i: fields for i, line in enumerate(lines) if not COMMENT.match(line) and (fields := split(line))}
+    if len(rows) < 2:
+        return None
+    top = min(rows)
+    # A blank line sets a title apart from the names.
+    for i in list(rows)[1:10]:
+        if i - 1 not in rows and i + 1 in rows and not any(map(is_number, rows[i])):
+            above = [fields for j, fields in rows.items() if j < i and len(fields) == len(rows[i + 1])]
+            top = top if any(is_number(field) for fields in above for field in fields) else i
+            break
+    first, *rest = (fields for i, fields in rows.items() if i >= top)
+    widths = Counter(map(len, [first, *rest]))
+    width = len(rest[0]) if lacks_row_names(first, rest) else widths.most_common(1)[0][0]
+    # A number with spaces between its thousands, or a unit after it, stands under a header of one word.
+    if width == 1 or (len(first) != width and not lacks_row_names(first, rest)):
+        return None
+    if not any(map(mostly_numbers, zip(*(fields for fields in rest if len(fields) == width), strict=True))):
+        return None
+    return sum(len(fields) != width for fields in rest), width, top

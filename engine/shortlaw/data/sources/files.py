@@ -1,4 +1,4 @@
-"""The bytes and the text of a file or of standard input."""
+"""A file or standard input as a source. The content decides the format."""
 
 import contextlib
 import gzip
@@ -6,19 +6,60 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
-from shortlaw.data.limits import MAX_BYTES
+from shortlaw.data.dates import parse_order
+from shortlaw.data.limits import check_bytes
 from shortlaw.data.messages import quoted
+from shortlaw.data.names import without_calendar
+from shortlaw.data.sources import Hints, Source
+from shortlaw.data.sources.arrow import Parquet
+from shortlaw.data.sources.delimited import allow_long_fields
+from shortlaw.data.sources.text import text_source
+from shortlaw.data.sources.workbooks import is_workbook, read_sheet
+from shortlaw.data.spellings import parse_mark
 from shortlaw.errors import DataError
 
+_PARQUET = b"PAR1\x15"
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _WESTERN = "cp1252"
 _WINDOWS = (*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs")
 _WESTERN_PRIOR = 0.007
 """Added to chardet's confidence. Without it £5 reads as Ł5. scripts/code_pages.py measures other values."""
 _BLOCK = 1 << 22
+
+
+def open_file(
+    path: str | os.PathLike[str] | bytes,
+    expected: Sequence[str] = (),
+    *,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    dates: str | None = None,
+) -> Source:
+    """The names that are `expected` help to find the sheet and the header."""
+    hints, data = (
+        Hints(without_calendar(expected), header, parse_mark(decimal), parse_order(dates)),
+        read_bytes(path),
+    )
+    allow_long_fields()
+    if is_workbook(data):
+        text, uncalculated = read_sheet(data, sheet, hints.names)
+        return text_source(text, hints._replace(separator="\t"), uncalculated)
+    check_no_sheet(sheet)
+    if data.startswith(_PARQUET):
+        return Parquet(data, hints)
+    text, code_page = decoded(data, encoding)
+    del data
+    return text_source(text, hints, {}, code_page)
+
+
+def check_no_sheet(sheet: str | None) -> None:
+    if sheet is not None:
+        raise DataError("Only a workbook has sheets.")
 
 
 def read_bytes(source: str | os.PathLike[str] | bytes) -> bytes:
@@ -41,13 +82,6 @@ def read_bytes(source: str | os.PathLike[str] | bytes) -> bytes:
         raise DataError(f"Cannot read {name}: the gzip data is damaged or cut short.") from None
     except OSError as error:
         raise DataError(f"Cannot read {name}: {(error.strerror or 'it did not open').lower()}.") from None
-
-
-def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise DataError(
-            f"The data is over {MAX_BYTES / 1e9:g} GB, which is the limit. Keep fewer columns or rows."
-        )
 
 
 def decoded(data: bytes, encoding: str | None) -> tuple[str, str | None]:
