@@ -40,7 +40,9 @@ def test_the_walk_has_every_linear_sum_of_its_length():
     text = "poisson(linear(? + 0.1 * a - 0.1 * b))"
     shortest = parse(text.replace("?", "0"), inputs="ab")
     length = len(encode(shortest.args[0], shortest.primitive.arguments[0].slot)) - 2
-    found = set(grammar._linear_sums((), length, Vocabulary(inputs=2)))
+    words = Vocabulary(inputs=2)
+    ways = grammar._linear_sums((), length, words)
+    found = {make(args) for make, places, left in ways for args in grammar._arguments(places, left, words)}
     assert len(found) == 4 and {abs(factor) for term in found for factor in term.value} == {
         shortest.args[0].value[0]
     }

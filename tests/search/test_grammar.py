@@ -1,5 +1,8 @@
 """The walk over the grammar, against the decoder and against itself."""
 
+from collections import Counter
+from itertools import product
+
 import pytest
 
 from prefix_codes import all_strings, clashes, kraft_sum
@@ -9,6 +12,7 @@ from shortlaw.language.needs import needs_context
 from shortlaw.language.parser import parse
 from shortlaw.language.printer import source
 from shortlaw.search.enumeration import grammar
+from shortlaw.search.enumeration.blocks import blocks
 from shortlaw.search.problem import Vocabulary
 
 
@@ -43,3 +47,18 @@ def test_an_unused_let_is_walked_only_if_it_looks_back():
     shapes = {shape for length in range(29) for shape in grammar.shapes(length, Vocabulary(ordered=True))}
     assert parse("let x = past(?) in poisson(?)", holes=True) in shapes
     assert parse("let x = t in poisson(?)", holes=True) not in shapes
+
+
+@pytest.mark.parametrize("words", [Vocabulary(), Vocabulary(2, ordered=True, inputs=1, families=True)])
+def test_the_numbered_shapes_are_those_that_are_walked(words):
+    numbered = grammar.numbered_shapes(26, words)
+    assert list(filter(None, map(numbered.at, range(numbered.size)))) == list(grammar.shapes(26, words))
+
+
+@pytest.mark.parametrize("parts", [2, 64])
+def test_each_shape_gets_each_filling_in_just_one_part(parts):
+    def dealt(count):
+        every = (block for part in range(count) for _, block in blocks(30, Vocabulary(), part, count))
+        return Counter((shape.term, runs) for block in every for shape, runs in product(*block))
+
+    assert dealt(parts) == (whole := dealt(1)) and set(whole.values()) == {1}

@@ -92,11 +92,10 @@ def test_ranges_change_neither_the_finds_nor_the_count(data, monkeypatch):
     assert swept() == with_ranges
 
 
-def every_program(length, problem):
+def every_program(length, problem, part=0, parts=1):
     """One by one, with the codeword that the dovetailer would put off."""
-    for block in blocks.parts(length, problem.vocabulary, 1)[0]:
-        kind = block.group.machine, len(block.runs)
-        stock = Stock([block], blocks.catalogue(length, problem.vocabulary, *kind))
+    for _, block in blocks.blocks(length, problem.vocabulary, part, parts):
+        stock = Stock([block])
         for shape, *spans in stock.boxes.tolist():
             for places in product(*(range(a, a + n) for a, n in zip(spans[::2], spans[1::2], strict=True))):
                 chosen = np.array([places], np.int64)

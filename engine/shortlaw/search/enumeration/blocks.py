@@ -1,30 +1,33 @@
-"""All the programs of one length, as blocks: some shapes, with a run of constants for each hole."""
+"""One part of the programs of one length, as blocks: some shapes, with a run of constants for each hole.
 
-import math
+A part is made without the others, so that each worker builds only the shapes that it runs.
+"""
+
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, lru_cache
-from itertools import accumulate, count, product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shortlaw.fit.constants import LONGEST_TABLE, Constants, sources, table
 from shortlaw.language.needs import has_loop, varies
 from shortlaw.language.slots import Slot
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.compiler import compile_terms, is_straight_line, runs_by_row
-from shortlaw.machine.fast.layout import Integers, Records
+from shortlaw.machine.fast.compiler import compile_term, is_straight_line, runs_by_row
+from shortlaw.machine.fast.layout import INSTRUCTION
 from shortlaw.search.enumeration import grammar
 from shortlaw.search.enumeration.sieve import Shelf, rigid_holes
 from shortlaw.search.problem import Vocabulary
 from shortlaw.search.structures import hole_slots, structure
 
 _LONGEST_RUN = 1 << 14
+_UNSHARED_BITS = 6
+"""With no more to spare for constants, a shape goes to one part. Each further bit doubles its parts."""
 
 
 class Machine(Enum):
@@ -35,41 +38,38 @@ class Machine(Enum):
     NEITHER = auto()
 
 
-_LARGEST_BLOCKS = {Machine.CELLS: 1 << 16, Machine.ROWS: 1 << 11, Machine.NEITHER: 1 << 11}
+_LONGEST_RUNS = {Machine.CELLS: 1 << 16, Machine.ROWS: 1 << 11, Machine.NEITHER: 1 << 11}
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
-    """Shapes that have the same length and the same slots, so that the same constants fill them."""
+class Kind:
+    """The same constants fill the shapes of one kind and one length."""
 
     slots: tuple[Slot, ...]
-    shapes: list[Term]
     machine: Machine
-    code: tuple[Records, Integers]
-    rigid: NDArray[np.bool_]
-    structures: list[str]
+
+
+class Shape(NamedTuple):
+    term: Term
+    kind: Kind
+    code: bytes
+    rigid: tuple[bool, ...]
+    structure: str
 
 
 class Catalogue:
-    """The shapes of groups that have the same machine and the same number of holes, end to end."""
+    """Shapes that have the same machine and the same number of holes, end to end."""
 
-    def __init__(self, groups: list[Group]) -> None:
-        self.machine = groups[0].machine
-        self.firsts = dict(
-            zip(groups, accumulate((len(one.shapes) for one in groups), initial=0), strict=False)
-        )
-        self.shapes = [shape for group in groups for shape in group.shapes]
-        self.structures = [name for group in groups for name in group.structures]
-        self.rigid = np.concatenate([group.rigid for group in groups])
-        ends = np.concatenate([np.diff(group.code[1]) for group in groups]).cumsum()
-        self.code = np.concatenate([group.code[0] for group in groups]), np.append(0, ends)
-        self._having: dict[str, Integers] = {}
+    def __init__(self, shapes: list[Shape]) -> None:
+        self.shapes, kinds, codes, rigid, self.structures = zip(*shapes, strict=True)
+        self.machine: Machine = kinds[0].machine
+        self.rigid = np.array(rigid, bool)
+        starts = np.array([0, *accumulate(map(len, codes))]) // INSTRUCTION.itemsize
+        self.code = np.frombuffer(b"".join(codes), INSTRUCTION).copy(), starts
 
-    def having(self, structure: str) -> Integers:
+    def having(self, structure: str) -> list[int]:
         """The shapes of this structure."""
-        if structure not in self._having:
-            self._having[structure] = np.flatnonzero(np.array(self.structures, object) == structure)
-        return self._having[structure]
+        return [place for place, own in enumerate(self.structures) if own == structure]
 
 
 class Run(NamedTuple):
@@ -91,10 +91,15 @@ class Run(NamedTuple):
         return Shelf.of(Constants.joined(parts))
 
 
+Filling = tuple[Run, ...]
+"""A run for each hole."""
+
+
 class Block(NamedTuple):
-    group: Group
-    shapes: range
-    runs: tuple[Run, ...]
+    """Each of these shapes, which are of one kind, with each of these fillings."""
+
+    shapes: list[Shape]
+    fillings: list[Filling]
 
 
 @cache
@@ -109,32 +114,30 @@ def _runs(slot: Slot, length: int, most: int) -> tuple[Run, ...]:
     return tuple(Run(slot, length, start, min(most, size - start)) for start in range(0, size, most))
 
 
-@lru_cache(maxsize=64)
-def groups(length: int, words: Vocabulary) -> list[Group]:
-    by_kind: dict[tuple[tuple[Slot, ...], Machine], list[Term]] = defaultdict(list)
-    for shape in grammar.shapes(length, words):
-        machine = Machine.CELLS if is_straight_line(shape) else Machine.NEITHER
-        if machine is Machine.NEITHER and varies(shape) and runs_by_row(shape) and not has_loop(shape):
-            machine = Machine.ROWS
-        by_kind[tuple(hole_slots(shape)), machine].append(shape)
-    return [
-        Group(
-            slots,
-            shapes,
-            machine,
-            compile_terms(shapes * (machine is not Machine.NEITHER), words.symbols),
-            np.array([list(rigid_holes(shape)) for shape in shapes], bool),
-            [sys.intern(structure(shape)) for shape in shapes],
-        )
-        for (slots, machine), shapes in by_kind.items()
-    ]
+_kind = cache(Kind)
 
 
-@lru_cache(maxsize=32)
-def catalogue(length: int, words: Vocabulary, machine: Machine, holes: int) -> Catalogue:
-    """Of the shapes up to this length."""
-    every = (group for own in range(length + 1) for group in groups(own, words))
-    return Catalogue([group for group in every if (group.machine, len(group.slots)) == (machine, holes)])
+def built(term: Term, symbols: int | None) -> Shape:
+    machine = Machine.CELLS if is_straight_line(term) else Machine.NEITHER
+    if machine is Machine.NEITHER and varies(term) and runs_by_row(term) and not has_loop(term):
+        machine = Machine.ROWS
+    code = b"" if machine is Machine.NEITHER else compile_term(term, symbols).tobytes()
+    kind = _kind(tuple(hole_slots(term)), machine)
+    return Shape(term, kind, code, tuple(rigid_holes(term)), sys.intern(structure(term)))
+
+
+class _Shapes(dict[int, Shape | None]):
+    """Those of one length, by their number. Each is built when it is first asked for."""
+
+    def __init__(self, length: int, words: Vocabulary) -> None:
+        self.terms, self.symbols = grammar.numbered_shapes(length, words), words.symbols
+
+    def __missing__(self, place: int) -> Shape | None:
+        self[place] = (term := self.terms.at(place)) and built(term, self.symbols)
+        return self[place]
+
+
+_shapes = lru_cache(maxsize=64)(_Shapes)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -152,22 +155,31 @@ def _hole_lengths(slots: tuple[Slot, ...], spare: int) -> list[tuple[int, ...]]:
     ]
 
 
-def _blocks(group: Group, spare: int) -> Iterator[Block]:
-    most, total = _LARGEST_BLOCKS[group.machine], len(group.shapes)
-    for lengths in _hole_lengths(group.slots, spare):
-        for runs in product(*(_runs(*hole, most) for hole in zip(group.slots, lengths, strict=True))):
-            step = max(most // math.prod(run.size for run in runs), 1)
-            yield from (Block(group, range(k, min(k + step, total)), runs) for k in range(0, total, step))
+@lru_cache(maxsize=1 << 12)
+def _fillings(kind: Kind, spare: int, hands: int) -> tuple[list[Filling], dict[int, list[Filling]]]:
+    """Those of tables alone; and by hand the others, so that a run of long constants is made in only one."""
+    plain, by_hand, most = list[Filling](), defaultdict(list), _LONGEST_RUNS[kind.machine]
+    for lengths in _hole_lengths(kind.slots, spare):
+        fillings = product(*(_runs(*hole, most) for hole in zip(kind.slots, lengths, strict=True)))
+        if (longest := max(lengths, default=0)) <= LONGEST_TABLE:
+            plain += fillings
+            continue
+        hole, step = lengths.index(longest), min(most, _LONGEST_RUN)
+        for filling in fillings:
+            by_hand[(filling[hole].start // step + longest * step // 3) % hands].append(filling)
+    return plain, dict(by_hand)
 
 
-@lru_cache(maxsize=2)
-def parts(length: int, words: Vocabulary, count_of_parts: int) -> list[list[Block]]:
-    """Blocks are dealt out in turn. Those that share long constants stay together, so these are made once."""
-    dealt: list[list[Block]] = [[] for _ in range(count_of_parts)]
-    turns, owners = count(), dict[Run, int]()
+def blocks(length: int, words: Vocabulary, part: int, parts: int) -> Iterator[tuple[int, Block]]:
+    """Each with the length of its shapes. Those are dealt out in turn, and so are a shared one's fillings."""
     for own in range(length + 1):
-        for block in (block for group in groups(own, words) for block in _blocks(group, length - own)):
-            long = next((run for run in block.runs if run.length > LONGEST_TABLE), None)
-            turn = next(turns) if long is None else owners.setdefault(long, len(owners))
-            dealt[turn % count_of_parts].append(block)
-    return dealt
+        every, by_kind = _shapes(own, words), defaultdict(list)
+        stride = max(parts >> max(length - own - _UNSHARED_BITS, 0), 1)
+        for shape in filter(None, map(every.__getitem__, range(part % stride, every.terms.size, stride))):
+            by_kind[shape.kind].append(shape)
+        hand, hands, turn = part // stride, len(range(part % stride, parts, stride)), own
+        for kind, shapes in by_kind.items():
+            plain, by_hand = _fillings(kind, length - own, hands)
+            if fillings := plain[(hand - turn) % hands :: hands] + by_hand.get(hand, []):
+                yield own, Block(shapes, fillings)
+            turn += len(plain)

@@ -15,8 +15,7 @@ from shortlaw.machine.fast.kernels import are_valid, screen
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.backlog import Pending
 from shortlaw.search.entries import Entry
-from shortlaw.search.enumeration import blocks
-from shortlaw.search.enumeration.blocks import Block, Machine
+from shortlaw.search.enumeration.blocks import Block, Machine, blocks
 from shortlaw.search.enumeration.boxes import Flags
 from shortlaw.search.enumeration.learned import HIGH_ORDER, chain_bounds, is_bare_chain
 from shortlaw.search.enumeration.sieve import Sieve
@@ -58,13 +57,12 @@ class Batch:
     def run(self, problem: Problem, frontier: Frontier) -> Report:
         report, frontier, count = Report(), frontier.copy(), parts_of(self.length, problem)
         alike: dict[tuple[Machine, int], list[Block]] = defaultdict(list)
-        for block in blocks.parts(self.length, problem.vocabulary, count)[self.part]:
-            alike[block.group.machine, len(block.runs)].append(block)
-        for kind, own in alike.items():
-            stock = Stock(own, blocks.catalogue(self.length, problem.vocabulary, *kind))
-            _Sweep(stock, self.length, problem, frontier, report).run()
-        new_shapes = sum(len(group.shapes) for group in blocks.groups(self.length, problem.vocabulary))
-        report.work += _WORK_A_SHAPE * new_shapes / count
+        for own, block in blocks(self.length, problem.vocabulary, self.part, count):
+            kind = block.shapes[0].kind
+            alike[kind.machine, len(kind.slots)].append(block)
+            report.work += _WORK_A_SHAPE * len(block.shapes) * (own == self.length)
+        for some in alike.values():
+            _Sweep(Stock(some), self.length, problem, frontier, report).run()
         return report
 
 

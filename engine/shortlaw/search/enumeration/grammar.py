@@ -8,10 +8,10 @@ the shapes being made, or None for whole programs.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import count, product
 from math import isqrt
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from shortlaw.coding.bits import BitReader, CodeError, fixed_width
 from shortlaw.coding.integers import UniformCode
@@ -62,15 +62,26 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.slots import LAW, REAL, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
+from shortlaw.search.enumeration.numbering import Numbering
 from shortlaw.search.nominal import NOMINAL_LAWS
 from shortlaw.search.problem import Vocabulary
 
 _Places = tuple[tuple[Slot, Scope], ...]
+_Args = tuple[Term, ...]
 
 T = TypeVar("T")
 _SHORTEST_TERM, _SHORTEST_FACTOR = len(NAMED), 4
-_LONGEST_KEPT = {False: 18, True: 26}
+_LONGEST_KEPT = {False: 18, True: 22}
 """Longer terms, and longer shapes, are made afresh each time, so that memory stays flat."""
+
+
+class _Production(NamedTuple):
+    """One way to make terms: from all the arguments that fill these places, and have this length in all."""
+
+    make: Callable[[_Args], Term | None]
+    """None if such a term is left out."""
+    places: _Places = ()
+    length: int = 0
 
 
 def programs(length: int) -> Iterable[Term]:
@@ -86,6 +97,11 @@ def numbers(slot: Slot, length: int) -> Iterable[Term]:
 def shapes(length: int, words: Vocabulary) -> Iterable[Term]:
     """The shapes whose shortest programs have this length, less some that only repeat shorter ones."""
     return _terms(LAW, (), length, words)
+
+
+def numbered_shapes(length: int, words: Vocabulary) -> Numbering:
+    """The same, for a task that needs only a few of them."""
+    return _numbered(LAW, (), length, words)
 
 
 @cache
@@ -104,27 +120,54 @@ def _kept(slot: Slot, scope: Scope, length: int, words: Vocabulary | None) -> tu
 
 
 def _walk(slot: Slot, scope: Scope, length: int, words: Vocabulary | None) -> Iterator[Term]:
+    for make, places, left in _productions(slot, scope, length, words):
+        yield from filter(None, map(make, _arguments(places, left, words)))
+
+
+@cache
+def _numbered(slot: Slot, scope: Scope, length: int, words: Vocabulary) -> Numbering:
+    if length <= _LONGEST_KEPT[True]:
+        return Numbering.of(_kept(slot, scope, length, words))
+    return Numbering.joined(
+        _numbered_arguments(places, left, words).mapped(make)
+        for make, places, left in _productions(slot, scope, length, words)
+    )
+
+
+def _productions(slot: Slot, scope: Scope, length: int, words: Vocabulary | None) -> Iterator[_Production]:
     """The inverse of `codec.parts`."""
     if length < _SHORTEST_TERM:
         return
     if names := names_of_type(scope, slot.type):
-        yield from _terms(slot, (), length - len(CLOSED), words)
+        yield _Production(lambda args: args[0], ((slot, ()),), length - len(CLOSED))
         for rank, index in enumerate(names):
             left = length - len(NAMED + UniformCode(len(names)).write(rank))
             places = tuple((slot_for(type_), scope) for type_ in scope[index].parameters)
-            yield from (Term(NAME[slot.type], args, index) for args in _arguments(places, left, words))
-        for term in _compounds(slot.type, scope, length - len(OPEN), words):
-            if mentions(term, range(len(scope))) and canonical(term) == term:
-                yield term
+            yield _Production(partial(Term, NAME[slot.type], value=index), places, left)
+        for make, places, left in _compounds(slot.type, scope, length - len(OPEN), words):
+            yield _Production(partial(_if_open, make, scope), places, left)
         return
     if slot.type is Type.NUMBER and words is None:
-        yield from _literals(slot, length)
+        yield from map(_leaf, _literals(slot, length))
     elif slot.type is Type.NUMBER and length == least_length(slot):
-        yield Term(HOLE)
-    for term in _compounds(slot.type, scope, length - len(slot.escape), words):
-        usual = canonical(term)
-        if usual is term or encode(usual, slot) == encode(term, slot):
-            yield usual
+        yield _leaf(Term(HOLE))
+    for make, places, left in _compounds(slot.type, scope, length - len(slot.escape), words):
+        yield _Production(partial(_if_usual, make, slot), places, left)
+
+
+def _leaf(term: Term) -> _Production:
+    return _Production(lambda _: term)
+
+
+def _if_open(make: Callable[[_Args], Term | None], scope: Scope, args: _Args) -> Term | None:
+    term = make(args)
+    return term if term and mentions(term, range(len(scope))) and canonical(term) == term else None
+
+
+def _if_usual(make: Callable[[_Args], Term | None], slot: Slot, args: _Args) -> Term | None:
+    if (term := make(args)) is None:
+        return None
+    return usual if (usual := canonical(term)) is term or encode(usual, slot) == encode(term, slot) else None
 
 
 def _literals(slot: Slot, length: int) -> Iterator[Term]:
@@ -133,15 +176,15 @@ def _literals(slot: Slot, length: int) -> Iterator[Term]:
             yield literal(value)
 
 
-def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None) -> Iterator[Term]:
+def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None) -> Iterator[_Production]:
     for place in range(words.inputs if words and type_ is Type.NUMBER else 0):
         if len(INPUT.codeword + INPUT_PLACES.write(place)) == length:
-            yield input_at(place)
+            yield _leaf(input_at(place))
     can_vary = any(name.parameters or name.is_index for name in scope) or (
         words is not None and (words.ordered or words.inputs)
     )
     for primitive in _primitives(words):
-        if primitive.result is not type_:
+        if primitive.result is not type_ or len(primitive.codeword) > length:
             continue
         if words is not None and (primitive.spelling in ("<", "==") or primitive is BY) and not can_vary:
             continue  # With no function or loop around it and nothing to read, a choice always goes one way.
@@ -149,10 +192,14 @@ def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None)
             yield from _linear_sums(scope, length, words)
             continue
         for places, parameters, bits in _headers(primitive, scope, length):
-            for args in _arguments(places, length - bits, words):
-                term = Term(primitive, args, parameters or None)
-                if words is None or not _is_needless(term, words):
-                    yield term
+            yield _Production(
+                partial(_if_needed, primitive, parameters or None, words), places, length - bits
+            )
+
+
+def _if_needed(primitive: Primitive, value: object, words: Vocabulary | None, args: _Args) -> Term | None:
+    term = Term(primitive, args, value)
+    return term if words is None or not _is_needless(term, words) else None
 
 
 @cache
@@ -166,18 +213,20 @@ def _primitives(words: Vocabulary | None) -> tuple[Primitive, ...]:
     )
 
 
-def _linear_sums(scope: Scope, length: int, words: Vocabulary | None) -> Iterator[Term]:
+def _linear_sums(scope: Scope, length: int, words: Vocabulary | None) -> Iterator[_Production]:
     """Only the first argument is a hole. The rest is so short, at any length in reach, that it is decoded."""
     for size in range(linear.FEWEST_TERMS, length // (_SHORTEST_FACTOR + _SHORTEST_TERM) + 1):
         left = length - len(header(LINEAR, size + 1, ()))
         for factor_bits in range(_SHORTEST_FACTOR * size, left - _SHORTEST_TERM * (size + 1) + 1):
             for term_bits in range(_SHORTEST_TERM * size, left - factor_bits - _SHORTEST_TERM + 1):
                 lists = [one for one in _term_lists(size, scope, term_bits) if _has_only(words, one)]
-                starts = _terms(REAL, scope, left - factor_bits - term_bits, words) if lists else ()
-                for start, terms in product(starts, lists):
-                    yield from (
-                        Term(LINEAR, (start, *terms), own) for own in _factor_lists(size, factor_bits)
-                    )
+                for terms, factors in product(lists, _factor_lists(size, factor_bits) if lists else ()):
+                    make = partial(_linear_sum, terms, factors)
+                    yield _Production(make, ((REAL, scope),), left - factor_bits - term_bits)
+
+
+def _linear_sum(terms: _Args, factors: tuple[Fraction, ...], start: _Args) -> Term:
+    return Term(LINEAR, start + terms, factors)
 
 
 @cache
@@ -222,13 +271,20 @@ def _headers(
         sizes = range(1, (most - len(primitive.codeword)) // (1 + _SHORTEST_TERM) + 2)
         options = [(fewest, types) for size in sizes for types in product(Type, repeat=size)]
     for size, parameters in options:
-        bits = len(header(primitive, size, parameters))
+        places, bits = _header(primitive, scope, size, parameters)
         if bits + size * _SHORTEST_TERM <= most:
-            places = tuple(
-                (argument.slot, names_bound(primitive, parameters, position) + scope)
-                for position, argument in enumerate(primitive.arguments_for(size))
-            )
             yield places, parameters, bits
+
+
+@cache
+def _header(
+    primitive: Primitive, scope: Scope, size: int, parameters: tuple[Type, ...]
+) -> tuple[_Places, int]:
+    places = tuple(
+        (argument.slot, names_bound(primitive, parameters, position) + scope)
+        for position, argument in enumerate(primitive.arguments_for(size))
+    )
+    return places, len(header(primitive, size, parameters))
 
 
 def _arguments(places: _Places, length: int, words: Vocabulary | None) -> Iterable[tuple[Term, ...]]:
@@ -246,11 +302,25 @@ def _walk_arguments(places: _Places, length: int, words: Vocabulary | None) -> I
     if not places:
         yield from [()] * (length == 0)
         return
-    longest = length - _SHORTEST_TERM * (len(places) - 1)
-    for first_length in range(_SHORTEST_TERM if places[1:] else length, longest + 1):
+    for first_length in _first_lengths(places, length):
         for first in _terms(*places[0], first_length, words):
             for rest in _arguments(places[1:], length - first_length, words):
                 yield first, *rest
+
+
+@cache
+def _numbered_arguments(places: _Places, length: int, words: Vocabulary) -> Numbering:
+    if not places:
+        return Numbering.of([()] * (length == 0))
+    return Numbering.joined(
+        first.before(_numbered_arguments(places[1:], length - own, words))
+        for own in _first_lengths(places, length)
+        if (first := _numbered(*places[0], own, words)).size
+    )
+
+
+def _first_lengths(places: _Places, length: int) -> range:
+    return range(_SHORTEST_TERM if places[1:] else length, length - _SHORTEST_TERM * (len(places) - 1) + 1)
 
 
 def _may_be_unknown(term: Term, words: Vocabulary) -> bool:

@@ -10,34 +10,37 @@ from shortlaw.language.codec import parts
 from shortlaw.language.primitives import HOLE
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Integers
-from shortlaw.search.enumeration.blocks import Block, Catalogue
+from shortlaw.search.enumeration.blocks import Block, Catalogue, Run
 from shortlaw.search.enumeration.sieve import Shelf
 from shortlaw.search.structures import fill, hole_slots
 
-_WORK_A_BLOCK, _WORK_A_LONG_CONSTANT = 8.0, 0.17
+_WORK_A_RUN, _WORK_A_FILLING, _WORK_A_LONG_CONSTANT = 4.0, 4.0, 0.17
 
 
 class Stock:
-    """The blocks' shapes must all be in the catalogue."""
+    """The blocks must have the same machine and the same number of holes."""
 
-    def __init__(self, blocks: list[Block], catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
-        runs = list(dict.fromkeys(run for block in blocks for run in block.runs))
+    def __init__(self, blocks: list[Block]) -> None:
+        self.catalogue = Catalogue([shape for block in blocks for shape in block.shapes])
+        fillings = [filling for block in blocks for filling in block.fillings]
+        numbers: dict[Run, int] = {}
+        chosen = [numbers.setdefault(run, len(numbers)) for filling in fillings for run in filling]
+        runs = list(numbers)
         self._starts = np.cumsum([0, *(run.size for run in runs)])
         self._lengths = np.array([run.length for run in runs], np.int64)
         self.shelf = Shelf.joined([run.shelf() for run in runs])
 
-        spans = {run: (start, run.size) for run, start in zip(runs, self._starts.tolist(), strict=False)}
-        rows = [
-            sum(map(spans.__getitem__, block.runs), (catalogue.firsts[block.group] + block.shapes.start,))
-            for block in blocks
-        ]
-        sizes = np.array([len(block.shapes) for block in blocks])
-        self.boxes = np.array(rows, np.int64).repeat(sizes, axis=0)
+        counts, sizes = np.array([(len(block.fillings), len(block.shapes)) for block in blocks]).T
+        firsts, sizes = (sizes.cumsum() - sizes).repeat(counts), sizes.repeat(counts)
+        spans = np.column_stack([self._starts[:-1], np.diff(self._starts)])[chosen]
+        rows = np.column_stack([firsts, spans.reshape(len(fillings), 2 * len(fillings[0]))])
+        self.boxes = rows.repeat(sizes, axis=0)
         self.boxes[:, 0] += np.arange(len(self.boxes)) - (sizes.cumsum() - sizes).repeat(sizes)
 
         made_afresh = sum(run.size for run in runs if run.length > LONGEST_TABLE)
-        self.work = _WORK_A_BLOCK * len(blocks) + _WORK_A_LONG_CONSTANT * made_afresh
+        self.work = (
+            _WORK_A_RUN * len(runs) + _WORK_A_FILLING * len(fillings) + _WORK_A_LONG_CONSTANT * made_afresh
+        )
 
     def program(self, shape: int, places: Integers) -> Term:
         """The shape, with the constants at these places on the shelf in its holes."""
