@@ -1,6 +1,7 @@
 """Loops and recurrences. A rule that is found from some terms must give the next ten."""
 
 import math
+from fractions import Fraction
 from itertools import count, islice
 
 import numpy as np
@@ -8,6 +9,10 @@ import pytest
 import sympy
 
 import shortlaw
+from shortlaw.inference.confirmation import with_confirmed_rule
+from shortlaw.inference.forecasts import outlooks
+from shortlaw.inference.predictive import PredictiveLaw
+from shortlaw.language.parser import parse
 from shortlaw.language.printer import source
 from shortlaw.search.backlog import Pending
 from shortlaw.search.enumeration.grammar import shapes
@@ -52,6 +57,15 @@ def partitions_into(parts, n=35):
     return ways
 
 
+def steps_to_1(n, step, counts=lambda n: 1):
+    return 0 if n == 1 else counts(n) + steps_to_1(step(n), step, counts)
+
+
+def collatz(n):
+    return 3 * n + 1 if n % 2 else n // 2
+
+
+TRIANGLE = [(n, k) for n in range(1, 11) for k in range(1, n + 1)]
 FROM_0, FROM_1 = range(35), range(1, 36)
 SOLVED = {
     "catalan": map(sympy.catalan, FROM_0),
@@ -66,6 +80,17 @@ SOLVED = {
     "beatty": (math.isqrt(3 * n * n) for n in range(1, 71)),
     "partitions": map(sympy.partition, FROM_0),
     "odd parts of two kinds": partitions_into([*range(1, 35, 2)] * 2),
+    "quasi-polynomial": (n**4 // 7 + n * (n % 3) + (n % 2) * n * n for n in range(45)),
+    "stirling's triangle": (sympy.functions.combinatorial.numbers.stirling(*one) for one in TRIANGLE),
+    "narayana's triangle": (math.comb(n, k) * math.comb(n, k - 1) // n for n, k in TRIANGLE),
+    "powers of a binomial": (math.comb(n - 1, k - 1) * 3 ** (n - k) * 7**k for n, k in TRIANGLE),
+    "binary read as base 7": (int(f"{n:b}", 7) for n in FROM_0),
+    "stern": recurrence([1, 1], lambda a: a[len(a) // 2] + (len(a) % 2 == 0) * a[len(a) // 2 - 1], 70),
+    "sums of prime factors": (sum(sympy.factorint(n, multiple=True)) for n in range(1, 71)),
+    "jordan's totient": (
+        n * n * math.prod(1 - Fraction(1, p * p) for p in sympy.primefactors(n)) for n in FROM_1
+    ),
+    "an orbit": recurrence([27], lambda a: collatz(a[-1])),
     "cubes of divisors": (sympy.divisor_sigma(n, 3) for n in FROM_1),
 }
 LOOKED_UP = {
@@ -77,6 +102,8 @@ LOOKED_UP = {
     "binary digit sums": (n.bit_count() for n in range(1, 71)),
     "thue-morse": (n.bit_count() % 2 for n in range(110)),
     "hofstadter": recurrence([1, 1], lambda a: a[-a[-1]] + a[-a[-2]]),
+    "collatz": (steps_to_1(n, collatz) for n in FROM_1),
+    "its halvings": (steps_to_1(n, collatz, lambda n: 1 - n % 2) for n in range(1, 151)),
     "squarefree": islice((n for n in count(1) if sympy.mobius(n)), 70),
 }
 
@@ -179,3 +206,28 @@ def test_a_rule_that_loses_but_foretells_the_last_terms_leads_the_prediction():
     result = shortlaw.discover(terms[:25], ordered=True, effort=0.02, workers=1)
     assert result.data_bits > 25 and "gave them exactly" in " ".join(str(result).split())
     assert result.predict(program=result.predictive).pmf(terms[25]) > 0.99
+
+
+def forecast_after(winner, terms):
+    """By a predictive law that is the winner alone, unless some rule is confirmed."""
+    problem, term = Problem(shortlaw.observe(terms, ordered=True)), parse(winner)
+    with np.errstate(all="ignore"):
+        law = with_confirmed_rule(PredictiveLaw.of_programs([(1, term)], problem.data), term, problem)
+    return [int(one.quantile(0.5)) for one in outlooks(law.members, problem.data, 10, 0)], len(law.members)
+
+
+@pytest.mark.parametrize(
+    ("winner", "terms"),
+    [
+        ("normal(past(1), 1)", partitions_into(range(2, 35, 5))),
+        ("geometric(0.01)", [math.comb(n - 1, k - 1) * 2**k for n, k in TRIANGLE[:35]]),
+        ("exactly((t - 2) / 2.7)", [3 * n // 8 for n in FROM_0]),
+    ],
+)
+def test_a_long_rule_is_confirmed_and_so_is_one_that_needs_no_rounding(winner, terms):
+    assert forecast_after(winner, terms[:25])[0] == terms[25:]
+
+
+def test_no_rule_is_confirmed_on_noise():
+    for terms in np.random.default_rng(0).poisson(3, (3, 25)).tolist():
+        assert forecast_after("poisson(3)", terms)[1] == 1

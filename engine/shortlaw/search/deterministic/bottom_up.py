@@ -94,9 +94,16 @@ def bounded(values: Floats) -> Floats:
     return np.where(np.abs(values) >= VAST, values * np.inf, values)
 
 
+def by_chunks(function: Callable[[Floats], tuple[NDArray[Any], ...]], values: Floats) -> list[NDArray[Any]]:
+    """What a function says of each row. Its scratch arrays stay small."""
+    found = (function(values[first : first + _CHUNK]) for first in range(0, max(len(values), 1), _CHUNK))
+    return list(map(np.concatenate, zip(*found, strict=True)))
+
+
 def fingerprints(values: Floats) -> Integers:
     """One for each row. All that is not finite counts alike."""
-    return np.asarray(np.fmax(np.fmin(values, VAST), -VAST).astype(np.int64) @ _WEIGHTS[: values.shape[-1]])
+    weights = _WEIGHTS[: values.shape[-1]]
+    return by_chunks(lambda x: (np.fmax(np.fmin(x, VAST), -VAST).astype(np.int64) @ weights,), values)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,21 +120,22 @@ class Numbers:
     @staticmethod
     def distinct(sets: Sequence["Numbers"]) -> "Numbers":
         """The shortest of each kind. The sets need not be in order."""
-        values, bits = (
-            np.concatenate([one.values for one in sets]),
-            np.concatenate([one.bits for one in sets]),
-        )
+        bits = np.concatenate([one.bits for one in sets])
+        prints = np.concatenate([fingerprints(one.values) for one in sets])
         starts, order = np.cumsum([0, *(len(one.bits) for one in sets)]), np.argsort(bits, kind="stable")
-        kept = order[np.sort(np.unique(fingerprints(values)[order], return_index=True)[1])]
-        makers = [one.term for one in sets]
+        kept = order[np.sort(np.unique(prints[order], return_index=True)[1])]
+        makers, values = [one.term for one in sets], np.empty((len(kept), sets[0].values.shape[1]))
+        for one, start in zip(sets, starts, strict=False):
+            own = np.flatnonzero((kept >= start) & (kept < start + len(one.bits)))
+            for places in np.array_split(own, 1 + len(own) // _CHUNK):
+                values[places] = one.values[kept[places] - start]
 
         def term(place: int) -> Term:
             owner = int(starts.searchsorted(kept[place], side="right")) - 1
             return makers[owner](int(kept[place] - starts[owner]))
 
-        return Numbers(
-            values[kept], bits[kept], term, sum(one.work for one in sets) + WORK_A_VALUE * values.size
-        )
+        work = sum(one.work + 2 * WORK_A_VALUE * one.values.size for one in sets)
+        return Numbers(values, bits[kept], term, work)
 
 
 class _Batch(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from shortlaw.language.primitives import TIME, literal
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.layout import Floats
+from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.deterministic.bottom_up import (
     ARITHMETIC,
     WORK_A_VALUE,
@@ -19,6 +19,7 @@ from shortlaw.search.deterministic.bottom_up import (
     Table,
     added_bits,
     bounded,
+    fingerprints,
     quotient,
 )
 from shortlaw.search.deterministic.spelling import INDEX, filled, template
@@ -69,7 +70,7 @@ def _constants(values: Sequence[int], like: Floats) -> dict[Term, Floats]:
     return {literal(value): np.full(len(like), float(value)) for value in values}
 
 
-def _loops(leaves: _Leaves, loops: Sequence[Operation], size: int, last: int) -> Numbers:
+def _loops(leaves: _Leaves, loops: Sequence[Operation], size: int, last: int) -> Iterator[Numbers]:
     """Bodies are merged on some pairs of t and k, and only those that are left run on all."""
     t, k = (np.asarray(one + 1, np.float64) for one in np.tril_indices(last))
     chosen = np.flatnonzero(t > EARLY_POSITIONS)
@@ -78,29 +79,27 @@ def _loops(leaves: _Leaves, loops: Sequence[Operation], size: int, last: int) ->
     )
     probes = leaves(t[chosen], k[chosen])
     bodies = Table(probes, ARITHMETIC, np.isfinite(sum(probes.values())), size, in_loop=True)
-    results = np.empty((len(loops), bodies.count, last))
+    results = [np.empty((bodies.count, last)) for _ in loops]
     for positions in np.array_split(np.arange(1, last + 1), min(1 + 2 * len(t) * size // _MOST_VALUES, last)):
         own = np.isin(t, positions)
         values = bodies.at(leaves(t[own], k[own]))
         for position in positions.tolist():
             start = int((t[own] < position).sum())
             for place, loop in enumerate(loops):
-                results[place, :, position - 1] = loop.apply(
+                results[place][:, position - 1] = loop.apply(
                     values[:, start : start + position], k[own][start : start + position]
                 )
-
-    def made() -> Iterator[Numbers]:
-        for loop, values in zip(loops, bounded(results), strict=True):
-            kept = np.flatnonzero(~np.isnan(values[:, EARLY_POSITIONS:]).any(axis=1))
-            bits = bodies.bits[kept] + added_bits(loop.text, False, INDEX)
-            work = bodies.work / len(loops) + WORK_A_VALUE / 6 * bodies.count * len(t)
-            yield Numbers(values[kept], bits, partial(_looped, loop.text, bodies, kept.tolist()), work)
-
-    return Numbers.distinct(list(made()))
+    for loop in loops:
+        values = results.pop(0)
+        kept = np.flatnonzero(~np.isnan(values[:, EARLY_POSITIONS:]).any(axis=1))
+        kept = kept[np.sort(np.unique(fingerprints(values)[kept], return_index=True)[1])]
+        bits = bodies.bits[kept] + added_bits(loop.text, False, INDEX)
+        work = bodies.work / len(loops) + WORK_A_VALUE / 6 * bodies.count * len(t)
+        yield Numbers(bounded(values[kept]), bits, partial(_looped, loop.text, bodies, kept), work)
 
 
-def _looped(text: str, bodies: Table, kept: list[int], place: int) -> Term:
-    return filled(template(text), bodies.term(kept[place]))
+def _looped(text: str, bodies: Table, kept: Integers, place: int) -> Term:
+    return filled(template(text), bodies.term(int(kept[place])))
 
 
 def _body_leaves(t: Floats, k: Floats) -> dict[Term, Floats]:
@@ -114,7 +113,7 @@ def functions(level: int) -> Numbers:
     plain = Table(
         {TIME(): t, **_constants(_CONSTANTS, t)}, ARITHMETIC, t > EARLY_POSITIONS, _PLAIN << 2 * level
     )
-    return Numbers.distinct([plain.numbers, _loops(_body_leaves, _LOOPS, _BODIES << 2 * level, POSITIONS)])
+    return Numbers.distinct([plain.numbers, *_loops(_body_leaves, _LOOPS, _BODIES << 2 * level, POSITIONS)])
 
 
 def readers(observed: Floats, level: int) -> Numbers:
@@ -142,4 +141,4 @@ def readers(observed: Floats, level: int) -> Numbers:
     leaves |= {template(f"past({lag})"): at(t - lag) for lag in range(1, EARLY_POSITIONS + 1)}
     plain = Table(leaves, operations, t > EARLY_POSITIONS, _READERS << 2 * level)
     loops = _loops(body_leaves, _READING_LOOPS, _READING_BODIES << 2 * level, len(t))
-    return Numbers.distinct([plain.numbers, loops])
+    return Numbers.distinct([plain.numbers, *loops])

@@ -7,7 +7,7 @@ be. One look-up of that stands for a trial of every x.
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,11 +24,13 @@ from shortlaw.search.deterministic.bottom_up import (
     Numbers,
     Operation,
     added_bits,
+    by_chunks,
     fingerprints,
     quotient,
     whole,
 )
 from shortlaw.search.deterministic.loops import EARLY_POSITIONS, POSITIONS, functions, readers
+from shortlaw.search.deterministic.orbits import step_counts
 from shortlaw.search.deterministic.readings import applied
 from shortlaw.search.deterministic.rules import Rules
 from shortlaw.search.deterministic.series import Series, past
@@ -39,6 +41,7 @@ _SHORT_OPERANDS, _TRIED, _LARGEST_MODULUS = 600, 4, 16
 _SHIFTS = (0, -1, 1)
 """A sequence may be counted from 1, from 0 or from 2."""
 _WRONG_SHARE, _FEWEST_MEMBERS = 0.2, 4
+_SIGNS = {"==": np.equal, ">": np.greater, "<": np.less}
 _WORK_A_LOOK_UP, _WORK_A_TERM = 100.0, 150.0
 
 _UNDOING = (
@@ -54,9 +57,18 @@ _UNDOING = (
 
 def _shapes(values: Floats, modulus: int) -> tuple[Integers, Integers]:
     """The rows that are finite, and their fingerprints, which an added constant does not change."""
-    rows = np.flatnonzero(np.abs(values).max(axis=1) < VAST)
-    steps = values[rows, 1:] - values[rows, :1]
-    return rows, fingerprints(steps - modulus * np.floor(steps / modulus) if modulus else steps)
+
+    def shapes(values: Floats) -> tuple[NDArray[np.bool_], Integers]:
+        is_finite = np.abs(values).max(axis=1) < VAST
+        steps = (values := values[is_finite])[:, 1:] - values[:, :1]
+        return is_finite, fingerprints(_reduced(steps, modulus))
+
+    is_finite, prints = by_chunks(shapes, values)
+    return np.flatnonzero(is_finite), prints
+
+
+def _reduced(values: Floats, modulus: int) -> Floats:
+    return values - modulus * np.floor(values / modulus) if modulus else values
 
 
 @lru_cache(maxsize=12)
@@ -92,6 +104,12 @@ class Matcher:
             for shift in _SHIFTS if inner.is_whole else ():
                 offer(inner.wrap(shifted(number, shift)) for number in self._numbers(inner, shift))
         offer(self._members(series))
+        if (
+            not self.level
+            and len(series.values) >= FEWEST_TERMS
+            and max(map(abs, series.values.values())) < VAST
+        ):
+            offer(step_counts(np.array(list(series.values.values()), float), self.functions, self.meter))
         for inner in series.summands():
             offer(map(inner.wrap, self._numbers(inner, 0)))
         if np.isfinite(observed[:FEWEST_TERMS]).all():
@@ -164,12 +182,17 @@ class Matcher:
     def _nearly(self, target: Floats, numbers: Numbers, modulus: int) -> Iterator[Term]:
         """Those that are right but for a few values, after a constant that two neighbours agree on."""
         columns = np.flatnonzero(np.isfinite(target[: numbers.values.shape[1]]))
-        gaps = target[columns] - numbers.values[: numbers.bits.searchsorted(self.rules.bound), columns]
-        gaps = gaps - modulus * np.floor(gaps / modulus) if modulus else gaps
-        self.meter.work += _WORK_A_LOOK_UP + WORK_A_VALUE / 2 * gaps.size
-        first, second, third = gaps[:, len(columns) // 3], gaps[:, 2 * len(columns) // 3], gaps[:, -1]
-        constants = np.where(first == second, first, third)
-        wrong = (gaps != constants[:, None]).sum(axis=1) + len(columns) * ~np.isfinite(constants)
+
+        def misses(values: Floats) -> tuple[Integers, Floats]:
+            gaps = _reduced(target[columns] - values[:, columns], modulus)
+            first, second, third = gaps[:, len(columns) // 3], gaps[:, 2 * len(columns) // 3], gaps[:, -1]
+            constants = np.where(first == second, first, third)
+            return (gaps != constants[:, None]).sum(axis=1) + len(columns) * ~np.isfinite(
+                constants
+            ), constants
+
+        wrong, constants = by_chunks(misses, numbers.values[: numbers.bits.searchsorted(self.rules.bound)])
+        self.meter.work += _WORK_A_LOOK_UP + WORK_A_VALUE / 2 * len(wrong) * len(columns)
         for place in self._best(wrong, numbers.bits, len(columns)):
             yield plus(numbers.term(place), int(constants[place]))
 
@@ -197,20 +220,24 @@ class Matcher:
         is_in: NDArray[np.bool_] = holds[columns] > 0
         if min(is_in.sum(), (~is_in).sum()) < 2:
             return
-        values, found = numbers.values[: numbers.bits.searchsorted(self.rules.bound), columns], []
-        for slope in range(3):
-            rests = values - slope * (columns + 1.0)
-            self.meter.work += _WORK_A_LOOK_UP + WORK_A_VALUE * rests.size
+
+        def misses(slope: int, values: Floats) -> tuple[Integers, Floats]:
+            """By Number and sign, with the constants."""
+            rests = values[:, columns] - slope * (columns + 1.0)
             inside, outside = rests[:, is_in], rests[:, ~is_in]
             usual = np.where(inside[:, 0] == inside[:, 1], inside[:, 0], inside[:, -1])
-            below, above = outside.max(axis=1), outside.min(axis=1)
-            for sign, constants, passes in (
-                ("==", usual, np.equal),
-                (">", below, np.greater),
-                ("<", above, np.less),
-            ):
-                wrong = (passes(rests, constants[:, None]) != is_in).sum(axis=1)
-                wrong += len(columns) * ~np.isfinite(constants)
+            constants = np.column_stack([usual, outside.max(axis=1), outside.min(axis=1)])
+            passes = (
+                test(rests, own[:, None]) for test, own in zip(_SIGNS.values(), constants.T, strict=True)
+            )
+            wrong = np.column_stack([(one != is_in).sum(axis=1) for one in passes])
+            return wrong + len(columns) * ~np.isfinite(constants), constants
+
+        values, found = numbers.values[: numbers.bits.searchsorted(self.rules.bound)], []
+        for slope in range(3):
+            self.meter.work += _WORK_A_LOOK_UP + WORK_A_VALUE * len(values) * len(columns)
+            by_sign = (one.T for one in by_chunks(partial(misses, slope), values))
+            for sign, wrong, constants in zip(_SIGNS, *by_sign, strict=True):
                 found += [
                     (wrong[place], sign, place, slope, int(constants[place]))
                     for place in self._best(wrong, numbers.bits, min(len(columns), 2 * int(is_in.sum())))

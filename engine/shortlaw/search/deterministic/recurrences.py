@@ -24,12 +24,13 @@ from shortlaw.search.deterministic.rules import MOST_MISSES, Rules
 from shortlaw.search.deterministic.series import Series
 from shortlaw.search.deterministic.spelling import ONE, factored, polynomial, product, times, total
 
-_PRIME = 2**31 - 1
+PRIME = 2**31 - 1
 _MOST_POWERS, _FEW_POWERS, _MOST_FACTORS, _SPARE_ROWS = 11, 4, 40, 8
 _LONGEST_ORDER, _LONGEST_LAG, _LONGEST_PAIR, _LONGEST_BILINEAR, _MOST_PARTS = 24, 64, 16, 8, 6
 _SKIPPED = (0, 1, 3, 6)
 """So many first equations may fail."""
 _WINDOWS, _WINDOW_SIZES = 6, (9, 18)
+_LONGEST_PERIOD, _SUM_OF_PERIODS, _PRODUCTS_TRIED, _FEWEST_ZEROS = 10, 28, 2, 6
 _WORK_A_TEST, _WORK_AN_ENTRY, _WORK_AN_EXACT_ENTRY, _WORK_A_FACTOR = 45.0, 0.12, 4.0, 250.0
 
 Lags = tuple[int, ...]
@@ -57,6 +58,8 @@ def recurrences(series: Series, rules: Rules) -> list[Term]:
     """Numbers for the observations. Each way is tried only while no relation has held in every row."""
     found, is_whole = _Guesser(series, rules), series.is_whole
     found.in_all_rows(_SKIPPED, is_thorough=is_whole)
+    if not found.is_solved and is_whole:
+        found.with_roots_of_unity()
     numbers = list(found.numbers)
     if not found.is_solved and is_whole:
         for inner in (series.differences(), series.ratios()):
@@ -85,9 +88,9 @@ class _Guesser:
         """Each with a rough count of its bits, and of those of the rows that it leaves to `anything`."""
         self.bound, self.is_solved = rules.bound, False
         self._residues = np.array(
-            [x.numerator * pow(x.denominator, _PRIME - 2, _PRIME) % _PRIME for x in self.values], np.int64
+            [x.numerator * pow(x.denominator, PRIME - 2, PRIME) % PRIME for x in self.values], np.int64
         )
-        powers = [[pow(t, power, _PRIME) for t in self.positions] for power in range(_MOST_POWERS)]
+        powers = [[pow(t, power, PRIME) for t in self.positions] for power in range(_MOST_POWERS)]
         self._powers, self._seen = np.array(powers, np.int64), set[object]()
 
     def in_all_rows(self, skips: Sequence[int], is_thorough: bool) -> "_Guesser":
@@ -106,6 +109,31 @@ class _Guesser:
             for start in sorted({last * k // (_WINDOWS - 1) for k in range(_WINDOWS * (last > 0))}):
                 self._dense(range(start, start + size), 2)
         return self
+
+    def with_roots_of_unity(self) -> None:
+        """Differences at a few lags may leave only zeros. That shows on fewer terms than solving needs."""
+        if (size := min(len(self.values), 2 * _SUM_OF_PERIODS)) < 2 * _FEWEST_ZEROS:
+            return
+        # A row holds the sum of its lags, how often it has each, and the differences. Those fit in 64 bits.
+        rows = np.zeros((1, 1 + _LONGEST_PERIOD + size), np.int64)
+        rows[0, -size:] = self._residues[:size]
+        for lag in range(_LONGEST_PERIOD, 0, -1):
+            found = [rows]
+            while len(rows := rows[rows[:, 0] + lag <= _SUM_OF_PERIODS]):
+                rows[:, [0, lag]] += lag, 1
+                rows[:, lag - size :] -= rows[:, -size:-lag]
+                found.append(rows)
+            rows = np.concatenate(found)
+        self.meter.work += _WORK_AN_ENTRY / 8 * rows.size
+        rows = rows[~(rows[:, -_FEWEST_ZEROS:] % PRIME).any(axis=1)]
+        zeros = (rows[:, : -size - 1 : -1] % PRIME != 0).argmax(axis=1)
+        for row in rows[np.argsort(rows[:, 0] - 2 * zeros, kind="stable")[:_PRODUCTS_TRIED]].tolist():
+            periods = (fmpq_poly([1]) - fmpq_poly([0, 1]) ** lag for lag in range(1, _LONGEST_PERIOD + 1))
+            below = math.prod(map(pow, periods, row[1:]), start=fmpq_poly([1]))
+            above = (below * fmpq_poly(list(map(rational, self.values[:size])))).truncate(size)
+            factors = _coefficients(below // below.gcd(above))
+            if 1 < len(factors) <= size:
+                self._keep({(lag,): [factor] for lag, factor in enumerate(factors)})
 
     def _dense(self, rows: range, degrees: int) -> None:
         """A relation of some order and degree implies one of any higher order or degree."""
@@ -159,11 +187,11 @@ class _Guesser:
         products = self._residues[places - np.array([lags[0] for lags in guess.products])[:, None]]
         for place, lags in enumerate(guess.products):
             if lags[1:]:
-                products[place] = products[place] * self._residues[places - lags[1]] % _PRIME
-        table = (products[:, None] * powers[: guess.degree + 1] % _PRIME).ravel().tolist()
+                products[place] = products[place] * self._residues[places - lags[1]] % PRIME
+        table = (products[:, None] * powers[: guess.degree + 1] % PRIME).ravel().tolist()
         table += powers[: len(columns) - len(products) * (guess.degree + 1)].ravel().tolist()
         self.meter.work += _WORK_A_TEST + _WORK_AN_ENTRY * len(table)
-        return bool(nmod_mat(len(columns), len(chosen), table, _PRIME).rank() < len(columns))
+        return bool(nmod_mat(len(columns), len(chosen), table, PRIME).rank() < len(columns))
 
     def _solve(self, guess: Guess, rows: range) -> dict[Lags, list[Fraction]] | None:
         """The relation among the earliest columns, as a polynomial for each product, if it mostly holds."""

@@ -38,7 +38,7 @@ from shortlaw.machine.exact.steps import (
     Undecided,
     finish,
 )
-from shortlaw.machine.fast.compiler import compile_term
+from shortlaw.machine.fast.compiler import compile_term, runs_by_row
 from shortlaw.machine.fast.layout import UPPER
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.machine.grouping import rows_of
@@ -159,7 +159,7 @@ class Rules:
     def _is_affordable(self, number: Term) -> bool:
         """A loop takes longer with each row, and the winner must be certified. The last row tells."""
         arrays = self.problem.row_arrays
-        if not has_loop(number):
+        if not (has_loop(number) and runs_by_row(number)):
             return True
         code, last = compile_term(self._atom(number), arrays.symbols), len(arrays) - 1
         if arrays.log_masses(code, NO_HOLES, np.array([last]), UPPER)[1] * len(arrays) > _FAST_LOOP_STEPS:
@@ -182,7 +182,7 @@ class Rules:
     def _later_misses(self, number: Term) -> int:
         """Those after the first rows that floats are sure of."""
         arrays = self.problem.row_arrays
-        if len(arrays) <= FIRST_ROWS:
+        if len(arrays) <= FIRST_ROWS or not runs_by_row(number):
             return 0
         code = compile_term(self._atom(number), arrays.symbols)
         masses, steps = arrays.log_masses(code, NO_HOLES, np.arange(FIRST_ROWS, len(arrays)), UPPER)

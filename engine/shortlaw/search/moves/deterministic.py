@@ -8,6 +8,7 @@ from shortlaw.fit.shorten import Shortener
 from shortlaw.fit.trials import shape_length
 from shortlaw.language.primitives import DIGIT, EXACTLY, HOLE, TIME, literal, lookup
 from shortlaw.language.terms import Term
+from shortlaw.search.deterministic.cases import by_cases
 from shortlaw.search.deterministic.closed_forms import closed_forms, decimal_fractions
 from shortlaw.search.deterministic.digits import Digits
 from shortlaw.search.deterministic.recurrences import recurrences
@@ -21,7 +22,7 @@ from shortlaw.search.problem import Problem
 _WORK_OF_RELATIONS, _WORK_OF_CLOSED_FORMS = 5e3, 2e3
 _LEVELS_DUE = (0.0, 3e6, 12e6, 48e6)
 _FEWEST_EQUATIONS, _FEWEST_TERMS, _SHORTEST_LOOP, _BITS_A_LEVEL = 3, 8, 28, 8
-SHORT_CONSTANTS = 24
+_SHORTEST_BY_CASES, SHORT_CONSTANTS = 60, 24
 _KEEN_CONSTANTS, _LONGEST_CONSTANT = 28, 36
 
 
@@ -42,6 +43,8 @@ def solve_for_rules(rules: Rules) -> None:
             rules.scorer.meter.work += _WORK_OF_CLOSED_FORMS
             rules.offer(map(inner.wrap, closed_forms(inner)))
         rules.offer(decimal_fractions(series))
+        if rules.bound >= _SHORTEST_BY_CASES:
+            rules.offer(by_cases(series, rules.scorer.meter))
 
 
 def loop(site: Site, level: int) -> None:
