@@ -13,7 +13,7 @@ from shortlaw.experiments import N, band, coin, distinct, figure, finish, main, 
 MIXTURE, NEAR = "kt(0)", 0.02
 SIMPLE = {
     "coin": ([3 / 7, 4 / 7], "bernoulli(4/7)"),
-    "die": ([0.1, 0.2, 0.3, 0.4], "betabinomial(3, 2, 1)"),
+    "die": ([0.1, 0.2, 0.3, 0.4], "categorical(1, 2, 3, 4)"),
 }
 PATTERNS = {"coin": "bernoulli(?)", "die": "categorical(?, ?, ?, ?)"}
 MOST_DIE_POWER = 10

@@ -75,7 +75,7 @@ def draw(rows):
         rates = [row | {"rate": row["redundancy"] / row["n"]} for row in own]
         band(each, rates, "n", "rate", f"k = {k}, {name}")
     predict(total, [], [], "(k/2) log n + 2 log log n + c; for the mixture (k/2) log n + c")
-    finish(total, "In all (Theorem 4.4)", N, "redundancy: bits beyond the true law's", xscale="log")
+    finish(total, "In all (Theorem 4.4)", N, "bits beyond the true law's", xscale="log")
     predict(each, sizes, np.log2(sizes) / sizes / 2, "(log n) / 2n, which tends to 0")
     finish(
         each,
