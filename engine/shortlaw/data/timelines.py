@@ -122,7 +122,10 @@ def _times_of(column: RawColumn) -> tuple[Sequence[int | Fraction | None], Times
     else:
         return times.moments, times
     numbers: Sequence[Any] = typed(texts if column.are_labels else column).values
-    return list(map(exact_value, without_float_noise(numbers))), None
+    # Integers sort and subtract far faster than fractions.
+    return [
+        x[0] if isinstance(x, tuple) and not x[1] else exact_value(x) for x in without_float_noise(numbers)
+    ], None
 
 
 def placed(column: RawColumn) -> Placed:
@@ -177,7 +180,9 @@ def _spaced(times: list[Any], timeline: Timeline) -> tuple[Places, Timeline]:
         step = Fraction(
             3 if timeline.form is Form.QUARTER else 1 if timeline.unit or not timeline.form else DAY
         )
-        return np.zeros(1, np.int64), replace(timeline, start=times[0], step=step, grain=step, last=times[0])
+        return np.zeros(1, np.int64), replace(
+            timeline, start=(only := Fraction(times[0])), step=step, grain=step, last=only
+        )
     bottom = math.lcm(*{gap.denominator for gap in gaps})
     whole = [int(gap * bottom) for gap in gaps]
     divisor, usual = math.gcd(*whole), median_low(whole)
