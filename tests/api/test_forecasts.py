@@ -9,7 +9,10 @@ import pytest
 from scipy import stats
 
 import shortlaw
+from searches import reaching
 from shortlaw import InputError
+from shortlaw.inference.forecasts import settled_memory
+from shortlaw.language.needs import remembers
 
 AIRLINE = Path(__file__).parents[2] / "examples" / "airline.csv"
 
@@ -74,6 +77,45 @@ def test_a_step_where_the_law_is_undefined_says_so():
     first, second = forecast("exactly(6 / (5 - t))", [1.5, 2, 3], 2)
     assert (first.value, first.problem, second.value) == ("6", None, None)
     assert "not defined" in second.problem
+
+
+def test_the_exact_machine_stops_where_its_work_runs_out(monkeypatch):
+    monkeypatch.setattr("shortlaw.inference.forecasts._EXACT_STEPS", 100_000)
+    values = forecast("exactly(sum(k <= t, k))", [1, 3, 6], 50_000)["value"]
+    assert values[:100] == [str(t * (t + 1) // 2) for t in range(4, 104)] and values[-1] is None
+
+
+def test_a_path_that_is_never_settled_spoils_no_other(monkeypatch):
+    monkeypatch.setattr("shortlaw.inference.forecasts._EXACT_STEPS", 400_000)
+    undecided = "if sin(1) ^ 2 + cos(1) ^ 2 < 1 then exactly(5) else exactly(6)"
+    table = forecast(f"if past(1) == 1 then {undecided} else mix(1/2, exactly(t % 2), exactly(2))", [0, 2], 2)
+    assert (table[0].lower, table[0].upper) == (1, 2)
+
+
+def test_labels_have_a_column_each_as_in_a_prediction():
+    assert (
+        forecast("exactly(1)", "b", 1, symbols=True, alphabet="ab").to_csv()
+        == 'time,value,"P(a)","P(b)"\n2,b,0,1\n'
+    )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x + smooth(0.4, season(3, 0.2, 2, normal(0, 1)))",
+        "ar(0.5, garch(0.2, 0.3, 0.5, normal(0, 1)))",
+        "hidden(normal(x, 1), 0.1, normal(4, 2), 0.3)",
+        "normal(level(0.3) + past(1) / 9, 1)",
+    ],
+)
+def test_a_sum_recalls_in_floats_what_the_exact_machine_recalls(source):
+    rng = np.random.default_rng(0)
+    values = [None if row in (7, 27) else x for row, x in enumerate(rng.normal(2, 2, 30).round(1))]
+    scored = shortlaw.score(source, values, ordered=True, given={"x": rng.integers(0, 3, 30)})
+    settled = settled_memory(scored.data)(scored.program.term)
+    assert not remembers(settled)
+    expected, found = (scored.predict(5, program=one) for one in (scored.program, shortlaw.Program(settled)))
+    assert found.cdf([0, 3, 6]) == pytest.approx(expected.cdf([0, 3, 6]), rel=1e-9)
 
 
 def test_inputs_come_from_the_last_rows():
@@ -143,9 +185,10 @@ def test_an_input_that_only_drifts_beside_a_level_has_no_effect():
 )
 def test_the_search_finds_a_law_with_memory(source):
     values = shortlaw.sample(source, 600, seed=0, resolution="0.01")
-    result = shortlaw.discover(values, ordered=True, effort=0.15, workers=1)
+    bits = shortlaw.score(source, values, ordered=True).total_bits
+    result = reaching(bits, values, 0.15, ordered=True)
     assert source.partition("(")[0] + "(" in str(result.program)
-    assert result.total_bits <= shortlaw.score(source, values, ordered=True).total_bits + 5
+    assert result.total_bits <= bits + 5
 
 
 def test_the_largest_of_a_few_large_counts():

@@ -110,6 +110,13 @@ def test_so_it_does_for_the_labels_of_an_input():
         shortlaw.score(program, [20, 10], given=test | {"group": list("cd")})
 
 
+def test_a_label_is_no_estimate():
+    pattern = "mix(?, exactly(?), anything)"
+    (tried,) = shortlaw.discover(list("bbbbbbac" * 9), tries=pattern, effort=0, workers=1).tried
+    # b has the chance p + (1 - p) / 3, which is 3/4.
+    assert [one.value for one in tried.parameters] == pytest.approx([5 / 8], rel=1e-4)
+
+
 def test_a_label_has_the_share_of_its_cell():
     cells = np.diff(stats.norm(0.3, 1).cdf([-0.5, 0.5, 1.5, 2.5]))
     law = shortlaw.Law("normal(0.3, 1)", labels=("a", "b", "c"))

@@ -9,11 +9,15 @@ import pytest
 from scipy import optimize, stats
 
 import shortlaw
+from shortlaw.fit.views import View
+from shortlaw.inference.estimates import refit
+from shortlaw.inference.goodness import check
 from shortlaw.language.parser import parse
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.run import enclose
 from shortlaw.search import entries, tasks
 from shortlaw.search.entries import least_bits
+from shortlaw.search.moves.seeds import guesses
 
 WAITS = shortlaw.read(Path(__file__).parents[2] / "examples/faithful.csv", column="waiting")
 
@@ -163,12 +167,16 @@ def test_censoring_is_read_from_a_file(tmp_path):
         shortlaw.read(file, censored="status")
 
 
+@np.errstate(all="ignore")
 def test_the_check_has_about_its_level_and_the_intervals_their_coverage():
     rng, p_values, covered = np.random.default_rng(0), [], []
     for _ in range(150):
-        outcome = tried(np.round(rng.gamma(3, 2, 400), 1), "gamma(?, ?)")
-        p_values.append(outcome.fit.p_value)
-        pairs = zip(outcome.parameters, (3, 2), strict=True)
+        view = View.of(shortlaw.observe(np.round(rng.gamma(3, 2, 400), 1)))
+        outcome = refit(
+            next(guesses(["gamma"], view.sample)), view
+        )  # A whole search takes ten times as long.
+        p_values.append(check(outcome).p_value)
+        pairs = zip(outcome.estimates, (3, 2), strict=True)
         covered += [abs(one.value - true) < 1.96 * one.standard_error for one, true in pairs]
     assert stats.kstest(p_values, "uniform").pvalue > 0.01
     assert 0.88 < np.mean(covered) < 1

@@ -20,6 +20,15 @@ def test_a_closed_pipe_is_no_failure(arguments):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+def test_a_closed_pipe_loses_no_file(run, tmp_path, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        run("inspect", "anything", "--report", str(tmp_path / "page.html"))
+    assert "anything" in (tmp_path / "page.html").read_text()
+
+
 def test_labels_are_safe_in_any_locale():
     done = subprocess.run(
         [*COMMAND, "score", "anything", "-", "--no-header"],

@@ -78,6 +78,11 @@ def test_rounding_errors_are_no_values_of_an_input(read):
     assert (dose.values, dose.places.tolist()) == ((Fraction(3, 10), Fraction(33, 10)), [0, 0, 1])
 
 
+def test_a_fraction_whose_digits_never_end_may_stand_in():
+    (given,) = observe(range(4), given=[Fraction(1, 7), Fraction(1, 3), None, Fraction(2, 3)]).inputs
+    assert given.stand_in == Fraction(1, 3)
+
+
 def test_an_input_that_is_always_true_is_1(read):
     assert read({"y": [1, 2], "ok": [True, True]}, given="ok").inputs[0].values == (1,)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from shortlaw.api.checks import positive, whole_from
+from shortlaw.api.flat_tables import flat_table
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import printable, quoted
 from shortlaw.data.observations import Observations
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_HORIZON = 100_000
 _INNER_LEVELS = 0.5, 0.8
+"""Of the inner bands of a fan chart."""
 _STANDS_OUT = 0.01
 """A cell whose share of the paths exceeds the median's by less than this may do so by chance."""
 _UNREACHED = "the law is not defined this far ahead, or takes too many steps"
@@ -78,17 +80,9 @@ class Forecast:
         return {"level": self.level, "rows": list(map(fields, self.rows))}
 
     def _table(self) -> list[list[str]]:
-        labels = self.data.labels
-        names = [
-            "time",
-            *(["value", *(f"p({label})" for label in labels)] if labels else ForecastRow._fields[1:5]),
-        ]
-        lines = [names + ["problem"] * any(self["problem"])]
-        for row in self.rows:
-            chances = [f"{(row.probabilities or {}).get(label, 0):.4g}" for label in labels or ()]
-            cells = [row.time, *([row.value, *chances] if labels else row[1:5]), row.problem]
-            lines.append(["" if cell is None else str(cell) for cell in cells[: len(lines[0])]])
-        return lines
+        names = ["time", "value", "probabilities"] if self.data.labels else list(ForecastRow._fields[:5])
+        names += ["problem"] * any(self["problem"])
+        return flat_table({name: getattr(row, name) for name in names} for row in self.rows)
 
     def to_csv(self) -> str:
         return "".join(f"{line}\n" for line in table_lines(self._table()))

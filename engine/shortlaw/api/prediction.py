@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -19,6 +19,7 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.sources.frames import raw_column
 from shortlaw.errors import InputError, ProgramError
 from shortlaw.indexes import check_indexes
+from shortlaw.inference.forecasts import settled_memory
 from shortlaw.inference.new_rows import mixtures_at, reads_only_inputs
 from shortlaw.inference.predictive import PredictiveLaw, mixture
 from shortlaw.inference.row_mixtures import RowMixtures
@@ -33,6 +34,8 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.sampling.sequences import sequence
 
 _BLOCK = 4096
+_MOST_KEPT = 1 << 24
+"""The laws of the first blocks are kept for the next question, up to so many numbers."""
 _NO_LAW = "The law is not defined at these inputs."
 
 
@@ -49,6 +52,7 @@ class Predictions(Sequence[Law]):
         """Without `freezer_of`, the members may read nothing but inputs."""
         self._law, self._columns, self._size, self._freezer_of = law, columns, size, freezer_of
         self._freezers: dict[Term, Freezer] = {}
+        self._kept: list[RowMixtures] = []
         self.labels = law.classes
         """The columns of `probabilities`. None for numbers other than 0 and 1."""
 
@@ -161,12 +165,21 @@ class Predictions(Sequence[Law]):
         found = []
         with np.errstate(all="ignore"):
             step = _BLOCK if self._read else self._size
-            for rows in (slice(k, min(k + step, self._size)) for k in range(0, self._size, step)):
-                own = answer(self._mixtures(rows if self._read else slice(0, 1)), rows)
+            for block, start in enumerate(range(0, self._size, step)):
+                rows = slice(start, min(start + step, self._size))
+                own = answer(self._block(block, rows if self._read else slice(0, 1)), rows)
                 found.append(np.broadcast_to(own, (rows.stop - rows.start, *own.shape[1:])))
         whole = np.concatenate(found, dtype=float)
         whole[list(self._unreadable)] = math.nan
         return whole
+
+    def _block(self, block: int, rows: slice) -> RowMixtures:
+        if block < len(self._kept):
+            return self._kept[block]
+        mixtures = self._mixtures(rows)
+        if block == len(self._kept) and block * sum(part.table.size for part in mixtures.parts) < _MOST_KEPT:
+            self._kept.append(mixtures)
+        return mixtures
 
     def _mixtures(self, rows: slice) -> RowMixtures:
         def frozen(program: Term, row: int) -> Term | None:
@@ -231,7 +244,9 @@ def predictions(
     if data is not None:
         if after and (data.inputs or not data.ordered):
             raise InputError("`after` needs ordered data without inputs.")
-        return Predictions(law, columns, size, partial(_freezer, data=data, after=after))
+        # A sum has many draws of the constants, and the exact machine would take each through all the rows.
+        settled = settled_memory(data) if law.wide_share and not after else lambda program: program
+        return Predictions(law, columns, size, lambda program: _freezer(settled(program), data, after))
     members = [one for one in law.members if reads_only_inputs(one)]
     if sum(one.weight for one in members) < 0.5:
         raise InputError(

@@ -1,7 +1,6 @@
 """Predictions for the rows of a file, as `shortlaw predict` gives them."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -53,33 +52,6 @@ def predicted_rows(run: Run, source: str, level: float, **how: Any) -> list[Row]
                 "problem": problem or remarks[place]
             }
     return rows
-
-
-def flat_table(rows: list[Row]) -> list[list[str]]:
-    """The header, and each row's cells as text. Each label has a column for its chance."""
-
-    def cells(row: Row) -> Iterator[tuple[str, Any]]:
-        for name, value in row.items():
-            yield from (
-                ((f"P({label})", p) for label, p in (value or {}).items())
-                if name == "probabilities"
-                else [(name, value)]
-            )
-
-    flat = [dict(cells(row)) for row in rows]
-    header = sorted(
-        dict.fromkeys(name for row in flat for name in row),
-        key=lambda name: (name == "problem", name == "bits"),
-    )
-    return [header, *([_text(row.get(name), name) for name in header] for row in flat)]
-
-
-def _text(value: float | str | None, name: str) -> str:
-    """A quantile is a cell's own value. The rest need fewer digits."""
-    if value is None or isinstance(value, str):
-        return value or ""
-    is_long = name in ("median", "lower", "upper") or abs(value) > 1e4
-    return f"{value:.{15 if is_long else 6}g}"
 
 
 def _finite(values: Any) -> list[float | None]:

@@ -7,7 +7,7 @@ from typer import Option
 
 import shortlaw
 from shortlaw.cli import options
-from shortlaw.cli.outputs import Pictures, print_json
+from shortlaw.cli.outputs import Pictures, print_json, show
 from shortlaw.store.files import check_output, write_output
 
 
@@ -40,7 +40,7 @@ def forecast(
     if as_json:
         print_json(result.to_json() | table.to_json())
     elif out != "-":
-        print(result, table, sep="\n\n")
+        show(f"{result}\n\n{table}", as_json=False)
     if out is not None and not (as_json and out == "-"):
         write_output(out, [table.to_csv().encode("utf-8", "backslashreplace")], None, pictures.force)
     if pictures.plot is not None:

@@ -1,8 +1,10 @@
 """What commands put out: text or JSON, and the pictures of --plot and --report."""
 
 import json
+import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,15 +19,27 @@ if TYPE_CHECKING:
     from shortlaw.report.page import Subject
 
 
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """One that has seen enough, such as `head`, is no failure. The command goes on, and writes its files."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def print_json(fields: dict[str, Any]) -> None:
-    print(json.dumps(fields, indent=2, allow_nan=False))
+    with reader_may_leave():
+        print(json.dumps(fields, indent=2, allow_nan=False))
 
 
 def show(subject: Any, as_json: bool, text_of: Callable[[Any], str] = str) -> None:
     if as_json:
         print_json(subject.to_json())
     else:
-        print(text_of(subject))
+        with reader_may_leave():
+            print(text_of(subject))
 
 
 @dataclass
@@ -43,7 +57,6 @@ class Pictures:
             check_page(self.report, self.force, [*others, self.plot])
 
     def write(self, subject: "Subject") -> None:
-        sys.stdout.flush()  # The answer need not wait for its pictures.
         if self.report is not None:
             shortlaw.write_report(subject, self.report, force=self.force)
         if self.plot is None:

@@ -24,7 +24,8 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Predict each row of a table, with an interval or a chance for each label."""
-    from shortlaw.api.prediction_table import flat_table, predicted_rows
+    from shortlaw.api.flat_tables import flat_table
+    from shortlaw.api.prediction_table import predicted_rows
     from shortlaw.api.wording import table
     from shortlaw.data.messages import printable
     from shortlaw.data.writing import table_lines

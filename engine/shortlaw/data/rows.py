@@ -1,5 +1,6 @@
 """Observations row by row, with the input columns that stand beside them."""
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +11,13 @@ from numpy.typing import NDArray
 from shortlaw.data.decimals import decimal_text
 
 Places = NDArray[np.int64]
+
+
+def _digits(value: Fraction) -> float:
+    try:
+        return len(decimal_text(value).strip("-0."))
+    except ValueError:  # They never end.
+        return math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +60,7 @@ class Input:
         if self.labels or len(self.values) <= 2:
             return self.values[int(np.bincount(known).argmax())]
         low, high = np.quantile(known, [0.4, 0.6], method="nearest").tolist()
-        return min(self.values[low : high + 1], key=lambda value: len(decimal_text(value).strip("-0.")))
+        return min(self.values[low : high + 1], key=_digits)
 
     def in_rows(self, places: Places) -> "Input":
         """For rows that have these places, with only the values that they have. Labels are renumbered."""

@@ -8,6 +8,9 @@ from shortlaw.fit import kernels
 from shortlaw.fit.models import Kind, Parameter
 from shortlaw.machine.fast.layout import Floats
 
+PRIOR_PRECISION = 0.3
+"""Along an axis, for a parameter that the data hardly constrains: an sd of about two large steps."""
+
 
 class Axes:
     """A step of 1 is a large one, except for a coefficient, whose size only the data can judge."""
@@ -52,7 +55,7 @@ class Axes:
 
     def covariance(self, information: Floats, free: list[int]) -> Floats | None:
         """In which even a parameter that the data hardly constrains stays within a few large steps."""
-        curvature = information + np.diag(0.3 * self.records["prior"][free] + 1e-200)
+        curvature = information + np.diag(PRIOR_PRECISION * self.records["prior"][free] + 1e-200)
         if not np.isfinite(curvature).all():
             return None
         scales = np.outer(*[np.sqrt(np.diag(curvature))] * 2)

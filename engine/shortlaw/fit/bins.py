@@ -11,8 +11,11 @@ from shortlaw.fit.grids import RoundingGrid
 from shortlaw.fit.samples import Sample
 from shortlaw.machine.fast.layout import Floats, Integers
 
+UPPER_EDGE = 0.5 - 2.0**-30
+"""Of a cell, in widths from its middle. It is a little low, which puts an atom there in the upper cell."""
 _KEPT_SPIKES, _KEPT_TAIL, _KEPT_GAPS = 30, 4, 6
 _BEFORE = np.array([1.0] * 5 + [0.0] * 6)
+"""In a convolution, it sums the five neighbours on one side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +58,7 @@ class BinnedData:
     def _intervals(self, first: Floats, last: Floats) -> Floats:
         # Floats cannot tell the edges of a far cell apart, so it is widened.
         widths = np.maximum(self.width, 1e-10 * np.maximum(np.abs(first), np.abs(last)))
-        # Both edges are a little low, which puts an atom on an edge in the upper cell.
-        low, high = first - widths * (0.5 + 2.0**-30), last + widths * (0.5 - 2.0**-30)
+        low, high = first - widths * (1 - UPPER_EDGE), last + widths * UPPER_EDGE
         return np.array([low, high, math.log(self.width) - np.log(high - low)])
 
     @cached_property

@@ -29,7 +29,9 @@ from shortlaw.machine.fast.layout import Floats, Integers, opcode_of
 LONGEST_TABLE = 24
 """Equal values are merged up to this length. A test confirms each merge with 300-bit balls."""
 _SAME_WITHIN = 3e-13
+"""Plain constants that differ by a smaller share are equal."""
 _PLAIN_SIZES = 1e-4, 1e4
+"""Outside these, different constants may agree in all the digits of a float, as 1 and 1 + 1e-20 do."""
 _POWERS_OF_TEN, _POWERS_OF_FIVE = (
     np.array([float_ball(Fraction(base) ** k)[0] for k in range(440)]) for base in (10, 5)
 )

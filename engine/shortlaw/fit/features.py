@@ -15,7 +15,9 @@ from shortlaw.language.terms import Term
 
 _MOST_LEVELS, _FEWEST_ROWS = 100, 2
 _BENDS = np.array([1, 3, 5]) / 6
+"""The quantiles of an input at which a score may bend."""
 _LARGEST = 1e100
+"""Beyond it, squares would leave the range of floats."""
 
 
 class Feature(NamedTuple):
@@ -67,10 +69,8 @@ def bounded(feature: Feature, rows: RowSample) -> Feature:
 
 def _terms(rows: RowSample) -> Iterator[tuple[Term, int]]:
     for place, given in enumerate(rows.arrays.rows.inputs):
-        read, counts = (
-            filled_input(place, given),
-            np.bincount(given.places[rows.chosen], minlength=len(given.values) + 1),
-        )
+        read = filled_input(place, given)
+        counts = np.bincount(given.places[rows.chosen], minlength=len(given.values) + 1)
         if len(given.labels or ()) > 2:
             commonest = np.argsort(-counts[:-1], kind="stable")[:_MOST_LEVELS]
             levels = sorted(commonest[counts[commonest] >= _FEWEST_ROWS].tolist())

@@ -13,10 +13,21 @@ from shortlaw.language.slots import SCALE
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_LONGEST_STEP, _MOST_GRIDS, _MOST_CELLS, _SHORTLIST = 15, 6, 1500, 60
-_OFFSET_BITS, _MOST_OFFSETS, _MOST = 25, 1001, 0.7
+_MOST_GRIDS, _MOST_CELLS = 6, 1500
+_LONGEST_STEP = 15
+"""In bits."""
+_SHORTLIST = 60
+"""So many steps go on from the first screen."""
+_MOST_OFFSETS = 1001
+_OFFSET_BITS = 25
+"""About what a shift and its constant add."""
+_MOST = 0.7
+"""The share of the observations that a moved lattice must hold, to count on its own."""
 _SHARES = np.array([0.005, 0.03, 0.1, 0.3, 0.6, 0.95])
-_REFITTED, _EM_STEPS = 6, 25
+"""The weights at which a rounded copy is tried."""
+_EM_STEPS = 25
+_REFITTED = 6
+"""So many of the best offers get their weights by EM."""
 _PRICE = 0.7
 """A step must save this share of its own bits to be worth a look."""
 _MULTIPLES = [m * 10**k for k in range(13) for m in (2, 5, 10, 25)]

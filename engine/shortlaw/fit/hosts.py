@@ -17,6 +17,7 @@ from shortlaw.fit.models import (
     rewritten,
     substitute,
     value_of,
+    with_arg,
 )
 from shortlaw.fit.objective import Objective
 from shortlaw.fit.rows import RowSample
@@ -145,8 +146,9 @@ def _with_score(host: Host, law: Term, place: int) -> Host:
     read, score = input_at(host.first + len(host.scores)), _score(arg, link) if link else arg
     read = link(read) if link else read
     # A parameter that stands in several laws moves in all. A bare input may stand for other things too.
-    changed = law._replace(args=(*law.args[:place], read, *law.args[place + 1 :]))
-    model = substitute(host.model, *((arg, read) if arg.primitive is HOLE else (law, changed)))
+    model = substitute(
+        host.model, *((arg, read) if arg.primitive is HOLE else (law, with_arg(law, place, read)))
+    )
     start = score if varies(score) else coefficient(value_of(score) or 0.0)
     return Host(model, (*host.scores, start), host.first)
 

@@ -88,7 +88,9 @@ _UNDO: dict[str, Callable[[Sample, float], Sample]] = {
 
 _FACTORS = {"stretch": 1, "shrink": -1, "invert": -1}
 """What the inner law would have drawn falls as this power of the map's constant."""
-_MEDIAN_ROUNDS, _LONGEST_LAG = 7, 60
+_LONGEST_LAG = 60
+_MEDIAN_ROUNDS = 7
+"""Each narrows the range of a log 32-fold, which takes it from 1,400 to under 1e-7."""
 
 
 def is_liftable(program: Term) -> bool:

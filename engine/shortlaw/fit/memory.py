@@ -227,10 +227,8 @@ class Memory:
         found = [0 * self.rows.x] * self.plan.size
         for register, outcome in zip(self.plan.registers, self.outcomes, strict=True):
             assert outcome is not None
-            own, span = (
-                [self.columns[number] for number in _numbers_of(register)],
-                self.rows.positions[-1] + 1,
-            )
+            own = [self.columns[number] for number in _numbers_of(register)]
+            span = self.rows.positions[-1] + 1
             if isinstance(register, Cascade):
                 lasting = np.sum(1 / np.maximum(1 - np.abs(outcome.state.factors[:, 1]), 1 / span))
                 size = np.abs(np.nan_to_num(self.seen(register.seen))).max() + np.abs(own[0]).max()

@@ -50,6 +50,8 @@ WRAPPERS = (ROUND, CLIP, TRUNCATE, TILT, LARGEST, SMALLEST)
 """They reshape a law, and leave it about where it was."""
 PER_PART = (ROUND, CLIP, SHIFT, STRETCH, EXP, lookup("mirror"), lookup("mirror_at"))
 """Applied to a mixture, these give the mixture of what they give for its parts."""
+_MARKS = 2.0, 3.0, 5.0
+"""They stand for a family's arguments, to show which of those are ends of its range."""
 
 
 class Kind(Enum):
@@ -105,6 +107,15 @@ def coefficient(value: float) -> Term:
     return hole(ADD.arguments[0], Start(value, Kind.COEFFICIENT, 1.0))
 
 
+def is_coefficient(term: Term) -> bool:
+    return term.primitive is HOLE and term.value is not None and term.value.kind is Kind.COEFFICIENT
+
+
+def atom(value: float, width: float) -> Term:
+    """It stays in the cell of this value."""
+    return node(EXACTLY, Start(value, Kind.PINNED, width))
+
+
 def threshold(value: float, compared: Floats) -> Term:
     """For a test against something that takes these values."""
     return hole(ADD.arguments[0], Start(value, Kind.EDGE, float(np.ptp(compared)) / 8 or 1.0))
@@ -131,7 +142,7 @@ def is_formula(number: Term) -> bool:
     return any(
         term.primitive in (*READERS, *GUARDS, BY, LEVEL, RECALLED)
         or term.primitive.spelling in IF
-        or (term.primitive is HOLE and term.value is not None and term.value.kind is Kind.COEFFICIENT)
+        or is_coefficient(term)
         for term in number.walk()
     )
 
@@ -180,9 +191,6 @@ def moves_an_end(model: Term, part: Term | None = None) -> bool:
             if is_end and not has_atoms(law):
                 return True
     return False
-
-
-_MARKS = 2.0, 3.0, 5.0
 
 
 def ends_of(law: Primitive) -> set[float]:

@@ -104,10 +104,8 @@ class _Mixture:
         slope = sum(self.slopes[leaf] / first for leaf in one) - sum(
             self.slopes[leaf] / second for leaf in other
         )
-        variance, share = (
-            max(float(np.einsum("i,ij,j", slope, self.covariance, slope)), 1e-300),
-            first / (first + second),
-        )
+        variance = max(float(np.einsum("i,ij,j", slope, self.covariance, slope)), 1e-300)
+        share = first / (first + second)
         self.meter.work += 4 * WORK_A_LOOKUP
         prices = [
             self.penalty * bits

@@ -25,7 +25,10 @@ from shortlaw.machine.fast.layout import ESTIMATE, LOWER, Floats
 
 BITS_A_NAT = 1 / math.log(2)
 SLOPED = Kind.SMOOTH, Kind.COEFFICIENT, Kind.WEIGHT, Kind.THRESHOLD
-_DIFFERENCE, _CENTRAL_DIFFERENCE = 1e-7, 1e-4
+_DIFFERENCE = 1e-7
+"""The step of a forward difference, along an axis: about the root of the precision of a mass."""
+_CENTRAL_DIFFERENCE = 1e-4
+"""Its error falls with the square of the step, which can so be larger."""
 _LARGEST_SHAPE = 1e15
 """Beyond this, the series of the distribution functions run to their last term on every row."""
 _WORK_A_STEP, _WORK_A_STEP_A_ROW = 3.0, 0.003

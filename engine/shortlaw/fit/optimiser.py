@@ -11,9 +11,15 @@ from shortlaw.fit.objective import BITS_A_NAT, SLOPED, Objective, Optimum, Point
 from shortlaw.machine.fast.layout import Floats, Integers
 
 _SCAN = np.array([-1, -0.65, -0.35, -0.12, 0.12, 0.35, 0.65, 1])
+"""The points of one scan, as shares of its radius. They are denser near the middle."""
 _BARRIER_WEIGHTS = 1.0, 0.2, 0.04, 0.005
+"""In turn. The last is used only where the fit cannot be given up."""
 _LADDER = np.outer(2.0 ** np.arange(-7, 4), [-1, 1]).ravel()
-_WHOLE_MOVES, _LONGEST_STEP = 14, 2.0
+"""Steps of every size and both signs, in units of a large one."""
+_WHOLE_MOVES = 14
+"""The most that one whole number makes in a sweep. Their strides double."""
+_LONGEST_STEP = 2.0
+"""Of a Newton step, along any axis but those of coefficients."""
 
 
 def fit(

@@ -4,7 +4,11 @@ import numpy as np
 
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_MOST, _STRIKING, _LONGEST_SERIES = 2, 1.0, 1 << 18
+_MOST = 2
+_STRIKING = 1.0
+"""In standard deviations, beyond the root of the log of the period, which chance alone reaches."""
+_LONGEST_SERIES = 1 << 18
+"""Only so many first positions are looked at."""
 
 
 def periods_in(values: Floats, positions: Integers, is_white: bool = False) -> list[int]:

@@ -14,15 +14,16 @@ from shortlaw.fit.rewriting import shortest_spelling
 from shortlaw.fit.shorten import Shortener, rising_penalties
 from shortlaw.fit.sums import sums
 from shortlaw.fit.views import View
-from shortlaw.fit.work import COUNTED_ROWS, WORK_A_NODE, Meter
+from shortlaw.fit.work import WORK_A_NODE, Meter
 from shortlaw.language.codec import length
 from shortlaw.language.needs import varies
 from shortlaw.language.primitives import STRETCH, TILT, literal
 from shortlaw.language.terms import Term
 
-_NESTING_SLACK, _WORK_OF_ALL_WAYS = 3.0, 0.4e6
+_WORK_OF_ALL_WAYS = 0.4e6
+_NESTING_SLACK = 3.0
+"""In bits. A thorough search also spells the nestings that promise so much less."""
 _WORK_ON_ALL_ROWS = 5e6
-"""As it would be if every row were counted."""
 _MOST_PLAIN_TERMS = 4
 """A longer sum is hardly ever shortest as a plain one."""
 
@@ -90,9 +91,8 @@ class Speller:
             return objective, fine, best
         # The rows that hold an end in place are hardly ever in a sample, and weights have no scale to tilt.
         if objective.has_moving_ends or (objective.memory and objective.places(Kind.WEIGHT)):
-            self.meter.stop = self.meter.work + _WORK_ON_ALL_ROWS * COUNTED_ROWS / len(fine.counts)
-            best, self.meter.stop = fit(fine, fine.at(best.values)), math.inf
-            return fine, fine, best
+            with self.meter.limited(_WORK_ON_ALL_ROWS, len(fine.counts)):
+                return fine, fine, fit(fine, fine.at(best.values))
         for _ in range(2):
             objective.match(fine, best.values, objective.places(*SLOPED))
             best = climb(objective, best.values, objective.places(*SLOPED), 6)

@@ -23,7 +23,10 @@ from shortlaw.machine.fast.layout import Floats
 
 _PROBE = 0.05
 """In standard deviations of one row: how far the argument is moved, to see the curvature."""
-_SUREST, _AGREEMENT = 1e-4, 0.15
+_SUREST = 1e-4
+"""The least variance that a row of labels is taken to have."""
+_AGREEMENT = 0.15
+"""Two responses count as one if their squared gap is a smaller share of their size."""
 
 
 class Response(NamedTuple):

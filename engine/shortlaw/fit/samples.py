@@ -11,6 +11,7 @@ from shortlaw.fit.grids import RoundingGrid, on_lattice
 from shortlaw.machine.fast.layout import Floats
 
 _MOST_TRIMMED = 0.15
+"""The share of the weight that may go as strays, at each end."""
 
 
 def _is_held(shares: Floats) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlaw.fit.models import MULTIPLY, Kind, Parameter, is_relative, rewritten
+from shortlaw.fit.models import MULTIPLY, Kind, Parameter, is_coefficient, is_relative, rewritten
 from shortlaw.fit.objective import BITS_A_NAT, SLOPED, Objective, Optimum
 from shortlaw.fit.optimiser import climb, held_at, scan
 from shortlaw.fit.options import (
@@ -29,7 +29,11 @@ from shortlaw.language.slots import COUNT, OPERAND, REAL, Slot
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
-_BEAM, _BRANCHES, _MOST_BRANCHES, _CLOSE_BITS = 16, 2, 10, 3.0
+_BRANCHES, _MOST_BRANCHES = 2, 10
+_BEAM = 16
+"""So many partial choices of the smooth constants are kept."""
+_CLOSE_BITS = 3.0
+"""An outcome within so many bits of the best is followed too, up to so many branches."""
 _WIDE_WORK = 0.3e6
 """After this much, no further branch is followed."""
 _SIDES = -2.0, -1.0, 1.0, 2.0
@@ -62,8 +66,7 @@ def whole_option(value: int) -> Option:
 
 def _is_product(term: Term) -> bool:
     """Of a coefficient and the rest."""
-    is_parameter = term.primitive is MULTIPLY and term.args[0].primitive is HOLE
-    return is_parameter and term.args[0].value.kind is Kind.COEFFICIENT
+    return term.primitive is MULTIPLY and is_coefficient(term.args[0])
 
 
 class _Outcome(NamedTuple):

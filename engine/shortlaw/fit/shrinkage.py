@@ -25,8 +25,12 @@ from shortlaw.machine.fast.layout import Floats, Integers
 _PROBE = 0.02
 """In standard deviations of one row: how far a score is moved, to see its slope and curvature."""
 _JITTER = 1e-13
+"""It is added to a unit diagonal, so that terms which are equal leave it invertible."""
 _PRODUCTS_A_WORK = 2e4
-_SETTLED_NATS, _CENTRING_STEPS = 0.05, 20
+"""In matrix arithmetic."""
+_CENTRING_STEPS = 20
+_SETTLED_NATS = 0.05
+"""A fit ends once a step gains less."""
 _WEAK = 1e4
 """A prior so much wider only keeps labels that are wholly apart from having endless scores."""
 
@@ -48,10 +52,8 @@ class Quadratic:
         self.places, self.jacobians = [formula.places for formula in fit.formulas], []
         """For each score, its coefficients; and its derivatives, by coefficient and row."""
         for formula, own in zip(fit.formulas, results, strict=True):
-            jacobian, index = (
-                np.zeros((len(formula.places), len(self.counts))),
-                {k: j for j, k in enumerate(formula.places)},
-            )
+            jacobian = np.zeros((len(formula.places), len(self.counts)))
+            index = {k: j for j, k in enumerate(formula.places)}
             for place, slopes in formula.pulled_back(own, np.ones(len(self.counts))):
                 jacobian[index[place]] += slopes
             self.jacobians.append(jacobian)
@@ -221,10 +223,8 @@ class ShrunkenFit:
         variances, weights = quadratic.variances(covariance, count), quadratic.weights
         # The variance of the difference between the scores that compete, and MacKay's factor for it.
         spread = np.einsum("rab,abr->r", variances, weights) / (np.trace(weights) + 1e-300) * min(count, 2)
-        factor, is_seen = (
-            (1 + math.pi * spread / 8) ** -0.5,
-            self._outcomes == np.arange(max(count, 2))[:, None],
-        )
+        factor = (1 + math.pi * spread / 8) ** -0.5
+        is_seen = self._outcomes == np.arange(max(count, 2))[:, None]
         for _ in range(_CENTRING_STEPS):
             moved = [
                 (values - self.values)[own] @ slopes
@@ -256,10 +256,8 @@ class ShrunkenFit:
         objective = self.objective(
             quadratic.scores + np.eye(len(quadratic.scores))[0, :, None] * self._jitter
         )
-        before, best = (
-            objective.at(objective.start),
-            climb(objective, objective.start, objective.places(Kind.SMOOTH), 8),
-        )
+        before = objective.at(objective.start)
+        best = climb(objective, objective.start, objective.places(Kind.SMOOTH), 8)
         self.host = self.host._replace(model=with_values(self.host.model, best.values))
         del self.quadratic
         return change + max(before.bits - best.bits, 0.0) * math.log(2)

@@ -36,7 +36,11 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 _STARTS, _STARTS_WITH_FORMULAS = 24, 6
-_GUESSES, _GENERATIONS, _PARENTS, _KEPT = 300, 5, 10, 3
+_GENERATIONS, _PARENTS = 5, 10
+_GUESSES = 300
+"""In each generation of least squares. Their best are the parents of the next."""
+_KEPT = 3
+"""So many of the last generation are fitted to the end."""
 _MOST_ROWS, _MOST_RESUMPTIONS = 300, 40
 
 

@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from shortlaw.fit.models import ADD, MULTIPLY, Kind, rewritten
+from shortlaw.fit.models import ADD, MULTIPLY, is_coefficient, rewritten
 from shortlaw.language.codec import header, term_parts
 from shortlaw.language.linear import FEWEST_TERMS, MOST_TERMS, short_form_order
 from shortlaw.language.needs import varies
-from shortlaw.language.primitives import HOLE, LINEAR, LITERAL, NEGATE, SUBTRACT, literal
+from shortlaw.language.primitives import LINEAR, LITERAL, NEGATE, SUBTRACT, literal
 from shortlaw.language.slots import Slot
 from shortlaw.language.terms import Term
 
@@ -42,7 +42,7 @@ def as_sum(term: Term) -> Sum | None:
     terms, rest = [], []
     for sign, part in _summands(term, 1):
         factor, other = part.args if part.primitive is MULTIPLY else (part, part)
-        if other is not part and _is_coefficient(factor) and varies(other):
+        if other is not part and is_coefficient(factor) and varies(other):
             terms.append((sign, factor, other))
         else:
             rest.append((sign, part))
@@ -83,10 +83,6 @@ def with_plain_sums(program: Term) -> Term:
         return reduce(ADD, [start] * (start != literal(0)) + products)
 
     return rewritten(program, change)
-
-
-def _is_coefficient(term: Term) -> bool:
-    return term.primitive is HOLE and term.value is not None and term.value.kind is Kind.COEFFICIENT
 
 
 def _summands(term: Term, sign: int) -> Iterator[tuple[int, Term]]:

@@ -11,6 +11,7 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 _LONGEST = 2000
+"""In cells. A table of labels has no limit."""
 _ROWS_A_WEIGHT = 2
 
 

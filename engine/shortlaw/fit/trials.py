@@ -55,6 +55,11 @@ def shape_length(model: Term) -> int:
     return bits(model, LAW)
 
 
+def usual_constant_bits(n: float) -> float:
+    """One that is fitted to n observations costs about half a logarithm of n, and its first digit."""
+    return 3 + math.log2(n) / 2
+
+
 def overfitting_bits(model: Term, data: BinnedData) -> float:
     """A sample that stands for more rows overstates what a formula gains, so that must pay more."""
     if not isinstance(data, RowSample) or LEAST_PRICE * data.stands_for <= 1:
@@ -69,8 +74,7 @@ def trials_of(
     for model in models:
         objective = Objective(model, data_for(model), meter)
         meter.work += WORK_A_NODE * sum(1 for _ in model.walk()) / 2
-        # A constant costs about half a logarithm of the sample size.
-        bits = shape_length(model) + len(objective.start) * (3 + math.log2(objective.data.n + 1) / 2)
+        bits = shape_length(model) + len(objective.start) * usual_constant_bits(objective.data.n + 1)
         price = penalty * (bits + overfitting_bits(model, objective.data))
         trials.append(Trial(objective, price, objective.at(objective.start)))
     return trials
@@ -86,10 +90,9 @@ def best_fits(
     stop = meter.work + _WORK_OF_ALL_FITS * (1 + 3 * is_patient)
     for trial in sorted(trials, key=Trial.total):
         if trial.total() < math.inf and meter.work < stop:
-            meter.stop = meter.work + _WORK_A_FIT
-            best = fit(trial.objective, trial.best, least + WITHIN_BITS - trial.price, frozen)
+            with meter.limited(_WORK_A_FIT):
+                best = fit(trial.objective, trial.best, least + WITHIN_BITS - trial.price, frozen)
             if trial.price + best.bits > least + WITHIN_BITS or trial.objective.is_trusted(best):
                 done.append(trial._replace(best=best))
                 least = least if is_patient else min(least, done[-1].total())
-    meter.stop = math.inf
     return sorted(done, key=Trial.total)

@@ -19,8 +19,12 @@ from shortlaw.machine.fast.row_arrays import RowArrays
 
 _FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 1500
 ROUGH_ROWS, FINE_ROWS = 150, 2500
-_FARTHEST_IN_SPREADS, _FARTHEST_CELL_OF_A_SERIES = 3000, 10**9
+_FARTHEST_IN_SPREADS = 3000
+"""Data that lies further from 0 is fitted from an origin near it."""
+_FARTHEST_CELL_OF_A_SERIES = 10**9
+"""A series may lie further out, since its `past` does not move with the origin."""
 _FLOAT_DECADES = 100
+"""Cells are capped at so many digits, and a resolution half as far from 1 becomes the unit."""
 
 
 @dataclass(frozen=True)

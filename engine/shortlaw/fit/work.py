@@ -1,6 +1,8 @@
 """Work is counted, never timed, so that results repeat. One unit is about a microsecond on one core."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 WORK_AN_EFFORT = 9e6
@@ -24,6 +26,19 @@ class Meter:
     def is_spent(self) -> bool:
         return self.work > self.stop
 
+    @contextmanager
+    def limited(self, work: float, rows: int = 1) -> Iterator[None]:
+        """Within it, fits end after so much more work, as it would be if all of so many rows were counted."""
+        before, self.stop = self.stop, self.work + work * _counted_share(rows)
+        try:
+            yield
+        finally:
+            self.stop = before
+
     def charge(self, steps: float, rows: int = 1) -> None:
         """For one call of a kernel, which took these steps on so many rows."""
-        self.work += WORK_A_CALL / 2 + WORK_A_KERNEL_STEP * steps * min(COUNTED_ROWS / rows, 1)
+        self.work += WORK_A_CALL / 2 + WORK_A_KERNEL_STEP * steps * _counted_share(rows)
+
+
+def _counted_share(rows: int) -> float:
+    return min(COUNTED_ROWS / rows, 1)

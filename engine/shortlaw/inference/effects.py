@@ -21,9 +21,14 @@ from shortlaw.language.terms import Term
 from shortlaw.search.moves.selection import usual_laws
 from shortlaw.search.problem import Problem
 
-_MOST_NUMBERS, _WORK = 3e6, 0.3e6
-"""The first is rows times constants."""
-_ROUNDING, _FIRST_FACTOR = 1e-9, 0.05
+_MOST_NUMBERS = 3e6
+"""Rows times constants, in one refit."""
+_WORK = 0.3e6
+"""Of one refit."""
+_ROUNDING = 1e-9
+"""A direction with a smaller share of the information is one that the others already span."""
+_FIRST_FACTOR = 0.05
+"""An added input starts with a factor of this share of the spread of the steps."""
 
 
 class Effect(NamedTuple):
@@ -124,10 +129,8 @@ def _added(start: Shrunken) -> dict[int, tuple[float, float | None]]:
 
     fit, found = start.fit, dict[int, tuple[float, float | None]]()
     information, n = fit.quadratic.information, float(fit.counts.sum())
-    pulls, sizes = (
-        information @ fit.values + fit.quadratic.gradient,
-        np.sqrt(np.diag(information)).clip(1e-150),
-    )
+    pulls = information @ fit.values + fit.quadratic.gradient
+    sizes = np.sqrt(np.diag(information)).clip(1e-150)
     information, pulls = information / np.outer(sizes, sizes), pulls / sizes
     owners, is_own = np.full(len(pulls), -1), np.array([group is not None for group in fit.groups])
     owners[is_own] = [one.place for one in start.features] * len(fit.host.scores)

@@ -33,15 +33,28 @@ from shortlaw.inference.labels import argument_name, formula_labels
 from shortlaw.language.names import LabelNames
 from shortlaw.language.needs import varies
 from shortlaw.language.ops import MAPS
-from shortlaw.language.primitives import HOLE, LITERAL, SHIFT, SUBTRACT, TILT, WEIGHTED, literal, lookup
+from shortlaw.language.primitives import (
+    EXACTLY,
+    HOLE,
+    LITERAL,
+    SHIFT,
+    SUBTRACT,
+    TILT,
+    WEIGHTED,
+    literal,
+    lookup,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 
 _WORK = 0.6e6
+"""Of the fit, and again of the scans of its edges."""
 _MOST_EVALUATIONS = 3e6
 """Rows times parameters squared."""
-_NEWTON_ROUNDS, _CLIFF_BITS = 8, 30.0
+_NEWTON_ROUNDS = 8
+_CLIFF_BITS = 30.0
+"""Three standard errors cost a parabola 6.5 bits. Where they cost this much, an end of the law is near."""
 _REDUNDANT = 1e-12
 """A parameter adds nothing if the others explain all but this share of its information."""
 _NUDGE = 0.02
@@ -78,10 +91,9 @@ def refit(
 ) -> Refit | None:
     """None if the model misses an observation. `names` are those of the inputs."""
     objective, best = near_maximum(model, view)
-    objective.meter.stop = objective.meter.work + _WORK
-    for place in objective.places(Kind.EDGE, Kind.THRESHOLD) if not objective.is_matched else ():
-        best = scan(objective, best, place, 0.02, tolerance=1e-3)
-    objective.meter.stop = math.inf
+    with objective.meter.limited(_WORK):
+        for place in objective.places(Kind.EDGE, Kind.THRESHOLD) if not objective.is_matched else ():
+            best = scan(objective, best, place, 0.02, tolerance=1e-3)
     if (found := at_maximum(objective, best)) is None:
         return None
     numbers = rounded_values(objective, found.values, digits=6, loss=1e-5)
@@ -99,15 +111,15 @@ def refit(
 
 def near_maximum(model: Term, view: View) -> tuple[Objective, Optimum]:
     """On very many rows the curvature comes from a sample, which is matched to the slope on all."""
-    meter = Meter(stop=_WORK)
+    meter = Meter()
     size = max(FINE_ROWS, _MOST_EVALUATIONS // max(len(parameters(model)), 1) ** 2)
     is_jagged = moves_an_end(model) or any(p.kind is Kind.EDGE for p in parameters(model))
     data = view.rows(math.inf if is_jagged else size) if varies(model) else view.fine
-    objective = Objective(model, data, meter)
-    best = fit(objective, objective.at(objective.start), whole_gain=0.005)
+    with meter.limited(_WORK):
+        objective = Objective(model, data, meter)
+        best = fit(objective, objective.at(objective.start), whole_gain=0.005)
     if isinstance(data, RowSample) and data.stands_for > 1:
         whole, free = Objective(model, view.rows(math.inf), meter), objective.places(*SLOPED)
-        meter.stop = math.inf
         for _ in range(4):
             objective.match(whole, best.values, free)
             best = climb(objective, best.values, free, 30, tolerance=1e-3)
@@ -308,6 +320,8 @@ def _estimates(
     is_folded = view.unit == 1 and moved_by(with_literals(objective.model, numbers), view.origin) is not None
 
     def visit(term: Term, name: str, origin: Fraction) -> None:
+        if term.primitive is EXACTLY and term.args[0].primitive is HOLE and objective.data.symbols:
+            return  # It is a label, whose number says nothing.
         if term.primitive is HOLE or is_relative(term):
             parameter = term.value or term.args[0].value
             value, error = with_literals(term, numbers).value, errors[objective.parameters.index(parameter)]

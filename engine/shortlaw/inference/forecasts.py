@@ -1,9 +1,11 @@
 """The law of each coming observation under a weighted sum of models, from paths drawn under each."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +13,15 @@ from numpy.typing import NDArray
 
 from shortlaw.data.observations import Observations
 from shortlaw.data.relabelling import relabelled_inputs
-from shortlaw.data.rows import Input
+from shortlaw.data.rows import Input, Rows
 from shortlaw.errors import ProgramError
+from shortlaw.fit.memory import written_out
+from shortlaw.fit.models import rewritten
 from shortlaw.fit.rows import RowSample
 from shortlaw.inference.paths import Paths, has_float_paths
 from shortlaw.inference.predictive import Member
-from shortlaw.language.needs import remembers
-from shortlaw.language.primitives import CONTROL, DIGIT, EXACTLY, NAME
-from shortlaw.language.slots import Type
+from shortlaw.language.needs import is_certain, remembers
+from shortlaw.language.primitives import input_at, literal
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.context import input_reader, numbered
 from shortlaw.machine.exact.freezing import Freezer, context_after
@@ -29,16 +32,21 @@ from shortlaw.machine.fast.row_arrays import RowArrays, input_balls
 from shortlaw.machine.grouping import rows_of
 from shortlaw.machine.sampling.stocks import Stocks
 
-_PATHS, _FEWEST_PATHS, _MOST_DRAWN = 20_000, 20, 2e7
+_PATHS, _FEWEST_PATHS = 20_000, 20
+_MOST_DRAWN = 2e7
+"""Paths times steps."""
 _EXACT_PATHS, _EXACT_ROWS = 1000, 6000
 """The exact machine draws at most so many paths, and runs about so many rows."""
+_EXACT_STEPS, _STEPS_A_DRAW = 10**8, 300
+"""The work of one member on the exact machine, a minute or two; and what each draw adds to its law's."""
 _PAIRS = 64
 """Of draws for the constants. Each member gets one at least, as an error in a trend grows with every step."""
 _WORTH_EXACT_PATHS = 0.1
+"""Beside a leader that floats can follow, a lighter member that needs the exact machine is left out."""
 _TRIAL_STEPS, _TRIAL_PATHS, _TRIAL_PAIRS, _RUNAWAY = 18, 400, 3, 4
 """A member runs away if its paths reach so many times as far as those of the median member."""
 _LARGEST_FLOAT = 1e100
-_CERTAIN = frozenset((EXACTLY, DIGIT, NAME[Type.LAW], *CONTROL))
+"""Beyond it, or below its reciprocal, a variance would leave the range of floats."""
 
 
 class Outlook(NamedTuple):
@@ -66,14 +74,41 @@ def coming_inputs(data: Observations, horizon: int) -> tuple[Input, ...]:
     return tuple(found)
 
 
-def is_certain(program: Term) -> bool:
-    return all(node.primitive in _CERTAIN for node in program.walk() if node.type is Type.LAW)
+def _suits_floats(data: Observations) -> bool:
+    largest = max(-data.cells[0], data.cells[-1], 1) * data.resolution
+    return largest < _LARGEST_FLOAT and data.resolution > 1 / _LARGEST_FLOAT
 
 
 def _float_rows(data: Observations) -> RowSample | None:
-    is_small = max(-data.cells[0], data.cells[-1], 1) * data.resolution < _LARGEST_FLOAT
-    is_coarse = data.resolution > 1 / _LARGEST_FLOAT
-    return RowSample.every(RowArrays.of(data, Cells.of(data))) if is_small and is_coarse else None
+    return RowSample.every(RowArrays.of(data, Cells.of(data))) if _suits_floats(data) else None
+
+
+def settled_memory(data: Observations) -> Callable[[Term], Term]:
+    """Gives a program the numbers that it recalls in the row after the last, where floats can follow it."""
+
+    @cache
+    def arrays() -> RowArrays:
+        """The last row comes twice. What a program recalls in a row does not depend on that row."""
+        rows = rows_of(data)
+        again = np.append(np.arange(len(rows.places)), -1)
+        longer = Rows(
+            rows.places[again],
+            censored=None if rows.censored is None else rows.censored[again],
+            inputs=tuple(replace(one, places=one.places[again]) for one in rows.inputs),
+            times=None if rows.times is None else np.append(rows.times, rows.span),
+        )
+        return RowArrays.of(replace(data, rows=longer), Cells.of(data))
+
+    def settled(program: Term) -> Term:
+        if not (data.ordered and remembers(program) and has_float_paths(program) and _suits_floats(data)):
+            return program
+        law, rows = written_out(program, arrays())
+        recalled = dict(list(enumerate(rows.inputs[-1].tolist()))[len(data.inputs) :])
+        if not all(map(math.isfinite, recalled.values())):
+            return program
+        return rewritten(law, {input_at(place): literal(Fraction(x)) for place, x in recalled.items()}.get)
+
+    return settled
 
 
 def without_runaways(members: list[Member], data: Observations) -> list[Member]:
@@ -161,17 +196,20 @@ def _exactly(
     context.read_input = context.read_recorded_input = lambda row, place: (
         recorded(row, place) if row < start else coming(row - start, place)
     )
-    size = round(share * min(_EXACT_PATHS, _EXACT_ROWS / (horizon + start * remembers(program) / 4)))
-    size = 1 if is_certain(program) else max(size, math.ceil(_FEWEST_PATHS * math.sqrt(share)))
+    fewest = math.ceil(_FEWEST_PATHS * math.sqrt(share))
+    most = round(share * min(_EXACT_PATHS, _EXACT_ROWS / (horizon + start * remembers(program) / 4)))
+    fewest, most = (1, 1) if is_certain(program) else (fewest, most)
     freezer, stocks = Freezer(term, context), Stocks(rng, data.resolution, len(data.labels or ()) or None)
     steps: list[list[int]] = [[] for _ in range(horizon)]
-    for _ in range(size):
+    size = 0
+    while size < fewest or (size < most and freezer.spent < _EXACT_STEPS):
+        # Each path has the same allowance, so that no interval rests on a few. It may read the data again.
+        size, stop = size + 1, freezer.spent + _EXACT_STEPS // fewest + _STEPS_A_DRAW * start
         context.rewind(start)
-        try:
+        with suppress(ProgramError):  # This path has come to where the program is invalid, or takes too long.
             for cells in steps:
-                value = Fraction(stocks.of(freezer.law()).take())
+                value = Fraction(stocks.of(freezer.law(stop - freezer.spent)).take())
                 cells.append(round(value / data.resolution))
                 context.observe(rational(value))
-        except ProgramError:
-            continue  # This path has come to where the program is invalid, or never ends.
+                stop -= _STEPS_A_DRAW
     return ((np.array(cells, object), size) for cells in steps)

@@ -13,22 +13,26 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.fit.axes import Axes
+from shortlaw.fit.bins import UPPER_EDGE
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.memory import floats_follow
 from shortlaw.fit.models import parameters, with_values
 from shortlaw.fit.work import Meter
 from shortlaw.inference.estimates import Refit
 from shortlaw.information.hypotheses import chi_squared_test
-from shortlaw.language.needs import learns
-from shortlaw.language.primitives import CONTROL, DIGIT, EXACTLY, NAME
-from shortlaw.language.slots import Type
+from shortlaw.language.needs import is_certain, learns
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.machine.fast.layout import Floats
 
 BAD_FIT = 0.01
-_LEAST_EXPECTED, _MOST_BINS = 6.0, 60
-_MOST_MISFITS, _STRIKING = 3, 2.5
+"""Below this p-value, a result says that the law fits badly."""
+_MOST_BINS = 60
+_LEAST_EXPECTED = 6.0
+"""In a bin, for the statistic to follow the chi-squared law."""
+_MOST_MISFITS = 3
+_STRIKING = 2.5
+"""In standard deviations. Only the worst misfit is named if it is smaller."""
 
 
 class Misfit(NamedTuple):
@@ -63,10 +67,9 @@ FREE_TABLE = Goodness(unchecked="the law has a weight for each value, so it can 
 
 def exemption(program: Term) -> Goodness | None:
     """Why no data could check this program, if that is so."""
-    laws = [node.primitive for node in program.walk() if node.type is Type.LAW]
     if learns(program):
         return Goodness(unchecked="a learned family follows the data, so there is no one law to test")
-    if all(law in (EXACTLY, DIGIT, NAME[Type.LAW], *CONTROL) for law in laws):
+    if is_certain(program):
         return Goodness(unchecked="the law predicts each value for certain, so it leaves no errors to test")
     if not (runs_by_row(program) or floats_follow(program)):
         return Goodness(unchecked="the check cannot run a program that defines a function or a state")
@@ -115,7 +118,7 @@ class _Bins:
         return np.asarray(log_masses_of(model, None, low, high, Meter(), self.data.symbols)[0])
 
     def _edges(self, cells: Floats) -> Floats:
-        return np.asarray((cells - 0.5 - 2.0**-30) * self.data.width)
+        return np.asarray((cells - 1 + UPPER_EDGE) * self.data.width)
 
     def _crowded(self, count: int) -> Floats:
         """With few cells, each one can have its own bin."""

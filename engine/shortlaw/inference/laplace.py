@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from shortlaw.fit.axes import Axes
+from shortlaw.fit.axes import PRIOR_PRECISION, Axes
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.hosts import EXP_OF_NUMBER, SIGMOID
 from shortlaw.fit.models import ADD, MULTIPLY, Kind, Parameter, all_canonical, parameters, rewritten
@@ -22,8 +22,13 @@ SMOOTH = Kind.SMOOTH, Kind.COEFFICIENT, Kind.WEIGHT
 _FEW_ROWS_A_CONSTANT, _MOST_REFINED = 50, 20
 """With fewer rows, the scores' own spread is too rough a guide to the curvature."""
 _LADDER = np.r_[-(2.0 ** np.arange(8, -4, -0.5)), 0, 2.0 ** np.arange(-3.5, 8.5, 0.5)]
-_HIGHEST_LEVERAGE, _MOST_ROOT_ROWS = 0.95, 64
+"""The nodes of the quadrature along an edge's axis, in units of its size over the rows."""
+_HIGHEST_LEVERAGE = 0.95
+"""At 1, a row that alone fixes a constant would lose without bound."""
+_MOST_ROOT_ROWS = 64
+"""So that a run file does not grow with the square of the constants."""
 NO_MASS = -1e3
+"""The log that stands for a mass of 0, so that sums stay finite."""
 
 
 def left_out_losses(objective: Objective, values: Floats) -> Floats:
@@ -96,14 +101,13 @@ def _refined(
     axes, centre = objective.axes, objective.axes.point(values)[free]
     objective.is_precise = True
     curvature, skews = curvature_along(objective, values, free, directions)
-    curvature += directions @ np.diag(0.3 * axes.records["prior"][free]) @ directions.T
+    curvature += directions @ np.diag(PRIOR_PRECISION * axes.records["prior"][free]) @ directions.T
     sizes = np.linalg.eigvalsh(curvature) if np.isfinite(curvature).all() else np.zeros(1)
     if not 1 / 30 < sizes.min() <= sizes.max() < 30:
         return directions, centre
     inverse = np.linalg.inv(curvature)
-    step = (directions.T @ inverse @ directions @ (np.diag(inverse) @ skews) / 2) * axes.records["prior"][
-        free
-    ]
+    step = directions.T @ inverse @ directions @ (np.diag(inverse) @ skews) / 2
+    step *= axes.records["prior"][free]
     root = square_root(np.asarray(inverse, float)) @ directions
     step = np.clip(np.nan_to_num(step), *np.outer([-1, 1], np.linalg.norm(root, axis=0)))
     # There the likelihood is flatter, as a normal law's is in its mean at a larger sd.

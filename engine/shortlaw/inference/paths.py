@@ -47,7 +47,12 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.compiler import runs_by_row
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_MOST_REJECTIONS, _LARGEST_COUNT, _MOST_COMPARED = 30, 1e15, 1000
+_MOST_REJECTIONS = 30
+"""A draw that still lies outside a truncation after so many tries is moved to its end."""
+_LARGEST_COUNT = 1e15
+"""Beyond it, floats soon skip whole numbers."""
+_MOST_COMPARED = 1000
+"""`largest` and `smallest` draw each of their values."""
 _EXTREMES = {LARGEST: np.maximum, SMALLEST: np.minimum}
 
 
@@ -122,20 +127,16 @@ class Paths:
         return drawn
 
     def _cascade(self, register: Cascade, states: list[Filtered]) -> Iterator[None]:
-        factors, periods = (
-            np.array([one.factors for one in states])[self._owners].transpose(1, 2, 0),
-            states[0].periods,
-        )
+        factors = np.array([one.factors for one in states])[self._owners].transpose(1, 2, 0)
+        periods = states[0].periods
         levels, variances = (
             _Slots([getattr(one, name) for one in states], self._owners) for name in ("levels", "variances")
         )
         status = states[0].status.copy()
         while True:
             slots = (periods.cumsum() - periods + self._position % periods).tolist()
-            level, scale = (
-                sum(levels[slot] for slot in slots),
-                np.sqrt(math.prod(1 + variances[slot] for slot in slots)),
-            )
+            level = sum(levels[slot] for slot in slots)
+            scale = np.sqrt(math.prod(1 + variances[slot] for slot in slots))
             self._recalled[register.first : register.first + 2] = level + 0 * scale, scale
             yield
             seen = self._number(register.seen)
@@ -156,10 +157,8 @@ class Paths:
 
     def _chain(self, register: Chain, states: list[Chances]) -> Iterator[None]:
         """Each path has a state of its own."""
-        moves, state = (
-            np.array([one.moves for one in states]),
-            self._chosen(np.array([one.next for one in states])[self._owners].T),
-        )
+        moves = np.array([one.moves for one in states])
+        state = self._chosen(np.array([one.next for one in states])[self._owners].T)
         while True:
             for own in range(len(register.laws) - 1):
                 self._recalled[register.first + own] = (state == own).astype(float)

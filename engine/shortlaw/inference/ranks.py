@@ -28,7 +28,9 @@ from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.problem import Problem
 
-_FEWEST_ROWS, _MOST_ROWS, _STRETCH = 20, 100_000, 1000
+_FEWEST_ROWS, _MOST_ROWS = 20, 100_000
+_STRETCH = 1000
+"""A longer series is checked in runs of so many rows."""
 _SEED = 0x5B07_1A3F_92C4
 """Not a small number, whose stream may be the very one that made simulated data."""
 _MOST_GROUPS, _LONGEST_LAG = 8, 24

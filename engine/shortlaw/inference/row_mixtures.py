@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from shortlaw.fit.bins import UPPER_EDGE
 from shortlaw.inference.means import NoClosedForm, means
 from shortlaw.language.primitives import literal
 from shortlaw.language.terms import Term
@@ -17,10 +18,11 @@ from shortlaw.search.structures import fill
 
 _CLOSE = 1e-4
 """In standard deviations. A quantile is sought no closer, even where the cells are finer."""
-_MOST_STEPS, _PILOT_ROWS = 2500, 8
+_MOST_STEPS = 2500
+"""Enough to go out to the largest float, and to halve the way back to one cell."""
+_PILOT_ROWS = 8
 _MEAN_NODES = 48
-_EDGE = 0.5 - 2.0**-30
-"""A little low, which puts an atom on an edge in the upper cell."""
+"""The quantiles from which a mean is summed, if it has no closed form."""
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,8 @@ class RowMixtures:
     def log_masses(self, low: Floats, high: Floats, rows: Integers | None = None) -> Floats:
         """Of the cells from `low` to `high`, which are counted in widths and may be infinite."""
         rows = np.arange(self.factors.shape[1]) if rows is None else rows
-        found, edges = (
-            np.full(len(rows), -math.inf),
-            ((low - 1 + _EDGE) * self.width, (high + _EDGE) * self.width),
-        )
+        found = np.full(len(rows), -math.inf)
+        edges = ((low - 1 + UPPER_EDGE) * self.width, (high + UPPER_EDGE) * self.width)
         for part, factors in zip(self.parts, self.factors[:, rows], strict=True):
             own = np.flatnonzero((part.entries[rows] >= 0) & (factors > 0))
             if len(own):
@@ -120,10 +120,8 @@ class RowMixtures:
         from scipy.special import ndtri_exp
 
         rows = np.arange(len(start)) if rows is None else rows
-        found, open_ = (
-            np.full(len(rows), math.nan),
-            np.flatnonzero(self.factors[:, rows].any(axis=0) & np.isfinite(start)),
-        )
+        found = np.full(len(rows), math.nan)
+        open_ = np.flatnonzero(self.factors[:, rows].any(axis=0) & np.isfinite(start))
         x, scale, far = np.floor(start[open_]), scale[open_], np.full(len(open_), math.inf)
         low, high, last_x, last_z = -far, far, x * math.nan, x * math.nan
         for count in range(_MOST_STEPS):
@@ -140,10 +138,8 @@ class RowMixtures:
             is_close = (np.abs(z) < close) & (scale * close > 1)
             is_done = is_close | (high - low <= np.maximum(1, 1e-15 * np.abs(x))) | ~(np.abs(x) < 1e300)
             found[open_[is_done]] = np.where(is_close, x + np.rint(step), high)[is_done]
-            guess, middle = (
-                np.where(z < -1e-12, np.ceil(x + step), np.ceil(x + step) - 1),
-                np.floor((low + high) / 2),
-            )
+            guess = np.where(z < -1e-12, np.ceil(x + step), np.ceil(x + step) - 1)
+            middle = np.floor((low + high) / 2)
             is_stalled = np.isfinite(middle) & ~(
                 (low <= guess) & (guess <= high) & (count < 5 or count % 2 == 0)
             )
@@ -168,7 +164,7 @@ class RowMixtures:
             if cell is None:
                 own = self._means(part)
             else:
-                top = np.full(len(entries), (cell + _EDGE) * self.width)
+                top = np.full(len(entries), (cell + UPPER_EDGE) * self.width)
                 own = np.exp(part.log_masses(entries, top - self.width, top))
             own = np.where(part.weights > 0, own, 0.0)
             sums += np.where(

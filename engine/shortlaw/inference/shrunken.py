@@ -24,7 +24,12 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 _MOST_COEFFICIENTS, _ROUNDS = 400, 12
-_FIRST_UNITS, _UNIT_STEPS, _ROWS_A_COEFFICIENT = 4, 4, 3
+_FIRST_UNITS = 4
+"""The hidden units of the smallest net. They double while that pays."""
+_UNIT_STEPS = 4
+"""The steps of a net between two renewals of its variances. A linear fit takes one."""
+_ROWS_A_COEFFICIENT = 3
+"""A net gets no more units than leave so many."""
 
 
 class Shrunken(NamedTuple):
@@ -135,18 +140,14 @@ def _spread(start: Shrunken) -> Shrunken | None:
 def _with_units(start: Shrunken, count: int) -> Shrunken | None:
     """Terms v tanh(b + w x + ...), with a group for each input's w (Neal, 1996)."""
     fit, rng = start.fit, np.random.default_rng(count)
-    scores, terms = (
-        range(len(fit.host.scores) if fit.host.is_over_labels else 1),
-        [one.standard for one in start.features],
-    )
+    scores = range(len(fit.host.scores) if fit.host.is_over_labels else 1)
+    terms = [one.standard for one in start.features]
     room = min(_MOST_COEFFICIENTS, len(fit.counts) // _ROWS_A_COEFFICIENT) - len(fit.values)
     if (count := min(count, room // (len(scores) * (len(terms) + 2)))) < 2 or len(terms) < 2:
         return None
-    inner, added, groups = (
-        [Group(1.0), *(Group(1 / len(terms)) for _ in terms)],
-        dict[int, list[Term]](),
-        dict[Parameter, Group](),
-    )
+    inner = [Group(1.0), *(Group(1 / len(terms)) for _ in terms)]
+    added = dict[int, list[Term]]()
+    groups = dict[Parameter, Group]()
     for score in scores:
         outer = Group(float(1 / np.average(fit.quadratic.weights[score, score], weights=fit.counts)))
         added[score] = []

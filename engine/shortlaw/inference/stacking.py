@@ -26,14 +26,14 @@ from shortlaw.fit.trials import shape_length
 from shortlaw.fit.views import FINE_ROWS, View
 from shortlaw.fit.work import Meter
 from shortlaw.inference.estimates import in_data_units, near_maximum
-from shortlaw.inference.forecasts import is_certain, without_runaways
+from shortlaw.inference.forecasts import without_runaways
 from shortlaw.inference.laplace import NO_MASS, SMOOTH, left_out_losses, member, posterior
 from shortlaw.inference.means import NoClosedForm, means, skeleton
 from shortlaw.inference.predictive import Member, PredictiveLaw, mixture
 from shortlaw.inference.shrunken import Shrunken, richer, shrunken_member, straight
 from shortlaw.information.alternating import mixture_weights
 from shortlaw.language.codec import length
-from shortlaw.language.needs import remembers, varies
+from shortlaw.language.needs import is_certain, remembers, varies
 from shortlaw.language.primitives import FILTERS, GARCH, HIDDEN, HOLE, LEVEL, MIX, literal, lookup
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term

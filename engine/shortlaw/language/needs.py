@@ -5,20 +5,25 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.primitives import (
     AT,
     CONTEXTUAL,
+    CONTROL,
     CTW,
+    DIGIT,
     DIRICHLET,
+    EXACTLY,
     GUARDS,
     INPUT,
     KT,
     LEARNED,
     LITERAL,
     LOOPS,
+    NAME,
     PAST,
     READERS,
     RECALLED,
     STATEFUL,
     TIME,
 )
+from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 
 _REMEMBERING = frozenset((*STATEFUL, RECALLED))
@@ -32,6 +37,12 @@ def varies(term: Term) -> bool:
 
 def needs_context(term: Term) -> bool:
     return any(node.primitive in CONTEXTUAL for node in term.walk())
+
+
+def is_certain(program: Term) -> bool:
+    """Whether all its laws are atoms."""
+    laws = (node.primitive for node in program.walk() if node.type is Type.LAW)
+    return all(law in (EXACTLY, DIGIT, NAME[Type.LAW], *CONTROL) for law in laws)
 
 
 def learns(term: Term) -> bool:

@@ -12,6 +12,7 @@ from shortlaw.fit.formulas import values_of
 from shortlaw.fit.models import ADD, MULTIPLY, Start, coefficient, node
 from shortlaw.fit.objective import BITS_A_NAT
 from shortlaw.fit.rows import RowSample
+from shortlaw.fit.trials import usual_constant_bits
 from shortlaw.fit.work import COUNTED_ROWS, Meter
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import AR, ARMA, MA, SEASON, SHIFT, SMOOTH, SUBTRACT, WALK, literal
@@ -22,9 +23,16 @@ from shortlaw.machine.fast.layout import Floats
 ONE = literal(1)
 _STARTS = {WALK: (), SMOOTH: (0.0,), SEASON: (-1.5, 0.5), AR: (0.5,), MA: (-0.5,), ARMA: (1.5, -0.7)}
 """Along the axes: log odds, and the log of a season's size."""
-_FURTHEST, _LONGEST_STEP, _MOST_STEPS, _NUDGE = 7.0, 2.0, 25, 1e-5
-_FEWEST_ROWS, _ROWS_A_PERIOD = 6000, 5
+_LONGEST_STEP, _MOST_STEPS = 2.0, 25
+_FURTHEST = 7.0
+"""Along an axis: a factor stays about a thousandth inside its range."""
+_NUDGE = 1e-5
+"""The step of a forward difference."""
+_ROWS_A_PERIOD = 5
+_FEWEST_ROWS = 6000
+"""A long series is cut to so many rows, or to so many a period."""
 _BITS_A_SIGN = 4
+"""Of a plus or a times."""
 
 Stage = tuple[Primitive, int]
 """A filter, and its period if it is a season."""
@@ -83,12 +91,8 @@ def _filters(stages: Sequence[Stage], point: Floats) -> list[Filter]:
         if primitive is SEASON:
             found.append((primitive, [period, 1 / (1 + math.exp(-own[0])), math.exp(own[1])]))
         else:
-            found.append(
-                (
-                    primitive,
-                    [(math.tanh(x / 2) + 1) / 2 if primitive is SMOOTH else math.tanh(x / 2) for x in own],
-                )
-            )
+            signed = [math.tanh(x / 2) for x in own]
+            found.append((primitive, [(x + 1) / 2 for x in signed] if primitive is SMOOTH else signed))
     return found
 
 
@@ -120,7 +124,7 @@ class Series:
         return np.reshape([self.column(term)[:size] for term in terms], (-1, size)) + 0 * self.values[:size]
 
     def price(self, term: Term) -> float:
-        constant = 4 + math.log2(len(self.values)) / 2
+        constant = 1 + usual_constant_bits(len(self.values))
         return self.penalty * (
             constant + _BITS_A_SIGN + (term != ONE) * (_BITS_A_SIGN + length(term, OPERAND))
         )
@@ -165,7 +169,7 @@ class Series:
         own = self._errors(_filters(shape.stages, point), values - point[count:] @ columns)[0]
         price = sum(len(primitive.codeword) + 2 * period.bit_length() for primitive, period in shape.stages)
         total = (
-            bits + self.penalty * (price + count * (3 + math.log2(n) / 2)) + sum(map(self.price, shape.terms))
+            bits + self.penalty * (price + count * usual_constant_bits(n)) + sum(map(self.price, shape.terms))
         )
         spread = math.sqrt(np.mean(own[is_known] ** 2) + self._least)
         return Guess(total if math.isfinite(total) else math.inf, shape, point, own, spread)

@@ -1,5 +1,6 @@
 """The law that a program gives to one row, written as a program that needs no context."""
 
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -34,24 +35,28 @@ class Freezer:
         self.program, self.context, self.precision = program, context, BASE_PRECISION
         self.reached: list[Occurrence] = []
         """The learned families in the last law."""
+        self.spent = 0
+        """The steps of all laws so far."""
 
-    def law(self) -> Term:
+    def law(self, most_steps: int = sys.maxsize) -> Term:
         """Numbers that are not rational are cut to 17 digits, and an endless mixture to its weighty part."""
-        while self.precision <= _MOST_PRECISION:
-            evaluator = Evaluator(
-                StepCounter(8 * DEFAULT_STEPS + 64 * self.context.row, self.precision), self.context
-            )
+        precision, steps = self.precision, min(8 * DEFAULT_STEPS + 64 * self.context.row, most_steps)
+        while precision <= _MOST_PRECISION:
+            evaluator = Evaluator(StepCounter(steps, precision), self.context)
             try:
-                with ctx.workprec(self.precision):
-                    return self._written(evaluator)
+                with ctx.workprec(precision):
+                    law, self.precision = self._written(evaluator), precision
+                return law
             except Undecided:
-                self.precision *= 2
+                precision *= 2
             except Invalid as fault:
                 raise ProgramError(
                     f"The program is invalid at row {self.context.row + 1}: {fault}."
                 ) from None
             except OutOfSteps:
                 break
+            finally:
+                self.spent += evaluator.meter.spent
         raise ProgramError(
             f"The law of row {self.context.row + 1} was not settled. The program may never end, "
             "need a vast number, or compare two numbers that cannot be told apart."

@@ -96,11 +96,9 @@ class Memory:
 
     def mass(self, law: Term) -> arb:
         """Of the row's cell."""
-        evaluator, measure, value = (
-            self._evaluator(self.meter),
-            Measure(self.meter),
-            self._context.observation(),
-        )
+        evaluator = self._evaluator(self.meter)
+        measure = Measure(self.meter)
+        value = self._context.observation()
         root = evaluator.branch(law)
         evaluator.unfold()
         if not is_unfolded(root):

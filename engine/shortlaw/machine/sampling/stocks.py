@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -50,6 +51,7 @@ class Stocks:
     def __init__(self, rng: np.random.Generator, resolution: Fraction | None, labels: int | None) -> None:
         self.rng, self.resolution, self.labels = rng, Fraction(1) if labels else resolution, labels
         self._stocks: dict[Hashable, DrawStock] = {}
+        self._labelled = lru_cache(_MOST_STOCKS)(self._over_labels)  # Many keys may give one law.
 
     def of(self, law: Term) -> DrawStock:
         return self.under(law, lambda: law)
@@ -59,7 +61,7 @@ class Stocks:
         if key not in self._stocks:
             if len(self._stocks) >= _MOST_STOCKS:
                 self._stocks.clear()
-            self._stocks[key] = DrawStock(self._over_labels(law()), self.rng, self.resolution)
+            self._stocks[key] = DrawStock(self._labelled(law()), self.rng, self.resolution)
         return self._stocks[key]
 
     def _over_labels(self, law: Term) -> Term:

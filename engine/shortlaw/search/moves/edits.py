@@ -14,6 +14,7 @@ from shortlaw.fit.models import (
     WRAPPERS,
     Kind,
     Start,
+    atom,
     components,
     has_atoms,
     inner_law,
@@ -179,7 +180,7 @@ def outliers(site: Site) -> Iterator[Term]:
     sample, bins = site.data.sample, site.data
     counts = sample.weights * bins.stands_alone(sample.x)
     crowded = sample.x[np.argsort(-counts, kind="stable")[:3]].tolist()
-    laws = [node(EXACTLY, Start(x, Kind.PINNED, bins.width)) for x in crowded]
+    laws = [atom(x, bins.width) for x in crowded]
     laws += [ANYTHING(), *guesses(["uniform", "exponential"], sample)]
     gains, weights = site.gains(np.array([site.log_masses_of(law, bins) for law in laws]))
     for law, gain, weight in zip(laws, gains, weights, strict=True):
@@ -207,8 +208,7 @@ def spike(site: Site) -> Iterator[Term]:
         best = best[:1]  # Rounding may explain them all.
 
     def with_atom(law: Term, place: int) -> Term:
-        atom = node(EXACTLY, Start(bins.x[place], Kind.PINNED, bins.width))
-        return node(MIX, shares[place] - np.exp(expected[place]), atom, law)
+        return node(MIX, shares[place] - np.exp(expected[place]), atom(bins.x[place], bins.width), law)
 
     model = site.model
     for place in best:
@@ -241,8 +241,8 @@ def heap(site: Site) -> Iterator[Term]:
         # The copy shares the base only if that stands in one piece.
         atoms = [component for component in components(site.model) if component.primitive is EXACTLY]
         model = base
-        for atom in atoms:
-            model = node(MIX, site.sample_of(atom).weights.sum() / site.data.n, atom, model)
+        for one in atoms:
+            model = node(MIX, site.sample_of(one).weights.sum() / site.data.n, one, model)
     start = model
     for lattice in site.unused_grids:
         copy = lattice.rounded(base)
@@ -294,8 +294,7 @@ def prune(site: Site) -> Iterator[Term]:
     for part in parts(site.model):
         sample = site.sample_of(part)
         if sample.weights.max() > 0.8 * sample.weights.sum() and part.primitive is not EXACTLY:
-            atom = node(EXACTLY, Start(sample.x[sample.weights.argmax()], Kind.PINNED, site.data.width))
-            yield substitute(site.model, part, atom)
+            yield substitute(site.model, part, atom(sample.x[sample.weights.argmax()], site.data.width))
     for layer in site.layers:
         if layer.primitive in BRANCHES:
             yield from (substitute(site.model, layer, side) for side in layer.args[-2:])

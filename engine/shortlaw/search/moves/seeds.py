@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.grids import RoundingGrid
-from shortlaw.fit.models import EXP, LARGEST, SMALLEST, Kind, Start, ends_of, node
+from shortlaw.fit.models import EXP, LARGEST, SMALLEST, Kind, Start, atom, ends_of, node
 from shortlaw.fit.objective import BITS_A_NAT
 from shortlaw.fit.samples import Sample
 from shortlaw.fit.work import Meter
@@ -16,7 +16,6 @@ from shortlaw.language.families import FAMILIES, Family
 from shortlaw.language.primitives import (
     CATEGORICAL,
     CLIP,
-    EXACTLY,
     HOLE,
     MIX,
     SHIFT,
@@ -77,7 +76,7 @@ def guesses(names: Iterable[str], sample: Sample) -> Iterator[Term]:
 
 def plain_seeds(sample: Sample) -> Iterator[Term]:
     if sample.weights.max() > 0.6 * sample.weights.sum():
-        yield node(EXACTLY, Start(sample.x[sample.weights.argmax()], Kind.PINNED, sample.width))
+        yield atom(sample.x[sample.weights.argmax()], sample.width)
     yield from guesses(_CONTINUOUS, sample)
     if sample.is_whole:
         yield from _counts(sample)
@@ -222,12 +221,15 @@ def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
 
 
 def inflated(sample: Sample) -> Iterator[Term]:
-    """An atom on a crowded 0 beside a law of positive values. A clipped law may only be passing for that."""
+    """An atom on a crowded 0 beside a law of positive values.
+
+    `spike` comes to the same, but takes up to three times the work, since a clipped law leads meanwhile.
+    """
     is_zero = np.abs(sample.x) < sample.width / 2
     share = sample.average(is_zero.astype(float))
     if is_zero[0] and len(sample.x) > 2 and sample.weights[0] > 2 * sample.weights[1:].max():
         for law in _skewed(sample.where(sample.weights * ~is_zero)):
-            yield node(MIX, share, node(EXACTLY, Start(sample.x[0], Kind.PINNED, sample.width)), law)
+            yield node(MIX, share, atom(sample.x[0], sample.width), law)
 
 
 def truncated(law: Term, sample: Sample) -> Term:

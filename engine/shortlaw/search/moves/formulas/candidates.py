@@ -10,14 +10,20 @@ from shortlaw.search.moves.formulas.forms import Free, Sum, constant, of, shape,
 from shortlaw.search.moves.formulas.growth import bent, grown
 from shortlaw.search.moves.formulas.library import Library
 from shortlaw.search.moves.formulas.linear import linear_seeds, transformed_seeds
-from shortlaw.search.moves.formulas.pruning import simplified, snapped
+from shortlaw.search.moves.formulas.pruning import ANY_POWER, simplified, snapped
 from shortlaw.search.moves.formulas.reduction import reduced
 from shortlaw.search.moves.formulas.targets import Candidate, Target
 
 _MOST_GROWN, _MOST_ROUNDED, _MOST_SIMPLIFIED, _WORK_OF_SIMPLIFYING = 44, 10, 5, 0.04e6
-_CLEAR_GAIN, _SCREEN_SLACK, _MOST_REDUCED_STEPS = 5.0, 8.0, 4
-_STRONG_BITS, _FEW_ROWS = 0.5, 700
+_MOST_REDUCED_STEPS = 4
+_CLEAR_GAIN = 5.0
+"""A step that saves so many data bits is settled even if it does not pay for itself yet."""
+_SCREEN_SLACK = 8.0
+"""In bits. Least squares may overrate a constant by so much."""
+_STRONG_BITS = 0.5
 """Only an effect that saves so many bits a row can tell one curve from another."""
+_FEW_ROWS = 700
+"""On more rows, a third as many forms are grown."""
 
 
 def simple_forms(target: Target, starts: list[Sum]) -> list[Candidate]:
@@ -83,7 +89,7 @@ def _settled(found: list[Candidate], target: Target, before: float) -> list[Cand
     """The best few and the best short ones, each simplified."""
     # Free powers hide how short a form is, and it is quick to round them.
     closest = sorted(found, key=lambda one: one.total - target.design.penalty * one.bits / 2)[:_MOST_ROUNDED]
-    rounded = [new for one in closest if (new := snapped(one.form, 0.26)) != one.form]
+    rounded = [new for one in closest if (new := snapped(one.form, ANY_POWER)) != one.form]
     found = sorted(found + target.fitted(rounded), key=lambda one: one.total)
     chosen = list(dict.fromkeys(found[: _MOST_SIMPLIFIED - 2] + _ever_shorter(found)))[:_MOST_SIMPLIFIED]
     settled, stop = list(found), target.meter.work + _WORK_OF_SIMPLIFYING
@@ -112,10 +118,8 @@ def reduced_forms(target: Target) -> list[Sum]:
     target.meter.work += Library.of(smaller.design).work
     found = first_forms(smaller, [], is_first=True)
     for _ in range(_MOST_REDUCED_STEPS if found else 0):
-        best, found = (
-            found[0],
-            sorted([*next_forms(found[0].form, smaller), *found], key=lambda one: one.total),
-        )
+        best = found[0]
+        found = sorted([*next_forms(found[0].form, smaller), *found], key=lambda one: one.total)
         if found[0].total > best.total - WITHIN_BITS:
             break
     return [times(factor, one.form) for one in [*found[:2], *_ever_shorter(found)[1:3]]]

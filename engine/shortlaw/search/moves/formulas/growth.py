@@ -38,8 +38,12 @@ from shortlaw.search.moves.formulas.library import Library
 from shortlaw.search.moves.formulas.residuals import Examination, Residuals, between, beyond
 from shortlaw.search.moves.formulas.targets import Target
 
-_CLEAR_GAIN, _LEAST_GAIN = 5.0, -12.0
+_CLEAR_GAIN = 5.0
+"""In bits. A product of powers must promise so many before curves of it are tried."""
+_LEAST_GAIN = -12.0
 """A first-order gain can fall this far short of the price, and the change still be worth a fit."""
+_INNER_SHARE = 0.2
+"""A change inside a formula draws only on this share of the library, the shortest part."""
 
 
 def grown(form: Sum, target: Target, most: int) -> list[Sum]:
@@ -49,7 +53,7 @@ def grown(form: Sum, target: Target, most: int) -> list[Sum]:
     rated: list[tuple[float, Sum]] = []
     plain: list[Sum] = []
     for depth, ((part, rebuild), site) in enumerate(zip(sums(form), sites, strict=True)):
-        share = 1.0 if depth == 0 else 0.2
+        share = 1.0 if depth == 0 else _INNER_SHARE
         rated += _added(part, rebuild, site[-1].slopes, residuals, share)
         groups = [(place, (product,), site[place]) for place, product in enumerate(part)]
         for place, own, (values, slopes, _) in groups + [(-1, part, site[-1])] * (len(part) > 1):
@@ -59,7 +63,7 @@ def grown(form: Sum, target: Target, most: int) -> list[Sum]:
 
             if own and (own[0].factors or len(own) > 1 or depth == 0):
                 is_whole = depth == 0 and len(own) == len(part)
-                rated += _multiplied(own, put, values * slopes, residuals, 1.0 if is_whole else 0.2)
+                rated += _multiplied(own, put, values * slopes, residuals, 1.0 if is_whole else _INNER_SHARE)
             if own and own[0].factors and place >= 0 and len(part) > 1:
                 others = examination.without(site[place])
                 for _, rank in others.best_terms(slopes, 1, share)[:2]:

@@ -67,7 +67,10 @@ _SHORT, _SHORT_BITS = np.array(
 
 
 def constant_bits(values: Floats, errors: Floats, kinds: Floats) -> Floats:
-    """For fitted constants: about what the shortest close one costs, with the data bits that it loses."""
+    """For fitted constants: about what the shortest close one costs, with the data bits that it loses.
+
+    A decimal pays for its decade and its digits. One that is z standard errors off loses 0.72 z^2 bits.
+    """
     sizes = np.abs(values) + errors[:, 0] / 4
     decades = 1.5 * np.log2(1 + np.abs(np.log10(sizes) - 0.6))
     usual = 9.3 + decades + 1.25 * np.log2(np.maximum(sizes / errors[:, 0] / 8, 1))

@@ -34,13 +34,18 @@ from shortlaw.search.moves.formulas.forms import (
 from shortlaw.search.moves.formulas.instructions import BITS, variable_bits
 from shortlaw.search.moves.formulas.targets import Design
 
-_MOST_VALUES, _MOST_FORMULAS = 900_000, 6000
+_MOST_FORMULAS = 6000
+_MOST_VALUES = 900_000
+"""Formulas times rows."""
 _MOST_CURVED = 6
+"""So many variables get curves of their own."""
 MOST_PAIRED = 16
 """Of more inputs than this, products are not kept, but screened each time."""
 _LONGEST_LAG = 60
 _FREE_BITS = 12
+"""About what a fitted constant costs."""
 _POWERS = 0, 1, 2, -1, -2, 0.5, 3, -0.5, -3, 4, 1.5, -4, 5, 6, -6
+"""The commonest first. With more variables, fewer are used."""
 
 _UNARY: dict[str, tuple[int, Callable[[Floats], Floats], Callable[[Sum], Sum]]] = {
     "reciprocal": (BITS["reciprocal"], np.reciprocal, lambda x: call("", x, -1.0)),

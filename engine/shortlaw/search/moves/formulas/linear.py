@@ -31,7 +31,9 @@ from shortlaw.search.moves.formulas.subsets import best_subsets
 from shortlaw.search.moves.formulas.targets import Target
 
 _LONGEST_ORDER, _MOST_WAVES, _MOST_CHANGES, _MOST_CURVES = 15, 4, 10, 12
-_CORE, _MOST_TERMS, _MOST_DIVISORS = 56, 420, 230
+_MOST_TERMS, _MOST_DIVISORS = 420, 230
+_CORE = 56
+"""Two terms of a subset come from so many plainest formulas, and the third from any."""
 
 _Term = tuple[Sum, Floats]
 
@@ -44,10 +46,8 @@ def linear_seeds(target: Target, is_thorough: bool) -> Iterator[Sum]:
 def transformed_seeds(target: Target, is_thorough: bool, is_strong: bool = True) -> Iterator[Sum]:
     """Each transform keeps the weights that the noise in y calls for."""
     y, weights = target.y, np.sqrt(target.counts) * target.precisions
-    sign, sizes = (
-        math.copysign(1, np.sum(y * target.counts)),
-        np.maximum(np.abs(y), np.abs(y[y != 0]).min(initial=1) / 2),
-    )
+    sign = math.copysign(1, np.sum(y * target.counts))
+    sizes = np.maximum(np.abs(y), np.abs(y[y != 0]).min(initial=1) / 2)
     # Noise may take a few small values across 0.
     is_signed = np.sum((sizes * target.counts)[y * sign < 0]) > 0.02 * np.sum(sizes * target.counts)
 
@@ -80,11 +80,9 @@ def change_points(sums: Floats, allowed: Integers, most: int) -> Iterator[list[i
 
     def best_within(start: int, end: int) -> tuple[float, int]:
         cuts = allowed[(start < allowed) & (allowed < end)]
-        left, right, whole = (
-            sums[:, cuts] - sums[:, [start]],
-            sums[:, [end]] - sums[:, cuts],
-            sums[:, end] - sums[:, start],
-        )
+        left = sums[:, cuts] - sums[:, [start]]
+        right = sums[:, [end]] - sums[:, cuts]
+        whole = sums[:, end] - sums[:, start]
         gains = np.nan_to_num(
             left[1] ** 2 / left[0] + right[1] ** 2 / right[0] - whole[1] ** 2 / whole[0], posinf=0
         )
@@ -172,10 +170,8 @@ class _Linear:
         self.meter.work += 100 * len(terms)
         if len(basis) < len(terms) or not np.isfinite(weighted).all():
             return ()
-        square, side = (
-            np.einsum("ki,ji->kj", basis, weighted),
-            np.einsum("ki,i->k", basis, self.y * self.weights),
-        )
+        square = np.einsum("ki,ji->kj", basis, weighted)
+        side = np.einsum("ki,i->k", basis, self.y * self.weights)
         pairs = zip(terms, np.linalg.solve(square, side).tolist(), strict=True)
         return tuple(times(form, weight=Free(weight))[0] for (form, _), weight in pairs)
 

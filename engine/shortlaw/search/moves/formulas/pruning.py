@@ -30,6 +30,8 @@ _SIMPLE_POWERS = 0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 1 / 3, 2 / 3, 0.25, 0.7
 _WITHIN_ERRORS = 7.0
 """Further than this from its estimate, a constant loses more bits than fixing it can save."""
 _MOST_ROUNDS = 8
+_CLOSE, ANY_POWER = 0.04, 0.26
+"""Distances from a whole number or a half. Every power lies within the second."""
 
 
 def simplified(start: Candidate, target: Target) -> list[Candidate]:
@@ -64,7 +66,9 @@ class _Pruner:
         self.errors = with_constants(self.form, iter(candidate.errors))
 
     def forms(self) -> Iterator[Sum]:
-        yield from (new for tolerance in (0.04, 0.26) if (new := snapped(self.form, tolerance)) != self.form)
+        yield from (
+            new for tolerance in (_CLOSE, ANY_POWER) if (new := snapped(self.form, tolerance)) != self.form
+        )
         for (part, rebuild), (errors, _) in zip(sums(self.form), sums(self.errors), strict=True):
             yield from map(rebuild, _regrouped(part, errors))
             for place, (product, error) in enumerate(zip(part, errors, strict=True)):
@@ -176,10 +180,8 @@ def _phases(wave: Call, power: Constant) -> Iterator[tuple[Call, float]]:
     """The wave with a phase that is small, or none; and the sign that it then needs."""
     if not wave.inner or wave.inner[0].factors or value(power) % 1:
         return
-    phase, rest = (
-        value(wave.inner[0].weight) + (math.pi / 2 if wave.function == "cos" else 0.0),
-        wave.inner[1:],
-    )
+    phase = value(wave.inner[0].weight) + (math.pi / 2 if wave.function == "cos" else 0.0)
+    rest = wave.inner[1:]
     quarters = round(phase / (math.pi / 2))
     function, sign = ("sin", "cos")[quarters % 2], (-1.0 if quarters % 4 > 1 else 1.0) ** value(power)
     yield Call(function, rest), sign

@@ -14,6 +14,7 @@ from shortlaw.search.moves.formulas.targets import MOST_FACTORS, Design, Target
 _MOST_CURVATURE, _POWER_SLACK = 4.0, 0.15
 """An F statistic; and a distance from a whole number or a half."""
 _MOST_IMBALANCE = 0.1
+"""Two slopes are opposite if the squares of their sum are a smaller share of those of their difference."""
 
 
 def reduced(target: Target) -> tuple[Sum, Target] | None:

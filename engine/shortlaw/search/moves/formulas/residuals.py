@@ -22,9 +22,18 @@ from shortlaw.search.moves.formulas.subsets import best_pair
 from shortlaw.search.moves.formulas.targets import Design, Target
 
 _LENGTH_CLASSES = 13, 20, 30, math.inf
-_MOST_IN_A_WAVE, _WAVE_STEPS, _WAVE_BITS = 3, 1024, 25
+"""In bits. The best formulas are taken under each of these lengths."""
+_MOST_IN_A_WAVE = 3
+_WAVE_STEPS = 1024
+"""An input is rounded to so many steps for its periodogram."""
+_WAVE_BITS = 25
+"""About what the frequency and the phase cost."""
 _WORK_A_PRODUCT = 0.00035
-_MOST_LEVELS, _LONGEST_CYCLE, _CYCLE_ROWS = 40, 31, 20_000
+_LONGEST_CYCLE = 31
+_MOST_LEVELS = 40
+"""A number with more values is not tested for equality."""
+_CYCLE_ROWS = 20_000
+"""Cycles are looked for in so many first rows."""
 _LONG_SERIES = 1 << 16
 """Shorter ones are padded, which gives finer frequencies."""
 

@@ -22,7 +22,9 @@ from shortlaw.search.moves.formulas.instructions import FormulaTable, constant_b
 from shortlaw.search.problem import Problem
 
 _WORK_A_FORM, _WORK_AN_INSTRUCTION = 25.0, 5.0
-_LONGEST_TABLE, MOST_FACTORS = 140, 12
+MOST_FACTORS = 12
+_LONGEST_TABLE = 140
+"""In instructions. A longer form is dropped."""
 
 
 class Design:
