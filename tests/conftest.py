@@ -1,12 +1,18 @@
 """Fixtures that tests in several folders use."""
 
+import gc
 import io
 import json
+import os
 import sys
 
 import pytest
 
 from shortlaw.cli.main import main
+
+# As the command does for itself. The processes that tests start inherit the first.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(200_000)
 
 
 @pytest.fixture

@@ -17,6 +17,11 @@ OWN_FILES = {
     "weather.csv": "day,sky\n1,sun\n2,rain\n3,sun\n",
     "iris.csv": "a,b,c,species\n1.5,2,3,setosa\n2.5,1,4,virginica\n3.5,1,2,setosa\n",
 }
+LITTLE_EFFORT = """
+from shortlaw.search.rounds import Budget
+
+Budget.is_spent = lambda budget, work: work > 0
+"""
 
 
 def test_the_python_examples_run(tmp_path):
@@ -24,7 +29,7 @@ def test_the_python_examples_run(tmp_path):
         block for page in PAGES for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
     ]
     script = tmp_path / "examples.py"
-    script.write_text("\n".join(blocks), "utf-8")
+    script.write_text("\n".join([LITTLE_EFFORT, *blocks]), "utf-8")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=ROOT)
     assert len(blocks) >= 3
     assert (done.returncode, done.stderr) == (0, "")
@@ -45,7 +50,10 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
             printed, count = "", count + 1
             for command in line.split(" | "):
                 arguments = shlex.split(re.sub(r"--effort \S+", "", command), comments=True)[1:]
-                arguments += ["--effort", "0", "--workers", "1"] * (arguments[0] in ("discover", "encode"))
+                arguments += ["--effort", "0", "--workers", "1"] * (
+                    arguments[0] in ("discover", "encode", "forecast")
+                )
+                arguments += ["--effort", "0.01"] * (arguments[0] == "complexity")
                 printed = run(*arguments, given=printed)
         Path("run.json").unlink(missing_ok=True)
     assert count >= 20

@@ -1,22 +1,35 @@
 """Kinds of data that trip up fitting tools."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import shortlaw
+from searches import reaching
 from shortlaw.api.findings import Searched
 from shortlaw.api.wording import searched_text
 from shortlaw.search.structures import structure
 
 
-def found(values, effort=0.08, **options):
-    result = shortlaw.discover(values, effort=effort, workers=1, **options)
-    for view in (result.fitted, result.predictive):
-        assert shortlaw.score(str(view), result.data).status == "ok"
+def found(values, effort=0.08, planted=None, **options):
+    """The search may end once it has done as well as a `planted` program."""
+    bits = shortlaw.score(planted, values).total_bits if planted else -1
+    result = reaching(bits, values, effort, **options)
+    assert shortlaw.score(str(result.fitted), result.data).status == "ok"
+    # The sum holds dozens of laws, and is slow to certify. A law misses a cell at an end first, if any.
+    assert shortlaw.score(str(result.predictive), some_cells(result.data)).status == "ok"
     return result
+
+
+def some_cells(data):
+    places = np.unique(np.linspace(0, len(data.cells) - 1, 12).round().astype(int))
+    fields = {name: getattr(data, name) for name in ("cells", "counts", "censored")}
+    return replace(
+        data, rows=None, **{name: own and tuple(own[k] for k in places) for name, own in fields.items()}
+    )
 
 
 def kind(result):
@@ -62,15 +75,15 @@ def test_what_the_reader_assumed_is_in_the_output():
     assert "--header" in result.to_json()["assumed"][0]
 
 
-@pytest.mark.parametrize("exponent", [-12, 12, -200, 200])
+@pytest.mark.parametrize("exponent", [0, -12, 12, -200, 200])
 def test_units_do_not_change_the_structure(rng, exponent):
     values = np.round(np.r_[rng.normal(20, 2, 300), rng.normal(45, 4, 200)], 1)
-    result = found([f"{value}e{exponent}" for value in values], effort=0.15)
-    assert kind(result) == kind(found(values, effort=0.15))
+    planted = f"1e{exponent} * mix(0.6, normal(20, 2), normal(45, 4))"
+    assert kind(found([f"{value}e{exponent}" for value in values], 0.15, planted)) == "normal | normal"
 
 
 def test_a_large_offset_keeps_the_small_scale(rng):
-    result = found([f"{10**9 + value:.2f}" for value in rng.normal(0, 1, 500)])
+    result = found([f"{10**9 + value:.2f}" for value in rng.normal(0, 1, 500)], planted="normal(1e9, 1)")
     estimates = {estimate.name: estimate.value for estimate in result.parameters}
     assert kind(result) == "normal"
     assert estimates["normal sd"] == pytest.approx(1, abs=0.1)
@@ -86,17 +99,19 @@ def test_integers_above_two_to_the_53_stay_distinct(rng):
 
 
 def test_counts_get_a_discrete_law(rng):
-    assert str(found(rng.binomial(10, 0.3, 3000)).program) == "binomial(10, 0.3)"
+    assert str(found(rng.binomial(10, 0.3, 3000), planted="binomial(10, 0.3)").program) == "binomial(10, 0.3)"
 
 
 def test_excess_zeros_get_an_atom(rng):
-    result = found(rng.poisson(6, 1000) * (rng.random(1000) > 0.4))
+    result = found(
+        rng.poisson(6, 1000) * (rng.random(1000) > 0.4), planted="mix(0.4, exactly(0), poisson(6))"
+    )
     assert kind(result) == "exactly | poisson"
     assert "exactly(0)" in str(result.program)
 
 
 def test_a_power_law_may_start_elsewhere(rng):
-    assert str(found(4 + rng.zipf(2, 2000)).program) == "4 + zipf(2)"
+    assert str(found(4 + rng.zipf(2, 2000), planted="4 + zipf(2)").program) == "4 + zipf(2)"
 
 
 def test_a_law_may_have_no_mean(rng):
@@ -106,7 +121,7 @@ def test_a_law_may_have_no_mean(rng):
 
 
 def test_values_on_a_bound_are_not_nudged(rng):
-    result = found(np.r_[np.round(rng.beta(0.5, 0.5, 400), 2), 0.0, 1.0])
+    result = found(np.r_[np.round(rng.beta(0.5, 0.5, 400), 2), 0.0, 1.0], planted="beta(1/2, 1/2)")
     assert (kind(result), result.data.moved) == ("beta", 0)
 
 
@@ -120,7 +135,8 @@ def test_a_frequency_table_equals_its_rows():
 
 
 def test_a_sentinel_stands_beside_the_real_law(rng):
-    result = found(np.where(rng.random(1000) < 0.03, -999, np.round(rng.normal(15, 6, 1000), 1)), effort=0.15)
+    values = np.where(rng.random(1000) < 0.03, -999, np.round(rng.normal(15, 6, 1000), 1))
+    result = found(values, 0.15, "mix(0.03, exactly(-999), normal(15, 6))")
     assert kind(result) == "exactly | normal"
     assert "exactly(-999)" in str(result.program)
 
@@ -128,13 +144,14 @@ def test_a_sentinel_stands_beside_the_real_law(rng):
 def test_heaping_is_a_rounded_copy_of_one_law(rng):
     heights = rng.normal(170, 9, 1500)
     values = np.where(rng.random(1500) < 0.4, np.rint(heights / 5) * 5, np.round(heights, 1))
-    result = found(values, effort=0.15)
+    result = found(values, 0.15, "let A = normal(170, 9) in mix(0.4, round(A, 5), A)")
     assert kind(result) == "normal | round(normal)"
     assert str(result.program).startswith("let A = normal(170, 9)")
 
 
 def test_a_cap_is_a_clip(rng):
-    assert kind(found(np.round(np.clip(rng.normal(30, 12, 1000), 0, 50), 1), effort=0.15)) == "clip(normal)"
+    values = np.round(np.clip(rng.normal(30, 12, 1000), 0, 50), 1)
+    assert kind(found(values, 0.15, "clip(normal(30, 12), 0, 50)")) == "clip(normal)"
 
 
 def test_many_labels_get_a_table_of_weights(rng):

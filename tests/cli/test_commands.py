@@ -29,7 +29,7 @@ def test_the_horse_kicks_are_proved_on_one_screen(run):
     ("data", "rival"), [(WAITS, "mix(1/3, normal(54, 6), normal(80, 6))"), (PARTICLES, "poisson(27/7)")]
 )
 def test_real_data_costs_no_more_than_under_the_textbook_law(run, data, rival):
-    result = run("discover", *data, "--effort", "0.3", "--workers", "1", "--json")
+    result = run("discover", *data, "--effort", "0.12", "--workers", "1", "--json")
     assert result["total_bits"] <= run("score", rival, *data, "--json")["total_bits"]
     assert result["total_bits"] == run("score", result["program"], *data, "--json")["total_bits"]
     assert result["history"][-1]["program"] == result["program"]

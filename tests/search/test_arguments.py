@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import shortlaw
+from searches import assert_found
 
 
 def drawn(source, rows=400, resolution="0.01", names="x"):
@@ -11,11 +12,6 @@ def drawn(source, rows=400, resolution="0.01", names="x"):
     given = {name: rng.uniform(0.01, 1, rows).round(2) for name in names}
     values = shortlaw.sample(source, seed=0, resolution=resolution, given=given)
     return shortlaw.observe(values, resolution=resolution, given=given)
-
-
-def assert_found(source, data, effort):
-    found = shortlaw.discover(data, effort=effort, workers=1)
-    assert found.total_bits <= shortlaw.score(source, data).total_bits, found.program
 
 
 @pytest.mark.parametrize(

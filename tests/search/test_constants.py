@@ -18,10 +18,16 @@ def snapped(x):
     return x if whole is None else arb(whole)
 
 
+@cache
+def operand_ball(term, precision):
+    """The same operands come again and again, in every slot."""
+    return snapped(ball(term))
+
+
 def ball(term):
     if term.primitive is LITERAL:
         return arb(fmpq(*term.value.as_integer_ratio()))
-    operands = [snapped(ball(arg)) for arg in term.args]
+    operands = [operand_ball(arg, ctx.prec) for arg in term.args]
     if term.primitive.name == "modulo":
         return operands[0] - operands[1] * snapped(operands[0] / operands[1]).floor()
     return term.primitive.enclosure(*operands)

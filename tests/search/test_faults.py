@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 import shortlaw
-from processes import COMMAND, has_ended, logged, started, wait_for
+from processes import has_ended, logged, started, wait_for
 from shortlaw.api.conduct import Fault, Interrupted
 from shortlaw.runtime import ending, workers
 from shortlaw.search.problem import Problem
@@ -57,10 +57,19 @@ def test_the_task_of_a_killed_worker_is_run_again(tmp_path, caplog):
     assert "worker process was lost" in caplog.text
 
 
+WRITING_EVERY_ROUND = """
+from shortlaw.cli.main import main
+from shortlaw.store import checkpoints
+
+checkpoints._SHORTEST_WAIT = checkpoints._WAITING_SHARE = checkpoints._WAIT_A_WRITE = 0
+main()
+"""
+
+
 def test_a_search_outlives_a_killed_worker_and_then_a_killed_parent(tmp_path):
     run, log = tmp_path / "run.json", tmp_path / "log"
     options = ["--column", "waiting", "--effort", "100", "--workers", "2", "--out", run, "--log", log]
-    with started([*COMMAND, "discover", FILE, *options]) as parent:
+    with started([sys.executable, "-c", WRITING_EVERY_ROUND, "discover", FILE, *options]) as parent:
         wait_for(lambda: logged(log, r"LokyProcess.* units of work"))
         os.kill(int(logged(log, r"worker (\d+) starts")[0]), signal.SIGKILL)
         wait_for(lambda: logged(log, r"(?s)was lost.*complete through.*wrote \d+ bytes"))

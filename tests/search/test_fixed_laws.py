@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import shortlaw
+from searches import assert_found
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.lifting import Lifter
 from shortlaw.fit.models import coefficient, components, parameters, stretched
@@ -188,5 +189,4 @@ def test_one_edit_finds_a_sharp_end(step, truth, start):
     ],
 )
 def test_the_winner_costs_no_more_than_a_planted_program(text):
-    data = drawn(text)
-    assert shortlaw.discover(data, effort=0.35, workers=1).total_bits <= shortlaw.score(text, data).total_bits
+    assert_found(text, drawn(text), 0.35)

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import shortlaw
+from searches import assert_found, reaching
 from shortlaw.fit.formulas import values_of
 from shortlaw.fit.rewriting import shortest_spelling
 from shortlaw.language.needs import varies
@@ -59,15 +60,14 @@ def series(text, rows, resolution):
     ],
 )
 def test_the_winner_costs_no_more_than_the_planted_program(make, text, rows, resolution):
-    data = make(text, rows, resolution)
-    assert shortlaw.discover(data, effort=0.3, workers=1).total_bits <= shortlaw.score(text, data).total_bits
+    assert_found(text, make(text, rows, resolution), 0.3)
 
 
 def test_keplers_law_comes_from_the_planets():
     distances = [0.387, 0.723, 1.0, 1.524, 5.203, 9.537, 19.191, 30.069]
     periods = [0.241, 0.615, 1.0, 1.881, 11.862, 29.457, 84.011, 164.79]
-    result = shortlaw.discover(periods, given={"distance": distances}, effort=0.15, workers=1)
     kepler = shortlaw.score("distance ^ (3/2) * normal(1, 0.0004)", periods, given={"distance": distances})
+    result = reaching(kepler.total_bits, kepler.data, 0.15)
     assert result.total_bits <= kepler.total_bits and "3/2" in str(result.program)
     assert result.predict(100).median() == pytest.approx(1000, rel=1e-3)
     assert result.predict(4).mean() == pytest.approx(8, rel=1e-3)

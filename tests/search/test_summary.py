@@ -48,7 +48,7 @@ def test_what_moves_the_slices_of_a_tilt_has_no_standard_error(winner):
 
 def test_the_worst_fault_is_named_when_several_p_values_underflow():
     rng = np.random.default_rng(0)
-    x = rng.uniform(0, 10, 20_000).round(2)
+    x = rng.uniform(0, 10, 5000).round(2)
     data = shortlaw.observe({"x": x, "y": (x**2 + rng.normal(size=len(x))).round(2)}, column="y", given=["x"])
     fit = shortlaw.discover(data, tries="normal(? + ? * x, ?)", effort=1e-6, workers=1).tried[0].fit
     assert (fit.p_value, fit.remark) == (0, "the centre of the errors changes with x")

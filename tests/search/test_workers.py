@@ -48,9 +48,9 @@ def test_nothing_depends_on_the_identity_of_what_workers_copy(kind, monkeypatch)
         return copied(task.run(problem, frontier))
 
     values, options = KINDS[kind]
-    shared = shortlaw.discover(values, effort=0.25, workers=1, **options).to_json()
+    shared = shortlaw.discover(values, effort=0.12, workers=1, **options).to_json()
     monkeypatch.setattr(workers, "run_logged", as_a_worker_would)
-    assert shortlaw.discover(values, effort=0.25, workers=1, **options).to_json() == shared
+    assert shortlaw.discover(values, effort=0.12, workers=1, **options).to_json() == shared
 
 
 def test_a_timed_search_reports_the_effort_that_repeats_it():

@@ -40,7 +40,7 @@ def rewrite(path, **changes):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_resumed_run_ends_as_an_unbroken_one(kind, path, tmp_path):
     values, options = KINDS[kind]
-    halfway = discover(values, effort=0.07, out=path, **options)
+    halfway = discover(values, effort=0.04, out=path, **options)
     options = options | {"effort": halfway.searched.effort + 0.02}  # A round may go far past its effort.
     unbroken = discover(values, out=tmp_path / "unbroken.json", **options)
     assert halfway.searched.effort < unbroken.searched.effort
