@@ -135,7 +135,9 @@ def test_a_file_that_something_else_wrote_meanwhile_is_left_alone(path):
 def test_damaged_and_later_files_are_refused(path):
     discover(effort=0, out=path)
     text = path.read_text()
+    without_wide_law = json.loads(text)["predictive_law"] | {"wide": None}
     for changed, cause in [
+        (run_text(json.loads(text) | {"predictive_law": without_wide_law}), "predictive law"),
         (text[: len(text) // 2], "cut short"),
         (text.replace('"n": 70', '"n": 71'), "checksum"),
         (text.replace('"version": 1', '"version": 2'), "later format"),

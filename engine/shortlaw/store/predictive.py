@@ -57,12 +57,9 @@ def stored_predictive(
     if "members" in stored:
         members = tuple(_member(one, names) for one in stored["members"])
     else:
-        members = (Member.certain(1.0, parse(result["predictive"], inputs=names) if result else leader),)
-    wide, share, width = (
-        parse(stored["wide"]),
-        float(stored["wide_share"]),
-        Fraction(data.get("resolution") or 1),
-    )
+        members = (Member.certain(1.0, parse(str(result["predictive"]), inputs=names) if result else leader),)
+    wide, share = parse(str(stored["wide"])), float(stored["wide_share"])
+    width = Fraction(data.get("resolution") or 1)
     if varies(wide) or not (
         0 <= share < 1 and width > 0 and abs(sum(one.weight for one in members) - 1) < 1e-6
     ):
@@ -71,7 +68,7 @@ def stored_predictive(
 
 
 def _member(stored: dict[str, Any], names: list[str]) -> Member:
-    shape = parse(stored["program"], holes=True, inputs=names)
+    shape = parse(str(stored["program"]), holes=True, inputs=names)
     count = sum(term.primitive is HOLE for term in shape.walk())
     root = np.array(stored["root"], float).reshape(len(stored["root"]), count)
     if not 0 <= (weight := float(stored["weight"])) <= 1:
