@@ -11,6 +11,7 @@ GRID = 1 << 20
 """Data bits are reported in multiples of 1 / GRID."""
 LARGEST_BOUND = 1e300
 _CERTAIN_WITHIN = 2.0**-30
+"""A score is certified once its bounds agree to so many bits."""
 
 
 class Impossible(Exception):
@@ -40,15 +41,18 @@ class BitSum:
             dearest = -mass.low.log() / self._log_two if mass.low > 0 else arb.pos_inf()
         self.least, self.most = self.least + count * cheapest.max(arb(0)), self.most + count * dearest
         if mass.is_final:
-            self.undecided |= not self.most.is_finite() or self.most.rad() > _CERTAIN_WITHIN / 4
+            self.undecided |= self._is_too_wide()
         elif self.hurry and not (dearest - cheapest) * count < _CERTAIN_WITHIN:
             return False
         return not self.least > self.limit
 
     def add_nats(self, nats: arb) -> bool:
         self.least, self.most = self.least + nats / self._log_two, self.most + nats / self._log_two
-        self.undecided |= not self.most.is_finite() or self.most.rad() > _CERTAIN_WITHIN / 4
+        self.undecided |= self._is_too_wide()
         return not self.least > self.limit
+
+    def _is_too_wide(self) -> bool:
+        return not self.most.is_finite() or self.most.rad() > _CERTAIN_WITHIN / 4
 
     @property
     def lower_bits(self) -> float:
@@ -63,7 +67,7 @@ class BitSum:
         if not most.is_finite():
             return None
         if not most.upper() - least.lower() < _CERTAIN_WITHIN:
-            self.undecided |= most.rad() > _CERTAIN_WITHIN / 4
+            self.undecided |= self._is_too_wide()
             return None
         middle = (most.mid() + least.mid()) * GRID / 2
         return Fraction(int((middle + 0.5).mid().floor().unique_fmpz() or 0), GRID)

@@ -27,6 +27,7 @@ Flags = NDArray[np.bool_]
 
 _TRIAL, _CHUNK = 16, 1 << 14
 _HIGHEST_POWER, _MOST_BITS = 8, 256
+"""Beyond these, a power of exact ratios would grow too long."""
 _INTEGERS_A_STEP = 16
 _SUBTRACT, _MULTIPLY, _DIVIDE = (
     op for name in ("subtract", "multiply", "divide") for op in OPS if op.name == name

@@ -13,6 +13,7 @@ from shortlaw.machine.exact.evaluate import Evaluator
 from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, StepCounter, Undecided, finish
 
 LARGEST_BASE = 36
+"""FLINT writes the digits, as 0 to 9 and a to z."""
 _BALL_OPERATIONS = 400
 _BITS_A_STEP = 4
 _SPARE_BITS = 1 << 15

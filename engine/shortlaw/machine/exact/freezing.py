@@ -22,8 +22,10 @@ from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, St
 from shortlaw.machine.grouping import grouped, rows_of
 
 _DIGITS = 17
+"""Of an irrational argument, enough to tell any two floats apart."""
 _UNFOLDING_STEPS, _DEEPEST, _MOST_NODES = 1 << 13, 150, 50_000
 _NEGLIGIBLE = 2.0**-40
+"""An endless mixture is unfolded until less mass than this is missing."""
 _MOST_PRECISION = 1 << 20
 _MOST_LESSONS = 10**7
 

@@ -19,6 +19,7 @@ ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
 LARGEST_WHOLE = 2**53
 """Floats hold every integer up to this size."""
 _LARGEST_MEMORY = 12
+"""A number made by more operations forgets them, so that comparing two stays quick."""
 _SINES = {fmpq(0): ZERO, fmpq(1, 6): HALF, HALF: ONE, fmpq(5, 6): HALF}
 
 

@@ -10,6 +10,7 @@ from shortlaw.machine.exact.steps import StepCounter
 Tails = tuple[arb, arb]
 
 _LARGE_SHAPE = 20_000
+"""From here on, tails are integrated, since a series would need too many terms."""
 
 
 def _of_any_number(method: Callable[[arb], arb]) -> Callable[["Balls", arb | float], arb]:

@@ -20,7 +20,9 @@ from shortlaw.machine.exact.reals import ball, rational
 from shortlaw.machine.exact.steps import Undecided
 
 _FEWEST_CELLS, _FEWEST_IN_ALL = 24, 400
+"""Fewer cells in a stretch, or in the data, are measured one by one."""
 _ORDER = 14
+"""Of the Taylor polynomial."""
 _ALLOWED_NATS = 2.0**-35
 """The error of all the stretches together."""
 _STEPS_A_STRETCH = 300

@@ -16,6 +16,7 @@ Span = tuple[float, float, int, float]
 
 _EMPTY = (math.inf, -math.inf, 0, 0.0)
 _STRETCH = 1 + 1e-12
+"""Covers the rounding in a width that is carried through a map."""
 
 
 @compiled

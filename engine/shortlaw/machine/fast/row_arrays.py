@@ -17,11 +17,12 @@ from shortlaw.machine.fast.cells import Cells, centres
 from shortlaw.machine.fast.compiler import compile_term, float_ball, runs_by_row
 from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Integers, Records
 from shortlaw.machine.fast.rows import ROW, Arrays, row_nats, screen_rows
-from shortlaw.machine.fast.run import NO_HOLES
+from shortlaw.machine.fast.run import NO_HOLES, SUM_ERROR
 from shortlaw.machine.fast.special import LOG_TWO
 from shortlaw.machine.grouping import context_levels, grouped, rows_of, weights_of
 
 _DEAREST_EARLY_ROW = 2.0**14
+"""In nats. With this cap, the sums of `early_nats` fit the digits of a float."""
 _COUNTING_ERROR = 1e-11
 """Covers the rounding in a sum of log gammas, as a share of that sum."""
 
@@ -149,7 +150,7 @@ class RowArrays:
             masses, steps = self.log_masses(code, NO_HOLES, chosen, direction)
             with np.errstate(over="ignore"):
                 bits = -float(np.sum(masses[0] * weights)) / LOG_TWO
-            bounds.append(bits * (1 - direction * 1e-14) - direction * MARGIN)
+            bounds.append(bits * (1 - direction * SUM_ERROR) - direction * MARGIN)
             work += steps
             if bits == math.inf and direction == UPPER:
                 return bits, bits, work

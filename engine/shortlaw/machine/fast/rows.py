@@ -40,6 +40,7 @@ EARLY = INVALID + 1
 _MOST_REPEATED = 1 << 18
 """Of the instructions that loops run again in one row. Beyond this, floats do not judge it."""
 _ROWS_TO_FORETELL = 16
+"""After so many rows, their mean cost is taken to show whether a range will pass its limit."""
 
 
 @kernel

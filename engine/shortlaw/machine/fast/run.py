@@ -10,10 +10,11 @@ from shortlaw.machine.fast.compiler import compile_term, is_straight_line
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import LOWER, MARGIN, UPPER, Floats, Records
 
-__all__ = ["MARGIN", "NO_HOLES", "directed_bits", "enclose"]
+__all__ = ["MARGIN", "NO_HOLES", "SUM_ERROR", "directed_bits", "enclose"]
 
 NO_HOLES = np.zeros((1, 0))
-_SUM_ERROR = 1e-14
+SUM_ERROR = 1e-14
+"""Covers the rounding in a sum of log masses, as a share of that sum."""
 
 
 def directed_bits(
@@ -39,7 +40,7 @@ def directed_bits(
             )
             with np.errstate(over="ignore"):
                 bits, work = bits - float(np.sum(masses[0] * counts[kept])) / math.log(2), work + steps
-    return bits * (1 - direction * _SUM_ERROR) - direction * MARGIN, work
+    return bits * (1 - direction * SUM_ERROR) - direction * MARGIN, work
 
 
 def _is_judgeable(code: Records, cells: Cells) -> bool:
@@ -59,7 +60,7 @@ def enclose(program: Term, cells: Cells, is_hasty: bool = False) -> tuple[float,
 
     In haste, neither is worked out once it is clear that they would be far apart.
     """
-    floor = cells.floor_bits * (1 - _SUM_ERROR) - MARGIN
+    floor = cells.floor_bits * (1 - SUM_ERROR) - MARGIN
     if not is_straight_line(program):
         return floor, math.inf, 0
     code = compile_term(program, cells.symbols)

@@ -12,6 +12,7 @@ log, exp, sqrt, log1p, atan2, floor = np.log, np.exp, np.sqrt, np.log1p, np.arct
 lgamma, lbeta, xlogy, xlog1py = special.gammaln, special.betaln, special.xlogy, special.xlog1py
 
 _UNDERFLOW = -600.0
+"""Below this log, SciPy's values near the end of the floats, and series in logs take over."""
 
 
 def log_zeta(s: float, start: Any) -> Floats:

@@ -28,6 +28,7 @@ _MOST_COST = 20_000
 _MOST_STATES = 200_000
 _MOST_NESTING = 60
 _FAINT = 2.0**-200
+"""Lighter parts of an endless mixture are left out, unless they are atoms."""
 _TOO_INTRICATE = "The law has too many parts, or nests them too deeply, to be evaluated in floats."
 
 

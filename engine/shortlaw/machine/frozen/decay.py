@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 _TIE = 1e-13
+"""A power or a rate this close to the border of a moment counts as on it."""
 
 
 class Decay(NamedTuple):

@@ -29,8 +29,10 @@ _WEIGHTS[[0, -1]] = 2 / (_ORDER * (_ORDER - 1))
 _MOST_SUMMED = 256
 """A run of more atoms is sampled like a density."""
 _TOLERANCE = 1e-13
+"""A panel is halved while that changes its sum by more than this share of all the terms' sizes."""
 _MOST_ROUNDS, _MOST_POINTS = 60, 500_000
 _LAST_RUNG = 1000
+"""As a power of 2, it is just inside the range of floats."""
 
 
 class OutOfRange(Exception):

@@ -14,9 +14,11 @@ _TailsAt = Callable[[Floats], Tails]
 
 _MANY = 2048
 _SAMPLED = 512
+"""Of many targets, so many are found first, and bracket the others."""
 _PINCHES = (7, 13, 10, 12, 12, 12)
 """How many bits each round of interpolation tries to take off a bracket."""
 _STRAIGHT = 1e-7
+"""Across a smaller rise of the log tail, a straight line is right to the last digit."""
 _EPSILON = 2.0**-52
 _LANDMARKS = np.concatenate([np.log(np.arange(1, 9) / 16), -(2.0 ** np.arange(2, 12))])
 

@@ -7,6 +7,7 @@ from shortlaw.language.ops import FUNCTION_OF, Op, Rising
 from shortlaw.machine.frozen.logs import Floats
 
 _NEAR = 1e-7
+"""Nearer to an end than this, floats have lost half their digits."""
 _PRECISION = 1200
 """Enough for a distance from the end that is as small as any float."""
 

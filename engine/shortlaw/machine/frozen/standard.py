@@ -23,6 +23,7 @@ _LARGE = 1e6
 _FAR = 1e100
 """Beyond this a power-law tail is a straight line in logs, and the formulas would soon overflow."""
 _MOST_SUMMED = 4
+"""A longer run of whole numbers gets its mass from two tails."""
 _MOST_TABULATED = 1 << 22
 
 

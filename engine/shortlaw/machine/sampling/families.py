@@ -9,6 +9,7 @@ from shortlaw.machine.exact.reals import LARGEST_WHOLE, Arithmetic, Number, as_f
 from shortlaw.machine.sampling.batches import Draws
 
 _LARGEST = 1e12
+"""A member with an argument beyond this, or below its reciprocal, is drawn by inversion."""
 
 
 def family_batch(

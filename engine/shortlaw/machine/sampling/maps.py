@@ -15,7 +15,9 @@ from shortlaw.machine.exact.steps import Invalid, OutOfSteps, Undecided
 from shortlaw.machine.sampling.batches import Draws, Floats
 
 _FEW_ATOMS = 1024
+"""Up to so many distinct atoms are mapped one by one, and stay exact."""
 _LEAST_SPREAD = 1e-3
+"""Floats keep a spread that is at least this share of the values' size."""
 _BAND = 512
 """Exponents within one band share an exact factor, which keeps e^x inside the range of floats."""
 
