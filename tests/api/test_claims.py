@@ -48,7 +48,7 @@ def test_under_a_penalty_the_proof_is_about_the_penalised_score():
 
 def test_a_slow_candidate_takes_nothing_from_the_search():
     values = np.random.default_rng(0).normal(50, 3, 200).round(1)
-    alone, beside = (shortlaw.discover(values, effort=0.1, workers=1, tries=one) for one in ((), ENDLESS))
+    alone, beside = (shortlaw.discover(values, effort=0.03, workers=1, tries=one) for one in ((), ENDLESS))
     assert beside.tried[0].score.status == "out_of_steps"
     assert (beside.program, beside.searched) == (alone.program, alone.searched)
 

@@ -146,7 +146,8 @@ def test_a_threshold_does_not_wrap_round(names):
 
 def test_a_cycle_that_the_data_shows_is_still_found():
     numbers = np.random.default_rng(0).integers(0, 500, 60)
-    result = shortlaw.discover(np.array(["even", "odd"])[numbers % 2], given={"n": numbers}, effort=0.1)
+    values = np.array(["even", "odd"])[numbers % 2]
+    result = shortlaw.discover(values, given={"n": numbers}, effort=0.1, workers=1)
     assert str(result.program) == "digit(n)"
 
 

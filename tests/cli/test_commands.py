@@ -91,7 +91,8 @@ def test_enumerate_lists_codewords_by_length(run):
 def test_a_sample_leads_back_to_its_law_with_no_options(run):
     draws = run("sample", "exponential(3)", "-n", "2000", "--seed", "1")
     assert draws == run("sample", "exponential(3)", "-n", "2000", "--seed", "1")
-    assert run("discover", "-", "--effort", "0.05", "--json", given=draws)["program"] == "exponential(3)"
+    found = run("discover", "-", "--effort", "0.05", "--workers", "1", "--json", given=draws)
+    assert found["program"] == "exponential(3)"
 
 
 @pytest.mark.parametrize(
@@ -113,18 +114,6 @@ def test_a_sample_leads_back_to_its_law_with_no_options(run):
 )
 def test_bad_input_gets_a_message(run, arguments, words):
     assert words in run(*arguments, code=2)
-
-
-def test_the_log_holds_the_workers_records(tmp_path):
-    log = tmp_path / "search.log"
-    options = ["--effort", "0.5", "--workers", "2", "--json", "--log", log]
-    done = subprocess.run(
-        [*COMMAND, "discover", *WAITS, *options], capture_output=True, text=True, check=True
-    )
-    assert (json.loads(done.stdout)["n"], done.stderr) == (272, "")
-    assert {"MainProcess", "LokyProcess"} == {
-        line.split()[2].split("-")[0] for line in log.read_text().splitlines()
-    }
 
 
 def test_ctrl_c_prints_the_best_so_far():

@@ -66,19 +66,16 @@ def test_a_change_in_any_file_that_it_depends_on_compiles_it_again(folder):
     assert len(list(folder.glob("cache/*/*.nbc"))) == 2
 
 
-@pytest.mark.parametrize(
-    ("pattern", "damage"),
-    [
+def test_damaged_files_are_made_again(folder):
+    run(folder)
+    for pattern, damage in [
         ("*.nbi", lambda _: b""),
         ("*.nbc", lambda _: b""),
         ("*.nbc", lambda content: content[:300] + bytes(1000) + content[1300:]),
-    ],
-)
-def test_damaged_files_are_made_again(folder, pattern, damage):
-    run(folder)
-    for path in folder.glob(f"cache/*/{pattern}"):
-        path.write_bytes(damage(path.read_bytes()))
-    assert [run(folder), run(folder)] == ["False 22.0", "True 22.0"]
+    ]:
+        for path in folder.glob(f"cache/*/{pattern}"):
+            path.write_bytes(damage(path.read_bytes()))
+        assert [run(folder), run(folder)] == ["False 22.0", "True 22.0"]
 
 
 def test_it_runs_on_a_full_disk(folder):

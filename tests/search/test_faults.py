@@ -71,13 +71,15 @@ def test_a_search_outlives_a_killed_worker_and_then_a_killed_parent(tmp_path):
     options = ["--column", "waiting", "--effort", "100", "--workers", "2", "--out", run, "--log", log]
     with started([sys.executable, "-c", WRITING_EVERY_ROUND, "discover", FILE, *options]) as parent:
         wait_for(lambda: logged(log, r"LokyProcess.* units of work"))
+        *lines, _ = log.read_text().split("\n")
+        assert {line.split()[2].split("-")[0] for line in lines} == {"MainProcess", "LokyProcess"}
         os.kill(int(logged(log, r"worker (\d+) starts")[0]), signal.SIGKILL)
         wait_for(lambda: logged(log, r"(?s)was lost.*complete through.*wrote \d+ bytes"))
         wait_for(lambda: logged(log, r"(?s)was lost.*worker \d+ starts"))
         children = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
-    assert children
-    wait_for(lambda: all(map(has_ended, children)), seconds=60)
+        wait_for(lambda: all(map(has_ended, children)), seconds=60)
+        assert children and "units of work" not in parent.stderr.read()
     stored = shortlaw.Run.read(run)
     assert stored.searched.stopped == "unfinished"
     effort = stored.searched.effort + 0.03

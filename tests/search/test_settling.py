@@ -29,11 +29,6 @@ def test_the_effort_that_it_gives_repeats_the_result(settled):
     assert [str(one.program) for one in again.history] == [str(one.program) for one in settled.history]
 
 
-def test_a_given_effort_is_spent_in_full(settled):
-    effort = 2 * settled.searched.effort
-    assert shortlaw.discover(EASY, effort=effort, workers=1).searched.effort >= effort
-
-
 def test_data_with_more_structure_gets_more_work(settled):
     source = "mix(1/3, normal(0, 1), mix(1/2, normal(10, 1), 20 + exponential(3)))"
     values = shortlaw.sample(source, 500, seed=0, resolution="0.1")
@@ -52,5 +47,6 @@ def test_a_settled_run_resumes_as_it_is_and_goes_on_with_more_effort(settled, tm
     shortlaw.discover(EASY, out=path, workers=1)
     assert shortlaw.discover(EASY, out=path, resume=True, workers=1).searched == settled.searched
     longer = shortlaw.discover(EASY, out=path, resume=True, effort=2 * settled.searched.effort, workers=1)
+    assert longer.searched.effort >= 2 * settled.searched.effort  # A given effort is spent in full.
     # Starting over must not lose the longer run.
     assert shortlaw.discover(EASY, out=path, workers=1).searched.effort >= longer.searched.effort
