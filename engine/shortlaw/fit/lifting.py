@@ -43,6 +43,7 @@ from shortlaw.language.needs import has_loop, varies
 from shortlaw.language.primitives import (
     AT,
     BY,
+    BY_LAW,
     CLIP,
     DIGIT,
     EXACTLY,
@@ -63,6 +64,7 @@ from shortlaw.language.primitives import (
     SUBTRACT,
     TRUNCATE,
     WEIGHTED,
+    by_meaning,
     literal,
 )
 from shortlaw.language.slots import Type
@@ -149,6 +151,10 @@ class Lifter:
             name = names[int(term.value)]
             name.lifted = name.lifted or self._law(name.term, sample, name.names)
             return name.lifted
+        if primitive is BY_LAW:
+            index = inlined(term.args[0], _terms(names))
+            is_in_range = HOLE() not in index.walk() and set(values_of(index, self.view.data_for(index))) <= set(range(len(term.args) - 1))
+            return self._law(by_meaning(term, is_in_range), sample, names)
         if primitive in BRANCHES[1:]:
             sides = (self._law(side, sample, names) for side in term.args[2:])
             return primitive(*self._compared(term, names), *sides)

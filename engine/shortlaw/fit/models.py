@@ -13,6 +13,7 @@ from shortlaw.language.families import Family
 from shortlaw.language.ops import Map, Op
 from shortlaw.language.primitives import (
     BY,
+    BY_LAW,
     CATEGORICAL,
     CLIP,
     EXACTLY,
@@ -33,6 +34,7 @@ from shortlaw.language.primitives import (
     SUBTRACT,
     TILT,
     TRUNCATE,
+    by_meaning,
     canonical,
     literal,
     lookup,
@@ -222,7 +224,9 @@ def with_arg(term: Term, place: int, new: Term) -> Term:
 
 
 def inlined(term: Term, names: tuple[Term, ...] = ()) -> Term:
-    """Without `let`."""
+    """Without `let`, and with tests in place of `by` over laws."""
+    if term.primitive is BY_LAW:
+        return inlined(by_meaning(term), names)
     if term.primitive.spelling == "let":
         return inlined(term.args[1], (inlined(term.args[0], names), *names))
     if term.primitive.spelling == "name":

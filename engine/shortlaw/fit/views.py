@@ -64,6 +64,11 @@ class View:
         """The grids' steps, after that of the cells themselves."""
         return [RoundingGrid(self.rough.width, literal(self.resolution)), *self.grids]
 
+    def on_grid(self, law: Term) -> Term:
+        """Rounded, if a step holds every observation."""
+        whole = (grid for grid in self.grids[:1] if grid.holds(self.whole.x, self.whole.width).all())
+        return next((grid.rounded(law) for grid in whole), law)
+
     @staticmethod
     def of(data: Observations, arrays: RowArrays | None = None, is_framed: bool = True) -> "View":
         origin, unit = (_origin(data), _unit(data)) if is_framed else (0, Fraction(1))

@@ -14,6 +14,7 @@ from shortlaw.language.ops import Op
 from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
     BY,
+    BY_LAW,
     HOLE,
     INFINITY,
     LINEAR,
@@ -83,7 +84,7 @@ class _Evaluator:
     def value(self, term: Term, names: tuple[Any, ...], level: int) -> Any:
         self.steps += 1
         primitive, args, level = term.primitive, term.args, level + 1
-        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive in (HOLE, BY, *LOOPS):
+        if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive in (HOLE, BY, BY_LAW, *LOOPS):
             raise NoFormula
         if primitive in (LINEAR, SOFTMAX):
             return self.value(

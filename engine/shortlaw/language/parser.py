@@ -24,6 +24,7 @@ from shortlaw.language.primitives import (
     ANYTHING,
     AT,
     BY,
+    BY_LAW,
     CATEGORICAL,
     CTW,
     DEFINE,
@@ -66,7 +67,7 @@ from shortlaw.language.terms import Binding, Primitive, Term
 _Names = tuple[tuple[str, Binding], ...]
 
 _BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (*OPS, *LAWS, TIME, PAST, AT, *GUARDS, LINEAR, BY, *LOOPS, DIGIT, KT, CTW, DIRICHLET, *STATEFUL):
+for _row in (*OPS, *LAWS, TIME, PAST, AT, *GUARDS, LINEAR, BY, BY_LAW, *LOOPS, DIGIT, KT, CTW, DIRICHLET, *STATEFUL):
     _BY_SPELLING[_row.spelling].append(_row)
 _OTHER_NAMES = {
     "gaussian": "normal(mean, sd)",
@@ -240,6 +241,8 @@ class _Elaborator:
 
     def labelled(self, tree: Syntax, column: int | None, names: _Names, what: str) -> Term:
         """A Number, which may be written as a label of this column."""
+        if tree.data == "call" and tree.children[0] == "by" and "by" not in dict(names):
+            return self.checked(Type.NUMBER, self.by(tree.children, names, column), tree, what)
         if tree.data != "label" or column is None:
             return self.expect(Type.NUMBER, tree, names, what)
         try:
@@ -275,26 +278,41 @@ class _Elaborator:
             return self.state(word, trees, names)
         if row is LINEAR:
             return self.linear(word, trees, names)
-        if row is EXACTLY and kinds == ["label"]:
-            return EXACTLY(self.labelled(trees[0], OWN, names, ""))
+        if row is EXACTLY and len(trees) == 1:
+            return EXACTLY(self.labelled(trees[0], OWN, names, "`c` in exactly(c)"))
         if row is OTHERWISE and kinds[1:] == ["label"]:
             read = self.expect(Type.NUMBER, trees[0], names, "`x` in otherwise(x, c)")
             return OTHERWISE(read, self.labelled(trees[1], column_read(read), names, ""))
-        if row is BY and "keyed" in kinds[1:]:
-            read = self.expect(Type.NUMBER, trees[0], names, "`x` in by(x, v, ...)")
-            return BY(read, *self.keyed(word, column_read(read), trees[1:], names))
+        if row is BY:
+            return self.by(parts, names)
         if row in (CATEGORICAL, SOFTMAX) and "keyed" in kinds:
-            return row(*self.keyed(word, OWN, trees, names))
+            entries = self.keyed(word, OWN, trees)
+            return row(*(self.expect(Type.NUMBER, entry, names, "each entry") for entry in entries))
         return None
 
-    def keyed(self, word: Token, column: int | None, trees: list[Any], names: _Names) -> list[Term]:
+    def by(self, parts: list[Any], names: _Names, column: int | None = None) -> Term:
+        """Its entries are all Laws or all Numbers. Those may be written as labels of this column."""
+        word, trees = parts[0], [part for part in parts if isinstance(part, Tree)]
+        if len(trees) < 2:
+            raise self.error(word, f"`by` is written {BY.signature()}, but has {len(trees)} argument(s) here.")
+        read, entries = self.expect(Type.NUMBER, trees[0], names, "`x` in by(x, v, ...)"), trees[1:]
+        if any(entry.data == "keyed" for entry in entries):
+            entries = self.keyed(word, column_read(read), entries)
+        if column is not None:
+            return BY(read, *(self.labelled(entry, column, names, "each entry") for entry in entries))
+        first = self.term(entries[0], names)
+        others = (self.expect(first.type, entry, names, "like the first, each entry") for entry in entries[1:])
+        return (BY_LAW if first.type is Type.LAW else BY)(read, first, *others)
+
+    def keyed(self, word: Token, column: int | None, trees: list[Any]) -> list[Any]:
+        """The entries without their keys, in the order of the column's labels."""
         if column is None or any(tree.data != "keyed" for tree in trees):
             raise self.error(word, "name all the entries or none, and only by the labels of a column.")
         try:
             order = self.labelling.order(column, [self.label(tree.children[0]) for tree in trees])
         except UnknownLabel as fault:
             raise self.error(word, str(fault)) from None
-        return [self.expect(Type.NUMBER, trees[place].children[1], names, "each entry") for place in order]
+        return [trees[place].children[1] for place in order]
 
     def loop(self, word: Token, trees: list[Any], names: _Names) -> Term:
         rows = _BY_SPELLING[word]

@@ -22,6 +22,8 @@ _A, _B = Argument("A", LAW), Argument("B", LAW)
 _WEIGHT = Argument("w", COUNT, low=0)
 
 
+_MOST_CHAINED = 8
+"""A longer chain of tests is halved, so that it stays shallow."""
 ESCAPES = {Type.NUMBER: "1111011", Type.LAW: "1111001"}
 
 
@@ -115,6 +117,10 @@ LINEAR = _later(
 )
 """Its term's value holds a factor for each argument after the first."""
 BY = _later("by", "0100", "of k values, number floor(x) mod k, from 0", _X, Argument("v", REAL), repeats=True)
+BY_LAW = replace(
+    _law("by", ESCAPES[Type.LAW] + "000", "of k laws, number floor(x) mod k, from 0", _X, _A, repeats=True),
+    name="by_law",
+)
 
 _N, _COMPARED = Argument("n", OPERAND), (Argument("a", OPERAND), Argument("b", OPERAND))
 SUM = _later("sum", "1000", "the sum over k = 1 to n", _N, _X, form="k <= n, x")
@@ -270,7 +276,7 @@ HOLE = Primitive("hole", "?", Type.NUMBER, "")
 INFINITY = Primitive("infinity", "inf", Type.NUMBER, "")
 """The open end of a `clip`, which only the meaning of a derived law can hold. Its value is -inf or inf."""
 
-CONTEXT_FREE = (*OPS, *LAWS, *CONTROL, LINEAR, BY, *LOOPS)
+CONTEXT_FREE = (*OPS, *LAWS, *CONTROL, LINEAR, BY, BY_LAW, *LOOPS)
 PRIMITIVES = (*CONTEXT_FREE, *CONTEXTUAL)
 _BY_NAME = {row.name: row for row in (*PRIMITIVES, LITERAL, HOLE, INFINITY, *NAME.values())}
 
@@ -319,6 +325,21 @@ def linear_meaning(term: Term) -> Term:
     while len(sums) > 1:
         sums = [lookup("add")(*sums[k : k + 2]) if sums[k + 1 :] else sums[k] for k in range(0, len(sums), 2)]
     return sums[0]
+
+
+def by_meaning(term: Term, is_in_range: bool = False) -> Term:
+    """`by` over laws, as tests. `is_in_range` says that x is always one of 0 to k - 1."""
+    (read, *laws), less, equal = term.args, IF["<"][Type.LAW], IF["=="][Type.LAW]
+    index = read if is_in_range else lookup("modulo")(lookup("floor")(read), literal(len(laws)))
+
+    def among(low: int, high: int) -> Term:
+        if high - low > _MOST_CHAINED:
+            middle = (low + high) // 2
+            return less(index, literal(middle), among(low, middle), among(middle, high))
+        return equal(index, literal(low), laws[low], among(low + 1, high)) if high - low > 1 else laws[low]
+
+    # Even a lone law is chosen only where x is known.
+    return among(0, len(laws)) if laws[1:] else equal(index, literal(0), *laws * 2)
 
 
 def softmax_meaning(term: Term) -> Term:

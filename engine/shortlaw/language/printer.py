@@ -203,6 +203,8 @@ class _Printer:
         term, labels = child[0], self.labels_of(column)
         if term.primitive is LITERAL and term.value.denominator == 1 and 0 <= term.value < len(labels):
             return labels[int(term.value)]
+        if term.primitive is BY and labels:
+            return f"by({', '.join(self.entries(term, list(children(term, child[2])), column))})"
         if term.primitive is OTHERWISE and self.labels_of(own := column_read(term)):
             read, stand_in = (self.as_label(one, own, _CONTROL) for one in children(term, child[2]))
             return f"otherwise({read}, {stand_in})"
@@ -222,10 +224,17 @@ class _Printer:
             return [f"{_name(args[1][2], self.inputs)} = {start}", update]
         if primitive in (EXACTLY, MISSING):
             return [self.as_label(args[0], OWN if primitive is EXACTLY else None, _CONTROL)]
-        first, keys = [], self.labels_of(OWN if primitive in (CATEGORICAL, SOFTMAX) else None)
-        if primitive is BY:
+        return self.entries(term, args)
+
+    def entries(self, term: Term, args: list[_Child], column: int | None = None) -> list[str]:
+        """With a label before each, if they stand for those. They may be labels of this column themselves."""
+        first, keys = [], self.labels_of(OWN if term.primitive in (CATEGORICAL, SOFTMAX) else None)
+        if term.primitive.spelling == "by":
             first, keys = [self.as_label(args[0], None, _CONTROL)], self.labels_of(column_read(term.args[0]))
-        texts = [self.text(*arg, _CONTROL) for arg in args[len(first) :]]
+        texts = [
+            self.text(*arg, _CONTROL) if column is None else self.as_label(arg, column, _CONTROL)
+            for arg in args[len(first) :]
+        ]
         return first + (list(map("{}: {}".format, keys, texts)) if len(keys) == len(texts) else texts)
 
     def loop(self, term: Term, args: list[_Child]) -> list[str]:

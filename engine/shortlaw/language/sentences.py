@@ -6,11 +6,12 @@ from math import isqrt
 
 from shortlaw.data.messages import joined
 from shortlaw.language.families import FAMILIES
-from shortlaw.language.names import LabelNames, writable, written
+from shortlaw.language.names import LabelNames, column_read, writable, written, written_label
 from shortlaw.language.needs import input_count
 from shortlaw.language.ops import MAPS
 from shortlaw.language.primitives import (
     AT,
+    BY_LAW,
     CATEGORICAL,
     CTW,
     DIGIT,
@@ -129,6 +130,8 @@ class _Teller:
             (left, right), yes = compared(term, scope, self.inputs, self.labels), self.part(*args[2])
             relation = "is below" if primitive.spelling == "<" else "equals"
             return f"{yes} if {left} {relation} {right}, and otherwise {self.law(*args[3])}"
+        if primitive is BY_LAW:
+            return self._choice(term, scope)
         if primitive is MIX:
             return self._blend(term, scope)
         parts = [self.part(*arg) for arg in args]
@@ -148,6 +151,15 @@ class _Teller:
             return source_within(term, slot, scope, self.inputs, self.labels)
         is_compound = any(arg.type is Type.LAW for arg in term.args) and term.primitive.spelling != "name"
         return f"[{self.law(term, slot, scope)}]" if is_compound else self.law(term, slot, scope)
+
+    def _choice(self, term: Term, scope: Scope) -> str:
+        (read, *laws), column = children(term, scope), column_read(term.args[0])
+        labels = () if column is None else self.labels.get(column, ())
+        name, is_named = source_within(*read, self.inputs), len(labels) == len(laws)
+        keys = map(written_label, labels) if is_named else range(len(laws))
+        name = name if is_named else f"the whole part of {name}, modulo {len(laws)},"
+        cases = (f"if it is {key}, {self.part(*law)}" for key, law in zip(keys, laws, strict=True))
+        return f"a law that {name} chooses: {'; '.join(cases)}"
 
     def _blend(self, term: Term, scope: Scope) -> str:
         options = []

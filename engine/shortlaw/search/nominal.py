@@ -16,6 +16,7 @@ from shortlaw.fit.rows import RowSample
 from shortlaw.language.primitives import (
     ANYTHING,
     AT,
+    BY_LAW,
     CATEGORICAL,
     CONTROL,
     CTW,
@@ -41,6 +42,7 @@ from shortlaw.machine.fast.row_arrays import RowArrays
 NOMINAL_LAWS = frozenset(
     (
         lookup("bernoulli"),
+        BY_LAW,
         CATEGORICAL,
         SOFTMAX,
         EXACTLY,

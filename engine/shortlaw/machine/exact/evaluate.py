@@ -17,6 +17,7 @@ from shortlaw.language.primitives import (
     ANYTHING,
     AT,
     BY,
+    BY_LAW,
     CLIP,
     CONTEXTUAL,
     COUNT_OF,
@@ -62,7 +63,7 @@ from shortlaw.machine.exact.steps import (
 )
 
 _CONTEXTUAL = frozenset(CONTEXTUAL)
-_OWN_ORDER = frozenset((LINEAR, SOFTMAX, BY, *GUARDS, *LOOPS, *STATEFUL, RECALLED))
+_OWN_ORDER = frozenset((LINEAR, SOFTMAX, BY, BY_LAW, *GUARDS, *LOOPS, *STATEFUL, RECALLED))
 """They do not simply work out each argument once."""
 _TURNS = 16
 """How long a branch runs before the next has its go."""
@@ -184,7 +185,7 @@ class Evaluator:
             except Unavailable:
                 self.context.knew_too_little = knew_too_little
             return ONE if primitive is MISSING else (yield from self.value(args[1], names))
-        if primitive is BY:
+        if primitive.spelling == "by":
             index = self.arithmetic.floor((yield from self.value(args[0], names)))
             return (yield from self.value(args[1 + int(index.p % (len(args) - 1))], names))
         return (

@@ -14,6 +14,7 @@ from shortlaw.information.contexts import ranked
 from shortlaw.language.needs import learns, longest_lag, remembers, varies
 from shortlaw.language.primitives import (
     ANYTHING,
+    BY_LAW,
     CTW,
     DIGIT,
     DIRICHLET,
@@ -25,6 +26,7 @@ from shortlaw.language.primitives import (
     NEGATE,
     SOME,
     SUBTRACT,
+    by_meaning,
     digit_meaning,
     literal,
     lookup,
@@ -121,6 +123,8 @@ class Sweep:
             sides = self._sides(test, groups.members)[groups.places]
             for side, branch in enumerate((*term.args[2:], ANYTHING())):
                 self._split(branch, chosen[sides == side])
+        elif term.primitive is BY_LAW:
+            self._split(by_meaning(term), chosen)
         elif not learns(term):
             self._by_group(term, chosen)
         elif not (self._by_counts(term, chosen) or self._by_sum(term, chosen)):

@@ -13,6 +13,7 @@ from shortlaw.language.parser import meaning
 from shortlaw.language.primitives import (
     AT,
     BY,
+    BY_LAW,
     CATEGORICAL,
     CONTROL,
     COUNT_OF,
@@ -59,6 +60,7 @@ _NOT_STRAIGHT = _EXACT_ONLY | {
     *READERS,
     *GUARDS,
     BY,
+    BY_LAW,
     *LOOPS,
     *(row for row in CONTROL if row.spelling in ("<", "==")),
 }
@@ -174,7 +176,7 @@ class _Compiler:
             return self.emit(_OPS[primitive], parts[0]() if args else term.value or 0, 0, self.after_try)
         if primitive in LOOPS:
             return self.loop(term, names)
-        if primitive is BY:
+        if primitive.spelling == "by":
             index = self.apply(Opcode.FLOOR, parts[0]())
             return self.among(self.apply(Opcode.MODULO, index, self.constant(len(args) - 1.0)), 0, parts[1:])
         if primitive not in GUARDS:

@@ -33,7 +33,6 @@ from shortlaw.language.codec import (
 from shortlaw.language.ops import Op
 from shortlaw.language.primitives import (
     AT,
-    BY,
     CONTEXT_FREE,
     CTW,
     DIGIT,
@@ -186,7 +185,7 @@ def _compounds(type_: Type, scope: Scope, length: int, words: Vocabulary | None)
     for primitive in _primitives(words):
         if primitive.result is not type_ or len(primitive.codeword) > length:
             continue
-        if words is not None and (primitive.spelling in ("<", "==") or primitive is BY) and not can_vary:
+        if words is not None and primitive.spelling in ("<", "==", "by") and not can_vary:
             continue  # With no function or loop around it and nothing to read, a choice always goes one way.
         if primitive is LINEAR:
             yield from _linear_sums(scope, length, words)
@@ -344,8 +343,9 @@ def _is_needless(term: Term, words: Vocabulary) -> bool:
         return isinstance(primitive, Op) and all(arg.primitive is HOLE for arg in term.args)
     if primitive.spelling in ("<", "=="):
         return all(arg.primitive is HOLE for arg in term.args[:2])
-    if primitive is BY:
-        return term.args[0].primitive is HOLE
+    if primitive.spelling == "by":
+        is_lone = len(term.args) == 2 and term.type is Type.LAW and term.args[0].primitive is INPUT
+        return term.args[0].primitive is HOLE or (is_lone and not words.has_missing_inputs)
     if primitive in GUARDS:
         return term.args[0].primitive in (HOLE, TIME)
     if primitive in FIRSTS:

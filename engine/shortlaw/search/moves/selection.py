@@ -40,7 +40,7 @@ def usual_laws(problem: Problem) -> list[Term]:
             return [node(lookup("bernoulli"), counts[1] / counts.sum())]
         return [SOFTMAX(*map(coefficient, np.log(counts).tolist()))] * (len(counts) <= _MOST_SCORES)
     laws = list(guesses(["normal"], sample))
-    if data.resolution == 1 and data.cells[0] >= 0 and not problem.view.origin:
+    if data.resolution == 1 and data.cells[0] >= 0 and not problem.view.origin and problem.view.on_grid(laws[0]) is laws[0]:
         laws += guesses(["poisson"], sample)
         columns = ((place, rows.input(place)) for place, one in enumerate(data.inputs) if not one.labels)
         trials = sorted((n.sum(), place) for place, n in columns if ((n >= rows.x) & (n % 1 == 0)).all())
@@ -49,8 +49,7 @@ def usual_laws(problem: Problem) -> list[Term]:
         laws += guesses(["negbinomial"], sample)
     if data.cells[0] > 0 and not problem.view.origin:
         laws += [*map(EXP, guesses(["normal"], sample.logs())), *guesses(["gamma", "weibull"], sample)]
-    laws += guesses(["student"], sample)
-    return laws
+    return [problem.view.on_grid(law) for law in (*laws, *guesses(["student"], sample))]
 
 
 def places(fit: Fit, problem: Problem) -> Iterator[Place]:

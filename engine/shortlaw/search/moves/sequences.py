@@ -26,7 +26,7 @@ _DEEPEST_LEAF, _OTHER_ROOTS = 64, 4
 _OUTCLASSED_BITS = 200.0
 
 
-def _offer(scorer: Scorer, leaf: Leaf) -> None:
+def offer_leaf(scorer: Scorer, leaf: Leaf) -> None:
     scorer.offer(leaf.law, leaf.data_bits * (1 - _RELATIVE_ERROR) - _ESTIMATE_ERROR)
 
 
@@ -34,7 +34,7 @@ def _offer_best(scorer: Scorer, leaves: list[Leaf], most: int, within: float = m
     best = sorted(leaves, key=lambda leaf: leaf.total)[:most]
     for leaf in best:
         if leaf.total <= best[0].total + within:
-            _offer(scorer, leaf)
+            offer_leaf(scorer, leaf)
 
 
 def learn_families(site: Site) -> None:
@@ -87,7 +87,7 @@ def chains(site: Site, repeats: int = 0) -> None:
 def weigh_labels(site: Site) -> Iterator[Term]:
     """The best law over the labels that is the same in every row; and a model of it, for formulas to move."""
     sample = Outcomes.of(site.problem)
-    _offer(site.scorer, Leaves(sample, site.scorer).fixed(sample.counts(sample.every)))
+    offer_leaf(site.scorer, Leaves(sample, site.scorer).fixed(sample.counts(sample.every)))
     counts = np.bincount(np.rint(site.sample.x).astype(int), site.sample.weights, site.problem.labels)
     if len(counts) == 2 and sample.data.has_context:
         yield node(lookup("bernoulli"), counts[1] / counts.sum())
@@ -109,7 +109,7 @@ def branch(site: Site, style: str, deepest: int, repeats: int, passed_over: tupl
     )
     for tree in dict.fromkeys(grower.pruned()):
         if all(entry.program != tree.law for entry in site.scorer.frontier.ranked):
-            _offer(site.scorer, tree)
+            offer_leaf(site.scorer, tree)
         tests = sum(term.primitive.spelling in IF for term in tree.law.walk())
         if grower.root.split and tests > 1 and has_other_roots:
             site.follow("branch", style, deepest, repeats, (*passed_over, grower.root.split.feature.term))

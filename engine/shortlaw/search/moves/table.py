@@ -15,6 +15,7 @@ from shortlaw.search.moves import (
     deterministic,
     edges,
     edits,
+    groups,
     growing,
     innovations,
     noise,
@@ -146,6 +147,9 @@ MOVES = {
     "switch": Move(switching.switch),
     "regress": Move(growing.regress),
     "select_usual": Move(selection.select_usual),
+    "cross": Move(groups.cross),
+    "translate": Move(groups.translate),
+    "regress_in_groups": Move(groups.regress_in_groups),
     "separate": Move(growing.separate),
     "adopt": Move(growing.adopt),
     "tabulate": Move(edits.tabulate),
@@ -167,6 +171,9 @@ def opening_steps(problem: Problem) -> list[Step]:
     data, has_labels = problem.data, bool(problem.labels)
     names = ["weigh_labels"] if has_labels else ["swap", "tabulate"]
     names += ["echo", "chains"] * (data.has_context and has_few_values(problem))
+    names += ["cross"] * (bool(data.inputs) and has_few_values(problem))
+    if groups.has_groups(problem) and not data.censored:
+        names += ["translate"] + ["regress_in_groups"] * (not has_labels and growing.has_formulas(problem))
     names += ["learn_families"] * problem.families + ["solve"] * may_be_certain(problem)
     steps = [Step(name) for name in names]
     if may_be_certain(problem) and data.ordered and Readings.of(data).modulus > 1:
