@@ -77,3 +77,9 @@ def test_a_row_that_lacks_an_input_goes_to_the_stand_in_or_to_anything():
     assert bits_on_both_machines("poisson(otherwise(x, 3))", y, given=x) == pytest.approx(each.sum())
     last_resort = shortlaw.score("anything", [0]).data_bits
     assert bits_on_both_machines("poisson(x)", y, given=x) == pytest.approx(each[0] + last_resort + each[2])
+
+
+@pytest.mark.parametrize("chance", ["tanh(exp(54))", "sigmoid(100000)", "1 - sigmoid(-exp(54))"])
+def test_a_chance_too_near_one_for_any_ball_is_still_a_chance(chance):
+    assert shortlaw.score(f"bernoulli({chance})", [1, 1]).data_bits == 0
+    assert shortlaw.score(f"bernoulli(1 / ({chance}))", [1, 1]).status == "invalid"

@@ -158,6 +158,15 @@ class Arithmetic:
             and self.divide(x, y) == ONE
         ):
             return 0
+        return self._sign_near_limit(difference)
+
+    def _sign_near_limit(self, x: Real) -> int:
+        """`tanh` and `sigmoid` of a large number are nearer to 1 than any ball can show."""
+        atom, root, direction = x.atom, -x.offset / x.scale, 1 if x.scale > 0 else -1
+        if atom.operation == "tanh" and abs(root) >= 1:
+            return -direction if root > 0 else direction
+        if atom.operation == "power" and atom.operands[1] == -ONE and atom.ball > 0 and root > 0:
+            return direction * self.compare(1 / root, atom.operands[0])
         raise Undecided
 
     def apply(self, op: Op, *operands: Number) -> Number:
