@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from shortlaw.language.ops import MAPS, OPS
-from shortlaw.language.primitives import BY, CONTEXTUAL, LAWS, LINEAR, LOOPS, STATEFUL
+from shortlaw.language.primitives import BY, BY_LAW, CONTEXTUAL, LAWS, LINEAR, LOOPS, STATEFUL
 
 PAGE = Path(__file__).parents[1] / "docs" / "language.md"
 
@@ -27,7 +27,7 @@ def entry(row):
 TABLES = {
     "Number": [*OPS, LINEAR, BY],
     "Loop": LOOPS,
-    "Law": [row for row in LAWS if row not in MAPS],
+    "Law": [*(row for row in LAWS if row not in MAPS), BY_LAW],
     "Map": MAPS,
     "Context": [row for row in CONTEXTUAL if row not in STATEFUL],
     "Memory": STATEFUL,

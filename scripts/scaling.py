@@ -22,7 +22,7 @@ from shortlaw.runtime.workers import Workers
 from shortlaw.search.enumeration import blocks, dovetail
 from shortlaw.search.problem import Problem
 from shortlaw.search.rounds import Budget, search
-from shortlaw.store.checkpoints import Checkpoint
+from shortlaw.store.checkpoints import ColumnCheckpoint
 
 CORES = 2, 4, 8, 64
 
@@ -124,7 +124,7 @@ class Stopwatch(Workers):
 def measure(problem, effort, path):
     load_kernels(problem.data.has_context)
     executor, rounds = Stopwatch(problem), []
-    checkpoint = Checkpoint(path, problem, Budget(effort), resume=False, force=False)
+    checkpoint = ColumnCheckpoint(path, problem, Budget(effort), resume=False, force=False)
     hold(executor.token, executor.parcel)
     state, marks = checkpoint.start(), [(time.process_time(), 0.0)]
 

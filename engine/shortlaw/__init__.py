@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from shortlaw.api.comparison import compare
     from shortlaw.api.discovery import discover
     from shortlaw.api.encoding import decode, encode
+    from shortlaw.api.filling import fill
     from shortlaw.api.forecasts import Forecast
+    from shortlaw.api.joint.programs import JointProgram
+    from shortlaw.api.joint.results import JointResult, JointRun
+    from shortlaw.api.joint.scoring import JointScore
     from shortlaw.api.programs import Law, Program, programs
     from shortlaw.api.results import Result
     from shortlaw.api.runs import Run
     from shortlaw.api.sampling import sample
-    from shortlaw.api.scoring import Score, score, trace
+    from shortlaw.api.scores import Score
+    from shortlaw.api.scoring import score, trace
     from shortlaw.api.tables import table
     from shortlaw.api.two_stage import TwoStageCode
     from shortlaw.data.files import read_observations as read
@@ -30,6 +35,10 @@ __all__ = [
     "DataError",
     "Forecast",
     "InputError",
+    "JointProgram",
+    "JointResult",
+    "JointRun",
+    "JointScore",
     "Law",
     "Observations",
     "Program",
@@ -44,6 +53,7 @@ __all__ = [
     "decode",
     "discover",
     "encode",
+    "fill",
     "information",
     "observe",
     "programs",
@@ -67,12 +77,17 @@ _HOMES = {
     "Forecast": "api.forecasts",
     "Run": "api.runs",
     "TwoStageCode": "api.two_stage",
+    "fill": "api.filling",
+    "JointProgram": "api.joint.programs",
+    "JointResult": "api.joint.results",
+    "JointRun": "api.joint.results",
+    "JointScore": "api.joint.scoring",
     "Law": "api.programs",
     "Program": "api.programs",
     "programs": "api.programs",
     "Result": "api.results",
     "sample": "api.sampling",
-    "Score": "api.scoring",
+    "Score": "api.scores",
     "score": "api.scoring",
     "trace": "api.scoring",
     "read": "data.files",

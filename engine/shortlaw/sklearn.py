@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, DensityMixin, RegressorMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -49,6 +50,8 @@ class _LawEstimator(BaseEstimator):  # type: ignore[misc]
             )
         )
 
+
+class _LawPredictor(_LawEstimator):
     def _target(self, X: Any, y: Any) -> Array:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -75,7 +78,7 @@ class _LawEstimator(BaseEstimator):  # type: ignore[misc]
         return predictions(law, new_columns(law, None, given, size), size, self.result_.data)
 
 
-class LawRegressor(RegressorMixin, _LawEstimator):  # type: ignore[misc]
+class LawRegressor(RegressorMixin, _LawPredictor):  # type: ignore[misc]
     """Searches for the shortest law of y given X, and predicts with the sum over laws.
 
     The parameters are those of `shortlaw.discover`. `result_` is its result, and `program_` the winner.
@@ -112,7 +115,7 @@ class LawRegressor(RegressorMixin, _LawEstimator):  # type: ignore[misc]
         return np.column_stack(self.predict_laws(X).interval(level))
 
 
-class LawClassifier(ClassifierMixin, _LawEstimator):  # type: ignore[misc]
+class LawClassifier(ClassifierMixin, _LawPredictor):  # type: ignore[misc]
     """As `LawRegressor`, for classes."""
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -129,3 +132,36 @@ class LawClassifier(ClassifierMixin, _LawEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         shares = self.predict_proba(X)
         return np.asarray(self.classes_[shares.argmax(axis=1)])
+
+
+class LawDensity(DensityMixin, _LawEstimator):  # type: ignore[misc]
+    """Searches for one joint law of all the columns of X. `result_` is its `JointResult`."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        columns = self._columns(X, reset=True)
+        named = {"all_columns": True} if is_frame(X) else {"columns": list(columns)}
+        self.result_ = discover(
+            columns, effort=self.effort, penalty=self.penalty, workers=self.workers, **named
+        )
+        self.program_ = self.result_.program
+        return self
+
+    def score_samples(self, X: Any) -> Array:
+        """For each row, the natural log of its chance, over the widths of its cells that hold decimals.
+
+        That is a density in those columns, as other estimators give, and a probability in the others.
+        """
+        check_is_fitted(self)
+        return np.asarray(self.result_.log_densities(self._columns(X, reset=False)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean of `score_samples`."""
+        return float(self.score_samples(X).mean())
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> Array:
+        """By row and column, with NaN in the gaps. It holds objects if a column has labels or dates."""
+        check_is_fitted(self)
+        drawn = self.result_.sample(n_samples, check_random_state(random_state).randint(2**31))
+        has_text = any(isinstance(value, str) for column in drawn.values() for value in column)
+        rows = [[np.nan if value is None else value for value in column] for column in drawn.values()]
+        return np.array(rows, object if has_text else float).T

@@ -23,7 +23,7 @@ def complaint(text: str) -> str:
         ("normal(0, 1)@)", "found `)` where an operator or the end should come"),
         ("normal(0, 1) @normal(0, 1)", "where an operator or the end should come"),
         ("normal(0, @, 1)", "found `,` where a value should come"),
-        ("normal(0@; 1)", "';' has no meaning"),
+        ("normal(0@$ 1)", "'$' has no meaning"),
         ("let @3 = 4 in anything", "where a name should come"),
         ("let x = 3 @inn anything", "Did you mean `in`?"),
         ("if 1 < 2 @than anything else anything", "Did you mean `then`?"),

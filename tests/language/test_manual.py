@@ -7,6 +7,7 @@ import pytest
 from language_reference import TABLES, regenerated
 
 from law_files import verdict_on
+from shortlaw import JointProgram
 from shortlaw.errors import ProgramError
 from shortlaw.language.formula import formula
 from shortlaw.language.parser import parse
@@ -85,3 +86,8 @@ def test_errors_read_as_shown() -> None:
         with pytest.raises(ProgramError):
             parse(quoted(mistake)[0])
         parse(quoted(remedy)[0])
+
+
+def test_the_example_of_a_joint_law_is_one() -> None:
+    (text,) = blocks("joint")
+    assert str(JointProgram.of(text)) == text

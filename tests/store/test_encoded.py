@@ -215,8 +215,8 @@ def test_every_truncation_and_every_flipped_bit_is_refused():
     for damaged in [*(content[:end] for end in range(len(content))), *flipped, content + b"\0"]:
         with pytest.raises(shortlaw.StoreError, match=r"damaged|not an encoded file"):
             shortlaw.decode(damaged)
-    with pytest.raises(shortlaw.StoreError, match="later format, version 4"):
-        shortlaw.decode(content[:3] + b"\4" + content[4:])
+    with pytest.raises(shortlaw.StoreError, match="later format, version 5"):
+        shortlaw.decode(content[:3] + b"\5" + content[4:])
 
 
 def test_damage_under_a_good_checksum_never_gives_other_values():

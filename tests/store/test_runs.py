@@ -140,7 +140,7 @@ def test_damaged_and_later_files_are_refused(path):
         (run_text(json.loads(text) | {"predictive_law": without_wide_law}), "predictive law"),
         (text[: len(text) // 2], "cut short"),
         (text.replace('"n": 70', '"n": 71'), "checksum"),
-        (text.replace('"version": 1', '"version": 2'), "later format"),
+        (text.replace('"version": 1', '"version": 3'), "later format"),
         ("[1, 2]", "not a run file"),
         ("[" * 100_000, "not a run file"),
         (run_text(json.loads(text) | {"history": [{"codeword": 1}]}), "wrong type"),

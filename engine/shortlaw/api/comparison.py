@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from shortlaw.api.programs import ProgramLike
-from shortlaw.api.scoring import Score, bits_text, score
+from shortlaw.api.scores import Score, bits_text
+from shortlaw.api.scoring import score
 from shortlaw.api.wording import data_text, paragraph
 from shortlaw.data.values import observe
 from shortlaw.information.hypotheses import error_bound

@@ -1,24 +1,29 @@
 """Sees a search through to a result, whatever befalls it."""
 
+from collections import deque
 from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from shortlaw.api.results import Result
 from shortlaw.errors import ClusterError, InputError, StoreError
-from shortlaw.runtime.ending import Ending, end_in_full, end_in_haste, is_interruption
+from shortlaw.runtime.ending import is_interruption
 from shortlaw.runtime.serving import rare_collections
 from shortlaw.runtime.workers import Workers
 from shortlaw.search.executor import Executor
-from shortlaw.search.rounds import Budget, Stop, looks_long, search
-from shortlaw.search.state import Standing, State
+from shortlaw.search.rounds import Budget, Rules, Searching, Stop, search
 from shortlaw.store.checkpoints import Checkpoint
+from shortlaw.store.runs import Json
+
+S = TypeVar("S", bound=Searching)
+Standing = TypeVar("Standing", contravariant=True)
+Outcome = TypeVar("Outcome", covariant=True)
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a search. It carries the best result so far."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__(result)
         self.result = result
 
@@ -26,7 +31,7 @@ class Interrupted(KeyboardInterrupt):
 class Fault(InputError):
     """The cluster was lost, or the run could not be saved. It carries the best result so far."""
 
-    def __init__(self, message: str, result: Result) -> None:
+    def __init__(self, message: str, result: Any) -> None:
         super().__init__(message, result)
         self.result = result
 
@@ -34,52 +39,61 @@ class Fault(InputError):
         return str(self.args[0])
 
 
+class Course(Protocol[S, Standing, Outcome]):
+    """How one kind of search starts and ends: that of a column, or that of a table."""
+
+    @property
+    def rules(self) -> Rules[S]: ...
+    def looks_long(self, budget: Budget) -> bool: ...
+    def start(self) -> S: ...
+    def tell(self, standing: Standing) -> None:
+        """After each round, whoever follows the progress."""
+
+    def end(
+        self, standing: Standing, stop: Stop, executor: Executor | None
+    ) -> tuple[Outcome, Callable[[], Json]]:
+        """The result, and what a run file keeps of it. Without an executor, it ends within about a second."""
+
+
 def conduct(
+    course: Course[S, Standing, Outcome],
     executor: Executor,
     budget: Budget,
-    checkpoint: Checkpoint | None,
-    on_round: Callable[[Standing], None],
-    result_of: Callable[[Ending, Stop], Result],
-) -> Result:
-    problem, faults = executor.problem, list[InputError]()
-    standing: Standing | None = None
-    evidence: list[dict[str, object]] = []
+    checkpoint: Checkpoint[Any, S] | None,
+) -> Outcome:
+    faults, standings = list[InputError](), deque[Standing](maxlen=1)
 
-    def after_round(latest: Standing) -> None:
-        nonlocal standing
-        standing = latest
+    def after_round(standing: Standing) -> None:
+        standings.append(standing)
         if checkpoint:
             checkpoint.note(state)
-        on_round(latest)
+        course.tell(standing)
 
     try:
         # Threads would round sums otherwise than the workers do.
         with executor, rare_collections(), threadpool_limits(1, "blas"):
-            executor.prepare(looks_long(problem, budget))
-            state = checkpoint.start() if checkpoint else State.start(problem)
-            standing = state.standing()
+            executor.prepare(course.looks_long(budget))
+            state = checkpoint.start() if checkpoint else course.start()
+            standings.append(state.standing())
             try:
-                stop = search(state, budget, executor, after_round)
-                ending = end_in_full(standing, executor)
+                stop = search(state, budget, executor, after_round, course.rules)
+                result, stored = course.end(standings[0], stop, executor)
             except ClusterError as fault:
                 faults.append(fault)
-                stop, ending = Stop.INTERRUPTED, end_in_full(standing, Workers(problem, 1))
-            result = result_of(ending, stop)
-            if checkpoint:  # The file holds no data to work this out from later.
-                evidence = [one._asdict() for one in result.evidence]
+                stop = Stop.INTERRUPTED
+                result, stored = course.end(standings[0], stop, Workers(executor.problem, 1))
+            finished = stored() if checkpoint else None
     except (KeyboardInterrupt, SystemError) as error:
         if not is_interruption(error):
             raise
-        if standing is None:
+        if not standings:
             raise KeyboardInterrupt from None
         stop = Stop.INTERRUPTED
-        ending = end_in_haste(standing, problem)
-        result = result_of(ending, stop)
+        result, stored = course.end(standings[0], stop, None)
+        finished = stored() if checkpoint else None
     try:
         if checkpoint:
-            checkpoint.save(
-                stop, result.to_json() | {"evidence": evidence}, ending.standing, result.predictive_law
-            )
+            checkpoint.save(stop, finished)
     except StoreError as fault:
         faults.append(fault)
     if faults:

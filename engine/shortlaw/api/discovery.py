@@ -1,19 +1,21 @@
 """From values and options to a result."""
 
+import logging
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from os import PathLike
 from typing import Any, NamedTuple
 
 from shortlaw.api.checks import positive, whole_from
-from shortlaw.api.conduct import conduct
-from shortlaw.api.findings import Baseline, Searched, Step, Tried
+from shortlaw.api.conduct import Course, conduct
+from shortlaw.api.findings import Baseline, Progress, Searched, Step, Tried
+from shortlaw.api.joint.tables import check_not_given, observe_table, wants_table
 from shortlaw.api.programs import Program, ProgramLike, source_text
 from shortlaw.api.results import Result
-from shortlaw.api.scoring import Score, score
+from shortlaw.api.scores import Score
+from shortlaw.api.scoring import score
 from shortlaw.data.observations import Observations
 from shortlaw.data.values import observe
 from shortlaw.errors import InputError
@@ -25,22 +27,19 @@ from shortlaw.language.primitives import ANYTHING
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
 from shortlaw.runtime.cluster import Cluster
-from shortlaw.runtime.ending import Ending
+from shortlaw.runtime.ending import Ending, end_in_full, end_in_haste
 from shortlaw.runtime.workers import Workers
 from shortlaw.search.entries import MOST_BITS, Entry
+from shortlaw.search.executor import Executor, Posed
 from shortlaw.search.problem import Problem
-from shortlaw.search.rounds import DEFAULT_BUDGET, Budget, Stop
-from shortlaw.search.state import Standing
-from shortlaw.store.checkpoints import Checkpoint
+from shortlaw.search.rounds import COLUMN_RULES, DEFAULT_BUDGET, Budget, Rules, Stop, looks_long
+from shortlaw.search.state import Standing, State
+from shortlaw.store.checkpoints import Checkpoint, ColumnCheckpoint
+from shortlaw.store.predictive import predictive_json
+from shortlaw.store.runs import Json, standing_json
 
 MAX_WORKERS = 1024
-
-
-class Progress(NamedTuple):
-    """How a search stands after a round."""
-
-    leader: Step
-    searched: Searched
+_log = logging.getLogger(__name__)
 
 
 def discover(
@@ -60,12 +59,14 @@ def discover(
     force: bool = False,
     progress: Callable[[Progress], None] | None = None,
     **data_options: Any,
-) -> Result:
+) -> Any:
     """Searches for the program that makes `penalty` * program bits + data bits least.
 
     `values` is a list, an array, a Series, a frame or `Observations`. The data options (`resolution`,
     `counts`, `column`, `count`, `censored`, `ordered`, `symbols`, `given`) are as for `observe`.
-    docs/commands.md describes the search options.
+    docs/commands.md describes the search options. It returns a `Result`.
+
+    With `columns`, or with `all_columns` and no `column`, it returns the `JointResult` for a whole table.
     """
     if max_bits is not None:
         # With less room, even the last resort is out, and some data would have no description.
@@ -80,25 +81,75 @@ def discover(
         )
     if resume and out is None:
         raise InputError("`resume` continues the run in a file. Name that file with `out`.")
-    budget = _budget(effort, seconds, exhaustive, is_bounded=max_bits is not None)
-    data = observe(values, **data_options)
-    candidates = [tries] if isinstance(tries, str | PathLike | Program) else tries
-    patterns = tuple(_pattern(candidate, data) for candidate in candidates)
-    families = data.ordered and data.labels is not None if families is None else families
-    problem = Problem(data, Fraction(str(penalty)), max_bits, exhaustive, patterns, families)
+    if effort is not None and seconds is not None:
+        raise InputError("Give `effort` or `seconds`, not both.")
+    stated = None if effort is None else Budget(effort=positive("effort", effort, zero_allowed=True))
+    stated = stated if seconds is None else Budget(seconds=positive("seconds", seconds))
+    candidates = [tries] if isinstance(tries, str | PathLike) or not isinstance(tries, Iterable) else tries
+    weight = Fraction(str(penalty))
+    if wants_table(values, data_options):
+        from shortlaw.api.joint.discovery import TableCourse, table_problem
+        from shortlaw.search.joint.rounds import default_budget
+        from shortlaw.store.joint_runs import TableCheckpoint
 
-    def on_round(standing: Standing) -> None:
-        if progress:
-            progress(Progress(_step(problem, standing.frontier.ranked[0]), _searched(problem, standing, "")))
-
-    keeps_budget = resume and effort is None and seconds is None
-    checkpoint = (
-        None if out is None else Checkpoint(out, problem, None if keeps_budget else budget, resume, force)
-    )
-    executor = Workers(problem, workers) if cluster is None else Cluster(problem, cluster)
+        check_not_given(max_bits=max_bits, exhaustive=exhaustive, families=families)
+        whole = table_problem(observe_table(values, **data_options), weight, candidates)
+        search = _Search(whole, TableCourse(whole, progress), TableCheckpoint, default_budget(whole))
+    else:
+        data = observe(values, **data_options)
+        patterns = tuple(_pattern(candidate, data) for candidate in candidates)
+        families = data.ordered and data.labels is not None if families is None else families
+        column = Problem(data, weight, max_bits, exhaustive, patterns, families)
+        usual = Budget(effort=1.0 if max_bits is None else math.inf) if exhaustive else DEFAULT_BUDGET
+        search = _Search(column, _ColumnCourse(column, progress), ColumnCheckpoint, usual)
+    asked = stated or (None if resume else search.usual)
+    checkpoint = None if out is None else search.checkpoint(out, search.problem, asked, resume, force)
+    executor = Workers(search.problem, workers) if cluster is None else Cluster(search.problem, cluster)
     return conduct(
-        executor, checkpoint.budget if checkpoint else budget, checkpoint, on_round, partial(_result, problem)
+        search.course, executor, checkpoint.budget if checkpoint else stated or search.usual, checkpoint
     )
+
+
+class _Search(NamedTuple):
+    problem: Posed
+    course: Course[Any, Any, Any]
+    checkpoint: type[Checkpoint[Any, Any]]
+    usual: Budget
+
+
+class _ColumnCourse(NamedTuple):
+    problem: Problem
+    progress: Callable[[Progress], None] | None
+    rules: Rules[State] = COLUMN_RULES
+
+    def looks_long(self, budget: Budget) -> bool:
+        return looks_long(self.problem, budget)
+
+    def start(self) -> State:
+        return State.start(self.problem)
+
+    def tell(self, standing: Standing) -> None:
+        _log.info("effort %g: complete through %d bits", standing.effort, standing.complete_bits)
+        if self.progress:
+            leader = _step(self.problem, standing.frontier.ranked[0])
+            self.progress(Progress(leader, _searched(self.problem, standing, "")))
+
+    def end(
+        self, standing: Standing, stop: Stop, executor: Executor | None
+    ) -> tuple[Result, Callable[[], Json]]:
+        problem = self.problem
+        ending = end_in_full(standing, problem, executor) if executor else end_in_haste(standing, problem)
+        result = _result(problem, ending, stop)
+
+        def stored() -> Json:
+            """The file holds no data to work the evidence out from later."""
+            evidence = [one._asdict() for one in result.evidence] if executor else []
+            return standing_json(ending.standing, problem, str(stop)) | {
+                "result": result.to_json() | {"evidence": evidence},
+                "predictive_law": predictive_json(result.predictive_law),
+            }
+
+        return result, stored
 
 
 def _pattern(candidate: ProgramLike, data: Observations) -> Term:
@@ -112,16 +163,6 @@ def _pattern(candidate: ProgramLike, data: Observations) -> Term:
 
 def _named(term: Term, problem: Problem) -> Program:
     return Program.named(term, problem.data)
-
-
-def _budget(effort: float | None, seconds: float | None, exhaustive: bool, is_bounded: bool) -> Budget:
-    if effort is not None and seconds is not None:
-        raise InputError("Give `effort` or `seconds`, not both.")
-    if seconds is not None:
-        return Budget(seconds=positive("seconds", seconds))
-    if effort is not None:
-        return Budget(effort=positive("effort", effort, zero_allowed=True))
-    return Budget(effort=math.inf if is_bounded else 1.0) if exhaustive else DEFAULT_BUDGET
 
 
 def _step(problem: Problem, entry: Entry, effort: float | None = None) -> Step:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from shortlaw.api.checks import whole_from
+from shortlaw.api.joint.tables import observe_table, wants_table
 from shortlaw.api.programs import Program, ProgramLike
+from shortlaw.api.scores import Score
 from shortlaw.api.scoring import score
 from shortlaw.data.messages import listed
 from shortlaw.data.new_rows import read_inputs
@@ -24,7 +26,7 @@ from shortlaw.machine.fast.jit import is_compiled
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.grouping import grouped, rows_of
 from shortlaw.store.encoded import check_encodable, decoded, encoded
-from shortlaw.store.header import Inputs, unpacked
+from shortlaw.store.header import TABLE_VERSION, Inputs, unpacked, version_of
 from shortlaw.store.messages import OnRows
 
 _CERTIFIED_CELLS = 50_000
@@ -68,6 +70,8 @@ def encode(
     `Observations` that were rounded already, if `may_round` is set. `on_rows(done, total)` is called as the
     rows are written.
     """
+    if wants_table(values, options):
+        return _encoded_table(values, program, whole_from(1, "steps", steps), on_rows, options)
     data_names = options.keys() & signature(observe).parameters.keys()
     data_options = {name: options.pop(name) for name in data_names}
     data, steps = observe(values, **data_options), whole_from(1, "steps", steps)
@@ -86,6 +90,20 @@ def encode(
         raise InputError(f"With a program there is no search, so leave out {listed(sorted(options))}.")
     chosen = Program.over(program, data)
     return encoded(data, chosen.term, _data_bits(chosen, data, steps), steps, on_rows)
+
+
+def _encoded_table(values: Any, program: Any, steps: int, on_rows: OnRows, options: dict[str, Any]) -> bytes:
+    from shortlaw.api.discovery import discover
+    from shortlaw.api.joint import encoding
+    from shortlaw.api.joint.scoring import score_table
+
+    searching = {name: options.pop(name) for name in options.keys() & signature(discover).parameters.keys()}
+    encoding.check_encodable(table := observe_table(values, **options))
+    if program is None:
+        return encoding.encode_table(discover(table, **searching), steps, on_rows)
+    if searching:
+        raise InputError(f"With a program there is no search, so leave out {listed(sorted(searching))}.")
+    return encoding.encode_table(score_table(program, table, steps), steps, on_rows)
 
 
 def _has_many_laws(program: Program, data: Observations) -> bool:
@@ -108,7 +126,7 @@ def _data_bits(program: Program, data: Observations, steps: int) -> float:
         low, high, _ = problem.enclose(program.term)
         if (has_many_cells and problem.is_narrow(low, high)) or low // 1 == high // 1:
             return (low + high) / 2
-    scored = score(program, data, steps=steps)
+    scored: Score = score(program, data, steps=steps)
     if scored.data_bits is None:
         raise ProgramError(
             f"The program cannot encode the data, since it scores {scored.status}: {scored.reason}."
@@ -123,8 +141,8 @@ def decode(
     steps: int = DEFAULT_STEPS,
     on_rows: OnRows = None,
     **file_options: Any,
-) -> Decoded:
-    """Undoes `encode`. Raises StoreError if the bytes are damaged.
+) -> Any:
+    """Undoes `encode`: a `Decoded`, or a `DecodedTable`. Raises StoreError if the bytes are damaged.
 
     Data that was encoded with `given` needs the same `inputs`: a frame, a dict, an array, or the path of a
     file, which `header`, `decimal`, `encoding` and `sheet` describe as for `read`. `on_rows(done, total)` is
@@ -132,6 +150,10 @@ def decode(
     """
     if not isinstance(content, bytes | bytearray | memoryview):
         raise InputError("`decode` takes the bytes of an encoded file, as from Path(name).read_bytes().")
+    if version_of(bytes(content[:8])) == TABLE_VERSION:
+        from shortlaw.api.joint.encoding import decode_table
+
+        return decode_table(bytes(content), whole_from(1, "steps", steps), on_rows)
     header, message = unpacked(bytes(content))
     names = header.inputs.names if header.inputs else ()
     counts = (header.inputs.counted_by,) if header.inputs and header.inputs.counted_by else ()

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shortlaw.api.programs import Program
-from shortlaw.api.scoring import Score
+from shortlaw.api.scores import Score
 from shortlaw.data.decimals import decimal_text
 from shortlaw.inference.effects import Effect
 from shortlaw.inference.estimates import Estimate, Interval
@@ -41,13 +41,14 @@ class Searched(NamedTuple):
 class Step(NamedTuple):
     """A program on the way to the winner. Its data bits come from floats, and are not certified."""
 
-    program: Program
+    program: Any
+    """A `Program`, or for a table a `JointProgram`."""
     data_bits: float
     effort: float | None = None
 
     @property
     def total_bits(self) -> int:
-        return self.program.bits + math.ceil(self.data_bits)
+        return int(self.program.bits) + math.ceil(self.data_bits)
 
     def to_json(self) -> dict[str, Any]:
         fields = {
@@ -60,6 +61,13 @@ class Step(NamedTuple):
             | {"total_bits": self.total_bits}
             | ({} if self.effort is None else {"effort": self.effort})
         )
+
+
+class Progress(NamedTuple):
+    """How a search stands after a round."""
+
+    leader: Step
+    searched: Searched
 
 
 @dataclass(frozen=True)

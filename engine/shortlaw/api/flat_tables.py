@@ -10,7 +10,7 @@ def flat_table(rows: Iterable[Mapping[str, Any]]) -> list[list[str]]:
     """The header, and each row's cells. Each label has a column for its chance, and problems come last."""
     flat = [dict(_cells(row)) for row in rows]
     names = dict.fromkeys(name for row in flat for name in row)
-    header = sorted(names, key=lambda name: (name == "problem", name == "bits"))
+    header = sorted(names, key=lambda name: (name == "problem", name in ("bits", "odd", "odd_bits")))
     return [header, *([_text(row.get(name), name) for name in header] for row in flat)]
 
 

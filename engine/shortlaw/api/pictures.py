@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shortlaw.api.findings import Searched, Step
-from shortlaw.api.scoring import sum_text
+from shortlaw.api.scores import sum_text
 from shortlaw.inference.evidence import Saving
 from shortlaw.plots import searches
 from shortlaw.plots.canvas import Heading, Picture

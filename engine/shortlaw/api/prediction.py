@@ -142,8 +142,7 @@ class Predictions(Sequence[Law]):
         )
         if len(column.codes) != self._size:
             raise InputError(f"There are {self._size:,} rows but {len(column.codes):,} values.")
-        # A half goes up, as in the readers, although its float may lie just below it.
-        return np.asarray(np.floor(np.round(column.floats() / float(self._law.resolution), 9) + 0.5))
+        return column.cells(self._law.resolution)
 
     def _between(self, low: Floats, high: Floats) -> Floats:
         def logs(mixtures: RowMixtures, rows: slice) -> Floats:

@@ -24,7 +24,7 @@ from shortlaw.language.primitives import ANYTHING, INPUT, children
 from shortlaw.language.printer import node_label, source
 from shortlaw.language.sentences import sentence
 from shortlaw.language.slots import LAW, Slot
-from shortlaw.language.syntax import MAX_CHARACTERS
+from shortlaw.language.syntax import MAX_JOINT_CHARACTERS
 from shortlaw.language.terms import Scope, Term
 
 
@@ -242,7 +242,7 @@ def source_text(program: str | os.PathLike[str]) -> str:
         return program
     try:
         with Path(program).open(encoding="utf-8-sig") as file:
-            return file.read(MAX_CHARACTERS + 1)
+            return file.read(MAX_JOINT_CHARACTERS + 1)
     except OSError as error:
         raise ProgramError(f"Cannot read {os.fspath(program)!r}: {error.strerror}.") from None
     except UnicodeError:

@@ -1,7 +1,7 @@
 """A run file, as users read it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from shortlaw.api.findings import Searched, Step
 from shortlaw.api.programs import Law, Program
@@ -14,6 +14,7 @@ from shortlaw.store.predictive import stored_predictive
 from shortlaw.store.runs import Stored, read_run
 
 if TYPE_CHECKING:
+    from shortlaw.api.joint.results import JointRun
     from shortlaw.api.prediction import Predictions
     from shortlaw.plots.canvas import Picture
 
@@ -41,9 +42,12 @@ class Run:
     """While the run is unfinished, it is the leader alone."""
 
     @staticmethod
-    def read(path: PathLike) -> "Run":
+    def read(path: PathLike) -> "Run | JointRun":
         """Raises StoreError if the file is damaged, or of a later format."""
-        file = read_run(path)
+        if (file := read_run(path)).is_joint:
+            from shortlaw.api.joint.results import JointRun
+
+            return JointRun.of(file, path)
         content, names = file.content, tuple(file.content["data"]["inputs"])
         labels = tuple(content["data"].get("labels") or ()) or None
         columns = [column["labels"] for column in (content["result"] or {}).get("inputs", ())]
@@ -91,7 +95,7 @@ class Run:
 
     @property
     def program(self) -> Program:
-        return self.ranked[0].program
+        return cast(Program, self.ranked[0].program)
 
     @property
     def total_bits(self) -> int:

@@ -1,10 +1,12 @@
 """Draws from a program, as the text that the readers take back."""
 
 from collections.abc import Iterable, Iterator
+from os import PathLike
 from typing import Any
 
 from shortlaw.api.checks import exact_number, whole_from
-from shortlaw.api.programs import Program, ProgramLike
+from shortlaw.api.joint.tables import check_not_given
+from shortlaw.api.programs import Program, source_text
 from shortlaw.data.decimals import Resolution, parse_resolution
 from shortlaw.data.messages import quoted
 from shortlaw.data.new_rows import read_inputs
@@ -12,16 +14,17 @@ from shortlaw.data.relabelling import relabelled_inputs
 from shortlaw.data.rows import Input
 from shortlaw.errors import InputError
 from shortlaw.language.needs import unguarded_inputs
+from shortlaw.language.syntax import is_joint_text
 from shortlaw.machine.sampling import lines
 
 
-def sample(program: ProgramLike, size: int | None = None, **options: Any) -> list[str]:
+def sample(program: Any, size: int | None = None, **options: Any) -> list[str]:
     """Each draw as its exact text. The options are those of `draws`."""
     return list(draws(program, size, **options))
 
 
 def draws(
-    program: ProgramLike,
+    program: Any,
     size: int | None = None,
     *,
     seed: int | None = None,
@@ -35,7 +38,22 @@ def draws(
     `alphabet` holds the labels of the symbols 0, 1, ... The program of a result brings its own, and draws
     only those. `given` is a frame, a dict or the path of a file with a row of inputs for each draw. `start`
     holds values that take the place of the first draws.
+
+    A result or a run stands for its winner, at the resolution of its data. A joint law gives the lines of
+    a CSV file.
     """
+    if hasattr(program, "searched") and isinstance(program.program, Program):
+        resolution = resolution or (
+            program.data["resolution"] if isinstance(program.data, dict) else program.resolution
+        )
+        program = program.program
+    elif not isinstance(program, Program) and (
+        not isinstance(program, str | PathLike) or is_joint_text(source_text(program))
+    ):
+        from shortlaw.api.joint.sampling import drawn_lines
+
+        check_not_given(alphabet=alphabet, inputs=given, start=list(start))
+        return drawn_lines(program, size, seed, resolution)
     own = program.labels if isinstance(program, Program) else None
     labels = own if alphabet is None else tuple(alphabet)
     if labels is not None and not 0 < len(labels) == len(set(labels)):

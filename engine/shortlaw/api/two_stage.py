@@ -10,6 +10,7 @@ import numpy as np
 
 from shortlaw.api.checks import whole_from
 from shortlaw.api.programs import Program, ProgramLike
+from shortlaw.api.scores import Score
 from shortlaw.api.scoring import score
 from shortlaw.coding.bits import BitReader, CodeError
 from shortlaw.coding.shannon import ShannonCode, rank_in_type, sequence_in_type
@@ -108,7 +109,7 @@ class TwoStageCode:
 
 
 def _length(program: Program, data: Observations) -> int | None:
-    scored = score(program, data)
+    scored: Score = score(program, data)
     if scored.status is Status.IMPOSSIBLE:
         return None
     if scored.exact_data_bits is None or scored.exact_data_bits > _MOST_BITS:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from shortlaw.api.findings import Findings, Searched, Tried
 from shortlaw.api.programs import Program
-from shortlaw.api.scoring import bits_text
+from shortlaw.api.scores import bits_text
 from shortlaw.data.decimals import decimal_text
 from shortlaw.data.messages import cut, printable, quoted
 from shortlaw.data.observations import Observations
@@ -28,6 +28,7 @@ _LABELS_SHOWN = _ESTIMATES_SHOWN = 8
 _CONTEXTS_SHOWN = _ROWS_SHOWN = 24
 _HEADER = ("total", "program", "data", "posterior*", "law")
 _FOOTNOTE = "* among these programs only"
+UNCERTIFIED = "There was no time to certify the data bits. They are an upper bound from floats."
 _STOPS = {
     "settled": "More work is unlikely to find a shorter one; --effort {effort:.15g} repeats this result.",
     "effort": "The effort ran out at {effort:.15g}; a larger --effort searches further.",
@@ -44,7 +45,7 @@ def paragraph(text: str, indent: str = "") -> str:
     )
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -65,23 +66,23 @@ def _labels_text(labels: Sequence[str]) -> str:
 
 def _input_text(given: Input) -> str:
     missing = int((given.places == len(given.values)).sum())
-    about = [_counted(len(given.labels or ()), "label")] * bool(given.labels) + [
-        f"missing in {_counted(missing, 'row')}"
+    about = [counted(len(given.labels or ()), "label")] * bool(given.labels) + [
+        f"missing in {counted(missing, 'row')}"
     ] * bool(missing)
     return quoted(given.name) + f" ({', '.join(about)})" * bool(about)
 
 
 def skipped_text(rows: int) -> str:
-    return f"; {_counted(rows, 'row')} skipped" if rows else ""
+    return f"; {counted(rows, 'row')} skipped" if rows else ""
 
 
 def data_text(data: Observations) -> str:
-    text = _counted(data.n, "observation") + (f" of {quoted(data.column)}" if data.column else "")
+    text = counted(data.n, "observation") + (f" of {quoted(data.column)}" if data.column else "")
     text += " in order" * data.ordered
     if line := data.timeline:
         text += f" from {line.label(0)} (t = 1) in steps of {line.step_text}"
     if data.gaps:
-        text += f", with {_counted(data.gaps, 'gap')}"
+        text += f", with {counted(data.gaps, 'gap')}"
     if data.labels is None:
         text += f", at resolution {data.resolution_text}"
     else:
@@ -211,13 +212,13 @@ def result_notes(result: Findings) -> list[str]:
         "Fit: there was no time to check it." if "summary" in result.omitted else _fit_text(result.fit)
     )
     if "certificate" in result.omitted:
-        notes.append("There was no time to certify the data bits. They are an upper bound from floats.")
+        notes.append(UNCERTIFIED)
     if baseline.bits_saved:
         verb = "Saves" if baseline.bits_saved > 0 else "Loses"
         law = (
             f"{baseline.name}, {cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
         )
-        notes.append(f"{verb} {_counted(abs(baseline.bits_saved), 'bit')} against {law}.")
+        notes.append(f"{verb} {counted(abs(baseline.bits_saved), 'bit')} against {law}.")
     if is_rule((first := result.predictive_law.members[0]).shape) and not is_rule(result.program.term):
         notes.append(
             "A longer rule was found without the last observations, and then gave them exactly. It has "
@@ -249,7 +250,7 @@ def _exceptions_text(result: Findings) -> str:
 def _contexts_text(contexts: Sequence[Sequence[str]]) -> str:
     space = " " * any(len(label) > 1 for context in contexts for label in context)
     shown = _some([quoted(space.join(one)) for one in contexts], _CONTEXTS_SHOWN)
-    size = f"{_counted(len(contexts), 'context')} of up to {_counted(max(map(len, contexts)), 'symbol')}"
+    size = f"{counted(len(contexts), 'context')} of up to {counted(max(map(len, contexts)), 'symbol')}"
     return f"Likeliest tree: {size}, the latest symbol last: {shown}."
 
 
@@ -294,12 +295,15 @@ def _tried_text(tried: Tried, result: Findings) -> str:
 
 
 def searched_text(searched: Searched, penalty: Fraction) -> str:
-    programs = _counted(searched.programs, "program")
+    programs = counted(searched.programs, "program")
     text = f"Searched: {searched.covers}, every one up to {searched.complete_bits} bits ({programs}"
     text += f", {searched.unresolved:,} still unresolved)." if searched.unresolved else ")."
     if searched.proved:
         better = f"has a lower score, {float(penalty):g} x program bits + data bits"
         better = "gives a shorter description" if penalty == 1 else better
         return f"{text} Proved: none of them, of any length, {better}."
-    stop = _STOPS.get(searched.stopped, "").format(effort=searched.effort)
-    return f"{text} Not proved: a longer program may do better. {stop}"
+    return f"{text} Not proved: a longer program may do better. {stop_text(searched)}"
+
+
+def stop_text(searched: Searched) -> str:
+    return _STOPS.get(searched.stopped, "").format(effort=searched.effort)

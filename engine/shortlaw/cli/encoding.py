@@ -3,22 +3,21 @@
 import sys
 from contextlib import ExitStack
 from dataclasses import asdict
-from itertools import islice
 from typing import Annotated, Any
 
 import typer
 
 import shortlaw
 from shortlaw.cli import options
+from shortlaw.cli.outputs import write_lines
+from shortlaw.cli.tables import write_table
 from shortlaw.errors import InputError
 from shortlaw.store.files import check_output, check_replaceable, read_bytes, write_output
-
-_LINES_A_WRITE = 1 << 14
 
 
 @options.with_groups
 def encode(
-    data: options.Data,
+    data: options.DataOrTable,
     search: options.Search,
     out: Annotated[
         str, typer.Option("-o", "--out", metavar="OUT", help="The file to write; - for standard output.")
@@ -29,9 +28,9 @@ def encode(
     steps: options.Steps = None,
     force: options.Force = False,
 ) -> None:
-    """Write a column as its shortest program and the bits of the data under it."""
+    """Write a column or a table as its shortest program and the bits of the data under it."""
     from shortlaw.report.progress import live_progress, row_progress
-    from shortlaw.report.terminal import encoding_text
+    from shortlaw.report.terminal import encoding_text, table_encoding_text
     from shortlaw.store.header import is_encoded_file, unpacked
 
     check_output(out, [data.file, program, *(search.tries or ())])
@@ -40,14 +39,17 @@ def encode(
         raise InputError("An encoded file is not text. Give -o the name of a file.")
     if program is not None and search != options.Search():
         raise InputError("With --program there is no search, so leave out the search options.")
-    observations = data.read()
+    observations = data.read_any()
     how: dict[str, Any] = {"steps": options.step_budget(steps), "may_round": data.resolution is not None}
     with ExitStack() as searching, row_progress("Encoding", searching.close) as how["on_rows"]:
         if program is None:
             how |= search.keywords() | {"progress": searching.enter_context(live_progress(observations))}
         content = shortlaw.encode(observations, program, **how)
     write_output(out, [content], is_encoded_file, force)
-    print(encoding_text(*unpacked(content), len(content), observations), file=sys.stderr)
+    if isinstance(observations, shortlaw.Observations):
+        print(encoding_text(*unpacked(content), len(content), observations), file=sys.stderr)
+    else:
+        print(table_encoding_text(content, observations), file=sys.stderr)
 
 
 @options.with_groups
@@ -57,14 +59,12 @@ def decode(
     inputs: Annotated[
         str | None, typer.Option(metavar="FILE", help="The input columns, if it was encoded with --given.")
     ] = None,
-    out: Annotated[str, typer.Option("-o", "--out", metavar="OUT", help="The CSV file to write.")] = "-",
+    out: options.CsvOut = "-",
     steps: options.Steps = None,
     force: options.Force = False,
-    verbatim: Annotated[
-        bool, typer.Option("--verbatim", help="Write =1+1 as it is, though a spreadsheet would run it.")
-    ] = False,
+    verbatim: options.Verbatim = False,
 ) -> None:
-    """Write the column that an encoded file holds, as CSV."""
+    """Write the column or the table that an encoded file holds, as CSV."""
     from shortlaw.data.writing import csv_lines
     from shortlaw.report.progress import row_progress
 
@@ -72,8 +72,9 @@ def decode(
     how: dict[str, Any] = asdict(reading) | {"steps": options.step_budget(steps)}
     with row_progress("Decoding") as how["on_rows"]:
         data = shortlaw.decode(read_bytes(file), inputs, **how).data
-    lines = csv_lines(data, verbatim=verbatim, terminal=out == "-" and sys.stdout.isatty())
-    blocks = iter(lambda: "".join(line + "\n" for line in islice(lines, _LINES_A_WRITE)), "")
-    write_output(out, (block.encode("utf-8", "backslashreplace") for block in blocks), None, force)
+    if not isinstance(data, shortlaw.Observations):
+        write_table(data.texts, out, force, verbatim)
+        return
+    write_lines(csv_lines(data, verbatim=verbatim, terminal=out == "-" and sys.stdout.isatty()), out, force)
     if data.dropped:
         print(f"Left out when it was encoded, for a missing value: {data.dropped:,} more.", file=sys.stderr)

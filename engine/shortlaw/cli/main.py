@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import shortlaw
-from shortlaw.cli import algorithmic, analyses, encoding, forecasts, options, prediction
+from shortlaw.cli import algorithmic, analyses, encoding, forecasts, options, prediction, tables
 from shortlaw.cli.logs import check_log, logging_to
 from shortlaw.cli.outputs import Pictures, print_json, show
 from shortlaw.cli.repeats import Command
@@ -44,7 +44,7 @@ def _names_a_run(argument: str) -> bool:
 @app.command()
 @options.with_groups
 def discover(
-    data: options.Data,
+    data: options.DataOrTable,
     search: options.Search,
     pictures: Pictures,
     as_json: options.Json = False,
@@ -52,7 +52,7 @@ def discover(
     resume: options.Resume = False,
     log: options.Log = None,
 ) -> None:
-    """Search for the shortest program that explains a column of data."""
+    """Search for the shortest program that explains a column, or a whole table."""
     from shortlaw.api.conduct import Fault, Interrupted
     from shortlaw.report.progress import live_progress
 
@@ -62,7 +62,7 @@ def discover(
     if out is not None:
         check_output(out, [*inputs, log])
     pictures.check([*inputs, out, log])
-    observations, ending = data.read(), None
+    observations, ending = data.read_any(), None
     try:
         with logging_to(log), live_progress(observations) as progress:
             result = shortlaw.discover(
@@ -80,7 +80,7 @@ def discover(
 @options.with_groups
 def score(
     program: options.Source,
-    data: options.Data,
+    data: options.DataOrTable,
     pictures: Pictures,
     steps: options.Steps = None,
     as_json: options.Json = False,
@@ -89,8 +89,8 @@ def score(
     from shortlaw.report.terminal import score_text
 
     pictures.check([program, data.file])
-    scored = shortlaw.score(program, data.read(), steps=options.step_budget(steps))
-    show(scored, as_json, score_text)
+    scored = shortlaw.score(program, data.read_any(), steps=options.step_budget(steps))
+    show(scored, as_json, score_text if isinstance(scored, shortlaw.Score) else str)
     pictures.write(scored)
 
 
@@ -107,6 +107,8 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Show a program in words, bit by bit, and as a formula; or a saved run."""
+    from shortlaw.api.programs import source_text
+    from shortlaw.language.syntax import is_joint_text
     from shortlaw.report.terminal import inspection_text
 
     pictures.check([program])
@@ -114,8 +116,14 @@ def inspect(
         from shortlaw.report.runs import run_text
 
         run = shortlaw.Run.read(program)
-        show(run, as_json, run_text)
+        show(run, as_json, run_text if isinstance(run, shortlaw.Run) else str)
         pictures.write(run)
+        return
+    if is_joint_text(source_text(program)):
+        from shortlaw.api.joint import wording
+
+        show(joint := shortlaw.JointProgram.of(program), as_json, wording.inspection_text)
+        pictures.write(joint)
         return
     names = options.items(given)
     parsed = shortlaw.Program.of(program, names) if names else shortlaw.Program.with_any_inputs(program)
@@ -151,7 +159,9 @@ def enumerate_programs(
 
 @app.command(context_settings=_TAKES_PROGRAM)
 def sample(
-    program: options.Source,
+    program: Annotated[
+        str, typer.Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")
+    ],
     size: Annotated[int | None, typer.Option("-n", metavar="N", min=0, help="How many values.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="S", min=0, help="Makes the draws repeatable.")] = None,
     resolution: Annotated[str | None, typer.Option(metavar="W", help="Round to multiples of W.")] = None,
@@ -165,18 +175,20 @@ def sample(
         list[str] | None, typer.Option(metavar="A,B", help="The first values, in place of draws.")
     ] = None,
 ) -> None:
-    """Draw values from a program, one a line."""
+    """Draw values from a program or a run, one a line; or a whole table from a joint law, as CSV."""
     from shortlaw.api.sampling import draws
 
     if alphabet and not (alphabet.isprintable() and " " not in alphabet):
         raise InputError("The alphabet may hold only visible characters.")
     first = options.items(start)
+    subject = shortlaw.Run.read(program) if _names_a_run(program) else program
     _print_lines(
-        draws(program, size, seed=seed, resolution=resolution, alphabet=alphabet, given=inputs, start=first)
+        draws(subject, size, seed=seed, resolution=resolution, alphabet=alphabet, given=inputs, start=first)
     )
 
 
 app.command()(prediction.predict)
+app.command()(tables.fill)
 app.command()(forecasts.forecast)
 app.command()(encoding.encode)
 app.command()(encoding.decode)

@@ -12,6 +12,7 @@ import shortlaw
 
 if TYPE_CHECKING:
     from shortlaw.data.observations import Observations
+    from shortlaw.data.tables import Table
 
 Source = Annotated[str, Argument(metavar="PROGRAM", help="Source text, or a .law file.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
@@ -19,6 +20,10 @@ Steps = Annotated[int | None, Option(metavar="N", min=1, help="The budget of the
 Out = Annotated[str | None, Option(metavar="RUN.json", help="Save the run here, as it goes and at the end.")]
 Resume = Annotated[bool, Option("--resume", help="Continue the run in --out, up to the total effort given.")]
 Force = Annotated[bool, Option("--force", help="Replace a file even if shortlaw did not write it.")]
+CsvOut = Annotated[str, Option("-o", "--out", metavar="OUT.csv", help="The CSV file to write.")]
+Verbatim = Annotated[
+    bool, Option("--verbatim", help="Write =1+1 as it is, though a spreadsheet would run it.")
+]
 Log = Annotated[str | None, Option(metavar="F", help="Add a log of the search to this file.")]
 
 
@@ -40,6 +45,9 @@ def _data(metavar: str | None, text: str, *names: str) -> Any:
 
 def _search(metavar: str | None, text: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=text, rich_help_panel="Search", show_default=False)
+
+
+Columns = Annotated[list[str] | None, _data("A,B", "One joint law of these columns. Repeatable.")]
 
 
 @dataclass(kw_only=True)
@@ -77,7 +85,9 @@ class Data(DatedReading):
         int | None, _data("P", "The length of a season, in steps. Default: from the dates or the data.")
     ] = None
     given: Annotated[list[str] | None, _data("A,B", "Input columns, for regression. Repeatable.")] = None
-    all_columns: Annotated[bool, _data(None, "Every other column is an input.", "--all")] = False
+    all_columns: Annotated[
+        bool, _data(None, "With --column, every other column is an input. Alone, one law of all.", "--all")
+    ] = False
     symbols: Annotated[bool, _data(None, "The file is one sequence, a symbol a character.", "--symbols")] = (
         False
     )
@@ -91,12 +101,34 @@ class Data(DatedReading):
 
 
 @dataclass
-class Search:
+class DataOrTable(Data):
+    columns: Columns = None
+
+    def read_any(self) -> "Observations | Table":
+        from shortlaw.api.joint.tables import observe_table, wants_table
+
+        options = asdict(self)
+        if wants_table(file := options.pop("file"), options):
+            return observe_table(file, **options)
+        del options["columns"]
+        return shortlaw.read(file, **options)
+
+
+@dataclass
+class Work:
     effort: Annotated[
         float | None,
-        _search("E", "A fixed amount of work; 1 takes about 10 s. By default, as much as pays, up to 3."),
+        _search("E", "A fixed amount of work; 1 takes about 10 s. By default, as much as pays."),
     ] = None
     seconds: Annotated[float | None, _search("S", "Search for this long instead.")] = None
+    workers: Annotated[int | None, _search("N", "Worker processes. Default: one a core.")] = None
+    cluster: Annotated[str | None, _search("ADDRESS", "Use the workers of this Dask scheduler instead.")] = (
+        None
+    )
+
+
+@dataclass
+class Search(Work):
     max_bits: Annotated[int | None, _search("L", "Only programs up to L bits.")] = None
     exhaustive: Annotated[
         bool, _search(None, "The dovetailer alone; with --max-bits, to the end.", "--exhaustive")
@@ -108,10 +140,6 @@ class Search:
     tries: Annotated[
         list[str] | None, _search("PROGRAM", "Your own candidate; ? is a hole to fit. Repeatable.", "--try")
     ] = None
-    workers: Annotated[int | None, _search("N", "Worker processes. Default: one a core.")] = None
-    cluster: Annotated[str | None, _search("ADDRESS", "Use the workers of this Dask scheduler instead.")] = (
-        None
-    )
 
     def keywords(self) -> dict[str, Any]:
         """For `discover`."""

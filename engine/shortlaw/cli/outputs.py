@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -14,9 +15,12 @@ import shortlaw
 from shortlaw.cli.options import Force
 from shortlaw.errors import InputError
 from shortlaw.plots.files import check_page, picture_format
+from shortlaw.store.files import write_output
 
 if TYPE_CHECKING:
     from shortlaw.report.page import Subject
+
+_LINES_A_WRITE = 1 << 14
 
 
 @contextmanager
@@ -32,6 +36,12 @@ def reader_may_leave() -> Iterator[None]:
 def print_json(fields: dict[str, Any]) -> None:
     with reader_may_leave():
         print(json.dumps(fields, indent=2, allow_nan=False))
+
+
+def write_lines(lines: Iterable[str], out: str, force: bool) -> None:
+    lines = iter(lines)
+    blocks = iter(lambda: "".join(line + "\n" for line in islice(lines, _LINES_A_WRITE)), "")
+    write_output(out, (block.encode("utf-8", "backslashreplace") for block in blocks), None, force)
 
 
 def show(subject: Any, as_json: bool, text_of: Callable[[Any], str] = str) -> None:
@@ -63,5 +73,10 @@ class Pictures:
             return
         if isinstance(subject, shortlaw.Program):
             raise InputError("A plot needs data. Use `shortlaw score PROGRAM FILE --plot F`.")
+        if isinstance(subject, shortlaw.JointProgram):
+            from shortlaw.api.joint.scoring import graph
+
+            graph(subject, self.plot, self.force)
+            return
         draw = subject.plot_search if isinstance(subject, shortlaw.Run) else subject.plot
         draw(self.plot, force=self.force)

@@ -7,8 +7,8 @@ import typer
 
 import shortlaw
 from shortlaw.cli import options
-from shortlaw.cli.outputs import print_json
-from shortlaw.store.files import check_output, write_output
+from shortlaw.cli.outputs import print_json, write_lines
+from shortlaw.store.files import check_output
 
 
 @options.with_groups
@@ -23,7 +23,7 @@ def predict(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Predict each row of a table, with an interval or a chance for each label."""
+    """Predict each row of a table, with an interval or a chance for each label; or give its bits."""
     from shortlaw.api.flat_tables import flat_table
     from shortlaw.api.prediction_table import predicted_rows
     from shortlaw.api.wording import table
@@ -32,10 +32,12 @@ def predict(
 
     if out is not None:
         check_output(out, [run, new])
-    rows = predicted_rows(shortlaw.Run.read(run), new, level, **asdict(reading))
+    if isinstance(saved := shortlaw.Run.read(run), shortlaw.Run):
+        rows = predicted_rows(saved, new, level, **asdict(reading))
+    else:
+        rows = saved.predict(new, **asdict(reading)).to_json()
     if out is not None:
-        lines = (f"{line}\n".encode("utf-8", "backslashreplace") for line in table_lines(flat_table(rows)))
-        write_output(out, lines, None, force)
+        write_lines(table_lines(flat_table(rows)), out, force)
     if as_json:
         print_json({"level": level, "rows": rows})
     elif out is None:

@@ -8,6 +8,8 @@ MAX_EXPONENT = 400
 """A number other than zero is at least 10^-400 in size and below 10^401, as every float is."""
 MAX_LABELS = 10_000
 MAX_COLUMNS = 20_000
+MAX_TABLE_COLUMNS, MAX_TABLE_ROWS, MAX_TABLE_CELLS = 1000, 10_000_000, 100_000_000
+"""Under one joint law."""
 MAX_OBSERVATIONS = 10**18
 """The sum of a frequency column, which so fits a 64-bit integer."""
 MAX_ROWS = 100_000_000

@@ -75,15 +75,24 @@ def _spelling(name: str, columns: Sequence[str]) -> str:
     return name[1:] if name not in columns and re.fullmatch(r"x\d+", name) and name[1:] in columns else name
 
 
+def named_places(source: Source, names: Sequence[str | None]) -> list[int | None]:
+    """None for a column that the source lacks."""
+    found, spelled = (
+        [name_pieces([own]) for own in source.names],
+        (x and _spelling(x, source.names) for x in names),
+    )
+    return [
+        find_column(source.names, name) if name and name_pieces([name]) in found else None for name in spelled
+    ]
+
+
 def read_columns(
     path: str | os.PathLike[str], names: Sequence[str | None], **how: Any
 ) -> tuple[list[RawColumn | None], int]:
     """Each of these columns as it stands, or None if the file lacks it; and the number of rows."""
     source = open_file(path, [name for name in names if name], **how)
-    found, places = [name_pieces([own]) for own in source.names], list[int | None]()
-    for name in (name and _spelling(name, source.names) for name in names):
-        places.append(find_column(source.names, name) if name and name_pieces([name]) in found else None)
-    if len(found) == 1 and 0 not in places and (source.names == ["1"] or not any(names)):
+    places = named_places(source, names)
+    if len(source.names) == 1 and 0 not in places and (source.names == ["1"] or not any(names)):
         places[0] = 0  # A lone column needs no name.
     columns = source.columns([place for place in places if place is not None] or [0])
     if not (size := len(next(iter(columns.values())).codes)):
@@ -130,6 +139,10 @@ class NewColumn:
             for one in self.values
         )
         return np.fromiter(map(float, texts), float, len(self.values))[self.codes]
+
+    def cells(self, resolution: Fraction) -> NDArray[np.float64]:
+        """A half goes up, as in the readers, although its float may lie just below it."""
+        return np.asarray(np.floor(np.round(self.floats() / float(resolution), 9) + 0.5))
 
     def exact(self, row: int) -> Fraction | None:
         return exact_value(self.values[self.codes[row]])

@@ -64,16 +64,20 @@ def typed(raw: RawColumn, repeats: Places | None = None, are_levels: bool = Fals
 
 def typed_variable(raw: RawColumn, repeats: Places | None = None, if_useful: bool = False) -> Column | None:
     """Dates, numbers or labels. With `if_useful`, None for a column that only names its rows."""
-    return as_dates(raw) or (None if if_useful and _is_identifier(raw) else typed(raw, repeats))
+    return as_dates(raw) or (None if if_useful and is_identifier(raw) else typed(raw, repeats))
 
 
-def _is_identifier(raw: RawColumn) -> bool:
+def is_identifier(raw: RawColumn) -> bool:
     """Labels of which nine in ten differ; or numbers that all do, under a name such as `id`."""
     counts = np.bincount(raw.codes[~raw.blanks])
     kinds, rows = np.count_nonzero(counts), counts.sum()
     if raw.are_labels or (raw.is_text and not mostly_numbers(raw.items[:SAMPLE_ROWS])):
         return bool(kinds > MAX_LABELS or (rows > 2 and kinds > 0.9 * rows))
-    return bool(kinds == rows > 2) and bool(_IDENTIFIER.search(raw.name or ""))
+    return bool(kinds == rows > 2) and has_identifying_name(raw)
+
+
+def has_identifying_name(raw: RawColumn) -> bool:
+    return bool(_IDENTIFIER.search(raw.name or ""))
 
 
 def read_counts(raw: RawColumn, beside: RawColumn) -> Places:

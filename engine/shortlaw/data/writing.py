@@ -1,4 +1,4 @@
-"""One column as CSV, such that the reader returns it equal and a spreadsheet runs none of it."""
+"""A column or a table as CSV, such that the reader returns it equal and a spreadsheet runs none of it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +14,8 @@ from shortlaw.data.observations import Observations
 from shortlaw.data.sources import Hints
 from shortlaw.data.sources.layout import find_table
 from shortlaw.data.sources.text import ESCAPED, MARK
+from shortlaw.data.spellings import is_number
+from shortlaw.data.tables import Texts
 from shortlaw.data.typed import read_texts
 from shortlaw.errors import DataError
 
@@ -51,6 +53,37 @@ def table_lines(rows: Iterable[Sequence[str]]) -> Iterator[str]:
     """A text that a spreadsheet would run gets an apostrophe, unless it is a plain number."""
     for row in rows:
         yield ",".join(text if not text or PLAIN.fullmatch(text) else _escaped(text) for text in row)
+
+
+def columns_lines(
+    columns: Sequence[Texts], verbatim: bool, terminal: bool, has_header: bool = True
+) -> Iterator[str]:
+    """As `csv_lines`. Only a text that needs them gets quotes, so that the cells stay as they were typed."""
+
+    def field(text: str) -> str:
+        text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text) if terminal else text
+        return _in_quotes(text) if re.search('[",\r\n]', text) or (not text and not columns[1:]) else text
+
+    names, fields = [], []
+    for column in columns:
+        is_escaped = not verbatim and any(map(_may_run, [column.name, *column.items]))
+        texts = [column.name + ESCAPED * is_escaped, *column.items]
+        name, *items = (
+            field("'" * (is_escaped and (_may_run(text) or text.startswith("'"))) + text) for text in texts
+        )
+        names.append(name)
+        fields.append(np.array(items, object))
+    yield from [",".join(names)] * has_header
+    for start in range(0, len(columns[0].codes), _BLOCK):
+        blocks = (
+            own[column.codes[start : start + _BLOCK]] for own, column in zip(fields, columns, strict=True)
+        )
+        yield from map(",".join, zip(*blocks, strict=True))
+
+
+def _may_run(text: str) -> bool:
+    """A number is harmless, and so are signs alone."""
+    return bool(_FORMULA.match(text)) and not is_number(text) and bool(text.strip("+- "))
 
 
 def _in_order(data: Observations, fields: Sequence[str], gap: str = "NA") -> Iterator[str]:

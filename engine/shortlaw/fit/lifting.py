@@ -153,7 +153,9 @@ class Lifter:
             return name.lifted
         if primitive is BY_LAW:
             index = inlined(term.args[0], _terms(names))
-            is_in_range = HOLE() not in index.walk() and set(values_of(index, self.view.data_for(index))) <= set(range(len(term.args) - 1))
+            is_in_range = HOLE() not in index.walk() and set(
+                values_of(index, self.view.data_for(index))
+            ) <= set(range(len(term.args) - 1))
             return self._law(by_meaning(term, is_in_range), sample, names)
         if primitive in BRANCHES[1:]:
             sides = (self._law(side, sample, names) for side in term.args[2:])

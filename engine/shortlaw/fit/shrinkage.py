@@ -237,7 +237,11 @@ class ShrunkenFit:
             for own, slopes, error in zip(quadratic.places, quadratic.jacobians, errors, strict=True):
                 gradient[own] += slopes @ error
             values = values + covariance @ gradient / 2
-        return values
+        # Those steps took the scores for linear in the coefficients, which hidden units are not.
+        pairs = zip(quadratic.places, quadratic.jacobians, strict=True)
+        linear = quadratic.scores + [(values - self.values)[own] @ slopes for own, slopes in pairs]
+        expected = self.precisions @ values**2 / 2 - self.counts @ self.log_masses(linear)
+        return values if self._nats(values) < expected + 1 else self.values
 
     def _renew(self) -> float:
         """Sets the groups' variances and the host's parameters. Returns about how many nats that is worth."""

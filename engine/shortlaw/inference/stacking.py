@@ -15,12 +15,13 @@ from shortlaw.fit.bins import BinnedData
 from shortlaw.fit.components import log_masses_of
 from shortlaw.fit.formulas import values_of
 from shortlaw.fit.missing import guarded, unguarded
-from shortlaw.fit.models import BRANCHES, node, rewritten, value_of, with_values
+from shortlaw.fit.models import BRANCHES, MULTIPLY, node, rewritten, value_of, with_values
 from shortlaw.fit.objective import Objective
 from shortlaw.fit.optimiser import climb
 from shortlaw.fit.rows import RowSample
 from shortlaw.fit.samples import Sample
 from shortlaw.fit.shrinkage import ShrunkenFit
+from shortlaw.fit.sums import total
 from shortlaw.fit.tables import counts_by_cell, table_program
 from shortlaw.fit.trials import shape_length
 from shortlaw.fit.views import FINE_ROWS, View
@@ -33,13 +34,27 @@ from shortlaw.inference.predictive import Member, PredictiveLaw, mixture
 from shortlaw.inference.shrunken import Shrunken, richer, shrunken_member, straight
 from shortlaw.information.alternating import mixture_weights
 from shortlaw.language.codec import length
+from shortlaw.language.joint import inputs_read
 from shortlaw.language.needs import is_certain, remembers, varies
-from shortlaw.language.primitives import FILTERS, GARCH, HIDDEN, HOLE, LEVEL, MIX, literal, lookup
+from shortlaw.language.primitives import (
+    BY,
+    CATEGORICAL,
+    FILTERS,
+    GARCH,
+    HIDDEN,
+    HOLE,
+    LEVEL,
+    MIX,
+    input_at,
+    literal,
+    lookup,
+)
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.deterministic.walk import is_rule
 from shortlaw.search.fits import key_of
+from shortlaw.search.moves.groups import is_numbered
 from shortlaw.search.moves.growing import has_formulas
 from shortlaw.search.moves.selection import usual_laws
 from shortlaw.search.moves.smoothing import is_series
@@ -54,6 +69,7 @@ _SHORT_SERIES = 200
 _PRIOR_ROWS, _TEMPERATURE, _LEAST_WEIGHT = 10, 6.0, 0.02
 """The prior counts as so many rows. It takes this root of each likelihood, as no model is quite true."""
 _RARE = 0.02
+_MOST_SHARES, _PRIOR_COUNTS = 1500, (1 / 32, 1 / 8, 1 / 4, 1 / 2, 1.0)
 _DRAW_BITS = 4.0
 """For each constant, far more than a draw from a true posterior loses."""
 _MAY_LACK_MEAN = frozenset(
@@ -156,6 +172,7 @@ def _candidates(
         rated = (_searched(one, bins, view) for one in usual if key_of(one) not in map(key_of, models))
         found += [one._replace(bits=0.0) for one in rated if one]
     found += [] if has_rows or data.labels or data.censored else _smoothed(bins, view)
+    found += _by_groups(problem, winner, bins) if isinstance(bins, RowSample) and problem.labels else []
     starts = []
     if data.inputs and isinstance(bins, RowSample) and has_formulas(problem):
         hosts = [(one.law, one.bits) for one in found[:_MOST_HOSTS]] + [
@@ -212,6 +229,31 @@ def _table(problem: Problem, bins: BinnedData) -> Iterator[Candidate]:
         left_out = np.maximum(np.log((own - 1 + extra) / (data.n - 1 + extra * len(counts))), NO_MASS)
         program = table_program(data, [round(2 * (count + extra)) for count in counts])
         yield Candidate(partial(Member.certain, program=program), left_out, 0.0, program)
+
+
+def _by_groups(problem: Problem, winner: Term, rows: RowSample) -> Iterator[Candidate]:
+    """The shares of the labels, with a prior, for each combination of the labels that the winner reads."""
+    read, size = inputs_read(winner), problem.labels
+    inputs = [problem.data.inputs[place] for place in read]
+    shape = [len(one.values) for one in inputs]
+    if not (read and all(map(is_numbered, inputs)) and math.prod(shape) * size <= _MOST_SHARES):
+        return
+    groups = np.ravel_multi_index([one.filled.places[rows.chosen] for one in inputs], shape)
+    outcomes, weights = np.rint(rows.x).astype(np.int64), rows.counts / rows.stands_for
+    counts = np.bincount(groups * size + outcomes, weights, math.prod(shape) * size).reshape(-1, size)
+
+    def left_out(prior: float) -> Floats:
+        own, others = (
+            np.maximum(one - 1, 0) for one in (counts[groups, outcomes], counts.sum(axis=1)[groups])
+        )
+        return np.asarray(np.log((own + prior) / (others + size * prior)))
+
+    prior = max(_PRIOR_COUNTS, key=lambda prior: weights @ left_out(prior))
+    strides = (literal(math.prod(shape[place + 1 :])) for place in range(len(read)))
+    index = total([MULTIPLY(stride, input_at(place)) for stride, place in zip(strides, read, strict=True)])
+    columns = ((literal(round(count / prior) + 1) for count in own) for own in counts.T.tolist())
+    program = guarded(CATEGORICAL(*(BY(index, *own) for own in columns)), problem.data)
+    yield Candidate(partial(Member.certain, program=program), left_out(prior), 0.0, program)
 
 
 def _smoothed(bins: BinnedData, view: View) -> Iterator[Candidate]:

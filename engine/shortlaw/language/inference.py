@@ -59,6 +59,8 @@ class _Inference:
             for compared in (parts[0], parts[2]):
                 self.is_law(compared, names, free)
             return self.is_law(parts[3], names, needed) | self.is_law(parts[4], names, needed)
+        if tree.data == "among":
+            return self.is_law(parts[-2], names, needed) | self.is_law(parts[-1], names, needed)
         if tree.data in ("indicator", "test", "start"):
             for part in parts:
                 if isinstance(part, Tree):

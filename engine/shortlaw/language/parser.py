@@ -67,7 +67,23 @@ from shortlaw.language.terms import Binding, Primitive, Term
 _Names = tuple[tuple[str, Binding], ...]
 
 _BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (*OPS, *LAWS, TIME, PAST, AT, *GUARDS, LINEAR, BY, BY_LAW, *LOOPS, DIGIT, KT, CTW, DIRICHLET, *STATEFUL):
+for _row in (
+    *OPS,
+    *LAWS,
+    TIME,
+    PAST,
+    AT,
+    *GUARDS,
+    LINEAR,
+    BY,
+    BY_LAW,
+    *LOOPS,
+    DIGIT,
+    KT,
+    CTW,
+    DIRICHLET,
+    *STATEFUL,
+):
     _BY_SPELLING[_row.spelling].append(_row)
 _OTHER_NAMES = {
     "gaussian": "normal(mean, sd)",
@@ -89,7 +105,7 @@ def parse(
 ) -> Term:
     """The program that `text` spells, over inputs of these names. With `holes`, `?` may stand in it."""
     tree, names = read_syntax(text), list(writable(inputs))
-    elaborator = _Elaborator(text, law_names(tree, names), holes, names, labels=labels)
+    elaborator = Elaborator(text, law_names(tree, names), holes, names, labels=labels)
     return elaborator.expect(Type.LAW, tree, (), "a program")
 
 
@@ -99,7 +115,7 @@ def parse_open(text: str, inputs: Sequence[str] | None = None) -> tuple[Term, tu
     Without `inputs`, it reads its unknown names as inputs, in the order of their first use.
     """
     tree, names = read_syntax(text), list(writable(inputs or ()))
-    elaborator = _Elaborator(text, law_names(tree, names), inputs=names, is_open=inputs is None)
+    elaborator = Elaborator(text, law_names(tree, names), inputs=names, is_open=inputs is None)
     term = elaborator.expect(Type.LAW, tree, (), "a program")
     return term, tuple(elaborator.inputs if inputs is None else inputs), elaborator.labelling.labels
 
@@ -112,7 +128,7 @@ def meaning(primitive: Primitive, symbols: int | None = None) -> Term:
         return parse(f"round(uniform(-1/2, {2 * symbols - 1}/2), 1)")
     names = tuple((argument.name, Binding(argument.slot.type)) for argument in reversed(primitive.arguments))
     return _with_infinities(
-        _Elaborator(primitive.means, set(), inputs=["inf"]).term(read_syntax(primitive.means), names)
+        Elaborator(primitive.means, set(), inputs=["inf"]).term(read_syntax(primitive.means), names)
     )
 
 
@@ -124,7 +140,11 @@ def _with_infinities(term: Term) -> Term:
     return term._replace(args=tuple(map(_with_infinities, term.args)))
 
 
-class _Elaborator:
+class Elaborator:
+    """Turns a syntax tree into a term."""
+
+    most_inputs = MAX_INPUTS
+
     def __init__(
         self,
         text: str,
@@ -170,6 +190,10 @@ class _Elaborator:
                 yes = self.term(parts[3], names)
                 no = self.expect(yes.type, parts[4], names, "like the `then` branch, the `else` branch")
                 return self.branch(parts, names, yes, no)
+            case "among":
+                yes = self.term(parts[-2], names)
+                no = self.expect(yes.type, parts[-1], names, "like the `then` branch, the `else` branch")
+                return self.among(parts[0], parts[1:-2], names, yes, no)
             case "test" if parts[1] == "|":
                 raise self.error(parts[1], "`|` stands only in sum(k | n, x).")
             case "indicator" | "test":
@@ -217,7 +241,7 @@ class _Elaborator:
             self.inputs.append(str(name))
         if place is None:
             raise self.unknown(token, names)
-        if place >= MAX_INPUTS:
+        if place >= self.most_inputs:
             raise self.error(token, f"a program may read only the first {MAX_INPUTS:,} inputs.")
         return input_at(place)
 
@@ -294,14 +318,18 @@ class _Elaborator:
         """Its entries are all Laws or all Numbers. Those may be written as labels of this column."""
         word, trees = parts[0], [part for part in parts if isinstance(part, Tree)]
         if len(trees) < 2:
-            raise self.error(word, f"`by` is written {BY.signature()}, but has {len(trees)} argument(s) here.")
+            raise self.error(
+                word, f"`by` is written {BY.signature()}, but has {len(trees)} argument(s) here."
+            )
         read, entries = self.expect(Type.NUMBER, trees[0], names, "`x` in by(x, v, ...)"), trees[1:]
         if any(entry.data == "keyed" for entry in entries):
             entries = self.keyed(word, column_read(read), entries)
         if column is not None:
             return BY(read, *(self.labelled(entry, column, names, "each entry") for entry in entries))
         first = self.term(entries[0], names)
-        others = (self.expect(first.type, entry, names, "like the first, each entry") for entry in entries[1:])
+        others = (
+            self.expect(first.type, entry, names, "like the first, each entry") for entry in entries[1:]
+        )
         return (BY_LAW if first.type is Type.LAW else BY)(read, first, *others)
 
     def keyed(self, word: Token, column: int | None, trees: list[Any]) -> list[Any]:
@@ -372,6 +400,20 @@ class _Elaborator:
         if test in (">=", "<=", "!="):
             yes, no = no, yes
         return IF["==" if test in ("==", "!=") else "<"][yes.type](left, right, yes, no)
+
+    def among(self, tree: Syntax, tokens: list[Token], names: _Names, yes: Term, no: Term) -> Term:
+        """The first so many labels take one test of size. Any others take a table."""
+        read = self.expect(Type.NUMBER, tree, names, "what comes before `in`")
+        if (column := column_read(read)) is None:
+            raise self.error(tree, "only a column can be tested for labels.")
+        try:
+            numbers = {self.labelling.number(column, self.label(token)) for token in tokens}
+        except UnknownLabel as fault:
+            raise self.error(tree, str(fault)) from None
+        if numbers == set(range(len(numbers))):
+            return IF["<"][yes.type](read, literal(len(numbers)), yes, no)
+        marks = [literal(number in numbers) for number in range(len(self.labelling.labels[column]))]
+        return IF["=="][yes.type](BY(read, *marks), literal(1), yes, no)
 
     def define(self, parts: list[Any], names: _Names) -> Term:
         name, parameter_list, mark, body_tree, rest_tree = parts

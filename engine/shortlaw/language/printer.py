@@ -40,6 +40,9 @@ _INDICATORS: dict[tuple[object, ...], str] = {
     ("==", 0, 1): "!=",
 }
 
+_MOST_LISTED = 8
+"""A test of size on a label is written as a list of those that pass, unless they are more."""
+
 _Child = tuple[Term, Slot, Scope]
 
 
@@ -51,6 +54,11 @@ def source(term: Term, inputs: Sequence[str] = (), labels: LabelNames | None = N
         for node in term.walk()
     ):
         labels.pop(OWN, None)  # Without a list of them all, the text could not be read apart from its data.
+    return source_with_labels(term, inputs, labels)
+
+
+def source_with_labels(term: Term, inputs: Sequence[str], labels: LabelNames) -> str:
+    """It names every label that it can. The inputs' names must be writable."""
     if term.type is Type.LAW and any(node.primitive.spelling == "define" for node in term.walk()):
         # A function that is never called, or never returns, may need its types spelled out.
         try:
@@ -172,6 +180,9 @@ class _Printer:
                     right = "1"  # By name, this is how the input itself is written.
                 return f"({left} {sign} {right})", _ATOM
             yes, no = (self.text(*arg, _CONTROL) for arg in args[2:])
+            labels = self.labels_of(column_read(term.args[0]))
+            if spelling == "<" and right in labels[1 : _MOST_LISTED + 1]:
+                spelling, right = "in", f"{{{', '.join(labels[: labels.index(right)])}}}"
             return f"if {left} {spelling} {right} then {yes} else {no}", _CONTROL
         if spelling in ("let", "define"):
             if spelling == "define":
@@ -211,9 +222,8 @@ class _Printer:
         return node_label(*child, self.inputs) if term.primitive is INPUT else self.text(*child, at_least)
 
     def sides(self, left: _Child, right: _Child) -> tuple[str, str]:
-        return self.as_label(left, column_read(right[0]), _SUM), self.as_label(
-            right, column_read(left[0]), _SUM
-        )
+        first = self.as_label(left, column_read(right[0]), _SUM)
+        return first, self.as_label(right, column_read(left[0]), _SUM)
 
     def arguments(self, term: Term, args: list[_Child]) -> list[str]:
         primitive = term.primitive
@@ -222,8 +232,10 @@ class _Printer:
         if primitive is STATE:
             start, update = (self.text(*arg, _CONTROL) for arg in args)
             return [f"{_name(args[1][2], self.inputs)} = {start}", update]
-        if primitive in (EXACTLY, MISSING):
-            return [self.as_label(args[0], OWN if primitive is EXACTLY else None, _CONTROL)]
+        if primitive is MISSING:  # No label matters to it.
+            return [_Printer(self.inputs, self.marks).text(*args[0], _CONTROL)]
+        if primitive is EXACTLY:
+            return [self.as_label(args[0], OWN, _CONTROL)]
         return self.entries(term, args)
 
     def entries(self, term: Term, args: list[_Child], column: int | None = None) -> list[str]:
@@ -231,10 +243,11 @@ class _Printer:
         first, keys = [], self.labels_of(OWN if term.primitive in (CATEGORICAL, SOFTMAX) else None)
         if term.primitive.spelling == "by":
             first, keys = [self.as_label(args[0], None, _CONTROL)], self.labels_of(column_read(term.args[0]))
-        texts = [
-            self.text(*arg, _CONTROL) if column is None else self.as_label(arg, column, _CONTROL)
-            for arg in args[len(first) :]
-        ]
+        texts = []
+        for arg in args[len(first) :]:  # A comprehension would take a further frame for each level.
+            texts.append(
+                self.text(*arg, _CONTROL) if column is None else self.as_label(arg, column, _CONTROL)
+            )
         return first + (list(map("{}: {}".format, keys, texts)) if len(keys) == len(texts) else texts)
 
     def loop(self, term: Term, args: list[_Child]) -> list[str]:

@@ -1,5 +1,6 @@
 """Source text to a syntax tree, and errors that point at their place in the text."""
 
+import re
 from difflib import get_close_matches
 from functools import cache
 from importlib.util import cache_from_source
@@ -10,11 +11,20 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 from shortlaw.errors import ProgramError
 from shortlaw.language.terms import MAX_DEPTH
 
-MAX_CHARACTERS = 100_000
+MAX_CHARACTERS, MAX_JOINT_CHARACTERS = 100_000, 2_000_000
 
 Syntax = Tree[Any]
 
-_WORTH_SUGGESTING = {"THEN": "then", "ELSE": "else", "IN": "in", "RPAR": ")", "EQUAL": "=", "COMPARISON": "<"}
+_NOT_CODE = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|`[^`\n]*+`?|#.*""")
+_WORTH_SUGGESTING = {
+    "THEN": "then",
+    "ELSE": "else",
+    "IN": "in",
+    "RPAR": ")",
+    "EQUAL": "=",
+    "TILDE": "~",
+    "COMPARISON": "<",
+}
 
 
 def error_at(text: str, offset: int, message: str) -> ProgramError:
@@ -35,20 +45,27 @@ def suggestion(word: str, known: list[str]) -> str:
 @cache
 def _grammar() -> Lark:
     """Its tables are kept beside the bytecode. Lark builds them again if they are stale or damaged."""
-    options = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
+    options = {"parser": "lalr", "lexer": "basic", "propagate_positions": True, "start": ["start", "joint"]}
     return Lark.open("grammar.lark", __file__, cache=cache_from_source(__file__) + ".lark", **options)
 
 
-def read_syntax(text: str) -> Syntax:
-    if len(text) > MAX_CHARACTERS:
-        raise ProgramError(f"a program may have at most {MAX_CHARACTERS:,} characters")
+def is_joint_text(text: str) -> bool:
+    """Whether a `~` stands outside its labels, names and comments."""
+    return "~" in _NOT_CODE.sub("", text[: MAX_JOINT_CHARACTERS + 1])
+
+
+def read_syntax(text: str, is_joint: bool = False) -> Syntax:
+    if not is_joint and is_joint_text(text):
+        raise ProgramError("this is a joint law, which explains a whole table. Say --all or --columns.")
+    if len(text) > (most := MAX_JOINT_CHARACTERS if is_joint else MAX_CHARACTERS):
+        raise ProgramError(f"a program may have at most {most:,} characters")
     try:
-        tree = _grammar().parse(text)
+        tree = _grammar().parse(text, start="joint" if is_joint else "start")
     except UnexpectedCharacters as error:
         raise error_at(text, error.pos_in_stream or 0, f"{error.char!r} has no meaning here.") from None
     except UnexpectedToken as error:
         raise _unexpected(text, error.token, error.accepts or error.expected) from None
-    level, depth = [tree], 0
+    level, depth = [tree], -3 * is_joint  # Its lines lie so deep.
     while level:
         if depth > MAX_DEPTH:
             raise error_at(

@@ -2,16 +2,21 @@
 
 from base64 import b64encode
 from contextlib import suppress
-from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from shortlaw.api.forecasts import Forecast
+from shortlaw.api.joint import results as joint_results
+from shortlaw.api.joint import scoring as joint_scoring
+from shortlaw.api.joint import wording as joint_wording
+from shortlaw.api.joint.programs import ORDER_NOTE, JointProgram
+from shortlaw.api.joint.results import JointResult, JointRun
+from shortlaw.api.joint.scoring import JointScore, graph
 from shortlaw.api.programs import Program
 from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
-from shortlaw.api.scoring import Score, bits_text, sum_text
+from shortlaw.api.scores import Score, bits_text, sum_text
 from shortlaw.api.wording import constants_table, data_text, effects_table, result_notes
 from shortlaw.errors import InputError
 from shortlaw.plots.canvas import Picture
@@ -21,7 +26,7 @@ from shortlaw.report.typesetting import mathml
 from shortlaw.store.files import PathLike, write_output
 from shortlaw.store.seals import is_sealed, sealed
 
-Subject = Program | Score | Run
+Subject = Program | Score | Run | JointProgram | JointScore | JointRun
 
 
 def write_report(
@@ -42,6 +47,8 @@ def write_report(
 
 
 def page(subject: Subject, forecast: Forecast | None = None) -> str:
+    if isinstance(subject, JointProgram | JointScore | JointRun):
+        return _table_page(subject)
     program = subject if isinstance(subject, Program) else subject.program
     fields: dict[str, Any] = {"column": None, "bits": f"{program.bits:,} bits", "notes": []}
     fields |= {
@@ -79,11 +86,39 @@ def page(subject: Subject, forecast: Forecast | None = None) -> str:
         }
         fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
     fields["forecast"] = forecast and {"picture": _address(forecast.plot()), "text": str(forecast)}
-    template = files("shortlaw.report").joinpath("page.html").read_text("utf-8")
+    return _rendered("page.html", fields | {"program": program, "title": fields["column"] or str(program)})
+
+
+def _table_page(subject: JointProgram | JointScore | JointRun) -> str:
+    program = subject if isinstance(subject, JointProgram) else subject.program
+    fields: dict[str, Any] = {"bits": f"{program.bits:,} bits", "notes": [], "header": [], "rows": []}
+    if isinstance(subject, JointScore):
+        alone = subject.alone if isinstance(subject, JointResult) else None
+        fields["header"], fields["rows"] = joint_scoring.columns_table(subject, alone)
+        fields |= {
+            "bits": joint_scoring.bits_text(subject),
+            "notes": [joint_wording.table_text(subject.data)],
+        }
+    if isinstance(subject, JointResult):
+        fields["notes"] = joint_results.result_notes(
+            subject, subject.alone, subject.searched, subject.omitted
+        )
+    if isinstance(subject, JointRun):
+        fields |= {"bits": sum_text(subject.leader), "notes": [joint_wording.searched_text(subject.searched)]}
+    fields |= {
+        "title": ", ".join(program.naming.names),
+        "is_found": isinstance(subject, JointResult | JointRun),
+    }
+    fields |= {"lines": str(program).splitlines(), "sentences": program.sentences, "order_note": ORDER_NOTE}
+    return _rendered("table.html", fields | {"graph": _address(graph(program, None, False))})
+
+
+def _rendered(template: str, fields: dict[str, Any]) -> str:
+    loader = PackageLoader("shortlaw.report", "")
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(template).render(fields, program=program)
+    return environment.get_template(template).render(fields)
 
 
 def _tables(search: Result | Run) -> list[CaptionedRows]:

@@ -8,15 +8,16 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from shortlaw.api.discovery import Progress
+    from shortlaw.api.findings import Progress
     from shortlaw.data.observations import Observations
+    from shortlaw.data.tables import Table
 
 _MANY_ROWS = 1_000_000
 _FIRST_SECONDS, _SECONDS_A_LINE, _LEAST_SECONDS_LEFT = 1.0, 30.0, 5.0
 
 
 @contextmanager
-def live_progress(data: "Observations") -> Iterator[Callable[["Progress"], None] | None]:
+def live_progress(data: "Observations | Table") -> Iterator[Callable[["Progress"], None] | None]:
     from shortlaw.runtime.loading import must_compile
 
     if must_compile(data.has_context):
@@ -36,8 +37,10 @@ def live_progress(data: "Observations") -> Iterator[Callable[["Progress"], None]
 
         def show(progress: "Progress") -> None:
             leader, searched = progress
-            status = f"effort {searched.effort:.2f}, complete to {searched.complete_bits} bits"
-            display.update(line, description=f"{status}, best {leader.total_bits:,} bits: {leader.program}")
+            status = f"effort {searched.effort:.2f}"
+            status += f", complete to {searched.complete_bits} bits" * (searched.complete_bits > 0)
+            program = str(leader.program).replace("\n", "; ")
+            display.update(line, description=f"{status}, best {leader.total_bits:,} bits: {program}")
 
         yield show
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shortlaw.api.findings import Step
 from shortlaw.api.results import Result
 from shortlaw.api.runs import Run
-from shortlaw.api.scoring import sum_text
+from shortlaw.api.scores import sum_text
 from shortlaw.api.wording import WIDTH, paragraph, searched_text, table
 from shortlaw.data.messages import cut, listed, printable, quoted
 from shortlaw.report.terminal import anatomy_text

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from shortlaw.api.programs import Part, Program
-from shortlaw.api.scoring import Score, TraceRow, bits_text
+from shortlaw.api.scores import Score, bits_text
+from shortlaw.api.scoring import TraceRow
 from shortlaw.api.wording import data_text, paragraph, table
 from shortlaw.data.messages import cut, quoted
 from shortlaw.data.observations import Observations
 
 if TYPE_CHECKING:
+    from shortlaw.data.tables import Table
     from shortlaw.store.header import Header
 
 
@@ -57,6 +59,20 @@ def encoding_text(header: "Header", message: bytes, size: int, data: Observation
     parts = f"{own:,} for the program + {len(message):,} for the data + {rest:,} of header and checks"
     return "\n".join(
         paragraph(text, "    ") for text in (str(program), f"{size:,} bytes = {parts}", data_text(data))
+    )
+
+
+def table_encoding_text(content: bytes, data: "Table") -> str:
+    from shortlaw.api.joint.programs import JointProgram
+    from shortlaw.api.joint.wording import program_text, table_text
+    from shortlaw.store.encoded_tables import front
+    from shortlaw.store.header import body
+
+    program = JointProgram(front(reader := body(content))[2], JointProgram.naming_of(data))
+    own, rest = -(-program.bits // 8), len(reader.rest())
+    parts = f"{own:,} for the program + {rest:,} for the data + {len(content) - own - rest:,} of header"
+    return "\n".join(
+        [program_text(program), f"{len(content):,} bytes = {parts}", paragraph(table_text(data), "    ")]
     )
 
 

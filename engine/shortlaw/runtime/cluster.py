@@ -15,8 +15,7 @@ from shortlaw.errors import ClusterError
 from shortlaw.runtime import serving
 from shortlaw.runtime.loading import load_kernels
 from shortlaw.runtime.source_digest import engine_digest
-from shortlaw.search.executor import Executor, Order, check_time
-from shortlaw.search.problem import Problem
+from shortlaw.search.executor import Executor, Order, Posed, check_time
 from shortlaw.search.reports import Report
 
 _CONNECTING_SECONDS, _WAITING_SECONDS, _CLOSING_SECONDS = 10, 30, 0.25
@@ -30,7 +29,7 @@ _log = logging.getLogger(__name__)
 class Cluster(Executor):
     """This process only plans and merges. Dask itself runs a lost worker's tasks again."""
 
-    def __init__(self, problem: Problem, address: str) -> None:
+    def __init__(self, problem: Posed, address: str) -> None:
         super().__init__(problem)
         self._address = address
         self._client: Any = None

@@ -56,35 +56,33 @@ def _with_baseline(standing: Standing, problem: Problem, plain: Entry) -> Standi
     return replace(standing, frontier=frontier, history=(*standing.history, *leaders))
 
 
-def end_in_full(standing: Standing, executor: Executor) -> Ending:
-    plain = baseline(executor.problem, standing.frontier)
-    standing = _with_baseline(standing, executor.problem, plain[0])
-    reports = executor.run(
-        [Round([Certify(one) for one in _shown(standing, executor.problem)], standing.frontier)]
-    )
+def end_in_full(standing: Standing, problem: Problem, executor: Executor) -> Ending:
+    plain = baseline(problem, standing.frontier)
+    standing = _with_baseline(standing, problem, plain[0])
+    reports = executor.run([Round([Certify(one) for one in _shown(standing, problem)], standing.frontier)])
     entries = [report.entries[0] for report in reports]
     if entries[0].certified is None:
         # The leader is dropped, and a proof about it goes too. There is always the last resort.
         standing, last_resort = replace(standing, proved=False), standing.history[0].entry
         if all(entry.certified is None for entry in entries):
-            entries.append(certify(last_resort, executor.problem)[0])
+            entries.append(certify(last_resort, problem)[0])
     standing = _ranking(standing, entries)
-    return Ending(standing, summarise(executor.problem, standing, plain))
+    return Ending(standing, summarise(problem, standing, plain))
 
 
 def end_in_haste(standing: Standing, problem: Problem) -> Ending:
     """A winner that cannot be certified in time shows the upper bound that floats gave."""
     started, entries, summaries = time.monotonic(), list[Entry](), list[Summary]()
     plain = [(standing.history[0].entry, "the last resort")]
-    _within(_CERTIFYING_SECONDS / 2, lambda: plain.append(baseline(problem, standing.frontier)))
+    within(_CERTIFYING_SECONDS / 2, lambda: plain.append(baseline(problem, standing.frontier)))
     standing = _with_baseline(standing, problem, plain[-1][0])
     leader, shown = standing.frontier.ranked[0], _shown(standing, problem)
-    _within(_CERTIFYING_SECONDS, lambda: entries.extend(certify(entry, problem)[0] for entry in shown))
+    within(_CERTIFYING_SECONDS, lambda: entries.extend(certify(entry, problem)[0] for entry in shown))
     is_certified = bool(entries) and entries[0].certified is not None
     ranking = _ranking(
         standing, entries if is_certified else [replace(leader, certified=Fraction(leader.high))]
     )
-    _within(
+    within(
         started + _ENDING_SECONDS - time.monotonic(),
         lambda: summaries.append(summarise(problem, ranking, plain[-1])),
     )
@@ -104,7 +102,7 @@ def is_interruption(error: BaseException | None) -> bool:
     return isinstance(error, KeyboardInterrupt)
 
 
-def _within(seconds: float, work: Callable[[], None]) -> None:
+def within(seconds: float, work: Callable[[], None]) -> None:
     """Breaks the work off at the end of the time, just as another Ctrl-C would."""
     can_interrupt = (
         threading.current_thread() is threading.main_thread()

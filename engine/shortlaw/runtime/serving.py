@@ -11,13 +11,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shortlaw.search.frontier import Frontier
-    from shortlaw.search.problem import Problem
+    from shortlaw.search.executor import Posed, Runnable
     from shortlaw.search.reports import Report
-    from shortlaw.search.state import Runnable
 
 _log = logging.getLogger(__name__)
-_held: dict[str, "bytes | Problem"] = {}
+_held: dict[str, "bytes | Posed"] = {}
 """The problems of the searches that this worker serves, oldest first, each under its search's token."""
 _one_at_a_time = threading.Lock()
 """The precision of balls is global to a process, so threads must take turns."""
@@ -42,7 +40,7 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
-def run_logged(task: "Runnable", problem: "Problem", frontier: "Frontier") -> "Report":
+def run_logged(task: "Runnable", problem: "Posed", frontier: object) -> "Report":
     started = time.perf_counter()
     report = task.run(problem, frontier)
     _log.debug("%s: %.0f units of work in %.3f s", task, report.work, time.perf_counter() - started)

@@ -13,8 +13,7 @@ from loky.process_executor import ShutdownExecutorError
 from shortlaw.runtime.loading import load_kernels, must_compile
 from shortlaw.runtime.pools import greet, local_pool, worker_count
 from shortlaw.runtime.serving import run_logged, serve
-from shortlaw.search.executor import Executor, Order, check_time
-from shortlaw.search.problem import Problem
+from shortlaw.search.executor import Executor, Order, Posed, check_time
 
 _MOST_LOSSES = 3
 """After so many pools in a row are lost without an answer, this process goes on alone."""
@@ -24,7 +23,7 @@ _log = logging.getLogger(__name__)
 class Workers(Executor):
     """This process is one of the workers. The others start on demand, and stay for the next search."""
 
-    def __init__(self, problem: Problem, count: int | None) -> None:
+    def __init__(self, problem: Posed, count: int | None) -> None:
         super().__init__(problem)
         self.others = worker_count(count) - 1
         self._backlog = _Backlog(self)

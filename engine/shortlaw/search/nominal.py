@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from shortlaw.fit.formulas import values_of
 from shortlaw.fit.models import applied, inlined
 from shortlaw.fit.rows import RowSample
+from shortlaw.language.names import OWN, column_read
 from shortlaw.language.primitives import (
     ANYTHING,
     AT,
@@ -32,6 +33,7 @@ from shortlaw.language.primitives import (
     NAME,
     SOFTMAX,
     STATE,
+    by_meaning,
     lookup,
 )
 from shortlaw.language.slots import Type
@@ -72,13 +74,21 @@ def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
         node.primitive in (AT, STATE, *LOOPS) or node.primitive.spelling == "define" for node in nodes
     ):
         return True
-    program = inlined(program)
+    program = inlined(_with_tests(program, arrays))
     with np.errstate(all="ignore"):
         seen = RowSample.at(arrays, _spread(len(arrays), _CYCLE_ROWS))
         if any(np.ptp(values) < period for values, period in _cycles(program, seen, labels)):
             return False
         beyond = (_beyond(arrays, place) for place in read if len(arrays.rows.inputs[place].values) > 2)
         return all(_is_in_range(program, rows, np.ones(len(rows.chosen), bool), labels) for rows in beyond)
+
+
+def _with_tests(term: Term, arrays: RowArrays) -> Term:
+    """A `by` that has a law for each value of an input is no cycle."""
+    term = term._replace(args=tuple(_with_tests(arg, arrays) for arg in term.args))
+    if term.primitive is not BY_LAW or (place := column_read(term.args[0])) is None or place == OWN:
+        return term
+    return by_meaning(term, set(arrays.rows.inputs[place].values) <= set(range(len(term.args) - 1)))
 
 
 def _spread(size: int, most: int) -> Integers:

@@ -1,18 +1,20 @@
 """The search loop."""
 
-import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from shortlaw.fit.work import WORK_AN_EFFORT
 from shortlaw.search.enumeration.dovetail import longest_unsplit
 from shortlaw.search.executor import Executor, OutOfTime
+from shortlaw.search.executor import Round as AnyRound
 from shortlaw.search.planning import PROVABLE_CELLS, expected_work, plan
 from shortlaw.search.problem import Problem
-from shortlaw.search.state import Round, Standing, State
+from shortlaw.search.reports import Report
+from shortlaw.search.state import Round, State
 from shortlaw.search.tasks import Task
 
 _QUICK_BITS = 23
@@ -23,7 +25,6 @@ _SETTLED_UNORDERED = -1.5
 """A surplus delay. At -2.5, planted regressions and series begin to be missed."""
 _SOON_SETTLED = 0.15
 """Most columns settle within this effort, where another process would only slow the start."""
-_log = logging.getLogger(__name__)
 
 
 class Stop(StrEnum):
@@ -42,6 +43,10 @@ class Budget:
     settles_from: float = math.inf
     """From this effort on, the search also ends once more work is unlikely to shorten the description."""
 
+    @property
+    def may_settle_at_once(self) -> bool:
+        return not self.settles_from
+
     def is_spent(self, work: float) -> bool:
         return work / WORK_AN_EFFORT >= self.effort
 
@@ -53,41 +58,76 @@ def looks_long(problem: Problem, budget: Budget) -> bool:
     """Whether it can be told, before the first round, that other processes are worth starting."""
     has_room = budget.effort > _QUICK_EFFORT and budget.seconds > _QUICK_SECONDS
     is_rich = problem.data.has_context or (
-        len(problem.data.cells) > PROVABLE_CELLS and budget.settles_from > 0
+        len(problem.data.cells) > PROVABLE_CELLS and not budget.may_settle_at_once
     )
     return has_room and is_rich and problem.allows(_QUICK_BITS + 1)
 
 
-def search(state: State, budget: Budget, executor: Executor, on_round: Callable[[Standing], None]) -> Stop:
-    """Only while `on_round` runs does the state stand between two rounds."""
+class Searching(Protocol):
+    """The state of a search, of one column or of a table."""
+
+    @property
+    def rounds(self) -> Sequence[AnyRound]: ...
+    @property
+    def work(self) -> float: ...
+    @property
+    def effort(self) -> float: ...
+    @property
+    def has_untried(self) -> bool: ...
+    @property
+    def is_proved(self) -> bool: ...
+    def absorb(self, reports: list[Report]) -> None: ...
+    def standing(self) -> Any: ...
+
+
+S = TypeVar("S", bound=Searching)
+
+
+class Rules(NamedTuple, Generic[S]):
+    plan: Callable[[S], None]
+    """Opens the next rounds. It leaves none open when nothing could change the winner."""
+    is_settled: Callable[[S], bool]
+    is_long: Callable[[S, Budget], bool]
+    """Whether other processes are worth starting now."""
+    worth_starting: Callable[[S, Budget], Sequence[AnyRound]]
+
+
+def search(
+    state: Searching,
+    budget: Budget,
+    executor: Executor,
+    on_round: Callable[[Any], None],
+    rules: Rules[Any] | None = None,
+) -> Stop:
+    """`on_round` gets the standing. Only while it runs does the state stand between two rounds."""
+    rules = cast(Rules[Searching], rules or COLUMN_RULES)
     if state.has_untried:  # A slow candidate must not use up the budget of the search.
-        plan(state)
+        rules.plan(state)
         state.absorb(executor.run(state.rounds))
         on_round(state.standing())
     deadline = time.monotonic() + budget.seconds
     while not state.is_proved:
-        plan(state)
+        rules.plan(state)
         if not state.rounds:
             return Stop.EXHAUSTED
-        if state.effort >= budget.settles_from and is_settled(state):
+        if state.effort >= budget.settles_from and rules.is_settled(state):
             return Stop.SETTLED
         if budget.is_spent(state.work):
             return Stop.EFFORT
-        if (
-            state.work
-            and state.needed_bits > _QUICK_BITS
-            and (budget.settles_from or state.effort > _SOON_SETTLED)
-        ):
+        if rules.is_long(state, budget):
             executor.start()
         try:
-            reports = executor.run(_worth_starting(state, budget), deadline)
+            reports = executor.run(rules.worth_starting(state, budget), deadline)
         except OutOfTime:
             return Stop.SECONDS
         state.absorb(reports)
-        standing = state.standing()
-        _log.info("effort %g: complete through %d bits", standing.effort, standing.complete_bits)
-        on_round(standing)
+        on_round(state.standing())
     return Stop.PROVED
+
+
+def _is_long(state: State, budget: Budget) -> bool:
+    is_under_way = state.effort > _SOON_SETTLED if budget.may_settle_at_once else state.work > 0
+    return is_under_way and state.needed_bits > _QUICK_BITS
 
 
 def is_settled(state: State) -> bool:
@@ -108,3 +148,6 @@ def _worth_starting(state: State, budget: Budget) -> list[Round]:
     """The open rounds, or only the first if that is likely to be the last."""
     work = state.work + sum(expected_work(task, state) for task in state.rounds[0].tasks)
     return state.rounds[:1] if budget.is_spent(work) else state.rounds
+
+
+COLUMN_RULES = Rules[State](plan, is_settled, _is_long, _worth_starting)

@@ -176,7 +176,7 @@ class State:
             elif isinstance(task, Batch) and parts_of(task.length, self.problem) > 1:
                 self.batch_work = (3 * self.batch_work + report.work) / 4
         self.programs += self.pending.drop_beyond(self.frontier.limit)
-        self.effort = _effort_between(before, self.work) if self.work > before else self.effort
+        self.effort = effort_between(before, self.work) if self.work > before else self.effort
         self._note_leader()
         for step in loop_steps(self.problem, self.work):
             self.archive.follow(step, is_urgent=True)
@@ -207,7 +207,7 @@ def account_of(task: Runnable) -> str:
     return {Batch: SWEEP, ExactBatch: EXACT, Stretch: WALK}.get(type(task), HEURISTIC)
 
 
-def _effort_between(before: float, after: float) -> float:
+def effort_between(before: float, after: float) -> float:
     """A short figure for an effort that starts the round that began at `before`, and no later one."""
     low, high = Fraction(before / WORK_AN_EFFORT), Fraction(after / WORK_AN_EFFORT)
     for places in range(2, 18):

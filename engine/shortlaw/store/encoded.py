@@ -37,6 +37,12 @@ def check_encodable(data: Observations, program: Term | None = None) -> None:
 
 
 def encoded(data: Observations, program: Term, data_bits: float, steps: int, on_rows: OnRows = None) -> bytes:
+    return packed(*header_and_message(data, program, data_bits, steps, on_rows))
+
+
+def header_and_message(
+    data: Observations, program: Term, data_bits: float, steps: int, on_rows: OnRows
+) -> tuple[Header, bytes]:
     """`data_bits` is the program's score. It only decides how much time flat ranges may save."""
     check_encodable(data, program)
     rows = rows_of(data)
@@ -64,7 +70,7 @@ def encoded(data: Observations, program: Term, data_bits: float, steps: int, on_
         )
         if 8 * (len(message) - 1) <= data_bits + _SPARE_BITS:
             break
-    return packed(header, message)
+    return header, message
 
 
 def _repeated(places: Places, rows: Rows) -> Places:
@@ -127,6 +133,18 @@ def decoded(
 ) -> Observations:
     """`given` has all the rows of the inputs' file. Any counts come last."""
     inputs = _lined_up(given, header.inputs, header.n) if header.inputs else ()
+    cells, places, counts = read_cells(header, inputs, message, steps, on_rows)
+    if cells_digest(cells, places)[:CHECK_BYTES] != header.check:
+        raise damaged("what it decodes to is not what was encoded")
+    fields = header.resolution, header.labels, header.column, header.dropped
+    rows = Rows(places, inputs=inputs, times=header.times)
+    return Observations(cells, tuple(counts.tolist()), *fields, ordered=header.ordered, rows=rows)
+
+
+def read_cells(
+    header: Header, inputs: tuple[Input, ...], message: bytes, steps: int, on_rows: OnRows
+) -> tuple[tuple[int, ...], Places, Places]:
+    """The occupied cells, each row's place among them, and their counts."""
     blank = Observations((), (), ordered=header.ordered, rows=Rows(np.zeros(0, np.int64), inputs=inputs))
     try:
         check_needs(header.program, blank)
@@ -143,17 +161,7 @@ def decoded(
     low, high = header.cells
     column -= low
     distinct, places, counts = ranked(column, high - low)
-    cells = tuple((distinct + low).tolist())
-    if cells_digest(cells, places)[:CHECK_BYTES] != header.check:
-        raise damaged("what it decodes to is not what was encoded")
-    fields = header.resolution, header.labels, header.column, header.dropped
-    return Observations(
-        cells,
-        tuple(counts.tolist()),
-        *fields,
-        ordered=header.ordered,
-        rows=Rows(places, inputs=inputs, times=header.times),
-    )
+    return tuple((distinct + low).tolist()), places, counts
 
 
 def _lined_up(given: Sequence[Input], wanted: Inputs, n: int) -> tuple[Input, ...]:

@@ -19,7 +19,8 @@ from shortlaw.language.needs import varies
 from shortlaw.language.terms import Term
 from shortlaw.store.files import PathLike, read_bytes
 
-MAGIC, VERSION = b"\x89SL", 3
+MAGIC, TABLE_VERSION = b"\x89SL", 4
+"""The earlier versions hold one column."""
 _MOST_ROWS, _MOST_ROWS_WITH_CONTEXT = 50_000_000, 10_000_000
 CHECK_BYTES, OFFSETS = 4, 8
 
@@ -27,7 +28,7 @@ _LABELS, _ORDERED, _NEGATIVE, _INPUTS, _DROPPED = 1, 2, 4, 8, 16
 _CHARACTERS = _NEGATIVE
 """Labels are never negative, so for them this flag says that each is one character."""
 _OFFSET_SHIFT = 5
-_MOST_DEPTH, _MOST_EXPONENT, _LONGEST_CODEWORD = 4096, 1000, 1 << 22
+MOST_DEPTH, _MOST_EXPONENT, _LONGEST_CODEWORD = 4096, 1000, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def packed(header: Header, message: bytes) -> bytes:
     inputs = header.inputs
     is_timed = bool(header.gaps or (inputs and (inputs.has_times or inputs.sorted_by)))
     version = 3 if is_timed else 2 if inputs and inputs.may_be_missing else 1
-    parts = [MAGIC, bytes([version, flags]), fields.natural(header.n)]
+    parts = [bytes([flags]), fields.natural(header.n)]
     parts += [fields.natural(header.dropped)] * (header.dropped > 0)
     parts.append(fields.text(header.column or ""))
     if are_characters:
@@ -118,11 +119,7 @@ def packed(header: Header, message: bytes) -> bytes:
     elif header.labels is not None:
         parts += [fields.natural(len(header.labels)), *map(fields.text, header.labels)]
     else:
-        mantissa, exponent = fraction_number(header.resolution) or (0, 0)
-        while mantissa and mantissa % 10 == 0:
-            mantissa, exponent = mantissa // 10, exponent + 1
-        parts += [fields.natural(mantissa), fields.integer(exponent)]
-        parts += map(fields.natural, (header.depth, header.flatness))
+        parts += [resolution_bytes(header.resolution), *map(fields.natural, (header.depth, header.flatness))]
     if inputs:
         parts += [fields.natural(0), fields.text(inputs.counted_by)] if inputs.counted_by else []
         parts += [fields.natural(len(inputs.names)), *map(fields.text, inputs.names), inputs.check]
@@ -130,8 +127,26 @@ def packed(header: Header, message: bytes) -> bytes:
         if is_timed:
             parts += [fields.natural(inputs.may_be_missing), fields.text(inputs.sorted_by or "")]
     parts += _by_row(header.gaps) if is_timed else []
-    content = b"".join([*parts, fields.bit_string(codec.encode(header.program)), header.check, message])
+    return framed(
+        version, b"".join([*parts, fields.bit_string(codec.encode(header.program)), header.check, message])
+    )
+
+
+def framed(version: int, content: bytes) -> bytes:
+    content = MAGIC + bytes([version]) + content
     return content + zlib.crc32(content).to_bytes(CHECK_BYTES)
+
+
+def resolution_bytes(resolution: Fraction) -> bytes:
+    mantissa, exponent = fraction_number(resolution) or (0, 0)
+    while mantissa and mantissa % 10 == 0:
+        mantissa, exponent = mantissa // 10, exponent + 1
+    return fields.natural(mantissa) + fields.integer(exponent)
+
+
+def read_resolution(reader: FieldReader) -> Fraction:
+    mantissa = within(reader.natural(), 1, 10**_MOST_EXPONENT, "resolution")
+    return number_value((mantissa, within(reader.integer(), -_MOST_EXPONENT, _MOST_EXPONENT, "resolution")))
 
 
 def _by_row(pairs: tuple[tuple[int, int], ...]) -> list[bytes]:
@@ -146,30 +161,43 @@ def _read_by_row(reader: FieldReader) -> tuple[tuple[int, int], ...]:
     pairs, row = [], -1
     for _ in range(reader.natural()):
         row += 1 + reader.natural()
-        pairs.append((row, _within(reader.natural(), 0, _MOST_ROWS, "count")))
+        pairs.append((row, within(reader.natural(), 0, _MOST_ROWS, "count")))
     return tuple(pairs)
 
 
-def unpacked(content: bytes) -> tuple[Header, bytes]:
-    """The header and the message. Nothing in the file is acted on before its checksum has passed."""
+def version_of(content: bytes) -> int:
+    return int.from_bytes(content[len(MAGIC) :][:1])
+
+
+def body(content: bytes) -> FieldReader:
+    """What `framed` was given. Nothing in the file is acted on before its checksum has passed."""
     if not content or not content.startswith(MAGIC[: len(content)]):
         raise StoreError("This is not an encoded file. `shortlaw encode` writes those.")
-    if (version := int.from_bytes(content[len(MAGIC) :][:1])) > VERSION:
+    if (version := version_of(content)) > TABLE_VERSION:
         raise StoreError(
             f"The encoded file is of a later format, version {version}, or is damaged. "
             "Upgrade shortlaw to read it."
         )
     if not version or not _is_whole(content):
         raise damaged("it was cut short or altered, and its checksum does not match")
-    reader = FieldReader(content[len(MAGIC) + 1 : -CHECK_BYTES])
+    return FieldReader(content[len(MAGIC) + 1 : -CHECK_BYTES])
+
+
+def unpacked(content: bytes) -> tuple[Header, bytes]:
+    """The header and the message of a file of one column."""
+    reader = body(content)
     try:
-        return _header(reader, version), reader.rest()
+        return _header(reader, version_of(content)), reader.rest()
     except CodeError as error:
         raise damaged(str(error)) from None
     except ProgramError as error:
-        raise StoreError(
-            f"The encoded file needs a later release of shortlaw, or is damaged. Its program is {error}."
-        ) from None
+        raise later_program(error) from None
+
+
+def later_program(error: ProgramError) -> StoreError:
+    return StoreError(
+        f"The encoded file needs a later release of shortlaw, or is damaged. Its program is {error}."
+    )
 
 
 def is_encoded_file(path: PathLike) -> bool:
@@ -184,7 +212,7 @@ def damaged(cause: str) -> StoreError:
     return StoreError(f"The encoded file is damaged: {cause}.")
 
 
-def _within(value: int, least: int, most: int, what: str) -> int:
+def within(value: int, least: int, most: int, what: str) -> int:
     if not least <= value <= most:
         raise CodeError(f"its {what} is out of range")
     return value
@@ -197,28 +225,25 @@ def _header(reader: FieldReader, version: int) -> Header:
     labels, resolution, depth, flatness = None, Fraction(1), 0, 0
     if flags & _LABELS and flags & _CHARACTERS:
         labels = tuple(reader.text())
-        _within(len(labels), 1, MAX_LABELS, "alphabet")
+        within(len(labels), 1, MAX_LABELS, "alphabet")
     elif flags & _LABELS:
-        labels = tuple(reader.text() for _ in range(_within(reader.natural(), 1, MAX_LABELS, "alphabet")))
+        labels = tuple(reader.text() for _ in range(within(reader.natural(), 1, MAX_LABELS, "alphabet")))
     else:
-        mantissa = _within(reader.natural(), 1, 10**_MOST_EXPONENT, "resolution")
-        resolution = number_value(
-            (mantissa, _within(reader.integer(), -_MOST_EXPONENT, _MOST_EXPONENT, "resolution"))
-        )
-        depth = _within(reader.natural(), 0, _MOST_DEPTH, "range of cells")
-        flatness = _within(reader.natural(), 0, 64, "flatness")
+        resolution = read_resolution(reader)
+        depth = within(reader.natural(), 0, MOST_DEPTH, "range of cells")
+        flatness = within(reader.natural(), 0, 64, "flatness")
     inputs = _inputs(reader, version) if flags & _INPUTS else None
     gaps = _read_by_row(reader) if version > 2 else ()
     if gaps:
-        _within(gaps[0][0], 1, n - 1, "first gap")
-        _within(gaps[-1][0], 1, n - 1, "last gap")
-        _within(n + sum(size for _, size in gaps), n, MAX_POSITIONS * bool(flags & _ORDERED), "span")
+        within(gaps[0][0], 1, n - 1, "first gap")
+        within(gaps[-1][0], 1, n - 1, "last gap")
+        within(n + sum(size for _, size in gaps), n, MAX_POSITIONS * bool(flags & _ORDERED), "span")
     codeword = reader.bit_string()
-    _within(len(codeword), 1, _LONGEST_CODEWORD, "program's length")
+    within(len(codeword), 1, _LONGEST_CODEWORD, "program's length")
     program = codec.decode(codeword)
     has_context = bool(flags & (_ORDERED | _INPUTS)) or varies(program)
     return Header(
-        n=_within(n, 1, most_rows(has_context), "number of rows"),
+        n=within(n, 1, most_rows(has_context), "number of rows"),
         dropped=dropped,
         column=column,
         ordered=bool(flags & _ORDERED),
@@ -239,7 +264,7 @@ def _inputs(reader: FieldReader, version: int) -> Inputs:
     counted_by = None
     if not (size := reader.natural()):
         counted_by, size = reader.text() or None, reader.natural()
-    names = tuple(reader.text() for _ in range(_within(size, 1, MAX_COLUMNS, "number of inputs")))
+    names = tuple(reader.text() for _ in range(within(size, 1, MAX_COLUMNS, "number of inputs")))
     check, repeats = reader.take(CHECK_BYTES), _read_by_row(reader)
     if version < 3:
         return Inputs(names, check, repeats, counted_by, version > 1)

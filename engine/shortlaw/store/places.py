@@ -11,7 +11,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, reduce
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
@@ -20,11 +20,14 @@ from shortlaw.fit.models import Kind, Parameter
 from shortlaw.language.primitives import HOLE, INPUT, LINEAR, LITERAL, PRIMITIVES, lookup
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
+from shortlaw.search.joint.problem import TableProblem
+from shortlaw.search.joint.rounds import TableState
 from shortlaw.search.moves.site import Step
 from shortlaw.search.moves.table import MOVES
 from shortlaw.search.problem import Problem
 from shortlaw.search.state import State
 
+S = TypeVar("S", State, TableState)
 _ARGUMENTS = list(dict.fromkeys(argument for row in PRIMITIVES for argument in row.arguments))
 
 
@@ -54,7 +57,7 @@ def _is_class(kind: Any) -> bool:
 @cache
 def _record_type(kind: Any) -> Any:
     """The data has no record, since the run file only names it."""
-    if kind in (special := {Term: _Term, Fraction: _Fraction, Problem: None}):
+    if kind in (special := {Term: _Term, Fraction: _Fraction, Problem: None, TableProblem: None}):
         return special[kind]
     if origin := get_origin(kind):
         parts = tuple(map(_record_type, get_args(kind)))
@@ -74,7 +77,7 @@ def _within(value: Any, change: Callable[[Any], Any]) -> Any:
     return type(value)(map(change, value)) if type(value) in (list, tuple, set, frozenset) else value
 
 
-def flattened(state: State) -> list[str]:
+def flattened(state: object) -> list[str]:
     """As MessagePack, which keeps infinities and keys of any type, and that as text."""
     numbers: dict[Parameter, int] = {}
 
@@ -85,11 +88,14 @@ def flattened(state: State) -> list[str]:
             return numbers.setdefault(value, len(numbers))
         if isinstance(value, Fraction):
             return _Fraction(hex(value.numerator), hex(value.denominator))
-        if isinstance(value, Problem):
-            return None
         if _is_class(value.__class__):
             kind = _record_type(value.__class__)
-            return kind(*(record(getattr(value, name)) for name in kind.__struct_fields__))
+            return kind(
+                *(
+                    None if name == "problem" else record(getattr(value, name))
+                    for name in kind.__struct_fields__
+                )
+            )
         return value.item() if isinstance(value, np.generic) else _within(value, record)
 
     whole = record(state)
@@ -97,19 +103,23 @@ def flattened(state: State) -> list[str]:
     return [base64.b64encode(msgspec.msgpack.encode(part)).decode() for part in (parameters, whole)]
 
 
-def restored(nodes: list[Any], problem: Problem) -> State:
-    """Raises ValueError if the nodes are no state."""
+def restored(nodes: list[Any], kind: type[S], problem: Problem | TableProblem) -> S:
+    """Raises ValueError if the nodes are no state of this kind."""
+    inputs = len(problem.data.inputs) if isinstance(problem, Problem) else len(problem.layout.variables)
+
+    parameters: list[Parameter]
 
     def value(record: Any) -> Any:
         if isinstance(record, _Term):
             primitive, own = lookup(record.primitive), value(record.value)
             own = parameters[own] if primitive is HOLE and own is not None else own
-            return _checked(Term(primitive, value(record.args), own), problem)
+            return _checked(Term(primitive, value(record.args), own), inputs)
         if isinstance(record, _Fraction):
             return Fraction(int(record.top, 16), int(record.bottom, 16))
         if type(record) not in _CLASSES:
             return _within(record, value)
-        made = _CLASSES[type(record)](*map(value, msgspec.structs.astuple(record)))
+        fields = zip(record.__struct_fields__, msgspec.structs.astuple(record), strict=True)
+        made = _CLASSES[type(record)](*(problem if name == "problem" else value(own) for name, own in fields))
         if isinstance(made, Step) and made.move not in MOVES:
             raise ValueError("it names an unknown move")
         return made
@@ -118,15 +128,14 @@ def restored(nodes: list[Any], problem: Problem) -> State:
         first, second = (base64.b64decode(text, validate=True) for text in nodes)
         rows = msgspec.msgpack.decode(first, type=list[_Parameter])
         parameters = [Parameter(number, _ARGUMENTS[place], kind, unit) for number, place, kind, unit in rows]
-        state: State = value(msgspec.msgpack.decode(second, type=_record_type(State)))
-        state.problem = problem
+        state: S = value(msgspec.msgpack.decode(second, type=_record_type(cast(Any, kind))))
         state.standing()
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise ValueError(f"it is not the state of a search ({str(error)[:200]})") from None
     return state
 
 
-def _checked(term: Term, problem: Problem) -> Term:
+def _checked(term: Term, inputs: int) -> Term:
     """The kernels take a term's shape on trust."""
     primitive = term.primitive
     arguments = (
@@ -137,7 +146,7 @@ def _checked(term: Term, problem: Problem) -> Term:
         (primitive.spelling != "name" and types != [arg.type for arg in term.args])
         or (primitive is LITERAL) != isinstance(term.value, Fraction)
         or (primitive is LINEAR and [*map(type, term.value)] != [Fraction] * (len(term.args) - 1))
-        or (primitive is INPUT and term.value not in range(len(problem.data.inputs)))
+        or (primitive is INPUT and term.value not in range(inputs))
     ):
         raise ValueError(f"it has a malformed `{primitive.name}`")
     return term

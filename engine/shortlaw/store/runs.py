@@ -18,7 +18,8 @@ from shortlaw.search.state import Standing
 from shortlaw.store.files import PathLike, named, read_bytes
 from shortlaw.store.fingerprints import fingerprint
 
-FORMAT, VERSION = "shortlaw run", 1
+FORMAT, VERSION = "shortlaw run", 2
+"""Only the run of a whole table needs version 2."""
 
 Json = dict[str, Any]
 _LONG = "predictive_law", "place"
@@ -59,6 +60,11 @@ class RunFile:
     ranked: list[Stored]
     records: list[Stored]
     history: list[Stored]
+    """The three are empty for a joint law, which `joint_runs` reads from the content."""
+
+    @property
+    def is_joint(self) -> bool:
+        return not self.ranked
 
     @property
     def effort_reached(self) -> float:
@@ -119,7 +125,8 @@ def _checksum(content: Json) -> str:
 
 def run_text(parts: Json) -> str:
     """The last two fields are long and are not for people to read, so each takes one line."""
-    content = {"format": FORMAT, "version": VERSION} | {name: parts[name] for name in (*_SHAPE, *_LONG)}
+    version = 1 + ("columns" in parts["data"])
+    content = {"format": FORMAT, "version": version} | {name: parts[name] for name in (*_SHAPE, *_LONG)}
     content["checksum"] = _checksum(content)
     tail = [
         f'"{name}": {json.dumps(content.pop(name), separators=(",", ":"), allow_nan=False)}' for name in _LONG
@@ -146,22 +153,22 @@ def read_run(path: PathLike) -> RunFile:
     try:
         if content.get("checksum") != _checksum(content):
             raise ValueError("its checksum does not match")
-        _check_shape(content, _SHAPE, "it")
+        check_shape(content, _SHAPE, "it")
         lists = content["frontier"]["ranked"], content["frontier"]["records"], content["history"]
-        if version != VERSION or not all(lists):
+        if version != 1 + ("columns" in content["data"]) or not all(lists):
             raise ValueError("its fields make no sense")
         _check_optional(content)
-        return RunFile(content, *([*map(_stored, programs)] for programs in lists))
+        return RunFile(content, *([*map(_stored, programs)] if version == 1 else [] for programs in lists))
     except (ValueError, TypeError, RecursionError) as error:
         raise refusal(f"is a damaged or altered run file: {error}.") from None
 
 
 def _check_optional(content: Json) -> None:
-    _check_shape(content["data"].get("labels") or [], [str], "`labels`")
+    check_shape(content["data"].get("labels") or [], [str], "`labels`")
     for labels in content["data"].get("input_labels", ()):
-        _check_shape(labels or [], [str], "`input_labels`")
-    _check_shape(content["data"].get("censored") or "", str, "`censored`")
-    _check_shape(content["searched"].get("covers", ""), str, "`covers`")
+        check_shape(labels or [], [str], "`input_labels`")
+    check_shape(content["data"].get("censored") or "", str, "`censored`")
+    check_shape(content["searched"].get("covers", ""), str, "`covers`")
     if not re.fullmatch(r"\d{1,300}(/[1-9]\d{0,300})?", content["options"]["penalty"]):
         raise ValueError("`penalty` is no fraction")
 
@@ -177,13 +184,13 @@ def _stored(program: Json) -> Stored:
     return Stored(term, program["data_bits"], program["certified"], program.get("effort"))
 
 
-def _check_shape(value: Any, shape: Any, name: str) -> None:
+def check_shape(value: Any, shape: Any, name: str) -> None:
     kinds = type(shape) if isinstance(shape, dict | list) else shape
     if not isinstance(value, kinds) or (isinstance(value, int) and abs(value) > 1e300):
         raise ValueError(f"{name} is missing or of the wrong type")
     if isinstance(shape, dict):
         for key, part in shape.items():
-            _check_shape(dict(value).get(key, ...), part, f"`{key}`")
+            check_shape(dict(value).get(key, ...), part, f"`{key}`")
     elif isinstance(shape, list):
         for item in value:
-            _check_shape(item, shape[0], f"an item of {name}")
+            check_shape(item, shape[0], f"an item of {name}")

@@ -113,7 +113,11 @@ class _Table(Source):
         self, table: TextTable, hints: Hints, uncalculated: Mapping[Cell, str], code_page: str | None
     ) -> None:
         self._table, self._uncalculated, self._code_page = table, uncalculated, code_page
-        self._header = header = table.header or [""] * table.width
+        titles = table.header or [""] * table.width
+        self._escaped = {c for c, title in enumerate(titles) if title.endswith(ESCAPED)}
+        self._header = header = [
+            _unescaped(x.removesuffix(ESCAPED)) if x.endswith(ESCAPED) else x for x in titles
+        ]
         self._fields = [
             c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)
         ] or [0]
@@ -169,7 +173,13 @@ class _Table(Source):
         summed = sorted({c for _, _, numbers in sums for c in numbers})
         needed, decimal = list(dict.fromkeys([*fields, *summed[:_MOST_SUMS]])), table.decimal
         columns = {
-            c: RawColumn(self._header[c] or None, texts, codes, partial(self._where, c), decimal)
+            c: RawColumn(
+                self._header[c] or None,
+                list(map(_unescaped, texts)) if c in self._escaped else texts,
+                codes,
+                partial(self._where, c),
+                decimal,
+            )
             for c, (texts, codes) in zip(needed, table.scan(needed), strict=True)
         }
         for line, word, numbers in sums:
@@ -209,6 +219,10 @@ class _Table(Source):
         return f"Row {self._table.line(index)}" + (
             f" of column {quoted(self._header[c])}" if self._table.header else ""
         )
+
+
+def _unescaped(text: str) -> str:
+    return text.removeprefix("'")
 
 
 def _with_codes_apart(column: RawColumn) -> RawColumn:

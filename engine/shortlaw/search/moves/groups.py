@@ -28,7 +28,9 @@ from shortlaw.search.trees.outcomes import Outcomes
 _EQUAL = IF["=="][Type.LAW]
 _MOST_VALUES, _MOST_GROUPS, _MOST_SLOPES, _FEWEST_ROWS = 64, 24, 3, 4
 _CHOICE_BITS = length(BY(input_at(1), literal(0)), OPERAND)
-_TERM_BITS = length(ADD(literal(0), MULTIPLY(literal(0), input_at(1))), OPERAND) - 2 * length(literal(0), OPERAND)
+_TERM_BITS = length(ADD(literal(0), MULTIPLY(literal(0), input_at(1))), OPERAND) - 2 * length(
+    literal(0), OPERAND
+)
 _WORK_A_ROW, _WORK_A_STEP = 0.02, 200.0
 
 
@@ -108,7 +110,10 @@ def translate(site: Site) -> None:
         usual[commonest_last // sample.size] = commonest_last % sample.size
         guesses = usual[given.filled.places]
         if len(set(usual)) > 1 and weights @ (guesses == sample.outcomes) > 0.9 * weights.sum():
-            atom = EXACTLY(BY(input_at(place), *(literal(sample.values[k]) for k in usual.tolist())))
+            read, values = input_at(place), tuple(sample.values[k] for k in usual.tolist())
+            atom = EXACTLY(read if values == given.values else BY(read, *map(literal, values)))
+            if values == given.values and len(values) == 2:
+                atom = lookup("bernoulli")(read)  # The shorter spelling.
             if found := leaves.echo(atom, guesses, sample.every, math.inf):
                 offer_leaf(site.scorer, cheapest(found))
 
@@ -154,7 +159,10 @@ def _lines(site: Site, rows: RowSample, place: int, is_logged: bool) -> _Lines:
     members, sizes = np.eye(size)[groups], np.bincount(groups, weights, size).clip(1e-9)
     constant_bits = site.scorer.penalty * (4 + math.log2(1 + rows.n / size) / 2)
     by_bits = site.scorer.penalty * _CHOICE_BITS + size * constant_bits
-    floor = float(np.average((rows.width / rows.x if is_logged else rows.width + 0 * y) ** 2, weights=weights)) / 12
+    floor = (
+        float(np.average((rows.width / rows.x if is_logged else rows.width + 0 * y) ** 2, weights=weights))
+        / 12
+    )
     others = [(one.term, values_of(one.term, rows)) for one in features(rows) if one.place != place]
     chosen: list[tuple[Term, Floats]] = []
     best, price = None, by_bits + is_logged * float(weights @ y) / math.log(2)

@@ -40,7 +40,12 @@ def usual_laws(problem: Problem) -> list[Term]:
             return [node(lookup("bernoulli"), counts[1] / counts.sum())]
         return [SOFTMAX(*map(coefficient, np.log(counts).tolist()))] * (len(counts) <= _MOST_SCORES)
     laws = list(guesses(["normal"], sample))
-    if data.resolution == 1 and data.cells[0] >= 0 and not problem.view.origin and problem.view.on_grid(laws[0]) is laws[0]:
+    if (
+        data.resolution == 1
+        and data.cells[0] >= 0
+        and not problem.view.origin
+        and problem.view.on_grid(laws[0]) is laws[0]
+    ):
         laws += guesses(["poisson"], sample)
         columns = ((place, rows.input(place)) for place, one in enumerate(data.inputs) if not one.labels)
         trials = sorted((n.sum(), place) for place, n in columns if ((n >= rows.x) & (n % 1 == 0)).all())

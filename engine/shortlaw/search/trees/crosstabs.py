@@ -55,7 +55,9 @@ class Crosstab:
         counts = np.bincount(keys, weights, math.prod(shape)).reshape(shape).astype(float)
         for number, axis in enumerate(axes):
             whole = counts.sum(axis=number, keepdims=True)
-            counts = np.concatenate([counts, whole, whole - counts][: 2 + (axis.nodes > axis.size + 1)], number)
+            counts = np.concatenate(
+                [counts, whole, whole - counts][: 2 + (axis.nodes > axis.size + 1)], number
+            )
         self._counts: Floats = counts
         self._root = tuple(axis.size for axis in axes)
         self.work = _WORK_A_SWEEP * (6 + len(axes) ** 2) + _WORK_AN_ENTRY * (counts.size + len(keys) / 4)
@@ -65,6 +67,13 @@ class Crosstab:
         """Of the best tree and of the data under it."""
         return float(self._costs[self._root])
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether each combination of values goes with one outcome, although most occur many times."""
+        counts = self._counts[tuple(slice(axis.size) for axis in self._axes)]
+        seen = np.count_nonzero(counts)
+        return bool(seen == np.count_nonzero(counts.sum(axis=-1)) and 4 * seen < counts.sum())
+
     @cached_property
     def _leaf_costs(self) -> Floats:
         counts, size = self._counts, self._counts.shape[-1]
@@ -73,7 +82,9 @@ class Crosstab:
         # Each weight needs the precision that its count has. The two of a coin are one constant.
         table = _TABLE + _WEIGHT * size + logs.sum(axis=-1) / 2 if size > 2 else _EVEN + logs.min(axis=-1) / 2
         price = np.where(counts.max(axis=-1) == rows, _ATOM, table)
-        return np.asarray(np.minimum(entropy + self._penalty * price, rows * math.log2(size) + self._penalty * _EVEN))
+        return np.asarray(
+            np.minimum(entropy + self._penalty * price, rows * math.log2(size) + self._penalty * _EVEN)
+        )
 
     @cached_property
     def _costs(self) -> Floats:
@@ -91,13 +102,15 @@ class Crosstab:
         return np.concatenate([apart, each + others + self._penalty * _TEST]) if len(others) else apart
 
     def tree(self, leaf: Callable[[Floats], T], split: Callable[[int, int | None, list[T]], T]) -> T:
-        """`split` gets an axis and the trees for all its values; or one value, with its tree and the rest's."""
+        """`split` gets an axis and a tree for each value; or one value, with its tree and the rest's."""
 
         def at(node: tuple[int, ...]) -> T:
             best, choice = self._leaf_costs[node], None
             for number, axis in enumerate(self._axes):
                 if node[number] == axis.size:
-                    costs = self._splits(axis, self._costs[(*node[:number], slice(None), *node[number + 1 :])])
+                    costs = self._splits(
+                        axis, np.moveaxis(self._costs, number, -1)[(*node[:number], *node[number + 1 :])]
+                    )
                     if costs.min() < best:
                         best, choice = costs.min(), (number, axis.size, int(costs.argmin()) - 1)
             if choice is None:

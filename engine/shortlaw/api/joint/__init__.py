@@ -1,0 +1,1 @@
+"""Joint laws of whole tables, as users hold them."""

@@ -1,0 +1,1 @@
+"""What a joint law says about new rows."""

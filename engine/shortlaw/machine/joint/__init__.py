@@ -1,0 +1,1 @@
+"""A joint law on a table."""
