@@ -240,3 +240,12 @@ def test_a_formula_without_noise_predicts_its_own_values():
     laws = result.predict({"x": [20, 50], "z": [2, 3]})
     for found in (laws.mean(), *laws.interval()):
         assert found == pytest.approx([62, 153], abs=0.01)
+
+
+def test_noise_under_an_odd_power_gives_a_predictive_law():
+    x, noise = np.random.default_rng(0).normal(size=(2, 150))
+    table = {"y": (30 * x + noise**3).round(3), "x": x.round(4)}
+    result = shortlaw.discover(table, column="y", given="x", effort=0, tries="30 * x + normal(0, 1) ^ 3")
+    assert str(result.program) == "30 * x + normal(0, 1) ^ 3"
+    assert result.predict({"x": [1.0, 2.0]}).median() == pytest.approx([30, 60], abs=0.1)
+    assert result.predictive.bits > result.program_bits

@@ -273,7 +273,9 @@ class Lifter:
 
     def _starts(self, term: Term, sample: Sample) -> tuple[list[Start | Term | None], list[Sample]]:
         """For each Number of the node, how to start it; and for each Law, the sample to start it on."""
-        primitive, unit, pick = term.primitive, 2 * sample.half_spread, self.rng.choice
+        primitive, pick = term.primitive, self.rng.choice
+        # A map that cannot be undone on every value, as a power on negative ones, leaves no spread.
+        unit = 2 * sample.half_spread if math.isfinite(sample.half_spread) else 1.0
         if isinstance(primitive, Family):
             values = np.nan_to_num(np.array(primitive.guess(sample), float), nan=1.0, posinf=1.0, neginf=1.0)
             units = [unit * (argument.role is Role.LOCATION) for argument in primitive.arguments]

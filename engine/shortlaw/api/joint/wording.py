@@ -6,9 +6,20 @@ from shortlaw.api.wording import counted, paragraph, skipped_text, stop_text, ta
 from shortlaw.data.messages import listed, printable, quoted
 from shortlaw.data.tables import LeftOut, Table
 
+_MOST_ROWS = 6
+"""Of the terminal, for one line of a law. Hundreds of labels would push all else out of sight."""
+
 
 def program_text(program: JointProgram) -> str:
-    return "\n".join(paragraph(line, "    ") for line in str(program).splitlines())
+    found = []
+    for line in str(program).splitlines():
+        rows = paragraph(line, "    ").splitlines()
+        if (hidden := len(rows) - _MOST_ROWS) > 1:
+            rows[_MOST_ROWS // 2 : -_MOST_ROWS // 2] = [
+                f"    ... {hidden:,} more lines, which --json gives ..."
+            ]
+        found += rows
+    return "\n".join(found)
 
 
 def links_text(program: JointProgram) -> str:

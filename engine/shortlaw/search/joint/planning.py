@@ -1,6 +1,6 @@
 """Which screens, orders and lines come next. Nothing here depends on workers, on a budget or on a clock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from shortlaw.search.joint.lines import SearchLine
 from shortlaw.search.joint.ordering import Arrange, Choices
@@ -11,6 +11,7 @@ from shortlaw.search.joint.state import LineSearch, LineTask, Stage
 _MOST_PASSES = {Stage.SCREENING: 3, Stage.GLANCING: 5, Stage.DEEPENING: 3}
 _ARRANGERS, _FIRST_ATTEMPTS, _LATER_ATTEMPTS, _FEWEST_ATTEMPTS = 2, 8, 2, 40
 """Attempts are for each variable."""
+_FEW_VALUES = 32
 _UNSEEN_BITS = 3.0
 """Parents must look better by so much to be worth a search, or orders that tie would each get one."""
 _MISSED_SHARE, _MISSED_BITS = 0.5, 20.0
@@ -116,7 +117,14 @@ def _search(state: LineSearch, variable: int, parents: Parents, depth: int) -> S
     return SearchLine(variable, parents, depth, lines[()].line.law, start.core if depth else None)
 
 
-def _glances(state: LineSearch) -> Iterator[LineTask]:
+def _glances(state: LineSearch) -> list[LineTask]:
+    """At the chosen parents. Then at small counts as children, which the screen's normal law underrates."""
+    variables = state.problem.variables
+    turned = (one for one in _turned_links(state, 0) if len(variables[one.variable].cells) <= _FEW_VALUES)
+    return list(_chosen_glances(state)) or list(turned)
+
+
+def _chosen_glances(state: LineSearch) -> Iterator[LineTask]:
     for variable, parents, _ in _chosen(state, state.order):
         visits, line = state.visits[variable], state.lines[variable].get(parents)
         if parents not in visits and not (line and line.total <= _expected(state, variable)[parents]):
@@ -151,23 +159,21 @@ def _full_searches(state: LineSearch) -> Iterator[LineTask]:
             )
 
 
-def _turned_links(state: LineSearch) -> Iterator[LineTask]:
+def _turned_links(state: LineSearch, depth: int) -> Iterator[SearchLine]:
     """A formula is often short in one direction only."""
-    cores, summaries = (
-        {one.line.variable: one.core for one in state.best.found},
-        state.problem.screener.summaries,
-    )
+    cores = {one.line.variable: one.core for one in state.best.found}
+    summaries = state.problem.screener.summaries
     for child, line in cores.items():
         for parent in (one for one in line.parents if one in cores):
             parents = tuple(sorted({*line.parents, *cores[parent].parents, child} - {parent}))
-            if summaries[parent].numbers is not None and not _is_done(state, parent, parents, state.depth):
-                yield _search(state, parent, parents, state.depth)
+            if summaries[parent].numbers is not None and not _is_done(state, parent, parents, depth):
+                yield _search(state, parent, parents, depth)
 
 
-_STAGES = {
+_STAGES: dict[Stage, Callable[[LineSearch], Iterable[LineTask]]] = {
     Stage.OPENING: _opening,
     Stage.SCREENING: _screens,
     Stage.GLANCING: _glances,
     Stage.DEEPENING: _full_searches,
-    Stage.TURNING: _turned_links,
+    Stage.TURNING: lambda state: _turned_links(state, state.depth),
 }

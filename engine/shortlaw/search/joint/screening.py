@@ -23,6 +23,7 @@ _MOST_CELLS, _FEWEST_ROWS = 2_000_000, 2000
 _TERM_BITS, _FRAME_BITS = 11.0, 12.0
 """About what a term adds to a `linear` sum, and what the sum and its link take."""
 _SHORTLIST, _MOST_TREE_PARENTS, _MOST_PARENTS, _MOST_FITTED = 3, 5, 24, 120
+_MOST_FITTED_ROWS = 20_000
 _RIDGE = 1e-11
 _WORK_A_CALL, _WORK_A_ROW = 120.0, 0.008
 
@@ -165,18 +166,22 @@ class Screen:
         return price - self._logistic_gain(parents)
 
     def _logistic_gain(self, parents: Parents) -> float:
-        screener, rows, weights = self._screener, self._rows, np.ones(len(self._rows))
+        screener, stride = self._screener, 1
         if all(screener.summaries[parent].numbers is None for parent in parents):
             groups, size = self._cells((self.variable, *parents))
             rows, weights = np.empty(size, np.int64), np.bincount(groups).astype(float)
             rows[groups] = self._rows
+        else:
+            rows = self._rows[:: (stride := math.ceil(len(self._rows) / _MOST_FITTED_ROWS))]
+            weights = np.full(len(rows), len(self._rows) / len(rows))
         features = screener.features[np.ix_(np.isin(screener.owners, parents), rows)]
         marks = screener.features[np.ix_(self._targets, rows)] > 0
         gain, steps = logistic_gain(features, marks, weights)
         self.work += steps * (
             _WORK_A_CALL + _WORK_A_ROW * marks.size * (8 + len(features) ** 2 * len(marks) / 30)
         )
-        return gain
+        # Chance gives each factor half a nat on a sample, and the weights multiply that.
+        return gain - (stride - 1) * len(features) * len(marks) / math.log(4)
 
     def _cells(self, variables: Parents) -> tuple[Integers, int]:
         """For each row, the number of its combination of their bins; and how many there are."""
