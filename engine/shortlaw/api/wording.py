@@ -219,7 +219,8 @@ def result_notes(result: Findings) -> list[str]:
             f"{baseline.name}, {cut(str(baseline.program), 50)}" if not result.data.labels else baseline.name
         )
         notes.append(f"{verb} {counted(abs(baseline.bits_saved), 'bit')} against {law}.")
-    if is_rule((first := result.predictive_law.members[0]).shape) and not is_rule(result.program.term):
+    first = result.predictive_law.members[0]
+    if is_rule(first.shape) and not first.centre.size and first.shape != result.program.term:
         notes.append(
             "A longer rule was found without the last observations, and then gave them exactly. It has "
             f"{math.floor(1000 * first.weight) / 10}% of the weight in predictions: "

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
-from math import gcd
 
 import numpy as np
 
@@ -54,7 +53,7 @@ def _tables(form: Form, length: int) -> Iterator[Integers]:
         case Decimal():
             yield from _decimals(form, length)
         case Ratio():
-            yield _table(list(_ratios(form, length)))
+            yield from _ratios(form, length)
 
 
 def _table(rows: list[_Row]) -> Integers:
@@ -102,7 +101,7 @@ def _decimals(form: Decimal, length: int) -> Iterator[Integers]:
             yield table.reshape(-1, 7)
 
 
-def _ratios(form: Ratio, length: int) -> Iterator[_Row]:
+def _ratios(form: Ratio, length: int) -> Iterator[Integers]:
     wholes = _runs(form.wholes, length) if form.wholes else (CodeRange(0, 1, 0, 0),)
     for run in _runs(form.denominators, length):
         # Well over an eighth of the numerators are kept, which bounds the bits that one takes.
@@ -113,9 +112,12 @@ def _ratios(form: Ratio, length: int) -> Iterator[_Row]:
                 for whole in wholes:
                     if run.length + picks.length + whole.length != length:
                         continue
-                    for pick in range(picks.size):
-                        top = choices[picks.first + pick]
-                        code = (head << picks.length | picks.first_code + pick) << whole.length
-                        if gcd(top, down) == 1:
-                            first = top + whole.first * down
-                            yield whole.size, code | whole.first_code, 1, first, down, 0, down
+                    tops = np.array(choices[picks.first : picks.first + picks.size], np.int64)
+                    kept = np.flatnonzero(np.gcd(tops, down) == 1)
+                    code = (head << picks.length | picks.first_code) << whole.length | whole.first_code
+                    table = _table([(whole.size, code, 1, whole.first * down, down, 0, down)]).repeat(
+                        len(kept), 0
+                    )
+                    table[:, CODE] += kept << whole.length
+                    table[:, FIRST] += tops[kept]
+                    yield table
