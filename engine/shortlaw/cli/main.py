@@ -5,7 +5,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated
 
 import typer
@@ -22,13 +22,12 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 app = typer.Typer(
     help="Give it data; it returns the shortest program that explains the data.",
+    epilog="Start with: shortlaw discover FILE --column C",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-# A program may start with a minus sign.
-_TAKES_PROGRAM = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
 def _print_lines(lines: Iterable[str]) -> None:
@@ -41,7 +40,6 @@ def _names_a_run(argument: str) -> bool:
     return is_json_file or (argument.lower().endswith(".json") and "#" not in argument)
 
 
-@app.command()
 @options.with_groups
 def discover(
     data: options.DataOrTable,
@@ -76,7 +74,6 @@ def discover(
     pictures.write(result)
 
 
-@app.command(context_settings=_TAKES_PROGRAM)
 @options.with_groups
 def score(
     program: options.Source,
@@ -94,7 +91,6 @@ def score(
     pictures.write(scored)
 
 
-@app.command(context_settings=_TAKES_PROGRAM)
 @options.with_groups
 def inspect(
     program: Annotated[
@@ -131,7 +127,6 @@ def inspect(
     pictures.write(parsed)
 
 
-@app.command(context_settings=_TAKES_PROGRAM)
 @options.with_groups
 def trace(
     program: options.Source, data: options.Data, steps: options.Steps = None, as_json: options.Json = False
@@ -149,7 +144,6 @@ def trace(
         print(trace_text(rows))
 
 
-@app.command("enumerate")
 def enumerate_programs(
     max_bits: Annotated[int, typer.Option(metavar="L", min=0, help="The longest codeword.")],
 ) -> None:
@@ -157,7 +151,6 @@ def enumerate_programs(
     _print_lines(f"{program.codeword}\t{program}" for program in shortlaw.programs(max_bits))
 
 
-@app.command(context_settings=_TAKES_PROGRAM)
 def sample(
     program: Annotated[
         str, typer.Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")
@@ -187,16 +180,24 @@ def sample(
     )
 
 
-app.command()(prediction.predict)
-app.command()(tables.fill)
-app.command()(forecasts.forecast)
-app.command()(encoding.encode)
-app.command()(encoding.decode)
-app.command()(analyses.table)
-app.command(context_settings=_TAKES_PROGRAM)(algorithmic.complexity)
-app.command(context_settings=_TAKES_PROGRAM)(analyses.compare)
-for _command in app.registered_commands:
-    _command.cls = Command
+_BY_JOB: dict[str, list[Callable[..., None]]] = {
+    "Find a law": [discover, forecasts.forecast, analyses.table],
+    "Use a law": [prediction.predict, tables.fill, sample],
+    "Store data": [encoding.encode, encoding.decode],
+    "Study programs": [inspect, score, analyses.compare, trace, algorithmic.complexity, enumerate_programs],
+}
+# A program or a text may start with a minus sign, which is then no option.
+_TAKE_TEXT = sample, inspect, score, analyses.compare, trace, algorithmic.complexity
+for _job, _commands in _BY_JOB.items():
+    for _command in _commands:
+        app.command(
+            _command.__name__.removesuffix("_programs"),
+            cls=Command,
+            rich_help_panel=_job,
+            context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+            if _command in _TAKE_TEXT
+            else None,
+        )(_command)
 
 
 def _run() -> None:

@@ -64,8 +64,9 @@ class _Visit(NamedTuple):
     total: float
 
     def delay_after(self, earlier: "_Visit") -> float:
-        distance = earlier.responsibility.distance(self.responsibility)
-        likeness = min(max((ALIKE - distance) / (ALIKE - SAME), 0), 1)
+        if (distance := earlier.responsibility.distance(self.responsibility)) >= ALIKE:
+            return 0.0
+        likeness = min((ALIKE - distance) / (ALIKE - SAME), 1)
         delay = likeness * _REPEAT_DELAY / (1 + (max(earlier.total - self.total, 0) / _RENEWING_BITS) ** 2)
         return round(delay * 1024) / 1024  # Such numbers add up exactly, in whatever order.
 

@@ -1,6 +1,7 @@
 """Which observations each layer of a model explains. Edits of layers that explain the same ones end alike."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,17 +23,22 @@ class Responsibility(NamedTuple):
     """The wrappers around the layer."""
     profile: tuple[float, ...]
     """For each equally full bin of the data, the root of the layer's share. Roots make thin tails count."""
+    norm: float
+    """Of the profile. It is kept, since the planner compares each waiting step with all earlier ones."""
+
+    @staticmethod
+    def of(context: str, profile: Sequence[float]) -> "Responsibility":
+        return Responsibility(context, tuple(profile), math.hypot(*profile))
 
     @property
     def share(self) -> float:
-        return math.hypot(*self.profile) ** 2
+        return self.norm**2
 
     def distance(self, other: "Responsibility") -> float:
         """From 0 for the same observations to 1 and more for wholly different ones."""
         if self.context != other.context or len(self.profile) != len(other.profile):
             return math.inf
-        size = max(math.hypot(*self.profile), math.hypot(*other.profile), 1e-9)
-        return math.dist(self.profile, other.profile) / size
+        return math.dist(self.profile, other.profile) / max(self.norm, other.norm, 1e-9)
 
 
 def responsibilities(objective: Objective, values: Floats) -> tuple[Responsibility, ...]:
@@ -46,7 +52,7 @@ def responsibilities(objective: Objective, values: Floats) -> tuple[Responsibili
     def profile(layer: Term) -> tuple[float, ...]:
         return tuple(np.sqrt(shares[objective.holds(layer)].sum(axis=0)).tolist())
 
-    return tuple(Responsibility(contexts[layer], profile(layer)) for layer in found)
+    return tuple(Responsibility.of(contexts[layer], profile(layer)) for layer in found)
 
 
 def _contexts(layer: Term, context: str) -> dict[Term, str]:
@@ -61,4 +67,4 @@ def _contexts(layer: Term, context: str) -> dict[Term, str]:
 def joined(found: list[Responsibility]) -> Responsibility:
     """For a model as a whole, from its components: how it divides the data among them."""
     by_place = sorted(found, key=lambda one: one.profile.index(max(one.profile)))
-    return Responsibility("", tuple(share for one in by_place for share in one.profile))
+    return Responsibility.of("", [share for one in by_place for share in one.profile])
