@@ -1,4 +1,4 @@
-"""The estimators. `scripts/predictions.py estimators` runs scikit-learn's checks, which take minutes."""
+"""The estimators. scikit-learn's checks take minutes: `scripts/benchmarks/predictions.py estimators`."""
 
 import numpy as np
 import pandas as pd

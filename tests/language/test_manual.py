@@ -34,7 +34,7 @@ def blocks(kind: str) -> list[str]:
 
 
 def test_the_tables_are_those_that_the_script_generates() -> None:
-    assert regenerated(MANUAL) == MANUAL, "Run python scripts/language_reference.py"
+    assert regenerated(MANUAL) == MANUAL, "Run python scripts/tools/language_reference.py"
     assert regenerated(MANUAL.replace("| the bell curve |", "| a bell |")) == MANUAL
 
 

@@ -20,8 +20,8 @@ def forecast(
         int | None,
         Option(metavar="H", help="How many steps. Default: the last rows, if they hold only inputs."),
     ] = None,
-    level: Annotated[float, Option(metavar="P", help="The probability of each interval.")] = 0.95,
-    out: Annotated[str | None, Option("-o", "--out", metavar="OUT.csv", help="Write the table here.")] = None,
+    level: options.Level = 0.95,
+    out: options.OptionalCsvOut = None,
     as_json: options.Json = False,
 ) -> None:
     """Search for a law of a series, and give medians and intervals for the coming steps."""

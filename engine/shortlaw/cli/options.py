@@ -17,10 +17,16 @@ if TYPE_CHECKING:
 Source = Annotated[str, Argument(metavar="PROGRAM", help="Source text, or a .law file.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Steps = Annotated[int | None, Option(metavar="N", min=1, help="The budget of the exact machine.")]
-Out = Annotated[str | None, Option(metavar="RUN.json", help="Save the run here, as it goes and at the end.")]
+Out = Annotated[
+    str | None,
+    Option("-o", "--out", metavar="RUN.json", help="Save the run here, as it goes and at the end."),
+]
 Resume = Annotated[bool, Option("--resume", help="Continue the run in --out, up to the total effort given.")]
 Force = Annotated[bool, Option("--force", help="Replace a file even if shortlaw did not write it.")]
-CsvOut = Annotated[str, Option("-o", "--out", metavar="OUT.csv", help="The CSV file to write.")]
+_CSV = Option("-o", "--out", metavar="OUT.csv", help="The CSV file to write.")
+CsvOut = Annotated[str, _CSV]
+OptionalCsvOut = Annotated[str | None, _CSV]
+Level = Annotated[float, Option(metavar="P", help="The probability of each interval.")]
 Verbatim = Annotated[
     bool, Option("--verbatim", help="Write =1+1 as it is, though a spreadsheet would run it.")
 ]

@@ -16,10 +16,8 @@ def predict(
     run: Annotated[str, typer.Argument(metavar="RUN.json", help="A run that `discover --out` saved.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="A table with the inputs; - for standard input.")],
     reading: options.DatedReading,
-    level: Annotated[float, typer.Option(metavar="P", help="The share that each interval covers.")] = 0.95,
-    out: Annotated[
-        str | None, typer.Option("-o", "--out", metavar="OUT.csv", help="Write the rows here.")
-    ] = None,
+    level: options.Level = 0.95,
+    out: options.OptionalCsvOut = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:

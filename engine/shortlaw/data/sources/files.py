@@ -26,7 +26,7 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 _WESTERN = "cp1252"
 _WINDOWS = (*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs")
 _WESTERN_PRIOR = 0.007
-"""Added to chardet's confidence. Without it £5 reads as Ł5. scripts/code_pages.py measures other values."""
+"""Added to chardet's confidence, lest £5 read as Ł5. scripts/tools/code_pages.py measures other values."""
 _BLOCK = 1 << 22
 
 

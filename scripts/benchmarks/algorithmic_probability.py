@@ -1,6 +1,6 @@
 """The figures for `shortlaw complexity`.
 
-python scripts/algorithmic_probability.py [strings] [brute] [long] [--ctm ctm.csv]
+python scripts/benchmarks/algorithmic_probability.py [strings] [brute] [long] [--ctm ctm.csv]
 
 ctm.csv has the columns `string` and `ctm_bits`, from the table CTM-B2-D12 of the PyPI package pybdm.
 """

@@ -1,6 +1,6 @@
 """Sequences of symbols: what is found, and what a million of them take.
 
-python scripts/sequences.py [million] [certain] [planted]
+python scripts/benchmarks/sequences.py [million] [certain] [planted]
 """
 
 import json

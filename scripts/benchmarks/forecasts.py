@@ -1,6 +1,6 @@
 """Forecasts series of the M3 competition, and measures the errors on the values that were held out.
 
-python scripts/forecasts.py TABLE [--fresh COUNT] [--seed S] [--effort E] [--peer]
+python scripts/benchmarks/forecasts.py TABLE [--fresh COUNT] [--seed S] [--effort E] [--peer]
 
 TABLE is a CSV file with the columns id, type, period, train and test; the last two hold values between
 spaces. With --fresh its series are left out, and so many others of each type are drawn from the package

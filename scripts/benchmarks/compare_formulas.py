@@ -3,7 +3,7 @@
 An answer *contains* the true form if refitting its constants to exact values leaves no error. It *is* the
 true form if it also mentions the inputs at most once more often than the textbook does.
 
-python scripts/compare_formulas.py --formulas standard --seconds 10
+python scripts/benchmarks/compare_formulas.py --formulas standard --seconds 10
 """
 
 import argparse

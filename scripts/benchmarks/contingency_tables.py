@@ -1,6 +1,6 @@
 """How long the search of contingency tables takes, and whether it finds a planted model.
 
-python scripts/benchmark_tables.py --runs 100
+python scripts/benchmarks/contingency_tables.py --runs 100
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of what reads users' input. It needs `pip install atheris`.
 
-python scripts/fuzz.py program -max_total_time=120
+python scripts/tools/fuzz.py program -max_total_time=120
 
 Anything but an InputError is a fault, and so is a broken round trip. The other options go to libFuzzer,
 which saves the input of a fault in the current folder.
@@ -19,7 +19,7 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 KERNELS = [
     ".".join(path.relative_to(ROOT / "engine").with_suffix("").parts)
     for path in ROOT.glob("engine/**/*.py")

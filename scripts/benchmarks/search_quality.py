@@ -1,7 +1,7 @@
 """Total bits against effort, beside those of the true program. It uses only the public interface.
 
-python scripts/search_quality.py planted mixed --seeds 20 31 --save new.jsonl
-python scripts/search_quality.py --show new.jsonl --beside old.jsonl
+python scripts/benchmarks/search_quality.py planted mixed --seeds 20 31 --save new.jsonl
+python scripts/benchmarks/search_quality.py --show new.jsonl --beside old.jsonl
 
 `columns` needs the extra `bench`. `feynman` needs --data, a folder that holds feynman.csv.
 """

@@ -1,6 +1,6 @@
 """Whether `--try` reaches NIST's certified constants from holes alone.
 
-python scripts/nist.py FOLDER
+python scripts/benchmarks/nist.py FOLDER
 
 FOLDER holds certified.csv, and a CSV file for each of NIST's Statistical Reference Datasets for nonlinear
 regression. A constant is reached if it agrees to four digits, or to a hundredth of its standard error.

@@ -1,6 +1,6 @@
 """Joint laws of whole tables, each beside its peers. It needs the extra `bench`.
 
-python scripts/joint_laws.py PART [NAME ...] [--data FOLDER]
+python scripts/benchmarks/joint_laws.py PART [NAME ...] [--data FOLDER]
 
 networks  test bits and wrong links on FOLDER/NAME.{train,test}.csv.gz and NAME.edges.csv
 wide      200 binary columns of 2,000 rows, from a random network

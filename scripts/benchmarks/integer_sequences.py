@@ -1,8 +1,8 @@
 """Integer sequences: from 25 terms, whether `forecast` gives the next 10 exactly.
 
-python scripts/integer_sequences.py oeis.csv oeis-core.csv --keep results.jsonl
-python scripts/integer_sequences.py oeis.csv --keep results.jsonl --effort 10 --sample 5
-python scripts/integer_sequences.py
+python scripts/benchmarks/integer_sequences.py oeis.csv oeis-core.csv --keep results.jsonl
+python scripts/benchmarks/integer_sequences.py oeis.csv --keep results.jsonl --effort 10 --sample 5
+python scripts/benchmarks/integer_sequences.py
 
 Each file has the columns `id` and `terms`. The moves were developed on every third row of oeis.csv, from the
 first. Without a file, it searches 100 terms of some well-known sequences.

@@ -1,6 +1,6 @@
 """With the true structure: how often 95% intervals cover, and how often the fit check rejects at 5%.
 
-python scripts/calibration.py --runs 200
+python scripts/benchmarks/calibration.py --runs 200
 """
 
 import argparse

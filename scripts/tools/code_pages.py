@@ -1,6 +1,6 @@
 """How often the reader finds the code page of a small table, at several priors for Windows-1252.
 
-python scripts/code_pages.py
+python scripts/tools/code_pages.py
 """
 # ruff: noqa: RUF001
 

@@ -1,6 +1,6 @@
 """The predictive law on tables, at default effort. It needs pandas.
 
-python scripts/predictions.py PART ... --data FOLDER
+python scripts/benchmarks/predictions.py PART ... --data FOLDER
 
 FOLDER holds `tables/` and `uci/`. docs/benchmarks.md says where that data is published.
 """

@@ -1,7 +1,7 @@
 """The size of encoded files beside xz and pcodec, and the time that large ones take.
 
-python scripts/encoded_files.py sizes
-python scripts/encoded_files.py speed
+python scripts/benchmarks/encoded_files.py sizes
+python scripts/benchmarks/encoded_files.py speed
 """
 
 import argparse

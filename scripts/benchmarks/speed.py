@@ -1,6 +1,6 @@
 """Speed and memory, each beside a baseline from the same run. Some parts need the extra `bench`.
 
-python scripts/benchmark.py [PART ...] [--release FOLDER]
+python scripts/benchmarks/speed.py [PART ...] [--release FOLDER]
 
 FOLDER is a checkout of another version, whose dependencies are installed too. It is measured beside this one.
 """
@@ -24,7 +24,7 @@ import numpy as np
 import shortlaw
 
 WIDTH = 0.001
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 RNG = np.random.default_rng(0)
 GAMMA_DRAWS = np.round(RNG.gamma(2.3, 1.7, 2000), 3)
 

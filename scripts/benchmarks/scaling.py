@@ -1,6 +1,6 @@
 """How far rounds can be shared out, from the CPU time of each task and of the work between rounds.
 
-python scripts/scaling.py --effort 10 [--dask 3]
+python scripts/benchmarks/scaling.py --effort 10 [--dask 3]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Compares the language's code with plainer ones, by what the search finds under each on real columns.
 
-    python scripts/compare_codes.py
+    python scripts/benchmarks/compare_codes.py
 
 A code is changed by overwriting the tables before anything reads them, so each runs in a process of its own.
 """

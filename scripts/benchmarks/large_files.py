@@ -1,6 +1,6 @@
 """Time and memory of the whole command, from one million rows to ten.
 
-python scripts/large_files.py
+python scripts/benchmarks/large_files.py
 """
 
 import json

@@ -3,7 +3,7 @@
 Each tool sees half of a real column. Its figure is the mean of -log2 P(cell) over the other half. A row
 costs a peer at most 30 bits; shortlaw has no such cap.
 
-python scripts/compare.py --columns standard --cache peers.json
+python scripts/benchmarks/columns.py --columns standard --cache peers.json
 """
 
 import argparse

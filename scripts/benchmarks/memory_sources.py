@@ -1,6 +1,6 @@
 """Searches draws from sources with memory, and compares the winner with the source and with other libraries.
 
-python scripts/memory_sources.py [--seed S] [--peers | --scaling] [NAME ...]
+python scripts/benchmarks/memory_sources.py [--seed S] [--peers | --scaling] [NAME ...]
 """
 
 import argparse

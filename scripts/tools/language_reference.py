@@ -6,7 +6,7 @@ from pathlib import Path
 from shortlaw.language.ops import MAPS, OPS
 from shortlaw.language.primitives import BY, BY_LAW, CONTEXTUAL, LAWS, LINEAR, LOOPS, STATEFUL
 
-PAGE = Path(__file__).parents[1] / "docs" / "language.md"
+PAGE = Path(__file__).parents[2] / "docs" / "language.md"
 
 
 def entry(row):
