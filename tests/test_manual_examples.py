@@ -5,6 +5,11 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[ep]*/README.md"))]
@@ -12,7 +17,6 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 OWN_FILES = {
     "data.csv": "1.5\n2.5\n4.0\n",
     "lives.csv": "days,alive\n306,0\n455,0\n1010,1\n",
-    "terms.txt": "1\n4\n9\n16\n25\n36\n",
     "genome.fasta": ">one\nACGTTGCA\n",
     "weather.csv": "day,sky\n1,sun\n2,rain\n3,sun\n",
     "iris.csv": "a,b,c,species\n1.5,2,3,setosa\n2.5,1,4,virginica\n3.5,1,2,setosa\n",
@@ -57,6 +61,27 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
                 printed = run(*arguments, given=printed)
         Path("run.json").unlink(missing_ok=True)
     assert count >= 20
+
+
+SHOWN = re.findall(r"^    \$ shortlaw (.*)\n((?:    .*\n)+)", PAGES[0].read_text("utf-8"), re.MULTILINE)
+
+
+@pytest.mark.parametrize(("command", "shown"), SHOWN, ids=[command for command, _ in SHOWN])
+def test_the_readme_shows_what_its_commands_print(run, monkeypatch, command, shown):
+    """Three dots stand for any lines."""
+    monkeypatch.chdir(ROOT)
+    printed = run(*shlex.split(command), "--workers", "1")
+    assert len(SHOWN) == 5
+    assert re.fullmatch("(?:.*\n)*".join(map(re.escape, dedent(shown).split("...\n"))), printed), printed
+
+
+def test_the_notebook_runs_and_draws():
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(LITTLE_EFFORT))
+    NotebookClient(notebook, resources={"metadata": {"path": ROOT / "examples"}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in output.get("data", ()) for output in outputs) == 4
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
 
 
 def test_the_links_lead_to_files():
