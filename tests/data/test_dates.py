@@ -159,7 +159,7 @@ def test_rows_whose_dates_run_backwards_are_never_taken_as_they_stand(tmp_path):
         with pytest.raises(DataError, match=r"run backwards.*--time"):
             read()
     assert "uneven" in table(DAYS, time=None, ordered=True).assumed[0]
-    assert not table(DAYS[:3], time=None, ordered=True).assumed
+    assert "were not used. With --time" in table(DAYS[:3], time=None, ordered=True).assumed[0]
 
 
 def test_dates_as_inputs_are_days_with_a_weekday_and_a_month():

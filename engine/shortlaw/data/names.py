@@ -124,7 +124,10 @@ def choose_columns(
     if chosen == [counted] or not others:
         raise DataError("The values and their counts must be in two different columns.")
     if len(chosen) != 1:
-        raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.")
+        hint = " `discover --all` finds one law for them all." * (
+            option == "--column" and len(others) == len(names)
+        )
+        raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.{hint}")
     if wanted.all_columns:
         inputs = [i for i in others if i != chosen[0]]
     return Chosen(chosen[0], counted, flagged, timed, inputs, wanted.all_columns)

@@ -220,6 +220,8 @@ def doubts_on_order(columns: Iterable[RawColumn]) -> Iterator[str]:
         if steps and all(min(own) >= 0 < max(own) for own in steps):
             if max(steps[0]) > 1.5 * min(steps[0]) > 0:
                 yield f"{where} are uneven, and each row was taken as one step. {remedy} leaves gaps."
+            else:
+                yield f"{where} were not used. With {remedy} they name the steps, and suggest a season."
             return  # These dates vouch for the order, whatever other columns hold.
         if any(sum(step < 0 for step in own) > 0.9 * sum(map(bool, own)) > 0 for own in steps):
             raise DataError(

@@ -157,7 +157,8 @@ def _residuals(axes: Axes, laws: RowLaws, rows: Integers, x: Floats) -> None:
     records = laws.row_arrays.records[rows]
     below = laws.between(rows, -np.inf, records["low"])
     within = np.where(records["is_tail"], 1 - below, laws.between(rows, records["low"], records["high"]))
-    ranks = below + np.random.default_rng(0).random(len(rows)) * within
+    # A value that is certain has no residual, and a random place would show it as noise.
+    ranks = below + np.where(within > 1 - 1e-9, 0.5, np.random.default_rng(0).random(len(rows))) * within
     scores = ndtri(ranks.clip(0, 1)).clip(-_FURTHEST, _FURTHEST)
     axes.plot(x[rows], scores, "o", color=DATA, markersize=3 if len(rows) < 1000 else 1.5)
     chance_band(axes, abs(scores).max())

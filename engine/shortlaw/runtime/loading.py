@@ -18,7 +18,6 @@ from shortlaw.language.primitives import lookup
 from shortlaw.machine.fast.compiler import compile_terms
 from shortlaw.machine.fast.jit import is_compiled
 from shortlaw.machine.fast.kernels import screen
-from shortlaw.machine.fast.rows import row_nats
 from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.deterministic.expressions import load_chains
 from shortlaw.search.enumeration.dovetail import Batch
@@ -31,7 +30,7 @@ from shortlaw.search.state import State
 
 def must_compile(has_context: bool) -> bool:
     """Whether the kernels are neither loaded nor on the disk."""
-    return not is_compiled(row_nats if has_context else screen)
+    return not is_compiled(best_subsets if has_context else screen)
 
 
 @cache

@@ -92,8 +92,10 @@ def _rising(law: Term, design: Design) -> tuple[Sum, bool] | None:
             if primitive.name in ("mirror", "mirror_at")
             else (inner[0], False)
         )
-    place = next((place for place in places if primitive.arguments[place].role is Role.LOCATION), places[-1])
-    form, argument = form_of(law.args[place], design), primitive.arguments[place]
+    arguments = primitive.arguments_for(len(law.args))
+    places = [place for place in places if law.args[place].type is Type.NUMBER]
+    place = next((place for place in places if arguments[place].role is Role.LOCATION), places[-1])
+    form, argument = form_of(law.args[place], design), arguments[place]
     if isinstance(primitive, Family) and primitive.drifts[place] == "-":
         form = tidy(call("", form, -1.0) + scaled(ONE, -1.0) * (argument.high == 1))
     return form, argument.role is Role.LOCATION
