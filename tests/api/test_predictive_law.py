@@ -249,3 +249,11 @@ def test_noise_under_an_odd_power_gives_a_predictive_law():
     assert str(result.program) == "30 * x + normal(0, 1) ^ 3"
     assert result.predict({"x": [1.0, 2.0]}).median() == pytest.approx([30, 60], abs=0.1)
     assert result.predictive.bits > result.program_bits
+
+
+def test_round_prices_keep_their_regression_from_the_start():
+    size, noise = np.random.default_rng(0).normal(size=(2, 200))
+    table = {"price": (np.exp(11 + size / 2 + noise / 5) / 500).round() * 500, "size": size.round(2)}
+    result = shortlaw.discover(table, column="price", given="size", effort=0.03, workers=1)
+    # A normal law of the logs, in cells of 500.
+    assert result.data_bits / 200 < math.log2(math.exp(11) / 5 * math.sqrt(2 * math.pi * math.e) / 500) + 0.3

@@ -268,3 +268,11 @@ def test_the_estimator_gives_log_densities():
     truth = stats.multivariate_normal([10, 20], [[1, 2], [2, 4.25]]).logpdf(new)
     assert model.score(new) == pytest.approx(truth.mean(), abs=0.03)
     assert model.sample(500, random_state=0).mean(axis=0) == pytest.approx([10, 20], abs=0.3)
+
+
+def test_what_follows_from_a_persons_number_is_looked_up():
+    rng = np.random.default_rng(0)
+    persons, heights = rng.permutation(np.arange(300) % 30), rng.normal(170, 9, 30).round(2)
+    table = {"teacher": persons + 1, "height": heights[persons]}
+    result = shortlaw.discover(table, all_columns=True, workers=1, effort=0.15)
+    assert result.data_bits < 300 * (math.log2(30) + 0.5)

@@ -18,7 +18,7 @@ from shortlaw.fit.shorten import Shortener
 from shortlaw.fit.starts import starts
 from shortlaw.fit.trials import WITHIN_BITS, Trial, best_fits, overfitting_bits, shape_length, trials_of
 from shortlaw.fit.views import View
-from shortlaw.language.needs import varies
+from shortlaw.language.needs import remembers, varies
 from shortlaw.language.primitives import EXACTLY, HOLE, MIX
 from shortlaw.language.terms import Term
 from shortlaw.search.entries import Entry, certify
@@ -28,7 +28,7 @@ from shortlaw.search.holes import filled
 from shortlaw.search.moves.arguments import spellings
 from shortlaw.search.moves.formulas.targets import Design
 from shortlaw.search.moves.site import Site, Step
-from shortlaw.search.moves.table import MOVES, POLISH, PRUNE
+from shortlaw.search.moves.table import HEAP, MOVES, POLISH, PRUNE
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.responsibility import responsibilities
@@ -95,12 +95,21 @@ class Task:
                 best = fits[0].total - 1
                 pruned = self._kept(_fitted(Step(PRUNE), Site(scorer, problem.view, fits[0])), scorer)
                 fits = sorted(fits + pruned[:1], key=lambda one: one.total)
+            # Else any law that rounds would lead, and the formula would get no further turn.
+            if fits and not self.parent and fits[0].varies and not remembers(fits[0].model):
+                fits = self._heaped(fits[0], scorer) + fits
             outcome.fits += self._with_leader_shortened(fits, scorer)
         outcome.saved = frontier.score(frontier.ranked[0]) - frontier.score(scorer.frontier.ranked[0])
         for one in outcome.fits:
             _ = one.key, one.size, one.varies, one.is_patch, one.length_uncertainty  # Or the planner must.
         scorer.finished()
         return outcome
+
+    def _heaped(self, fit: Fit, scorer: Scorer) -> list[Fit]:
+        """The fit with a share on the lattices where the observations gather, if that is clearly shorter."""
+        site = Site(scorer, scorer.problem.view, fit)
+        found = self._kept(_fitted(Step(HEAP), site), scorer) if site.unused_grids else []
+        return [one for one in found[:1] if one.total < fit.total - WITHIN_BITS]
 
     @property
     def _best(self) -> float:

@@ -17,11 +17,12 @@ from shortlaw.language.primitives import IF, MISSING, input_at, literal
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.search.executor import InProcess
+from shortlaw.search.fits import Fit
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.joint.problem import TableProblem
 from shortlaw.search.joint.screening import Parents, Screen
 from shortlaw.search.moves.site import Step
-from shortlaw.search.moves.table import opening_steps
+from shortlaw.search.moves.table import HEAP, opening_steps
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.rounds import Budget, Stop, search
@@ -31,9 +32,8 @@ from shortlaw.search.tasks import Task, Try
 from shortlaw.search.trees.growth import Style
 from shortlaw.search.trees.outcomes import has_few_values
 
-_EFFORT_FOR_LABELS, _EFFORT_FOR_NUMBERS, _GROWTH = 0.04, 0.2, 4
-"""At depth 1. Each further depth has so many times as much."""
-_DEEPEST_SETTLING = 2
+_FIRST_EFFORT, _SHARE_FOR_LABELS = 0.2, 0.2
+DEEPEST_SETTLING = 2
 _QUICK_MOVES, _MOST_USUAL_LAWS = ("cross", "translate", "regress_in_groups", "select_usual"), 3
 _WORK_A_PROBLEM = 4000.0
 _NO_BITS = 1e-3
@@ -97,8 +97,13 @@ class SearchLine:
     def _at_a_glance(self, state: State, report: Searched) -> Frontier:
         problem, frontier = state.problem, state.frontier
         steps = [Try(self.start.over(self.parents))] if self.start else map(Task, _quick_steps(problem))
+        fits = list[Fit]()
         for task in steps:
             outcome = task.run(problem, frontier)
+            report.work += outcome.work + frontier.add(outcome.entries, problem)
+            fits += outcome.fits
+        if fits and not self.parents:  # A formula gets this at once, and must not gain by that alone.
+            outcome = Task(Step(HEAP), min(fits, key=lambda fit: fit.total)).run(problem, frontier)
             report.work += outcome.work + frontier.add(outcome.entries, problem)
         # A shorter rule for labels that follow exactly would be an accident of their alphabetical order.
         is_translated = bool(problem.labels) and any(one.high < _NO_BITS for one in frontier.ranked[:1])
@@ -110,8 +115,8 @@ class SearchLine:
         for law in dict.fromkeys(filter(None, [self.start and self.start.over(self.parents), self.alone])):
             if scorer.offer(law):
                 state.archive.follow(Step("adopt", 0, (law,)), is_urgent=True)
-        effort = (_EFFORT_FOR_LABELS if problem.labels else _EFFORT_FOR_NUMBERS) * _GROWTH ** (self.depth - 1)
-        budget = Budget(effort, settles_from=0.0 if self.depth <= _DEEPEST_SETTLING else math.inf)
+        effort = effort_at(self.depth) * (_SHARE_FOR_LABELS if problem.labels else 1.0)
+        budget = Budget(effort, settles_from=0.0 if self.depth <= DEEPEST_SETTLING else math.inf)
         stop = search(state, budget, InProcess(problem), lambda _: None)
         report.work += state.work + scorer.finished().work
         report.is_settled = stop is not Stop.EFFORT
@@ -128,6 +133,11 @@ class SearchLine:
             if entry := scorer.scored(way, allowance=0):
                 yield way, entry.high
         report.work += scorer.finished().work
+
+
+def effort_at(depth: int) -> float:
+    """For one line. The first depth that does not settle has as much as the last that does."""
+    return _FIRST_EFFORT * (4 * 2.0 ** max(depth - DEEPEST_SETTLING - 1, 0) if depth > 1 else 1)
 
 
 def found(line: Line, data_bits: float, core: Line, table: TableProblem) -> Found:

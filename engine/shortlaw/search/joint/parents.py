@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from shortlaw.search.joint.problem import TableProblem
-from shortlaw.search.joint.screening import Parents, Screen
+from shortlaw.search.joint.screening import Parents, Screen, is_consecutive
 from shortlaw.search.reports import Report
 
-_SINGLES, _PAIRED = 10, 6
+_SINGLES, _PAIRED, _FEW_CODES = 10, 6, 12
 
 
 @dataclass
@@ -38,6 +38,11 @@ class ScreenParents:
             singles = sorted(
                 screen.shortlist((), screen.others, _SINGLES), key=lambda one: screen.estimate([one])
             )
+            for other in screen.others:  # Bins hide what follows from a code with many values.
+                if len(problem.variables[other].cells) > _FEW_CODES and is_consecutive(
+                    problem.variables[other]
+                ):
+                    screen.estimate([other])
             for pair in combinations(singles[:_PAIRED], 2):
                 screen.estimate(pair)
             screen.climb((), screen.others)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from shortlaw.search.joint.lines import SearchLine
+from shortlaw.search.joint.lines import DEEPEST_SETTLING, SearchLine
 from shortlaw.search.joint.ordering import Arrange, Choices
 from shortlaw.search.joint.parents import ScreenParents
 from shortlaw.search.joint.screening import Parents
@@ -137,7 +137,7 @@ def _is_done(state: LineSearch, variable: int, parents: Parents, depth: int) -> 
     """A search with more parents covers these too, but spends little on a law that has none."""
     return any(
         (own == parents or (parents and set(own) > set(parents)))
-        and (visit.depth >= depth or (visit.is_settled and (depth <= 2 or not visit.depth)))
+        and (visit.depth >= depth or (visit.is_settled and (depth <= DEEPEST_SETTLING or not visit.depth)))
         for own, visit in state.visits[variable].items()
     )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 from shortlaw.fit.work import WORK_AN_EFFORT
 from shortlaw.language.joint import Joint
 from shortlaw.search.joint.classes import Blended, CountClasses, Counted, SearchClasses
+from shortlaw.search.joint.lines import DEEPEST_SETTLING, effort_at
 from shortlaw.search.joint.planning import next_tasks
 from shortlaw.search.joint.problem import TableProblem
 from shortlaw.search.joint.screening import Parents
@@ -15,7 +16,7 @@ from shortlaw.search.reports import Report
 from shortlaw.search.rounds import DEFAULT_BUDGET, Budget, Rules
 from shortlaw.search.state import effort_between
 
-_LARGEST_ROUND, _COUNTS_SEARCHED, _DEEPEST = 64, 2, 12
+_LARGEST_ROUND, _COUNTS_SEARCHED, _DEEPEST = 64, 2, 20
 _EFFORT_A_VARIABLE = 0.75
 _SMALL_EFFORT = 0.75
 """A table that has taken less than this by the end of the first depth gets a second."""
@@ -117,8 +118,13 @@ def _plan(state: TableState) -> None:
             state.is_settled |= lines.depth > 1 or state.work > _SMALL_EFFORT * WORK_AN_EFFORT
             lines.stage, lines.passes = Stage.TURNING, 0
     if state.queue and not state.rounds:
-        state.rounds.append(TableRound(state.queue[:_LARGEST_ROUND]))
-        del state.queue[:_LARGEST_ROUND]
+        size = _LARGEST_ROUND
+        if (
+            lines.depth > DEEPEST_SETTLING
+        ):  # A run ends only between rounds, so none may dwarf the work so far.
+            size = min(size, 1 + int(state.work / WORK_AN_EFFORT / effort_at(lines.depth) / 2))
+        state.rounds.append(TableRound(state.queue[:size]))
+        del state.queue[:size]
 
 
 def _linked_groups(state: TableState) -> Iterator[tuple[Parents, float]]:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from shortlaw.data.tables import Cells
 from shortlaw.fit.trials import LEAST_PRICE
 from shortlaw.information.contexts import ranked
 from shortlaw.machine.fast.layout import Floats, Integers
@@ -110,7 +111,7 @@ class Screen:
         """Where each label of one parent goes with one value, which may be its own number."""
         variables, rows = self._screener.variables, self._screener.rows[self._rows]
         given, own = variables[parents[0]], variables[self.variable]
-        if parents[1:] or given.cells != tuple(range(len(given.cells))):
+        if parents[1:] or not is_consecutive(given):
             return math.inf
         self.work += _WORK_A_CALL + 4 * _WORK_A_ROW * len(rows)
         rows, size = rows[given.known[rows]], len(own.cells)
@@ -238,6 +239,10 @@ class Screen:
             if (best := min([parents, *near], key=self.estimate)) == parents:
                 return parents
             parents = best
+
+
+def is_consecutive(column: Cells) -> bool:
+    return column.field.resolution == 1 and column.cells[-1] - column.cells[0] < len(column.cells)
 
 
 def _table_bits(counts: Integers) -> float:

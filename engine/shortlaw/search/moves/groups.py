@@ -39,6 +39,12 @@ def is_numbered(given: Input) -> bool:
     return len(given.values) > 1 and given.values == tuple(range(len(given.values)))
 
 
+def is_consecutive(given: Input) -> bool:
+    """Whether `by` can tell its values apart, as with persons numbered from 1."""
+    first = math.floor(given.values[0]) if len(given.values) > 1 else None
+    return first is not None and given.values == tuple(range(first, first + len(given.values)))
+
+
 def has_groups(problem: Problem) -> bool:
     return any(map(is_numbered, problem.data.inputs))
 
@@ -100,7 +106,7 @@ def translate(site: Site) -> None:
     sample = Outcomes.of(site.problem)
     leaves, weights = Leaves(sample, site.scorer), site.problem.row_arrays.weights
     for place, given in enumerate(site.problem.data.inputs):
-        if not is_numbered(given):
+        if not is_consecutive(given):
             continue
         site.meter.work += _WORK_A_STEP + _WORK_A_ROW * len(weights)
         keys = given.filled.places * sample.size + sample.outcomes
@@ -111,8 +117,10 @@ def translate(site: Site) -> None:
         guesses = usual[given.filled.places]
         if len(set(usual)) > 1 and weights @ (guesses == sample.outcomes) > 0.9 * weights.sum():
             read, values = input_at(place), tuple(sample.values[k] for k in usual.tolist())
-            atom = EXACTLY(read if values == given.values else BY(read, *map(literal, values)))
-            if values == given.values and len(values) == 2:
+            turn = -int(given.values[0]) % len(values)
+            entries = map(literal, values[turn:] + values[:turn])
+            atom = EXACTLY(read if values == given.values else BY(read, *entries))
+            if values == given.values and len(values) == 2 and is_numbered(given):
                 atom = lookup("bernoulli")(read)  # The shorter spelling.
             if found := leaves.echo(atom, guesses, sample.every, math.inf):
                 offer_leaf(site.scorer, cheapest(found))

@@ -29,6 +29,7 @@ from shortlaw.search.moves.site import Move, Place, Step
 from shortlaw.search.problem import Problem
 from shortlaw.search.trees.outcomes import has_few_values
 
+HEAP = "heap"
 POLISH, PRUNE = "polish", "prune"
 """The archive and the task know these by name."""
 
@@ -106,7 +107,7 @@ MOVES = {
     "outliers": Move(edits.outliers, _whole(_can_grow), leaps=True, with_memory=True),
     "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow), leaps=True),
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
-    "heap": Move(edits.heap, _whole(_can_grow), leaps=True),
+    HEAP: Move(edits.heap, _whole(_can_grow), leaps=True),
     "graft": Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model)), borrows=True),
     PRUNE: Move(
         edits.prune, _whole(lambda fit: fit.model not in parts(fit.model) or _switches(fit)), with_memory=True
@@ -172,8 +173,9 @@ def opening_steps(problem: Problem) -> list[Step]:
     names = ["weigh_labels"] if has_labels else ["swap", "tabulate"]
     names += ["echo", "chains"] * (data.has_context and has_few_values(problem))
     names += ["cross"] * (bool(data.inputs) and has_few_values(problem))
+    names += ["translate"] * (any(map(groups.is_consecutive, data.inputs)) and not data.censored)
     if groups.has_groups(problem) and not data.censored:
-        names += ["translate"] + ["regress_in_groups"] * (not has_labels and growing.has_formulas(problem))
+        names += ["regress_in_groups"] * (not has_labels and growing.has_formulas(problem))
     names += ["learn_families"] * problem.families + ["solve"] * may_be_certain(problem)
     steps = [Step(name) for name in names]
     if may_be_certain(problem) and data.ordered and Readings.of(data).modulus > 1:
