@@ -147,10 +147,10 @@ def estimators(options):
     from sklearn.model_selection import cross_val_score
     from sklearn.utils.estimator_checks import check_estimator
 
-    from shortlaw.sklearn import LawClassifier, LawRegressor
+    from shortlaw.sklearn import LawClassifier, LawDensity, LawRegressor
 
     x = np.random.default_rng(options.seed).normal(size=(100, 2))
-    for kind, y in ((LawRegressor, x @ [2, 1]), (LawClassifier, x @ [2, 1] > 0)):
+    for kind, y in ((LawRegressor, x @ [2, 1]), (LawClassifier, x @ [2, 1] > 0), (LawDensity, None)):
         results = check_estimator(kind(effort=options.effort), on_fail=None)
         failed = [
             f"{one['check_name']}: {one['exception']!r}" for one in results if one["status"] == "failed"

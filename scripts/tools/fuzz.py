@@ -31,6 +31,7 @@ KERNELS = [
 with atheris.instrument_imports(include=["shortlaw"], exclude=KERNELS):
     from shortlaw.api.discovery import discover
     from shortlaw.api.encoding import decode, encode
+    from shortlaw.api.joint.programs import JointProgram
     from shortlaw.api.programs import Program
     from shortlaw.api.runs import Run
     from shortlaw.api.scoring import score
@@ -40,10 +41,12 @@ with atheris.instrument_imports(include=["shortlaw"], exclude=KERNELS):
     from shortlaw.data.writing import csv_lines
     from shortlaw.errors import InputError
     from shortlaw.language import codec
+    from shortlaw.language import joint as joints
     from shortlaw.language.names import writable
     from shortlaw.language.needs import input_count
     from shortlaw.report.runs import run_text
     from shortlaw.search.problem import Problem
+    from shortlaw.search.state import State
     from shortlaw.store import runs
     from shortlaw.store.header import unpacked
     from shortlaw.store.places import restored
@@ -157,7 +160,9 @@ def law(data):
 
 
 def encoded_seeds():
-    contents = [path.read_bytes() for path in sorted(FIXTURES.rglob("*.slaw"))]
+    contents = [
+        path.read_bytes() for path in sorted(FIXTURES.rglob("*.slaw")) if path.parent.name != "tables"
+    ]
     for number, text in enumerate(sources()):
         with contextlib.suppress(InputError):
             contents.append(encode(SERIES[number % len(SERIES)], text, steps=STEPS))
@@ -176,7 +181,7 @@ def encoded(data):
             str(decoded.program)
 
 
-def run(data):
+def altered_run(data):
     """Changes a few values of a run file, and mends its checksum."""
     source = atheris.FuzzedDataProvider(data)
     content = json.loads(source.PickValueInList(RUNS))
@@ -184,14 +189,18 @@ def run(data):
         alter(content, source)
     content["checksum"] = runs._checksum(content)
     SCRATCH.write_text(json.dumps(content))
+    return Run.read(SCRATCH)
+
+
+def run(data):
     with contextlib.suppress(InputError):
-        stored = Run.read(SCRATCH)
+        stored = altered_run(data)
         json.dumps(stored.to_json(), allow_nan=False)
         assert run_text(stored).replace("\n", "").isprintable()
         with contextlib.suppress(InputError):
             str(stored.predict(INPUTS if stored.data["inputs"] else None))
         with contextlib.suppress(ValueError):
-            restored(content["place"]["nodes"], Problem(observe(DRAWS)))
+            restored(json.loads(SCRATCH.read_text())["place"]["nodes"], State, Problem(observe(DRAWS)))
 
 
 def run_seeds():
@@ -278,6 +287,57 @@ def date_seeds():
     ]
 
 
+def joint(data):
+    """A joint law must come back from its text and its codeword, and a table from its encoded file."""
+    with contextlib.suppress(InputError):
+        parsed = JointProgram.of(data.decode(errors="surrogateescape") + " ")
+        with must_work():
+            assert JointProgram.of(str(parsed)).codeword == parsed.codeword
+            assert joints.decode(parsed.codeword) == parsed.joint
+        if (score(parsed, INPUTS, all_columns=True, steps=STEPS).data_bits or math.inf) < 1000:
+            content = encode(INPUTS, parsed, all_columns=True, steps=STEPS)
+            with must_work():
+                assert decode(content).values == INPUTS
+
+
+def joint_seeds():
+    labels = 'missing(x) ~ bernoulli(0.1); g in {"a", "b", "c"} ~ anything; '
+    laws = [
+        labels + 'x ~ by(g, "a": normal(0, 2), "b": anything, "c": cauchy(1, 1))',
+        labels + 'x ~ if g in {"a", "c"} then normal(1, 2) else anything',
+        "hidden c ~ categorical(1, 2); " + labels + "x ~ normal(by(c, 0, 2), 2)",
+        f"mix(1/3, {{{labels}x ~ anything}}, {{{labels}x ~ normal(g, 3)}})",
+    ]
+    return [law.encode() for law in laws]
+
+
+def encoded_table(data):
+    content = data + zlib.crc32(data).to_bytes(4)
+    with contextlib.suppress(InputError):
+        if content[3:4] == b"\4" and content[4:5] < b"\x80":  # Fewer than 128 rows.
+            decoded = decode(content, steps=STEPS)
+            str(decoded.program), decoded.texts, decoded.values
+
+
+def encoded_table_seeds():
+    contents = [encode(INPUTS, law.decode(), all_columns=True) for law in joint_seeds()]
+    return [one[:-4] for one in (*contents, (FIXTURES / "tables/v4-typed.slaw").read_bytes())]
+
+
+def table_run(data):
+    """As `run`, for a whole table."""
+    with contextlib.suppress(InputError):
+        stored = altered_run(data)
+        json.dumps(stored.to_json(), allow_nan=False)
+        str(stored), stored.sample(3, seed=0), stored.predict(INPUTS), stored.fill(INPUTS)
+
+
+def table_run_seeds():
+    discover(INPUTS, all_columns=True, effort=0.02, workers=1, out=SCRATCH)
+    RUNS[:] = [SCRATCH.read_text("utf-8")]
+    return random_seeds()
+
+
 @contextlib.contextmanager
 def must_work():
     try:
@@ -294,6 +354,9 @@ TARGETS = {
     "dates": (dates, date_seeds),
     "run": (run, run_seeds),
     "table": (table, table_seeds),
+    "joint": (joint, joint_seeds),
+    "encoded_table": (encoded_table, encoded_table_seeds),
+    "table_run": (table_run, table_run_seeds),
 }
 
 if __name__ == "__main__":
