@@ -180,11 +180,11 @@ def sample(
     )
 
 
-_BY_JOB: dict[str, list[Callable[..., None]]] = {
-    "Find a law": [discover, forecasts.forecast, analyses.table],
-    "Use a law": [prediction.predict, tables.fill, sample],
-    "Store data": [encoding.encode, encoding.decode],
-    "Study programs": [inspect, score, analyses.compare, trace, algorithmic.complexity, enumerate_programs],
+_BY_JOB: dict[str, tuple[Callable[..., None], ...]] = {
+    "Find a law": (discover, forecasts.forecast, analyses.table),
+    "Use a law": (prediction.predict, tables.fill, sample),
+    "Store data": (encoding.encode, encoding.decode),
+    "Study programs": (inspect, score, analyses.compare, trace, algorithmic.complexity, enumerate_programs),
 }
 # A program or a text may start with a minus sign, which is then no option.
 _TAKE_TEXT = sample, inspect, score, analyses.compare, trace, algorithmic.complexity
