@@ -188,16 +188,12 @@ _BY_JOB: dict[str, tuple[Callable[..., None], ...]] = {
 }
 # A program or a text may start with a minus sign, which is then no option.
 _TAKE_TEXT = sample, inspect, score, analyses.compare, trace, algorithmic.complexity
+_TEXT_SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 for _job, _commands in _BY_JOB.items():
     for _command in _commands:
-        app.command(
-            _command.__name__.removesuffix("_programs"),
-            cls=Command,
-            rich_help_panel=_job,
-            context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
-            if _command in _TAKE_TEXT
-            else None,
-        )(_command)
+        _name = _command.__name__.removesuffix("_programs")
+        _settings = _TEXT_SETTINGS if _command in _TAKE_TEXT else None
+        app.command(_name, cls=Command, rich_help_panel=_job, context_settings=_settings)(_command)
 
 
 def _run() -> None:

@@ -33,6 +33,12 @@ def inputs_read(term: Term) -> tuple[int, ...]:
     return tuple(sorted({node.value for node in term.walk() if node.primitive is INPUT}))
 
 
+def is_one_value(law: Term) -> bool:
+    """Whether it is written as a value. `bernoulli` of an input is the short way to repeat a 0 or 1."""
+    is_copy = law.primitive.name == "bernoulli" and law.args[0].primitive is INPUT
+    return is_copy or law.primitive.name in ("exactly", "digit")
+
+
 class Line(NamedTuple):
     variable: int
     parents: tuple[int, ...]

@@ -55,15 +55,12 @@ def _explained(column: Cells, texts: Texts) -> list[Any]:
     """A number that was typed with digits beyond its cell has them."""
     field, found = column.field, column_values(column)
     for row, (usual, text) in enumerate(zip(written(column), texts, strict=True)):
-        if text != usual and found[row] is not None and not field.labels:
-            is_plain = PLAIN.fullmatch(text) and field.mark == "."
-            found[row] = (
-                text
-                if field.unit
-                else float(text)
-                if is_plain and float(text) != float(found[row])
-                else found[row]
-            )
+        if text == usual or found[row] is None or field.labels:
+            continue
+        if field.unit:
+            found[row] = text
+        elif PLAIN.fullmatch(text) and field.mark == "." and float(text) != float(found[row]):
+            found[row] = float(text)
     return found
 
 

@@ -8,7 +8,7 @@ from shortlaw.api.programs import source_text
 from shortlaw.data.messages import joined
 from shortlaw.data.tables import Table
 from shortlaw.language import joint_text
-from shortlaw.language.joint import Joint, Line
+from shortlaw.language.joint import Joint, Line, is_one_value
 from shortlaw.language.joint_text import Columns, law_source
 from shortlaw.language.names import written
 from shortlaw.language.needs import varies
@@ -95,14 +95,13 @@ class JointProgram:
         values = [one for one in line.parents if one < layout.width]
         gaps = [layout.column(one) for one in line.parents if layout.is_gap(one)]
         law = line.law.args[-1] if line.law.primitive.spelling == "==" and gaps else line.law
-        is_copy = law.primitive.name == "bernoulli" and law.args[0].primitive.name == "input"
         return ColumnLaw(
             names[layout.column(line.variable)],
             law_source(line, layout, self.naming),
             tuple(names[one] for one in values),
             tuple(names[one] for one in gaps),
             self.joint.reads_class(line),
-            varies(law) and (is_copy or law.primitive.name in ("exactly", "digit")),
+            varies(law) and is_one_value(law),
             len(self.joint.line_bits(line)),
         )
 

@@ -47,7 +47,8 @@ def _central(law: JointLaw, block: Particles) -> Floats:
             )
         distances = np.where(weighty, distances, math.inf)
         found[variable] = draws[every, distances.argmin(axis=1)]
-        shared = shared + distances * (variable in tied) if variable in tied else shared
+        if variable in tied:
+            shared = shared + distances
     found[list(tied)] = block.cells[list(tied)][:, every, shared.argmin(axis=1)]
     return found
 

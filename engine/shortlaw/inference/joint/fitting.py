@@ -20,8 +20,8 @@ from shortlaw.fit.work import Meter
 from shortlaw.inference.joint.conditionals import Conditional, JointLaw
 from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.inference.stacking import predictive_law
-from shortlaw.language.joint import Line, inputs_read, renumbered
-from shortlaw.language.primitives import ANYTHING, EXACTLY, INPUT, literal, lookup
+from shortlaw.language.joint import Line, inputs_read, is_one_value, renumbered
+from shortlaw.language.primitives import ANYTHING, EXACTLY, literal, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.joint.variables import Variables, class_column
@@ -65,13 +65,10 @@ def plain_law(chain: Chain, variables: Variables) -> JointLaw:
     conditionals = []
     for variable, parents, law in (*lines, *(one.core for one in chain.found)):
         spares = _spares(law, variable, variables) if variable != layout.hidden else (ANYTHING(),)
-        share, is_exact = (
-            1 / (n + 2) if variable != layout.hidden else 1e-300,
-            _is_exact(law) and bool(parents),
-        )
-        share /= (
-            1 if variable in layout.variables else layout.width
-        )  # The unseen gaps of all columns share one.
+        share = 1 / (n + 2) if variable != layout.hidden else 1e-300
+        if variable not in layout.variables:  # The unseen gaps of all columns share one.
+            share /= layout.width
+        is_exact = is_one_value(law) and bool(parents)
         spared = tuple((share / len(spares), spare) for spare in spares)
         conditionals.append(Conditional(variable, parents, ((1 - share, law),), spared, parents, is_exact))
     columns = variables.table.columns
@@ -82,11 +79,6 @@ def plain_law(chain: Chain, variables: Variables) -> JointLaw:
     ranges = tuple((_as_float(low), _as_float(high)) for low, high in ends)
     count = len(chain.classes.args) if chain.classes else 1
     return JointLaw(tuple(one.field for one in columns), ranges, tuple(conditionals), count, n)
-
-
-def _is_exact(law: Term) -> bool:
-    is_copy = law.primitive.name == "bernoulli" and law.args[0].primitive is INPUT
-    return is_copy or law.primitive.name in ("exactly", "digit")
 
 
 def _spares(law: Term, variable: int, variables: Variables) -> tuple[Term, ...]:
@@ -189,7 +181,7 @@ def fitting_tasks(
     tasks, before, draws = [], list[int](), dict[int, Floats]()
     for one in plain.conditionals:
         is_shown = one.variable in variables.layout.variables
-        if is_shown and not _is_exact(one.members[0][1]):
+        if is_shown and not is_one_value(one.members[0][1]):
             tasks.append(FitConditional(one, tuple(before), dict(draws), plain.classes))
         before += [one.variable] * (is_shown or one.variable == plain.layout.hidden)
         if (is_unknown := np.isnan(cells[one.variable])).any():

@@ -97,14 +97,15 @@ class SearchLine:
     def _at_a_glance(self, state: State, report: Searched) -> Frontier:
         problem, frontier = state.problem, state.frontier
         steps = [Try(self.start.over(self.parents))] if self.start else map(Task, _quick_steps(problem))
-        fits = list[Fit]()
-        for task in steps:
+
+        def fits_of(task: Task | Try) -> list[Fit]:
             outcome = task.run(problem, frontier)
             report.work += outcome.work + frontier.add(outcome.entries, problem)
-            fits += outcome.fits
+            return outcome.fits
+
+        fits = [fit for task in steps for fit in fits_of(task)]
         if fits and not self.parents:  # A formula gets this at once, and must not gain by that alone.
-            outcome = Task(Step(HEAP), min(fits, key=lambda fit: fit.total)).run(problem, frontier)
-            report.work += outcome.work + frontier.add(outcome.entries, problem)
+            fits_of(Task(Step(HEAP), min(fits, key=lambda fit: fit.total)))
         # A shorter rule for labels that follow exactly would be an accident of their alphabetical order.
         is_translated = bool(problem.labels) and any(one.high < _NO_BITS for one in frontier.ranked[:1])
         report.is_settled = not self.start and (is_translated or (not self.parents and _is_nominal(problem)))
