@@ -41,14 +41,8 @@ class _LawEstimator(BaseEstimator):  # type: ignore[misc]
             columns = [column for _, column in frame_columns(X)]
         else:
             columns = list(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan").T)
-        names = getattr(self, "feature_names_in_", None)
-        return dict(
-            zip(
-                map("x{}".format, range(1, len(columns) + 1)) if names is None else names,
-                columns,
-                strict=True,
-            )
-        )
+        names = getattr(self, "feature_names_in_", [f"x{place + 1}" for place in range(len(columns))])
+        return dict(zip(names, columns, strict=True))
 
 
 class _LawPredictor(_LawEstimator):
@@ -97,11 +91,8 @@ class LawRegressor(RegressorMixin, _LawPredictor):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         columns, values = self._columns(X, reset=True), self._target(X, y)
-        self._search(
-            values if values.dtype.kind in "iuf" else values.astype(float),
-            columns,
-            resolution=self.resolution,
-        )
+        numbers = values if values.dtype.kind in "iuf" else values.astype(float)
+        self._search(numbers, columns, resolution=self.resolution)
         return self
 
     def predict(self, X: Any) -> Array:

@@ -5,9 +5,13 @@ import io
 import json
 import math
 import pickle
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -113,6 +117,28 @@ def test_cells_that_are_filled_together_keep_their_relation(shops):
     found = shops[0].fill(rows)
     assert [a + b for a, b in zip(found["a"], found["b"], strict=True)] == found["total"]
     assert [CITIES[code] for code in found["code"]] == found["city"]
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame])
+def test_a_filled_value_has_the_type_of_its_column(kind):
+    """Each column is constant, so any search fills it rightly."""
+    items = {
+        "text": "17",
+        "decimal": Decimal("2.50"),
+        "duration": timedelta(minutes=5),
+        "date": date(2020, 3, 1),
+        "clock": time(9, 30),
+        "zoned": datetime(2020, 3, 4, 5, tzinfo=ZoneInfo("Asia/Tokyo")),
+    }
+    rows = kind({name: [item] * 11 + [None] for name, item in items.items()})
+    found = shortlaw.fill(rows, effort=0.001, workers=1)
+    assert type(found) is kind
+    assert {name: found[name][11] for name in items} == items
+
+
+def test_an_array_is_filled_as_an_array():
+    found = shortlaw.fill(np.array([[2.5, 7]] * 11 + [[np.nan, 7]]), effort=0.001, workers=1)
+    assert found.tolist() == [[2.5, 7]] * 12
 
 
 def test_filled_numbers_are_conditional_means(line):

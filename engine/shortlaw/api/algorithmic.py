@@ -32,8 +32,14 @@ LONGEST = 28
 """The programs of this length take minutes and gigabytes, and each further bit doubles both."""
 MOST_ROWS = 4_000_000
 """For a text, with a copy for each symbol that could come next."""
-_USUAL_BITS, _SLOW_LAG, _SHORT_TEXT = 23, 10, 256
-_BATCH_ROWS, _ALLOWANCE = 200_000, 30e6
+_USUAL_BITS, _SHORT_TEXT = 23, 256
+"""Programs are listed to this length for texts of fewer symbols. It takes a few seconds."""
+_SLOW_LAG = 10
+"""Programs that need the exact machine for each text are listed to so many bits less."""
+_ALLOWANCE = 30e6
+"""The work that those may take, for each unit of effort."""
+_BATCH_ROWS = 200_000
+"""Texts share one enumeration up to so many symbols in all, which bounds the memory."""
 
 
 @dataclass(frozen=True)

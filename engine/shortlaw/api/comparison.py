@@ -15,6 +15,7 @@ from shortlaw.machine.exact.run import DEFAULT_STEPS, Status
 _MOST_BITS = 1000
 """Evidence is cut here for a bound, which so stays above 0 in a float."""
 _TELLING = 0.05
+"""The verdict rules a law out if its bound is below this, the usual level of a test."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,18 +33,19 @@ class Comparison:
         """The second total less the first. Infinite if one program is impossible; None if it is unknown."""
         if self.first.total_bits is not None and self.second.total_bits is not None:
             return self.second.total_bits - self.first.total_bits
-        statuses = (self.first.status, self.second.status)
-        return {(Status.OK, Status.IMPOSSIBLE): math.inf, (Status.IMPOSSIBLE, Status.OK): -math.inf}.get(
-            statuses
-        )
+        if {self.first.status, self.second.status} != {Status.OK, Status.IMPOSSIBLE}:
+            return None
+        return math.inf if self.first.status is Status.OK else -math.inf
 
     @property
     def winner(self) -> Score | None:
-        return None if not self.difference_bits else self.first if self.difference_bits > 0 else self.second
+        if not self.difference_bits:
+            return None
+        return self.first if self.difference_bits > 0 else self.second
 
     @property
     def loser(self) -> Score | None:
-        return None if self.winner is None else self.second if self.winner is self.first else self.first
+        return self.winner and (self.second if self.winner is self.first else self.first)
 
     @property
     def evidence_bits(self) -> float | None:
@@ -53,7 +55,7 @@ class Comparison:
         if self.loser.exact_data_bits is None:
             return math.inf
         saved = self.loser.exact_data_bits - (self.winner.total_bits or 0)
-        return float(saved) if abs(saved) < 1e308 else 1e308 if saved > 0 else -1e308
+        return float(min(max(saved, -1e308), 1e308))
 
     @property
     def error_bound(self) -> float | None:
@@ -69,12 +71,9 @@ class Comparison:
         return self._bound(self.winner.program_bits if self.winner else 0)
 
     def _bound(self, unpaid: int) -> float | None:
-        bits = self.evidence_bits
-        return (
-            None
-            if bits is None
-            else error_bound(bits if bits == math.inf else min(bits + unpaid, _MOST_BITS))
-        )
+        if (bits := self.evidence_bits) is None:
+            return None
+        return error_bound(bits if bits == math.inf else min(bits + unpaid, _MOST_BITS))
 
     def to_json(self) -> dict[str, Any]:
         def finite(bits: float | None) -> float | None:

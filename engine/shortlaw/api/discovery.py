@@ -105,9 +105,8 @@ def discover(
     asked = stated or (None if resume else search.usual)
     checkpoint = None if out is None else search.checkpoint(out, search.problem, asked, resume, force)
     executor = Workers(search.problem, workers) if cluster is None else Cluster(search.problem, cluster)
-    return conduct(
-        search.course, executor, checkpoint.budget if checkpoint else stated or search.usual, checkpoint
-    )
+    budget = checkpoint.budget if checkpoint else stated or search.usual
+    return conduct(search.course, executor, budget, checkpoint)
 
 
 class _Search(NamedTuple):
@@ -195,16 +194,10 @@ def _result(problem: Problem, ending: Ending, stop: Stop) -> Result:
     frontier = standing.frontier
     scores = [frontier.order(entry)[0] for entry in frontier.ranked]
     odds = [2.0 ** -float(min(score - scores[0], Fraction(2000))) for score in scores]
+    posteriors = [share / math.fsum(odds) for share in odds]
     winner, *others = [
-        (
-            _named(entry.program, problem),
-            problem.data,
-            Status.OK,
-            entry.certified,
-            "",
-            share / math.fsum(odds),
-        )
-        for entry, share in zip(frontier.ranked, odds, strict=True)
+        (_named(entry.program, problem), problem.data, Status.OK, entry.certified, "", posterior)
+        for entry, posterior in zip(frontier.ranked, posteriors, strict=True)
     ]
     total = Score(*winner).total_bits or 0
     plain = _step(problem, summary.baseline)

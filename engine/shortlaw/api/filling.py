@@ -1,12 +1,14 @@
 """A table with its gaps filled."""
 
 import os
+from inspect import signature
 from typing import Any
 
 from shortlaw.api.discovery import discover
+from shortlaw.api.joint.results import JointResult
+from shortlaw.api.joint.tables import FILE_OPTIONS, observe_table
 from shortlaw.data.sources.files import read_bytes
-
-_FILE_OPTIONS = "header", "decimal", "encoding", "sheet", "dates"
+from shortlaw.data.tables import Table
 
 
 def fill(rows: Any, **options: Any) -> Any:
@@ -15,5 +17,14 @@ def fill(rows: Any, **options: Any) -> Any:
     The options are those of `discover` and `read`. It returns what `JointResult.fill` does.
     """
     rows = read_bytes(rows) if isinstance(rows, str | os.PathLike) else rows
-    result = discover(rows, all_columns=options.get("columns") is None, **options)
-    return result.fill(rows, **{name: options[name] for name in _FILE_OPTIONS if name in options})
+    searching = {name: options.pop(name) for name in options.keys() & signature(discover).parameters.keys()}
+    law = law_to_fill(observe_table(rows, **options), **searching)
+    return law.fill(rows, **{name: options[name] for name in FILE_OPTIONS if name in options})
+
+
+def law_to_fill(table: Table, **searching: Any) -> JointResult:
+    """A table without gaps needs no search."""
+    if all(column.known.all() for column in table.columns):
+        searching |= {"effort": 0, "seconds": None}
+    result: JointResult = discover(table, **searching)
+    return result

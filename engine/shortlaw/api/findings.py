@@ -55,12 +55,9 @@ class Step(NamedTuple):
             "program": str(self.program),
             "program_bits": self.program.bits,
             "data_bits": self.data_bits,
+            "total_bits": self.total_bits,
         }
-        return (
-            fields
-            | {"total_bits": self.total_bits}
-            | ({} if self.effort is None else {"effort": self.effort})
-        )
+        return fields if self.effort is None else fields | {"effort": self.effort}
 
 
 class Progress(NamedTuple):

@@ -145,7 +145,8 @@ def forecast(
     times = [data.timeline.label(p) if data.timeline else p + 1 for p in range(span, span + steps)]
     inputs = coming_inputs(data, steps)
     lacking = {place for place, given in enumerate(inputs) if given.has_missing}
-    for given in (inputs[place] for place in sorted(unguarded_inputs(winner) & lacking)):
+    if needed := unguarded_inputs(winner) & lacking:
+        given = inputs[min(needed)]
         raise InputError(
             f"The law depends on the input {quoted(given.name)}, which is not known at time "
             f"{times[int(given.places.argmax())]}. End the data with a row for each coming step, with its "

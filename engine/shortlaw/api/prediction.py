@@ -34,6 +34,7 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.sampling.sequences import sequence
 
 _BLOCK = 4096
+"""So many rows are answered at a time."""
 _MOST_KEPT = 1 << 24
 """The laws of the first blocks are kept for the next question, up to so many numbers."""
 _NO_LAW = "The law is not defined at these inputs."
@@ -78,9 +79,8 @@ class Predictions(Sequence[Law]):
             if not (programs := own.programs(0)):
                 raise ProgramError(_NO_LAW)
             if law.labels:
-                programs = [
-                    (1.0, CATEGORICAL(*(literal(Fraction(f"{p:.15g}")) for p in self._shares(own)[0])))
-                ]
+                weights = (literal(Fraction(f"{share:.15g}")) for share in self._shares(own)[0])
+                programs = [(1.0, CATEGORICAL(*weights))]
         return Law(Program(mixture(programs)), law.labels)
 
     @cached_property
@@ -278,10 +278,8 @@ def new_columns(
     law: PredictiveLaw, needs: Term | None, given: Mapping[int, RawColumn], size: int
 ) -> list[NewColumn]:
     """From the columns that are given, by place. A date brings its weekday, month and hour."""
-    times, found = (
-        {law.inputs[place].name: own for place, own in given.items() if law.inputs[place].is_time},
-        [],
-    )
+    times = {law.inputs[place].name: own for place, own in given.items() if law.inputs[place].is_time}
+    found = []
     needed = {node.value for node in needs.walk() if node.primitive is INPUT} if needs else set()
     for place, one in enumerate(law.inputs):
         dates = times.get(one.name if place in given else source_of(one.name, ()))
@@ -322,9 +320,8 @@ def _input_columns(law: PredictiveLaw, needs: Term, inputs: Any) -> tuple[list[N
     sizes = {len(column.codes) for column in columns.values()}
     if len(sizes - {1}) > 1 or 0 in sizes:
         raise InputError("The inputs must all have the same number of values, and at least one.")
-    return new_columns(law, needs, columns, max(sizes, default=1)), all(
-        np.ndim(items) == 0 for items in named.values()
-    )
+    is_single = all(np.ndim(items) == 0 for items in named.values())
+    return new_columns(law, needs, columns, max(sizes, default=1)), is_single
 
 
 def _is_record(inputs: Any, names: list[str]) -> bool:

@@ -26,10 +26,8 @@ def predicted_rows(run: Run, source: str, level: float, **how: Any) -> list[Row]
     laws, fields = predictions(law, columns, size), dict[str, list[Any]]()
     if law.labels is None:
         lower, median, upper = laws.ppf([(1 - level) / 2, 0.5, (1 + level) / 2])
-        fields |= {
-            name: _finite(one)
-            for name, one in (("mean", laws.mean()), ("median", median), ("lower", lower), ("upper", upper))
-        }
+        summaries = {"mean": laws.mean(), "median": median, "lower": lower, "upper": upper}
+        fields |= {name: _finite(column) for name, column in summaries.items()}
     if laws.labels:
         shares = laws.probabilities()
         fields["label"] = [laws.labels[place] for place in np.nan_to_num(shares).argmax(axis=1).tolist()]
@@ -47,10 +45,10 @@ def predicted_rows(run: Run, source: str, level: float, **how: Any) -> list[Row]
         }
     rows = [dict(zip(fields, cells, strict=True)) for cells in zip(*fields.values(), strict=True)]
     for place, problem in enumerate(laws.problems):
-        if problem or place in remarks:
-            rows[place] = (dict.fromkeys(fields) if problem else rows[place]) | {
-                "problem": problem or remarks[place]
-            }
+        if problem:
+            rows[place] = dict.fromkeys(fields) | {"problem": problem}
+        elif place in remarks:
+            rows[place]["problem"] = remarks[place]
     return rows
 
 

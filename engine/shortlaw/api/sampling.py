@@ -42,14 +42,9 @@ def draws(
     A result or a run stands for its winner, at the resolution of its data. A joint law gives the lines of
     a CSV file.
     """
-    if hasattr(program, "searched") and isinstance(program.program, Program):
-        resolution = resolution or (
-            program.data["resolution"] if isinstance(program.data, dict) else program.resolution
-        )
-        program = program.program
-    elif not isinstance(program, Program) and (
-        not isinstance(program, str | PathLike) or is_joint_text(source_text(program))
-    ):
+    if not isinstance(program, Program | str | PathLike):
+        program, resolution = _winner(program, resolution)
+    if _is_joint(program):
         from shortlaw.api.joint.sampling import drawn_lines
 
         check_not_given(alphabet=alphabet, inputs=given, start=list(start))
@@ -68,17 +63,7 @@ def draws(
     if parsed.unnumbered or (parsed.labels and not own):
         labels = labels or parsed.labels
         parsed = parsed.numbered(labels, inputs)
-    rows = len(inputs[0].places) if inputs else None
-    if size is None and rows is None:
-        raise InputError("Say how many values to draw, as in -n 100.")
-    size = whole_from(0, "size", rows if size is None else size)
-    if rows is not None and size > rows:
-        raise InputError(f"There are only {rows:,} rows of inputs, and each draw needs one.")
-    for column in (inputs[place] for place in sorted(unguarded_inputs(parsed.term)) if inputs):
-        if (lacks := column.places[:size] == len(column.values)).any():
-            raise InputError(
-                f"Row {lacks.argmax() + 1:,} lacks the input {quoted(column.name)}, which the program needs."
-            )
+    size = _checked_size(size, parsed, inputs)
     first = [exact_number(value, labels, "`start`") for value in start]
     width = None if resolution is None else parse_resolution(resolution)
     symbols = len(labels) if labels else None
@@ -86,10 +71,46 @@ def draws(
     return texts if labels is None else _labelled(texts, labels)
 
 
+def _winner(found: Any, resolution: Resolution | None) -> tuple[Any, Resolution | None]:
+    """The program and the resolution of a result or a run for one column. Anything else stays as it is."""
+    from shortlaw.api.findings import Findings
+    from shortlaw.api.runs import Run
+
+    if isinstance(found, Findings):
+        return found.program, resolution or found.resolution
+    if isinstance(found, Run):
+        return found.program, resolution or found.data["resolution"]
+    return found, resolution
+
+
+def _is_joint(program: Any) -> bool:
+    if isinstance(program, str | PathLike):
+        return is_joint_text(source_text(program))
+    return not isinstance(program, Program)
+
+
 def _inputs(given: Any, program: Program) -> tuple[Input, ...]:
     if not program.inputs:
         raise InputError("The program reads no input, so it needs none.")
     return read_inputs(given, program.inputs)
+
+
+def _checked_size(size: int | None, program: Program, inputs: tuple[Input, ...]) -> int:
+    """By default there is a draw for each row of inputs."""
+    if not inputs:
+        if size is None:
+            raise InputError("Say how many values to draw, as in -n 100.")
+        return whole_from(0, "size", size)
+    rows = len(inputs[0].places)
+    size = whole_from(0, "size", rows if size is None else size)
+    if size > rows:
+        raise InputError(f"There are only {rows:,} rows of inputs, and each draw needs one.")
+    for column in (inputs[place] for place in sorted(unguarded_inputs(program.term))):
+        if (lacks := column.places[:size] == len(column.values)).any():
+            raise InputError(
+                f"Row {lacks.argmax() + 1:,} lacks the input {quoted(column.name)}, which the program needs."
+            )
+    return size
 
 
 def _labelled(texts: Iterator[str], labels: tuple[str, ...]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from shortlaw.information.loglinear import fit_loglinear, outlying_cells
 from shortlaw.search.contingency.code import Describer
 from shortlaw.search.contingency.search import Stop, shortest
 
-_RUNNERS_UP, _OUTLIERS_SHOWN = 4, 8
+_RIVALS_SHOWN, _OUTLIERS_SHOWN = 4, 8
 _SPARSE = 5
 """With fewer rows a cell than this, the limit law of G² is a poor guide."""
 _STOPS = {
@@ -125,7 +125,7 @@ class TableResult:
         return "\n\n".join(filter(None, parts))
 
     def _fit_text(self) -> str:
-        text = f"Fit: G2 = {self.g2:,.2f} on {self.df:,} degree{'s' * (self.df != 1)} of freedom"
+        text = f"Fit: G2 = {self.g2:,.2f} on {wording.counted(self.df, 'degree')} of freedom"
         if not self.df:
             text += "; the model has nothing left to miss."
         else:
@@ -149,7 +149,7 @@ class TableResult:
 
     def _data_text(self) -> str:
         shape = " x ".join(f"{name} ({len(levels):,})" for name, levels in self.variables.items())
-        text = f"Data: {self.n:,} observation{'s' * (self.n != 1)} of {shape}"
+        text = f"Data: {wording.counted(self.n, 'observation')} of {shape}"
         text += f", counted by {self.count}" if self.count else ", one a row"
         text += f"; {self.dropped:,} incomplete and dropped" if self.dropped else ""
         lines = [" ".join([f"{text}{wording.skipped_text(self.skipped)}.", *self.assumed])]
@@ -185,7 +185,7 @@ def table(
     if terms is None:
         best, totals, stopped = shortest(describer)
         others = ((other, bits) for other, bits in totals.items() if other != best.model)
-        rivals = [Rival(model_text(other, names), bits) for other, bits in islice(others, _RUNNERS_UP)]
+        rivals = [Rival(model_text(other, names), bits) for other, bits in islice(others, _RIVALS_SHOWN)]
         searched, fit = TableSearch(len(totals), stopped), fit_loglinear(counts, best.model)
     else:
         fit = fit_loglinear(counts, model_of(terms, names))

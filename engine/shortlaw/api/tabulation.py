@@ -27,6 +27,7 @@ MAX_TOTAL = 10**12
 
 _COUNT_NAMES = ("count", "counts", "freq", "frequency", "n")
 _MOST_NUMBERS = 30
+"""A column with more different numbers is taken for measurements, unless it is named."""
 _MODEL_NAME = re.compile(r"\s*+(?:`((?:[^`]|``)++)`\s*+|([^`+:*]++))([+:*]|\Z)")
 
 
@@ -174,8 +175,7 @@ def _check_categories(table: Tabulated, rows: int) -> None:
             raise DataError(
                 f"The column {quoted(name)} has {len(levels):,} different values in {rows:,} rows, so it may "
                 f"not hold categories. Choose with --columns from {listed(list(table.variables))}."
-                + " A table of counts needs a row for each cell, and --count."
-                * is_raw
+                + (" A table of counts needs a row for each cell, and --count." if is_raw else "")
             )
 
 

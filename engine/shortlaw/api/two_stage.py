@@ -24,7 +24,10 @@ from shortlaw.language import codec
 from shortlaw.language.needs import varies
 from shortlaw.machine.exact.run import Status
 
-_MOST_KINDS, _MOST_BITS = 20_000, 100_000
+_MOST_KINDS = 20_000
+"""Each kind of sequence needs a run of the exact machine."""
+_MOST_BITS = 100_000
+"""Of one codeword. The code adds up integers of that length."""
 Kind = tuple[int, ...]
 
 
@@ -92,14 +95,11 @@ class TwoStageCode:
         if not varies(program.term):
             types = map(tuple, all_types(n, k).tolist())
             return ((counts, self._data(counts, None), type_class_size(counts)) for counts in types)
-        return (
-            (
-                one,
-                self._data(tuple(map(one.count, range(k))), Rows(np.unique(one, return_inverse=True)[1])),
-                1,
-            )
-            for one in product(range(k), repeat=n)
-        )
+        return ((symbols, self._sequence(symbols), 1) for symbols in product(range(k), repeat=n))
+
+    def _sequence(self, symbols: Kind) -> Observations:
+        counts = tuple(map(symbols.count, range(len(self.alphabet))))
+        return self._data(counts, Rows(np.unique(symbols, return_inverse=True)[1]))
 
     def _data(self, counts: Kind, rows: Rows | None) -> Observations:
         cells = tuple(cell for cell, count in zip(self._cells.cells, counts, strict=True) if count)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 WIDTH = 100
 _FEW_ROWS = 30
+"""Below this, a result warns that the data decides little."""
 _LABELS_SHOWN = _ESTIMATES_SHOWN = 8
 _CONTEXTS_SHOWN = _ROWS_SHOWN = 24
 _HEADER = ("total", "program", "data", "posterior*", "law")
@@ -66,10 +67,10 @@ def _labels_text(labels: Sequence[str]) -> str:
 
 def _input_text(given: Input) -> str:
     missing = int((given.places == len(given.values)).sum())
-    about = [counted(len(given.labels or ()), "label")] * bool(given.labels) + [
-        f"missing in {counted(missing, 'row')}"
-    ] * bool(missing)
-    return quoted(given.name) + f" ({', '.join(about)})" * bool(about)
+    about = [counted(len(given.labels), "label")] if given.labels else []
+    if missing:
+        about.append(f"missing in {counted(missing, 'row')}")
+    return quoted(given.name) + (f" ({', '.join(about)})" if about else "")
 
 
 def skipped_text(rows: int) -> str:
@@ -148,7 +149,9 @@ def _rest(count: int) -> list[list[str]]:
 
 
 def _chance_text(chance: float | None) -> str:
-    return "" if chance is None else f"{chance:.2g}" if chance > 1e-15 else "< 1e-15"
+    if chance is None:
+        return ""
+    return f"{chance:.2g}" if chance > 1e-15 else "< 1e-15"
 
 
 def _rounded_text(value: float, error: float | None) -> str:
@@ -199,12 +202,9 @@ def result_notes(result: Findings) -> list[str]:
     baseline = result.baseline
     notes = [_contexts_text(result.contexts)] if result.contexts else []
     notes += [_exceptions_text(result)] if result.exceptions else []
-    bar = 0.05 / max(sum(not one.used for one in result.effects), 1)
-    if real := [
-        quoted(one.name)
-        for one in result.effects
-        if not one.used and one.p_value is not None and one.p_value < bar
-    ]:
+    unused = [one for one in result.effects if not one.used]
+    bar = 0.05 / max(len(unused), 1)  # Bonferroni's bound.
+    if real := [quoted(one.name) for one in unused if one.p_value is not None and one.p_value < bar]:
         notes.append(
             f"Too weak to pay for their bits, but used in predictions: {_some(real, _LABELS_SHOWN)}."
         )
@@ -257,9 +257,8 @@ def _contexts_text(contexts: Sequence[Sequence[str]]) -> str:
 
 def _estimates_text(estimates: Sequence["Estimate"]) -> str:
     def text(name: str, value: float, error: float | None) -> str:
-        return f"{name} {_rounded_text(value, error)}" + (
-            f" +/- {_rounded_text(error, error)}" if error else ""
-        )
+        spread = f" +/- {_rounded_text(error, error)}" if error else ""
+        return f"{name} {_rounded_text(value, error)}{spread}"
 
     return _some([text(*estimate) for estimate in estimates], _ESTIMATES_SHOWN)
 
@@ -289,9 +288,8 @@ def _tried_text(tried: Tried, result: Findings) -> str:
         return f"{start} {bits_text(score)}."
     gap = score.total_bits - result.total_bits
     start += "" if tried.competed else " it is outside what was searched, so it cannot win;"
-    text = f"{start} {score.total_bits:,} bits ({gap:+,})" + (
-        f" as {cut(str(score.program), 200)}" if tried.fitted else ""
-    )
+    text = f"{start} {score.total_bits:,} bits ({gap:+,})"
+    text += f" as {cut(str(score.program), 200)}" if tried.fitted else ""
     return text + (f"; fitted: {_estimates_text(tried.parameters)}." if tried.parameters else ".")
 
 

@@ -15,9 +15,7 @@ def table(
     file: Annotated[str, Argument(metavar="FILE", help="Raw rows or counts; - for standard input.")],
     reading: options.Reading,
     columns: Annotated[list[str] | None, Option(metavar="A,B,C", help="The variables. Default: all.")] = None,
-    count: Annotated[
-        str | None, Option(metavar="C", help="A column that says how often each row occurs.")
-    ] = None,
+    count: options.Count = None,
     raw: Annotated[
         bool, Option("--raw", help="Each row is one observation: no column holds counts.")
     ] = False,

@@ -14,6 +14,7 @@ from shortlaw.runtime.serving import Relay
 from shortlaw.store.files import PathLike, check_output, check_replaceable, read_bytes
 
 _CLOSING_SECONDS = 0.3
+"""The wait for the workers' last records, which must not hold up Ctrl-C."""
 _FORMAT = "%(asctime)s %(processName)s %(levelname)s %(message)s"
 _RECORD = re.compile(rb"[\d-]{10} [\d:,]{12} \w+Process[\d:-]* [A-Z]+ ")
 

@@ -93,9 +93,7 @@ def score(
 
 @options.with_groups
 def inspect(
-    program: Annotated[
-        str, typer.Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")
-    ],
+    program: options.SourceOrRun,
     pictures: Pictures,
     given: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="The inputs. Default: in order of first use.")
@@ -152,9 +150,7 @@ def enumerate_programs(
 
 
 def sample(
-    program: Annotated[
-        str, typer.Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")
-    ],
+    program: options.SourceOrRun,
     size: Annotated[int | None, typer.Option("-n", metavar="N", min=0, help="How many values.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="S", min=0, help="Makes the draws repeatable.")] = None,
     resolution: Annotated[str | None, typer.Option(metavar="W", help="Round to multiples of W.")] = None,

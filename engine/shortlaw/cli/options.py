@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from shortlaw.data.tables import Table
 
 Source = Annotated[str, Argument(metavar="PROGRAM", help="Source text, or a .law file.")]
+SourceOrRun = Annotated[str, Argument(metavar="PROGRAM|RUN.json", help="Source text, a .law file or a run.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Steps = Annotated[int | None, Option(metavar="N", min=1, help="The budget of the exact machine.")]
 Out = Annotated[
@@ -54,6 +55,7 @@ def _search(metavar: str | None, text: str, *names: str) -> Any:
 
 
 Columns = Annotated[list[str] | None, _data("A,B", "One joint law of these columns. Repeatable.")]
+Count = Annotated[str | None, _data("C", "A column that says how often each row occurs.")]
 
 
 @dataclass(kw_only=True)
@@ -77,7 +79,7 @@ class DatedReading(Reading):
 class Data(DatedReading):
     file: Annotated[str, Argument(metavar="FILE", help="A table or a list of numbers; - for standard input.")]
     column: Annotated[str | None, _data("C", "The column to explain, if there is a choice.")] = None
-    count: Annotated[str | None, _data("C", "A column that says how often each row occurs.")] = None
+    count: Count = None
     censored: Annotated[
         str | None, _data("C", 'Where this column is 1 or true, the value means "this or more".')
     ] = None

@@ -39,6 +39,7 @@ def fill(
     verbatim: options.Verbatim = False,
 ) -> None:
     """Fill each gap of a table from the other cells of its row."""
+    from shortlaw.api.filling import law_to_fill
     from shortlaw.api.joint.laws import Predictor
     from shortlaw.api.joint.wording import table_text
     from shortlaw.api.wording import counted, paragraph
@@ -50,11 +51,11 @@ def fill(
     if run is not None and (columns or search != options.Work()):
         raise InputError("With --run there is no search, so leave out --columns and the search options.")
     content, how, notes = read_bytes(file), asdict(reading), []
+    law: object
     if run is None:
         table = read_table(content, columns, **how)
-        has_gaps = not all(column.known.all() for column in table.columns)
         with live_progress(table) as progress:
-            law = shortlaw.discover(table, progress=progress, **asdict(search) if has_gaps else {"effort": 0})
+            law = law_to_fill(table, progress=progress, **asdict(search))
         notes.append(table_text(table))
     elif not isinstance(law := shortlaw.Run.read(run), Predictor):
         raise InputError("This run explains one column. Gaps are filled by a run of `discover --all`.")

@@ -50,40 +50,25 @@ def page(subject: Subject, forecast: Forecast | None = None) -> str:
     if isinstance(subject, JointProgram | JointScore | JointRun):
         return _table_page(subject)
     program = subject if isinstance(subject, Program) else subject.program
-    fields: dict[str, Any] = {"column": None, "bits": f"{program.bits:,} bits", "notes": []}
-    fields |= {
-        "fit": None,
-        "search": None,
-        "tables": [],
-        "views": {},
-        "reading": None,
-        "summaries": [],
-        "effects": None,
-    }
+    fields: dict[str, Any] = dict.fromkeys(("column", "fit", "search", "reading", "effects", "views"))
+    fields |= {"bits": f"{program.bits:,} bits", "notes": [], "tables": [], "summaries": []}
     if isinstance(subject, Score):
-        fields |= {
-            "column": subject.data.column,
-            "bits": bits_text(subject),
-            "notes": [data_text(subject.data)],
-        }
+        fields["column"], fields["bits"] = subject.data.column, bits_text(subject)
+        fields["notes"] = result_notes(subject) if isinstance(subject, Result) else [data_text(subject.data)]
         try:
             fields["fit"] = _address(subject.plot())
         except InputError as error:
             fields["notes"].append(str(error))
     if isinstance(subject, Result):
-        fields["notes"][:1] = result_notes(subject)
-        fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
         fields["reading"] = mathml(subject.reading)
         fields["summaries"] = [one for one in (constants_table(subject), effects_table(subject)) if one[1]]
         with suppress(InputError):
             fields["effects"] = _address(subject.plot_effects())
         fields["views"] = {"fitted": subject.fitted, "predictive": subject.predictive}
     if isinstance(subject, Run):
-        fields |= {
-            "column": subject.data["column"],
-            "bits": sum_text(subject.ranked[0]),
-            "notes": run_notes(subject),
-        }
+        fields["column"], fields["bits"] = subject.data["column"], sum_text(subject.ranked[0])
+        fields["notes"] = run_notes(subject)
+    if isinstance(subject, Result | Run):
         fields |= {"search": _address(subject.plot_search()), "tables": _tables(subject)}
     fields["forecast"] = forecast and {"picture": _address(forecast.plot()), "text": str(forecast)}
     return _rendered("page.html", fields | {"program": program, "title": fields["column"] or str(program)})
@@ -95,20 +80,16 @@ def _table_page(subject: JointProgram | JointScore | JointRun) -> str:
     if isinstance(subject, JointScore):
         alone = subject.alone if isinstance(subject, JointResult) else None
         fields["header"], fields["rows"] = joint_scoring.columns_table(subject, alone)
-        fields |= {
-            "bits": joint_scoring.bits_text(subject),
-            "notes": [joint_wording.table_text(subject.data)],
-        }
+        fields["bits"] = joint_scoring.bits_text(subject)
+        fields["notes"] = [joint_wording.table_text(subject.data)]
     if isinstance(subject, JointResult):
         fields["notes"] = joint_results.result_notes(
             subject, subject.alone, subject.searched, subject.omitted
         )
     if isinstance(subject, JointRun):
         fields |= {"bits": sum_text(subject.leader), "notes": [joint_wording.searched_text(subject.searched)]}
-    fields |= {
-        "title": ", ".join(program.naming.names),
-        "is_found": isinstance(subject, JointResult | JointRun),
-    }
+    fields["title"] = ", ".join(program.naming.names)
+    fields["is_found"] = isinstance(subject, JointResult | JointRun)
     fields |= {"lines": str(program).splitlines(), "sentences": program.sentences, "order_note": ORDER_NOTE}
     return _rendered("table.html", fields | {"graph": _address(graph(program, None, False))})
 

@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from shortlaw.data.tables import Table
 
 _MANY_ROWS = 1_000_000
-_FIRST_SECONDS, _SECONDS_A_LINE, _LEAST_SECONDS_LEFT = 1.0, 30.0, 5.0
+"""Outside a terminal, so many are announced at once."""
+_FIRST_SECONDS, _SECONDS_A_LINE = 1.0, 30.0
+"""There, the pace is measured for so long before the first line; and the wait for each further one."""
+_LEAST_SECONDS_LEFT = 5.0
+"""Work that is about to end gets no line."""
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from shortlaw.api.findings import Progress, Searched, Step
 from shortlaw.api.joint.programs import JointProgram
 from shortlaw.api.joint.results import COVERS, JointResult
-from shortlaw.api.programs import source_text
 from shortlaw.data.tables import Table
 from shortlaw.language.joint_text import parse_patterns
 from shortlaw.machine.exact.run import Status
@@ -26,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 def table_problem(table: Table, penalty: Fraction, candidates: Iterable[Any]) -> TableProblem:
     naming, layout = JointProgram.naming_of(table), Variables(table).layout
-    texts = (str(one) if isinstance(one, JointProgram) else source_text(one) for one in candidates)
+    texts = map(JointProgram.text_of, candidates)
     return TableProblem(
         table, penalty, tuple(line for text in texts for line in parse_patterns(text, naming, layout))
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortlaw.api.checks import whole_from
+from shortlaw.api.joint.frames import Filled
 from shortlaw.data.calendars import as_dates
 from shortlaw.data.columns import RawColumn
 from shortlaw.data.fields import Field
@@ -20,6 +21,7 @@ from shortlaw.inference.joint.conditionals import JointLaw
 from shortlaw.machine.fast.layout import Floats
 
 _BLOCK = 1 << 16
+"""So many rows are drawn at a time, so that memory stays flat."""
 
 
 class RowBits(NamedTuple):
@@ -42,14 +44,6 @@ class RowBits(NamedTuple):
                 self.bits.tolist(), self.odd, self.odd_bits.tolist(), self.problems, strict=True
             )
         ]
-
-
-class Filled(NamedTuple):
-    texts: list[Texts]
-    """Every column of the rows, as typed but for its gaps."""
-    values: dict[str, dict[int, Any]]
-    """By column and row, what was put in."""
-    has_header: bool
 
 
 class _NewRows:
@@ -151,28 +145,17 @@ class Predictor:
                 codes = old.codes.astype(np.int64)
                 codes[gaps] = len(old.items) + own.places
                 texts[place] = replace(old, items=[*old.items, *written(own).items], codes=codes)
-                values[new.source.names[place]] = dict(zip(gaps.tolist(), column_values(own), strict=True))
+                values[place] = dict(zip(gaps.tolist(), column_values(own), strict=True))
         has_header = any(raw.name for raw in new.raws.values())
         return Filled(list(texts.values()), values, has_header)
 
     def fill(self, rows: Any, **file_options: Any) -> Any:
         """The rows with each gap filled from all the other cells of its row.
 
-        A pandas frame gives a frame, a dict gives a dict, and anything else a dict of the cells' texts.
+        A frame of pandas or polars, a NumPy array and a dict each give their own kind. A file gives a dict
+        of the cells' texts.
         """
-        found = self.filled(rows, **file_options)
-        if hasattr(rows, "iloc") and hasattr(rows, "columns"):
-            copy = rows.copy()
-            for place, name in enumerate(map(str, rows.columns)):
-                if own := found.values.get(name):
-                    copy.iloc[list(own), place] = list(own.values())
-            return copy
-        if isinstance(rows, dict):
-            filled = {name: found.values.get(str(name), {}) for name in rows}
-            return {
-                name: [filled[name].get(k, x) for k, x in enumerate(items)] for name, items in rows.items()
-            }
-        return {one.name or str(place + 1): list(one) for place, one in enumerate(found.texts)}
+        return self.filled(rows, **file_options).like(rows)
 
     def sampled(self, size: int, seed: Any = None) -> list[Cells]:
         """As `sample`, in cells."""

@@ -55,11 +55,13 @@ class JointProgram:
     @staticmethod
     def of(program: Any) -> "JointProgram":
         """From source text, or from the path of a `.law` file."""
-        return (
-            program
-            if isinstance(program, JointProgram)
-            else JointProgram(*joint_text.parse(source_text(program)))
-        )
+        if isinstance(program, JointProgram):
+            return program
+        return JointProgram(*joint_text.parse(source_text(program)))
+
+    @staticmethod
+    def text_of(program: Any) -> str:
+        return str(program) if isinstance(program, JointProgram) else source_text(program)
 
     @staticmethod
     def with_table(program: Any, table: Table) -> tuple["JointProgram", Table]:
@@ -70,11 +72,7 @@ class JointProgram:
             naming = naming._replace(
                 labels=tuple(seen and (own.get(name) or seen) for name, seen in zip(*naming, strict=True))
             )
-        found = JointProgram(
-            *joint_text.parse(
-                str(program) if isinstance(program, JointProgram) else source_text(program), naming
-            )
-        )
+        found = JointProgram(*joint_text.parse(JointProgram.text_of(program), naming))
         return found, table.with_labels({k: own for k, own in enumerate(found.naming.labels) if own})
 
     @property

@@ -39,10 +39,8 @@ def _drawn_columns(program: JointProgram, size: int, seed: Any, resolution: Frac
     """Down the chain, by the sampler of one column."""
     joint, (names, labels), rng = program.joint, program.naming, np.random.default_rng(seed)
     layout, drawn = joint.layout, dict[int, list[str]]()
-    for variable, parents, law in (
-        *(Line(layout.hidden, (), one) for one in [joint.classes] if one),
-        *joint.chain,
-    ):
+    class_line = [Line(layout.hidden, (), joint.classes)] if joint.classes else []
+    for variable, parents, law in (*class_line, *joint.chain):
         gaps = [drawn[gap] for gap in layout.before(variable)]
         if gaps and not set(gaps[0]) <= {"0", "1"}:
             raise ProgramError(f"The line for the gaps of {names[variable]!r} must draw 0 or 1.")
@@ -50,13 +48,8 @@ def _drawn_columns(program: JointProgram, size: int, seed: Any, resolution: Frac
         inputs = [_input([drawn[parent][row] for row in rows]) for parent in parents]
         own = labels[variable] if variable < layout.width else None
         width = resolution if variable < layout.width and not own else None
-        found = dict(
-            zip(
-                rows,
-                lines(law, len(rows), rng, width, len(own or ()) or None, inputs, only_symbols=True),
-                strict=True,
-            )
-        )
+        draws = lines(law, len(rows), rng, width, len(own) if own else None, inputs, only_symbols=True)
+        found = dict(zip(rows, draws, strict=True))
         drawn[variable] = [found.get(row, "") for row in range(size)]
     columns = (distinct(drawn[column]) for column in range(layout.width))
     return [
@@ -69,8 +62,5 @@ def _input(texts: list[str]) -> Input:
     items, codes = distinct(texts)
     values = sorted({Fraction(text) for text in items if text})
     places = {value: place for place, value in enumerate(values)}
-    return Input(
-        "",
-        tuple(values),
-        np.array([places[Fraction(x)] if x else len(values) for x in items], np.int64)[codes],
-    )
+    item_places = np.array([places[Fraction(text)] if text else len(values) for text in items], np.int64)
+    return Input("", tuple(values), item_places[codes])

@@ -56,10 +56,8 @@ class JointScore:
     @property
     def column_bits(self) -> dict[str, float]:
         """By name, the data bits of each column with its gaps."""
-        layout, found = (
-            self.program.joint.layout,
-            dict.fromkeys(self.data.names if self.line_bits else (), 0.0),
-        )
+        layout = self.program.joint.layout
+        found = dict.fromkeys(self.data.names, 0.0) if self.line_bits else {}
         for variable, bits in self.line_bits.items():
             found[self.data.names[layout.column(variable)]] += float(min(bits, Fraction(10**300)))
         return found
@@ -76,22 +74,17 @@ class JointScore:
             own |= {"data_bits": self.column_bits.get(field.name), "gaps": int((~column.known).sum())}
             own |= {"labels": field.labels and list(field.labels), "unit": field.unit}
             own |= {"resolution": None if field.labels else decimal_text(field.resolution)}
-        return (
-            fields
-            | {
-                "status": str(self.status),
-                "data_bits": self.data_bits,
-                "total_bits": self.total_bits,
-                "n": self.n,
-            }
-            | {
-                "left_out": [
-                    {"name": name, "reason": str(why)} for why in LeftOut for name in data.left_out(why)
-                ]
-            }
-            | {"skipped": data.skipped, "assumed": list(data.assumed)}
-            | ({"reason": self.reason} if self.reason else {})
-        )
+        left_out = [{"name": name, "reason": str(why)} for why in LeftOut for name in data.left_out(why)]
+        fields |= {
+            "status": str(self.status),
+            "data_bits": self.data_bits,
+            "total_bits": self.total_bits,
+            "n": self.n,
+            "left_out": left_out,
+            "skipped": data.skipped,
+            "assumed": list(data.assumed),
+        }
+        return fields | {"reason": self.reason} if self.reason else fields
 
     def __str__(self) -> str:
         head = f"{program_text(self.program)}\n{paragraph(bits_text(self), '    ')}"

@@ -6,7 +6,8 @@ from typing import Any
 from shortlaw.data.tables import Table, read_table
 from shortlaw.errors import DataError, InputError
 
-_OPTIONS = "columns", "count", "resolution", "header", "decimal", "encoding", "sheet", "dates"
+FILE_OPTIONS = "header", "decimal", "encoding", "sheet", "dates"
+_OPTIONS = "columns", "count", "resolution", *FILE_OPTIONS
 
 
 def wants_table(values: Any, options: Mapping[str, Any]) -> bool:
