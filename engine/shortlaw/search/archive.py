@@ -17,7 +17,7 @@ from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS
 from shortlaw.language.needs import remembers
 from shortlaw.language.terms import Term
-from shortlaw.search.fits import Fit, Key
+from shortlaw.search.fits import LEAST_PROGRESS, Fit, Key
 from shortlaw.search.moves.site import Step
 from shortlaw.search.moves.table import MOVES, POLISH
 from shortlaw.search.problem import Problem
@@ -25,12 +25,22 @@ from shortlaw.search.ranking import TIE_BITS, ranks
 from shortlaw.search.responsibility import ALIKE, SAME, Responsibility, joined
 from shortlaw.search.tasks import USUAL_WORK, Outcome, Task
 
-_MOST_FITS, _MOST_DONORS, _MOST_PARAMETERS = 120, 20, 60
+_MOST_FITS = 120
+"""Once it holds half as many again, the archive is cut back to these."""
+_MOST_DONORS = 20
+"""So many leading fits travel with a task whose move borrows."""
+_MOST_PARAMETERS = 60
+"""A model with more is polished, but not edited."""
 _REPEAT_DELAY, _RENEWING_BITS = 4.0, 40.0
 """For each like step on the same observations: half as much, once so many bits have been gained since."""
 _MOST_CREDIT = 200.0
+"""The most bits that one step adds to its move's record."""
 _MEMORY = 0.8
 """What is left of a move's record after each further step."""
+_FOLLOWER_DELAY = 1.5
+"""For a step on the data alone, with each doubling of the steps that its move has taken."""
+_NO_FIT = _ALL_STEPS = -1
+"""In the heap, in place of a fit's rank, or of a step's number."""
 
 
 @dataclass
@@ -49,6 +59,7 @@ class Record:
 
     @property
     def delay(self) -> float:
+        """It starts from one imagined step with half a gain. Work counts only by its square root."""
         chance = (self.gains + 0.5) / (self.steps + 1)
         return math.log2(self.usual_work / USUAL_WORK) / 2 - math.log2(chance)
 
@@ -117,50 +128,55 @@ class Archive:
         leaders = {fit.key: fit.total for fit in ranked if fit.total < ranked[0].total + WITHIN_BITS}
         for delay, step, fit in self._due(problem, ranked):
             self.record(step.move).taken += 1
-            yield Task(step, fit, leaders, tuple(ranked[: _MOST_DONORS * MOVES[step.move].borrows]), delay)
+            donors = tuple(ranked[:_MOST_DONORS]) if MOVES[step.move].borrows else ()
+            yield Task(step, fit, leaders, donors, delay)
         self.is_idle = True
 
     def _due(self, problem: Problem, ranked: list[Fit]) -> Iterator[tuple[float, Step, Fit | None]]:
         """A heap holds a bound on each delay. What comes to the top is worked out, and may go back."""
         while self.opening:
             yield 0.0, self.opening.pop(0), None
-        moves, found = {name: self.record(name).delay for name in MOVES}, ranks(ranked, _noise(problem))
-        quickest, later = min(moves.values()), list(self.later)
-        heap = [(min(rank.to_leap + quickest, rank.polish), place, -1) for place, rank in enumerate(found)]
-        heap += [(moves[step.move], -1, number) for number, step in enumerate(later)]
+        moves = {name: self.record(name).delay for name in MOVES}
+        found, later = ranks(ranked, _noise(problem)), list(self.later)
+        quickest = min(moves.values())
+        heap = [(rank.least_delay(quickest), place, _ALL_STEPS) for place, rank in enumerate(found)]
+        heap += [(moves[step.move], _NO_FIT, number) for number, step in enumerate(later)]
         heapify(heap)
 
         def delay_of(place: int, number: int) -> float:
-            if place < 0:  # Nothing else slows a move that always has a next step.
-                return moves[later[number].move] + 1.5 * math.log2(2 + self.record(later[number].move).taken)
-            return found[place].delay(
-                (waiting := self._queues[found[place].fit.key][number]).step.move, moves
-            ) + self._repeats(waiting)
+            if place == _NO_FIT:  # Nothing else slows a move that always has a next step.
+                move = later[number].move
+                return moves[move] + _FOLLOWER_DELAY * math.log2(2 + self.record(move).taken)
+            waiting = self._queues[found[place].fit.key][number]
+            return found[place].delay(waiting.step.move, moves) + self._repeats(waiting)
 
         while heap:
             bound, place, number = heappop(heap)
-            if number < 0:
-                fit = found[place].fit
-                if fit.key not in self._queues:
-                    self._queues[fit.key] = _queue(fit, problem)
-                for number, waiting in enumerate(self._queues[fit.key]):
-                    if waiting.step not in self._taken[fit.key]:
-                        heappush(
-                            heap,
-                            (found[place].delay(waiting.step.move, moves) + waiting.delay, place, number),
-                        )
+            if number == _ALL_STEPS:
+                for number, waiting in self._untaken(found[place].fit, problem):
+                    bound = found[place].delay(waiting.step.move, moves) + waiting.delay
+                    heappush(heap, (bound, place, number))
             elif (delay := delay_of(place, number)) > bound:
                 heappush(heap, (delay, place, number))
-            elif place < 0:
+            elif place == _NO_FIT:
                 self.later.remove(later[number])
                 yield delay, later[number], None
             else:
-                fit = found[place].fit
-                waiting = self._queues[fit.key][number]
-                self._taken[fit.key].append(waiting.step)
-                if waiting.topic:
-                    self._visits.setdefault(waiting.topic, []).append(waiting.visit)
-                yield delay, waiting.step, fit
+                yield delay, self._take(found[place].fit, number), found[place].fit
+
+    def _untaken(self, fit: Fit, problem: Problem) -> list[tuple[int, _Waiting]]:
+        """Each with its number in the fit's queue."""
+        if fit.key not in self._queues:
+            self._queues[fit.key] = _queue(fit, problem)
+        queue, taken = self._queues[fit.key], self._taken[fit.key]
+        return [(number, waiting) for number, waiting in enumerate(queue) if waiting.step not in taken]
+
+    def _take(self, fit: Fit, number: int) -> Step:
+        waiting = self._queues[fit.key][number]
+        self._taken[fit.key].append(waiting.step)
+        if waiting.topic:
+            self._visits.setdefault(waiting.topic, []).append(waiting.visit)
+        return waiting.step
 
     def _repeats(self, waiting: _Waiting) -> float:
         visits = self._visits.get(waiting.topic, [])
@@ -204,13 +220,17 @@ class Archive:
             return 0.0
         rivals = (one.total for one in self.fits.values() if one.size <= fit.size)
         saved = min(rivals, default=math.inf) - fit.total
-        if old is None or (fit.total < old.total - 0.5 and fit.data_bits < old.data_bits - 0.5):
+        if old is None or _improves_on(fit, old):
             self._taken[fit.key] = [Step(POLISH)] * is_polished
         elif not (is_polished and fit.data_bits == old.data_bits):
             return saved
         self._queues.pop(fit.key, None)
         self.fits[fit.key], self.is_idle = fit, False
         return saved
+
+
+def _improves_on(fit: Fit, old: Fit) -> bool:
+    return fit.total < old.total - LEAST_PROGRESS and fit.data_bits < old.data_bits - LEAST_PROGRESS
 
 
 def _noise(problem: Problem) -> float:
@@ -225,11 +245,9 @@ def _queue(fit: Fit, problem: Problem) -> list[_Waiting]:
     whole = joined([fit.responsibilities[found.index(one)] for one in components(fit.model)])
     has_memory = remembers(fit.model)
     for name, move in MOVES.items():
-        if has_memory and not move.with_memory:
+        if (has_memory and not move.with_memory) or (problem.labels and not move.for_labels):
             continue
-        for layer, arguments, topic in (
-            move.places(fit, problem) if move.for_labels or not problem.labels else ()
-        ):
+        for layer, arguments, topic in move.places(fit, problem):
             visit = _Visit(whole if layer is None else fit.responsibilities[layer], fit.total)
             queue.append(_Waiting(Step(name, layer or 0, arguments), f"{name} {topic}", visit))
     return queue

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FIRST_BUDGET_BITS = 9
+"""A program gets 2 to this power of steps in its first phase, and twice as many in each later one."""
 
 Limit = Callable[[int], float]
 """For each length of program, a number of data bits."""

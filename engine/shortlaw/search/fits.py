@@ -12,9 +12,16 @@ from shortlaw.search.pickling import PickledOnce
 from shortlaw.search.responsibility import Responsibility
 from shortlaw.search.structures import structure
 
+LEAST_PROGRESS = 0.5
+"""In bits. A fit that gains less on an earlier one of its structure is the same fit again."""
 _USUAL_SHAPES = 0.05, 1e4
+"""A shape beyond these is at its limit."""
 _MOST_PLAIN_SLICES = 4
+"""A tilt with more can pass for a mixture."""
+_EMPTY_SLICE, _FLAT_TILT = 0.02, 0.99
+"""Ratios of a tilt's least weight to its greatest."""
 _BITS_A_CONSTANT, _BITS_A_SIZE = 10, 20
+"""A rough price, and the width of a class of lengths. Fits in one class count as equally large."""
 
 Key = tuple[str, int]
 
@@ -49,7 +56,7 @@ class Fit(PickledOnce):
         tilts = (term.args[1:] for term in self.model.walk() if term.primitive is TILT)
         tables = ([value_of(arg) or 0.0 for arg in weights] for weights in tilts)
         draws = (term.args[0] for term in self.model.walk() if term.primitive in (LARGEST, SMALLEST))
-        is_flat_or_holed = (not 0.02 * max(one) < min(one) < 0.99 * max(one) for one in tables)
+        is_flat_or_holed = (not _EMPTY_SLICE * max(one) < min(one) < _FLAT_TILT * max(one) for one in tables)
         return any(is_flat_or_holed) or 1 in map(value_of, draws)
 
     @cached_property
@@ -64,7 +71,10 @@ class Fit(PickledOnce):
 
     @cached_property
     def length_uncertainty(self) -> float:
-        """By how many bits a longer search for its constants may well undercut the total."""
+        """By how many bits a longer search for its constants may well undercut the total.
+
+        A whole number leaves some doubt for good. Each other constant does so until the fit is shortened.
+        """
         wholes = 4.0 * any(parameter.kind is Kind.WHOLE for parameter in self.parameters)
         return wholes + (0.0 if self.is_shortened else min(2.0 + 1.5 * len(self.parameters), 12.0))
 

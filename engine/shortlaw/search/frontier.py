@@ -33,6 +33,10 @@ class Frontier:
         """The most that the entry can cost."""
         return float(self.penalty) * entry.length + entry.high
 
+    @property
+    def leading_score(self) -> float:
+        return self.score(self.ranked[0])
+
     def order(self, entry: Entry) -> tuple[Fraction | float, int, str]:
         if entry.certified is None and entry.high == math.inf:
             return math.inf, entry.length, entry.codeword
@@ -50,10 +54,8 @@ class Frontier:
         return max(self.ranking_limit(length, name), self._record_limit(length))
 
     def _record_limit(self, length: int) -> float:
-        return (
-            min((entry.low for entry in self.records if entry.length <= length), default=math.inf)
-            - RECORD_GAIN
-        )
+        lows = (entry.low for entry in self.records if entry.length <= length)
+        return min(lows, default=math.inf) - RECORD_GAIN
 
     def add(self, entries: Iterable[Entry], problem: Problem) -> float:
         """Returns the work spent on the exact machine."""
@@ -70,9 +72,8 @@ class Frontier:
         """Adds a new find. Returns what the frontier's other copies need to hear, and the work done."""
         simplest, work = reduced(entry, problem)
         # Floats cannot rule out that the longer one is a hair better, which matters only if it would lead.
-        may_lead = float(self.penalty) * entry.length + entry.low <= min(
-            map(self.score, [simplest, *self.ranked])
-        )
+        least = float(self.penalty) * entry.length + entry.low
+        may_lead = least <= min(map(self.score, [simplest, *self.ranked]))
         news = [simplest, entry] if simplest is not entry and may_lead else [simplest]
         return news, work + self.add(news, problem)
 

@@ -37,14 +37,14 @@ from shortlaw.search.problem import Problem, exact_work
 from shortlaw.search.scoring import Scorer
 from shortlaw.search.structures import fill, hole_slots
 
-_ALLOWANCE, _STEPS, _STARTS, _EVALUATIONS = 8e6, 1 << 17, 40, 80
-"""For a search by scores: its work, the steps of a run, and for each hole the starts and later trials."""
-_GUESSES = tuple(
-    map(
-        Fraction,
-        ("1", "2", "1/2", "3", "0", "10", "1/10", "-1", "9/10", "100", "1/100", "1000", *range(4, 100)),
-    )
-)
+_ALLOWANCE = 8e6
+"""The work of a search by scores. Half of it may go on the starts, and an eighth on one run."""
+_STEPS = 1 << 17
+"""The exact machine's budget for one run."""
+_STARTS, _EVALUATIONS = 40, 80
+"""For each hole: the possible programs among the starts, and the trials of the simplex search."""
+_FIRST_GUESSES = "1", "2", "1/2", "3", "0", "10", "1/10", "-1", "9/10", "100", "1/100", "1000"
+_GUESSES = (*map(Fraction, _FIRST_GUESSES), *map(Fraction, range(4, 100)))
 
 Fitter = Callable[[Term, Problem], Term | None]
 """The shortest program for a pattern that can be fitted."""
@@ -126,7 +126,8 @@ class _ByScores:
         best, found = (math.inf, [0.0]), 0
         for values in self._starts():
             bits = self._bits(list(map(literal, values)))
-            best, found = min(best, (bits, list(map(float, values)))), found + (bits < math.inf)
+            best = min(best, (bits, list(map(float, values))))
+            found += bits < math.inf
             if found >= _STARTS * len(self.slots) or self.scorer.meter.work > self.stop - _ALLOWANCE / 2:
                 break
         if not found:
@@ -160,20 +161,17 @@ class _ByScores:
         from scipy.optimize import minimize
 
         def bits(free: list[int], values: Sequence[float]) -> float:
-            is_spent = self.scorer.meter.work > self.stop
+            if self.scorer.meter.work > self.stop:
+                return math.inf
             moved = dict(zip(free, values, strict=True))
-            return (
-                math.inf
-                if is_spent
-                else self._bits(_literals([moved.get(k, x) for k, x in enumerate(start)]))
-            )
+            return self._bits(_literals([moved.get(k, x) for k, x in enumerate(start)]))
 
         level = bits([], [])
-        free = [
-            k
-            for k, x in enumerate(start)
-            if {bits([k], [x + step]) for step in (-1e-3, 1e-3)} - {math.inf, level}
-        ]
+
+        def matters(place: int) -> bool:
+            return bool({bits([place], [start[place] + step]) for step in (-1e-3, 1e-3)} - {math.inf, level})
+
+        free = list(filter(matters, range(len(start))))
         if not free:
             return start
         first = np.array(start)[free]

@@ -61,7 +61,10 @@ NOMINAL_LAWS = frozenset(
 )
 _REACHES = np.array([0.5, 2.0, 10.0])
 """How far beyond each end of an input's range a law is tried, in widths of that range."""
-_PROBED_ROWS, _CYCLE_ROWS = 16, 2048
+_PROBED_ROWS = 16
+"""So many rows give the other inputs meanwhile."""
+_CYCLE_ROWS = 2048
+"""So many show whether the data takes a periodic function round."""
 _ROUNDING = 1e-9
 
 
@@ -70,9 +73,8 @@ def is_over_labels(program: Term, arrays: RowArrays, labels: int) -> bool:
     if any(node.type is Type.LAW and node.primitive not in NOMINAL_LAWS for node in nodes):
         return False
     read = sorted({node.value for node in nodes if node.primitive is INPUT})
-    if not read or any(
-        node.primitive in (AT, STATE, *LOOPS) or node.primitive.spelling == "define" for node in nodes
-    ):
+    is_opaque = (one.primitive in (AT, STATE, *LOOPS) or one.primitive.spelling == "define" for one in nodes)
+    if not read or any(is_opaque):
         return True
     program = inlined(_with_tests(program, arrays))
     with np.errstate(all="ignore"):
@@ -119,9 +121,8 @@ def _cycles(program: Term, rows: RowSample, labels: int) -> Iterator[tuple[Float
     """
     for node in dict.fromkeys(program.walk()):
         name = node.primitive.name
-        if name in ("digit", "modulo", "sin", "cos") and any(
-            x.primitive is INPUT for x in node.args[0].walk()
-        ):
+        is_periodic = name in ("digit", "modulo", "sin", "cos")
+        if is_periodic and any(x.primitive is INPUT for x in node.args[0].walk()):
             values = values_of(node.args[0], rows)
             period = np.abs(values_of(node.args[1], rows)).min() if name == "modulo" else 2 * math.pi
             yield (np.floor(values), labels) if name == "digit" else (values, period)

@@ -13,16 +13,28 @@ _SMALLEST_ROUND, _USUAL_ROUND, _ROUND_GROWTH = 0.15e6, 0.25e6, 0.05
 """Rounds double until they reach the usual size. Later each is this share of the work so far."""
 _OVERLAPS_FROM = 0.5e6, 30e6, 60e6
 """From each, one more round is open. An early one changes too much to plan the next without it."""
-_SWEEP_SHARE, _EXHAUSTIVE_SHARE, _PROVING_SHARE, _EXACT_SHARE = 0.12, 0.86, 0.7, 0.04
-_MOVES_SHARE, _USUAL_STRETCH = 2.0, 0.06e6
-"""The first is beside the walk's full share of 1."""
+_SWEEP_SHARE, _EXHAUSTIVE_SHARE = 0.12, 0.86
+"""The dovetailer's share of all the work: as a rule, and in an exhaustive search."""
+_PROVING_SHARE, _PROVABLE_BITS = 0.7, 30
+"""Its share once a proof needs no more than this length."""
+_EXACT_SHARE = 0.04
+"""That of the programs that wait for the exact machine."""
 _LEAST_MOVES_SHARE = 0.1
-_PROVABLE_BITS, _FIRST_BITS = 30, 15
+"""Of a round. The moves keep it however long ago they settled."""
+_MOVES_SHARE = 2.0
+"""Beside the walk's full share of 1."""
+_USUAL_STRETCH = 0.06e6
+"""The work of one task of the walk."""
+_GROWTH_A_BIT = 1.6
+"""The factor by which the work of a length is expected to grow, until lengths are split into batches."""
+_FIRST_BITS = 15
+"""The dovetailer may cover this length before the first move."""
 PROVABLE_CELLS = 16
 """Data with more occupied cells than this is hardly ever proved at once."""
-_MANY_CELLS = 20_000
-"""With more, each survivor is so dear that a round takes one length at a time."""
+_MANY_CELLS, _QUICK_ON_MANY_CELLS = 20_000, 11
+"""With more cells, each survivor is so dear that beyond this length a round takes one at a time."""
 _EXACT_BATCH, _LEAST_EXACT_WORK = 0.1e6, 200.0
+"""The work of one task of the exact machine, and the least that is set aside for a program in it."""
 
 
 def plan(state: State) -> None:
@@ -37,7 +49,7 @@ def plan(state: State) -> None:
 
 def expected_work(task: Runnable, state: State) -> float:
     if isinstance(task, Batch):
-        return state.batch_work * min(1.6 ** (task.length - longest_unsplit(state.problem)), 1.0)
+        return state.batch_work * min(_GROWTH_A_BIT ** (task.length - longest_unsplit(state.problem)), 1.0)
     if isinstance(task, Task):
         return state.archive.record(task.step.move).usual_work
     return task.allowance if isinstance(task, ExactBatch) else _USUAL_STRETCH
@@ -71,21 +83,29 @@ class _Planner:
         exact_work = min(self._arrears(EXACT, _EXACT_SHARE), size / 4)
         tasks = self._exact_batches(state.frontier.limit, exact_work, state.covered_bits)
         walk_share = state.walk.share(state.frontier) if state.walk else 0.0
-        share = _PROVING_SHARE if state.needed_bits <= _PROVABLE_BITS else _SWEEP_SHARE
-        if self.problem.exhaustive:
-            share = max(share, min(1 - walk_share / 2, _EXHAUSTIVE_SHARE))
-        # Long after the moves have settled, more work is best spent on being complete.
-        least = (
-            size
-            * (1 - max(0.5 ** max(state.surplus_delay / 2 - 1.5, 0), _LEAST_MOVES_SHARE))
-            * (not walk_share)
-        )
-        sweep_work = min(max(self._arrears(SWEEP, share), least), size) if has_moves or walk_share else size
+        sweep_work = self._sweep_work(walk_share) if has_moves or walk_share else size
         if (rest := size - max(sweep_work, 0)) > 0:
             walks = self._walks(rest, walk_share / _MOVES_SHARE if has_moves else math.inf)
-            moves = self._moves(rest - _USUAL_STRETCH * len(walks), 1 + (size >= _USUAL_ROUND) - len(walks))
+            fewest_tasks = 2 if size >= _USUAL_ROUND else 1
+            moves = self._moves(rest - _USUAL_STRETCH * len(walks), fewest_tasks - len(walks))
             tasks = [*moves, *walks, *tasks]
         return tasks + self._sweeps(sweep_work) or self._sweeps(size)
+
+    def _sweep_work(self, walk_share: float) -> float:
+        """The dovetailer's part of a round that others want too."""
+        share = _PROVING_SHARE if self.state.needed_bits <= _PROVABLE_BITS else _SWEEP_SHARE
+        if self.problem.exhaustive:
+            share = max(share, min(1 - walk_share / 2, _EXHAUSTIVE_SHARE))
+        least = 0.0 if walk_share else self.size * (1 - self._most_moves_share())
+        return min(max(self._arrears(SWEEP, share), least), self.size)
+
+    def _most_moves_share(self) -> float:
+        """Long after the moves have settled, more work is best spent on being complete.
+
+        From a surplus delay of 3 on, their share halves with each further 2.
+        """
+        halvings = max(self.state.surplus_delay / 2 - 1.5, 0)
+        return max(0.5**halvings, _LEAST_MOVES_SHARE)
 
     def _arrears(self, account: str, share: float) -> float:
         """The work that an account needs in this round, to have had its share by the end."""
@@ -118,14 +138,17 @@ class _Planner:
 
     def _longest_sweep(self) -> float:
         """The bound is frozen within a round, and a loose one makes the longer lengths slow."""
-        state, unsplit = self.state, longest_unsplit(self.problem)
-        at_first = (
-            unsplit - 13 if self.problem.exhaustive else _FIRST_BITS if state.archive.is_new else unsplit - 6
-        )
-        longest = min(state.needed_bits, max(state.covered_bits + 3, at_first))
+        state = self.state
+        longest = min(state.needed_bits, max(state.covered_bits + 3, self._quick_bits()))
         if len(self.problem.data.cells) > _MANY_CELLS:
-            return min(longest, max(state.covered_bits + 1, 11))
+            return min(longest, max(state.covered_bits + 1, _QUICK_ON_MANY_CELLS))
         return longest
+
+    def _quick_bits(self) -> int:
+        """One round may take all lengths up to this. Beyond, it takes only the next few."""
+        if self.problem.exhaustive:  # No move tightens the bound.
+            return longest_unsplit(self.problem) - 13
+        return _FIRST_BITS if self.state.archive.is_new else longest_unsplit(self.problem) - 6
 
     def _exact_batches(self, limit: Limit, work: float, phase: float) -> list[Runnable]:
         if work <= 0:

@@ -27,6 +27,7 @@ T = TypeVar("T")
 SCREENED_ROWS = 2048
 """The dovetailer runs a program that varies on at most so many rows. If it survives those, it must wait."""
 _PROBE_GAPS = 15
+"""One fewer than the most `probe_cells`."""
 
 
 class Vocabulary(NamedTuple):
@@ -142,7 +143,10 @@ class Problem:
 
     @cached_property
     def _slack_bits(self) -> float:
-        """On very fine cells, rounding their edges alone leaves this much in doubt."""
+        """On very fine cells, rounding their edges alone leaves this much in doubt.
+
+        It is capped at a tiny share of the floor, so that no loose bound passes for a narrow one.
+        """
         cells, is_seen = self.cells, self.cells.counts > 0
         errors = float((cells.counts[is_seen] * cells.edge_error[is_seen]).sum())
         return min(errors / cells.width * 256, 1e-4 * cells.floor_bits)
@@ -158,6 +162,10 @@ class Problem:
 def is_yes_or_no(data: Observations) -> bool:
     """With context, a column of 0 and 1 stands for no and yes."""
     return data.cells == (0, 1) and data.resolution == 1 and data.has_context and not data.censored
+
+
+def is_counts(data: Observations) -> bool:
+    return data.resolution == 1 and data.cells[0] >= 0
 
 
 def exact_work(verdict: Verdict) -> float:

@@ -13,8 +13,9 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 SAME, ALIKE = 0.07, 0.28
-"""Distances between responsibilities."""
+"""Distances. Within the first, a step repeats another in full; beyond the second, not at all."""
 _BINS = 32
+"""Of a profile. More would tell closer layers apart, and slow each comparison."""
 _WORK_A_LAYER = 40.0
 
 

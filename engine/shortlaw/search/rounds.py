@@ -15,12 +15,13 @@ from shortlaw.search.planning import PROVABLE_CELLS, expected_work, plan
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.state import Round, State
-from shortlaw.search.tasks import Task
 
 _QUICK_BITS = 23
 """A search that ends within this length is over before other processes could start."""
 _QUICK_EFFORT, _QUICK_SECONDS = 0.1, 0.5
+"""So is one with no larger budget."""
 _PROVABLE_SPLITS = 5
+"""A proof is in reach if its last length needs at most 2 to this power of batches."""
 _SETTLED_UNORDERED = -1.5
 """A surplus delay. At -2.5, planted regressions and series begin to be missed."""
 _SOON_SETTLED = 0.15
@@ -57,9 +58,8 @@ DEFAULT_BUDGET = Budget(effort=3.0, settles_from=0.0)
 def looks_long(problem: Problem, budget: Budget) -> bool:
     """Whether it can be told, before the first round, that other processes are worth starting."""
     has_room = budget.effort > _QUICK_EFFORT and budget.seconds > _QUICK_SECONDS
-    is_rich = problem.data.has_context or (
-        len(problem.data.cells) > PROVABLE_CELLS and not budget.may_settle_at_once
-    )
+    is_long_column = len(problem.data.cells) > PROVABLE_CELLS and not budget.may_settle_at_once
+    is_rich = problem.data.has_context or is_long_column
     return has_room and is_rich and problem.allows(_QUICK_BITS + 1)
 
 
@@ -139,9 +139,8 @@ def is_settled(state: State) -> bool:
         return True
     if state.walk and state.walk.share(state.frontier) == 1:
         return False
-    has_tasks = any(isinstance(task, Task) for task in state.open_tasks())
     is_unlikely = state.surplus_delay >= (0 if state.problem.data.ordered else _SETTLED_UNORDERED)
-    return not state.archive.opening and (is_unlikely or (state.archive.is_idle and not has_tasks))
+    return not state.archive.opening and (is_unlikely or (state.archive.is_idle and not state.open_moves()))
 
 
 def _worth_starting(state: State, budget: Budget) -> list[Round]:

@@ -20,7 +20,10 @@ from shortlaw.search.problem import SCREENED_ROWS, Problem, exact_work
 from shortlaw.search.reports import Report
 from shortlaw.search.structures import structure
 
-_FIRST_ROWS, _CHANGES, _TRIAL_STEPS = 24, 8, 1 << 15
+_FIRST_ROWS, _CHANGES = 24, 8
+"""A guess is tried on so many first rows, and new values, before it runs on all."""
+_TRIAL_STEPS = 1 << 15
+"""The exact machine's budget for that trial."""
 _WORK_AN_EARLIER_ROW = 0.03
 _EXACT_WORK, _EXACT_WORK_A_ROW = 3e6, 5.0
 """A proposal is dropped if the exact machine needs more than this to score it."""
@@ -28,7 +31,7 @@ _EXACT_WORK, _EXACT_WORK_A_ROW = 3e6, 5.0
 
 def longest_winner(frontier: Frontier) -> float:
     """No longer program can beat the leader, even if the data costs it nothing."""
-    return frontier.score(frontier.ranked[0]) / float(frontier.penalty) if frontier.penalty else math.inf
+    return frontier.leading_score / float(frontier.penalty) if frontier.penalty else math.inf
 
 
 def telling_rows(problem: Problem) -> Integers:
@@ -64,16 +67,11 @@ class Scorer:
 
         Moves see missing inputs filled in. So it is tried both with stand-ins for those and without.
         """
-        ways = dict.fromkeys(
-            [
-                guarded_where_it_pays(program, self.problem.view.rows()),
-                guarded(program, self.problem.data),
-                unguarded(program),
-            ]
-            if self.problem.data.has_missing_inputs
-            else [program]
-        )
-        entry, *_ = [self._offer(way, estimate) for way in ways]
+        data, ways = self.problem.data, [program]
+        if data.has_missing_inputs:
+            rows = self.problem.view.rows()
+            ways = [guarded_where_it_pays(program, rows), guarded(program, data), unguarded(program)]
+        entry, *_ = [self._offer(way, estimate) for way in dict.fromkeys(ways)]
         return entry
 
     def _offer(self, program: Term, estimate: float) -> Entry | None:

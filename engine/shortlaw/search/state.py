@@ -24,7 +24,10 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.tasks import Attempt, Certify, Outcome, Task, Try
 
-_BEHIND_LAST_RESORT, _SETTLING_DELAY = 40.0, 3.0
+_BEHIND_LAST_RESORT = 40.0
+"""In bits. A program that is further behind `anything` is not even a runner-up."""
+_SETTLING_DELAY = 3.0
+"""Each 1 more doubles the promise that a task needs to pay, and so ends searches sooner."""
 HEURISTIC, WALK, SWEEP, EXACT = "heuristic", "walk", "sweep", "exact"
 """The accounts: the heuristic search, and three parts of the complete one."""
 
@@ -78,7 +81,7 @@ class State:
     )
     """The work of each."""
     batch_work: float = 0.07e6
-    """What a full-sized batch took, when last one ran."""
+    """What a full-sized batch takes: a running average, in which the latest counts for a quarter."""
     last_delay: float = 0.0
     """That of the last task whose report has come in."""
     walk_credit: float = 0.0
@@ -90,7 +93,7 @@ class State:
         """The last resort leads at first, so that there is always an answer."""
         low, high, _ = enclose(ANYTHING(), problem.cells)
         entry = Entry.of(ANYTHING(), low, high)
-        if not high - low < 1 + 1e-3 * low:
+        if not high - low < 1 + 1e-3 * low:  # Floats leave too much in doubt, even for a first bound.
             entry = entry.with_verdict(score(entry.program, problem.data))
         ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
         frontier = Frontier(problem.penalty, ceiling, [entry], [entry])
@@ -115,7 +118,7 @@ class State:
     def winning_bits(self) -> float:
         """No longer program can beat the leader, since none spends less on the data than the floor."""
         floor = self.problem.floor_bits * (1 - 1e-15) - MARGIN
-        spare = self.frontier.score(self.frontier.ranked[0]) - floor
+        spare = self.frontier.leading_score - floor
         return spare // float(self.problem.penalty) if self.problem.penalty else math.inf
 
     @property
@@ -137,23 +140,28 @@ class State:
     @property
     def is_opening(self) -> bool:
         """Whether a step that comes before all others is still to report."""
-        tasks = (task for task in self.open_tasks() if isinstance(task, Task))
-        return bool(self.archive.opening) or any(not (task.parent or task.delay) for task in tasks)
+        is_under_way = any(not (task.parent or task.delay) for task in self.open_moves())
+        return bool(self.archive.opening) or is_under_way
 
     @property
     def surplus_delay(self) -> float:
-        """By how much the most promising open task is less so than pays. A longer leader has more to lose."""
-        delay = min(
-            (task.delay for task in self.open_tasks() if isinstance(task, Task)), default=self.last_delay
-        )
-        return delay - 2 * math.log2(self.frontier.ranked[0].length) + _SETTLING_DELAY
+        """By how much the most promising open task is less so than pays.
+
+        A longer leader has more to lose: the promise that pays falls with the square of its length.
+        """
+        delay = min((task.delay for task in self.open_moves()), default=self.last_delay)
+        allowed_for_length = 2 * math.log2(self.frontier.ranked[0].length)
+        return delay - allowed_for_length + _SETTLING_DELAY
 
     def open_tasks(self) -> Iterator[Runnable]:
         return (task for round_ in self.rounds for task in round_.tasks)
 
+    def open_moves(self) -> list[Task]:
+        return [task for task in self.open_tasks() if isinstance(task, Task)]
+
     def winning_limit(self, length: int) -> float:
         """With more data bits than this, a program cannot win."""
-        return self.frontier.score(self.frontier.ranked[0]) - float(self.problem.penalty) * length
+        return self.frontier.leading_score - float(self.problem.penalty) * length
 
     def unresolved(self, limit: Limit) -> int:
         """How many programs wait for the exact machine, or are on it, with a lower bound within the limit."""
@@ -185,7 +193,7 @@ class State:
         if (leader := self.frontier.ranked[0]).codeword != self.history[-1].entry.codeword:
             self.history.append(Leader(leader, self.effort))
             if not self.problem.exhaustive:
-                self.archive.adopt(leader.program, self.frontier.score(leader))
+                self.archive.adopt(leader.program, self.frontier.leading_score)
 
     def standing(self) -> Standing:
         # A proof rules out every longer program, and so covers any length that was asked for.

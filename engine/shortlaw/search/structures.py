@@ -23,7 +23,7 @@ from shortlaw.language.primitives import (
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Role, Term
 
-_MOVES = {
+_MAP_SIGNS = {
     "shift": "+",
     "shift_down": "+",
     "stretch": "*",
@@ -33,6 +33,7 @@ _MOVES = {
     "abs_of": "",
     "floor_of": "",
 }
+"""What each map of a law adds to the name of a structure."""
 
 
 def hole_slots(shape: Term, slot: Slot = LAW) -> Iterator[Slot]:
@@ -79,34 +80,31 @@ def structure(program: Term) -> str:
     return _structure(program, (), frozenset())
 
 
-def _structure(term: Term, names: tuple[str, ...], moves: frozenset[str]) -> str:
+def _structure(term: Term, names: tuple[str, ...], maps: frozenset[str]) -> str:
     primitive, args = term.primitive, term.args
-    if primitive.name in _MOVES:
+    if primitive.name in _MAP_SIGNS:
         law = next(arg for arg in args if arg.type is Type.LAW)
         if any(varies(arg) for arg in args if arg is not law):
-            return f"{primitive.name}{_formulas(term)}({_structure(law, names, moves).replace(' | ', '|')})"
-        return _structure(law, names, moves | set(_MOVES[primitive.name]))
+            return f"{primitive.name}{_formulas(term)}({_structure(law, names, maps).replace(' | ', '|')})"
+        return _structure(law, names, maps | set(_MAP_SIGNS[primitive.name]))
     if primitive is MIX:
         return _formulas(term) + " | ".join(
-            sorted(part for arg in args[1:] for part in _structure(arg, names, moves).split(" | "))
+            sorted(part for arg in args[1:] for part in _structure(arg, names, maps).split(" | "))
         )
     if primitive.spelling == "let":
-        return _structure(args[1], (_structure(args[0], names, frozenset()), *names), moves)
+        return _structure(args[1], (_structure(args[0], names, frozenset()), *names), maps)
     if primitive.spelling == "define":
         return "let f"
-    if primitive in (
-        KT,
-        DIRICHLET,
-        CTW,
-    ):  # Else the neighbours of the best order would be all the runners-up.
+    # Else the neighbours of the best order would be all the runners-up.
+    if primitive in (KT, DIRICHLET, CTW):
         return (primitive if primitive is CTW else KT).name
     if primitive.spelling == "name":
-        return "".join(sorted(moves)) + names[int(term.value)]
+        return "".join(sorted(maps)) + names[int(term.value)]
     parts = [_structure(arg, names, frozenset()) for arg in args if arg.type is Type.LAW]
     if primitive is SEASON:  # Another period is another structure.
         parts.insert(0, str(args[0].value) if args[0].primitive is LITERAL else "?")
     inside = f"({', '.join(parts).replace(' | ', '|')})" if parts else ""
-    return "".join(sorted(moves - _absorbed(term))) + primitive.name + _formulas(term) + inside
+    return "".join(sorted(maps - _absorbed(term))) + primitive.name + _formulas(term) + inside
 
 
 def _formulas(term: Term) -> str:
@@ -122,10 +120,12 @@ def _formulas(term: Term) -> str:
 
 
 def _absorbed(term: Term) -> set[str]:
-    """The moves that only change the law's own arguments."""
+    """The maps that only change the law's own arguments."""
     if term.primitive is EXACTLY:
         return {"+", "*", "-"}
     if not isinstance(term.primitive, Family):
         return set()
     roles = {argument.role for argument in term.primitive.arguments}
-    return {"+", "*"} if Role.LOCATION in roles else {"*"} if Role.SCALE in roles else set()
+    if Role.LOCATION in roles:
+        return {"+", "*"}
+    return {"*"} if Role.SCALE in roles else set()

@@ -22,7 +22,7 @@ from shortlaw.language.needs import remembers, varies
 from shortlaw.language.primitives import EXACTLY, HOLE, MIX
 from shortlaw.language.terms import Term
 from shortlaw.search.entries import Entry, certify
-from shortlaw.search.fits import Fit, Key
+from shortlaw.search.fits import LEAST_PROGRESS, Fit, Key
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.holes import filled
 from shortlaw.search.moves.arguments import spellings
@@ -36,8 +36,15 @@ from shortlaw.search.scoring import Scorer
 from shortlaw.search.structures import structure
 
 USUAL_WORK = 0.04e6
-_KEPT, _MOST_QUICK_PARAMETERS = 6, 12
-_FIRST_SHORTENED, _FEWEST_EXPLAINED = 3, 0.2
+"""What a step is expected to take, until its move has a record."""
+_KEPT = 6
+"""So many fits of one step go to the archive."""
+_FIRST_SHORTENED = 3
+"""So many are shortened while the archive is empty. Later only the best is."""
+_MOST_QUICK_PARAMETERS = 12
+"""A fit with more waits for its polish to be shortened, unless the archive is empty."""
+_FEWEST_EXPLAINED = 0.2
+"""In observations. A fit is dropped if one of its layers explains less."""
 _WORK_A_TURN = 1500.0
 """For choosing a task, and taking in its fits."""
 _RUNNER_UP_WORK = 2e6
@@ -81,58 +88,69 @@ class Task:
         outcome = Outcome(work=_WORK_A_TURN)
         scorer = Scorer(problem, frontier.copy(), outcome)
         if self.parent and self.step.move == POLISH:
-            # On many rows, only a leader is worth the constants of a wrapper, a mixture or an end that moves.
-            model = self.parent.model
-            is_dear = varies(model) and (moves_an_end(model) or len(layers(model)) > 1)
-            if not (is_dear and speller(scorer).is_slow(model) and self.parent.total > self._best):
-                outcome.fits.append(shortened(self.parent, scorer, is_thorough=True))
+            outcome.fits += self._polished(self.parent, scorer)
         else:
             site = Site(scorer, problem.view, self.parent, self.step.layer, self.donors, outcome.steps)
-            fits = self._kept(_fitted(self.step, site), scorer)
-            # A gain often leaves some older part of the model with nothing to do.
-            best = self._best + WITHIN_BITS / 2
-            while fits and fits[0].total < best and fits[0].model not in parts(fits[0].model):
-                best = fits[0].total - 1
-                pruned = self._kept(_fitted(Step(PRUNE), Site(scorer, problem.view, fits[0])), scorer)
-                fits = sorted(fits + pruned[:1], key=lambda one: one.total)
-            # Else any law that rounds would lead, and the formula would get no further turn.
-            if fits and not self.parent and fits[0].varies and not remembers(fits[0].model):
-                fits = self._heaped(fits[0], scorer) + fits
+            fits = _kept(_fitted(self.step, site), scorer)
+            fits = self._with_leader_pruned(fits, scorer)
+            fits = self._with_leader_heaped(fits, scorer)
             outcome.fits += self._with_leader_shortened(fits, scorer)
-        outcome.saved = frontier.score(frontier.ranked[0]) - frontier.score(scorer.frontier.ranked[0])
+        outcome.saved = frontier.leading_score - scorer.frontier.leading_score
         for one in outcome.fits:
             _ = one.key, one.size, one.varies, one.is_patch, one.length_uncertainty  # Or the planner must.
         scorer.finished()
         return outcome
 
-    def _heaped(self, fit: Fit, scorer: Scorer) -> list[Fit]:
-        """The fit with a share on the lattices where the observations gather, if that is clearly shorter."""
-        site = Site(scorer, scorer.problem.view, fit)
-        found = self._kept(_fitted(Step(HEAP), site), scorer) if site.unused_grids else []
-        return [one for one in found[:1] if one.total < fit.total - WITHIN_BITS]
-
     @property
     def _best(self) -> float:
         return min(self.known.values(), default=math.inf)
 
-    def _kept(self, trials: list[Trial], scorer: Scorer) -> list[Fit]:
-        kept: dict[object, Fit] = {}
-        for trial in trials:
-            # Spellings of one law differ only once their constants are short.
-            spelling = with_terms(trial.objective.model, dict.fromkeys(trial.objective.parameters, HOLE()))
-            if len(kept) < _KEPT and spelling not in kept and (fit := estimated(trial, scorer)):
-                kept[spelling] = fit
-        return sorted(kept.values(), key=lambda fit: fit.total)
+    def _polished(self, fit: Fit, scorer: Scorer) -> list[Fit]:
+        """On many rows, only a leader is worth the constants of a wrapper, a mixture or a moving end."""
+        is_dear = varies(fit.model) and (moves_an_end(fit.model) or len(layers(fit.model)) > 1)
+        if is_dear and speller(scorer).is_slow(fit.model) and fit.total > self._best:
+            return []
+        return [shortened(fit, scorer, is_thorough=True)]
+
+    def _with_leader_pruned(self, fits: list[Fit], scorer: Scorer) -> list[Fit]:
+        """A gain often leaves some older part with nothing to do. It goes on while that saves a bit."""
+        bar = self._best + WITHIN_BITS / 2
+        while fits and fits[0].total < bar and fits[0].model not in parts(fits[0].model):
+            bar = fits[0].total - 1
+            pruned = _kept(_fitted(Step(PRUNE), Site(scorer, scorer.problem.view, fits[0])), scorer)
+            fits = sorted(fits + pruned[:1], key=lambda one: one.total)
+        return fits
+
+    def _with_leader_heaped(self, fits: list[Fit], scorer: Scorer) -> list[Fit]:
+        """A first formula gets a share on the lattices where observations gather, if that is clearly shorter.
+
+        Else any law that rounds would lead, and the formula would get no further turn.
+        """
+        if not fits or self.parent or not fits[0].varies or remembers(fits[0].model):
+            return fits
+        site = Site(scorer, scorer.problem.view, fits[0])
+        found = _kept(_fitted(Step(HEAP), site), scorer) if site.unused_grids else []
+        return [one for one in found[:1] if one.total < fits[0].total - WITHIN_BITS] + fits
 
     def _with_leader_shortened(self, fits: list[Fit], scorer: Scorer) -> list[Fit]:
         fits = sorted(fits, key=lambda fit: fit.total)
         best = min([self._best, *(fit.total for fit in fits)])
         for place, one in enumerate(fits[: 1 if self.known else _FIRST_SHORTENED]):
-            is_new = one.total < self.known.get(one.key, math.inf) - 0.5
+            is_new = one.total < self.known.get(one.key, math.inf) - LEAST_PROGRESS
             is_slow = len(one.parameters) > _MOST_QUICK_PARAMETERS or speller(scorer).is_slow(one.model)
             if is_new and one.total - one.length_uncertainty / 2 <= best and not (is_slow and self.known):
                 fits[place] = shortened(one, scorer, is_thorough=False)
         return fits
+
+
+def _kept(trials: list[Trial], scorer: Scorer) -> list[Fit]:
+    kept: dict[object, Fit] = {}
+    for trial in trials:
+        # Spellings of one law differ only once their constants are short.
+        spelling = with_terms(trial.objective.model, dict.fromkeys(trial.objective.parameters, HOLE()))
+        if len(kept) < _KEPT and spelling not in kept and (fit := estimated(trial, scorer)):
+            kept[spelling] = fit
+    return sorted(kept.values(), key=lambda fit: fit.total)
 
 
 def _fitted(step: Step, site: Site) -> list[Trial]:
@@ -173,8 +191,10 @@ def shortened(fit: Fit, scorer: Scorer, is_thorough: bool) -> Fit:
     found = speller(scorer).shortest(ways, is_thorough, fit.model)
     if found is None:
         return replace(fit, total=math.inf)
-    best = scorer.frontier.score(scorer.frontier.ranked[0])
+    best = scorer.frontier.leading_score
+    # A fit's data bits are rough, so the estimate errs low. One of 0 would stand for none.
     entry = scorer.offer(found.program, max(found.data_bits * (1 - 1e-5) - 4, 1e-9))
+    # A would-be leader must score within about 2% of its fit.
     if found.total < best and (entry is None or entry.low > 1.02 * found.data_bits + WITHIN_BITS):
         return replace(fit, total=math.inf)  # The fit was wrong, and must not hold the others back.
     is_comparable = not speller(scorer).is_slow(fit.model)
