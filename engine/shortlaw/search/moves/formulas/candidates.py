@@ -14,8 +14,18 @@ from shortlaw.search.moves.formulas.pruning import ANY_POWER, simplified, snappe
 from shortlaw.search.moves.formulas.reduction import reduced
 from shortlaw.search.moves.formulas.targets import Candidate, Target
 
-_MOST_GROWN, _MOST_ROUNDED, _MOST_SIMPLIFIED, _WORK_OF_SIMPLIFYING = 44, 10, 5, 0.04e6
+_MOST_GROWN = 44
+"""About so many promising changes of a form are fitted."""
+_MOST_ROUNDED = 10
+"""So many forms are fitted again with their powers rounded."""
+_MOST_SIMPLIFIED, _WORK_OF_SIMPLIFYING = 5, 0.04e6
+"""So many are simplified, but no further one is begun after this work."""
 _MOST_REDUCED_STEPS = 4
+"""So many times a form grows among fewer variables."""
+_HOPELESS_BITS = 30
+"""The fit of a changed form may end early if it stays this far behind its parent."""
+_CLEARLY_SHORTER = 6
+"""In bits. A form that is so much shorter than all better ones is kept beside them."""
 _CLEAR_GAIN = 5.0
 """A step that saves so many data bits is settled even if it does not pay for itself yet."""
 _SCREEN_SLACK = 8.0
@@ -37,11 +47,8 @@ def simple_forms(target: Target, starts: list[Sum]) -> list[Candidate]:
 def _first_steps(target: Target, starts: list[Sum]) -> tuple[Candidate, list[Candidate]]:
     usual = constant(Free(float(np.median(target.response.values))))
     for level in target.fitted([usual]):
-        return level, [
-            one
-            for one in target.fitted([*starts, *grown(level.form, target, 12)], most=10)
-            if variables(one.form)
-        ]
+        found = target.fitted([*starts, *grown(level.form, target, 12)], most=10)
+        return level, [one for one in found if variables(one.form)]
     return Candidate(-math.inf, 0.0, usual), []
 
 
@@ -70,19 +77,13 @@ def next_forms(form: Sum, target: Target) -> list[Candidate]:
     if not parents:
         return []
     parent, most = parents[0], _MOST_GROWN if target.design.size <= _FEW_ROWS else _MOST_GROWN // 3
-    found = target.fitted(grown(parent.form, target, most), parent.total + 30, most=20)
+    found = target.fitted(grown(parent.form, target, most), parent.total + _HOPELESS_BITS, most=20)
     found = [one for one in found if shape(one.form) != shape(parent.form)]
     penalty = target.design.penalty
-    closer = [
-        one
-        for one in found
-        if one.total - penalty * one.bits < parent.total - penalty * parent.bits - _CLEAR_GAIN
-    ]
-    return [
-        one
-        for one in _settled([*(closer or found[:1]), parent], target, parent.total)
-        if shape(one.form) != shape(form)
-    ]
+    bar = parent.total - penalty * parent.bits - _CLEAR_GAIN
+    closer = [one for one in found if one.total - penalty * one.bits < bar]
+    settled = _settled([*(closer or found[:1]), parent], target, parent.total)
+    return [one for one in settled if shape(one.form) != shape(form)]
 
 
 def _settled(found: list[Candidate], target: Target, before: float) -> list[Candidate]:
@@ -106,7 +107,7 @@ def _ever_shorter(ranked: list[Candidate]) -> list[Candidate]:
     return [
         one
         for place, one in enumerate(ranked)
-        if all(one.bits < better.bits - 6 for better in ranked[:place])
+        if all(one.bits < better.bits - _CLEARLY_SHORTER for better in ranked[:place])
     ]
 
 

@@ -1,7 +1,7 @@
 """Formulas in a normal form: sums of products of powers. Most ways to write one formula meet in one form."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -83,6 +83,8 @@ FUNCTIONS = {
 """Those that a form calls by name. The rest are weights and powers, or have no slope."""
 ONE: Sum = (Product(1.0),)
 TIME = Variable("t")
+LARGEST_EXPONENT = 600
+"""`exp` of anything smaller is well within the range of floats."""
 _REMEMBERED = 1 << 14
 """The edits of one formula share most of their parts."""
 
@@ -127,6 +129,10 @@ def times(*parts: Sum, weight: Constant = 1.0) -> Sum:
     return (Product(weight, tuple(Factor(Call("", part)) for part in parts)),)
 
 
+def monomial(bases: Iterable[Variable], powers: Iterable[float]) -> Sum:
+    return times(*(of(base, float(power)) for base, power in zip(bases, powers, strict=True) if power))
+
+
 def scaled(form: Sum, factor: float) -> Sum:
     """Every weight takes the factor. Unless that only turns a sign, a fixed weight becomes free."""
     by = factor if abs(factor) == 1 else Free(factor)
@@ -163,7 +169,8 @@ def _tidy_product(product: Product) -> Sum:
         else:
             powers[base] = _plus(powers[base], power) if base in powers else power
     if exponent := list(tidy(tuple(exponent))):
-        if isinstance(weight, Free) and not exponent[0].factors and abs(value(exponent[0].weight)) < 600:
+        level, others = exponent[0]
+        if isinstance(weight, Free) and not others and abs(value(level)) < LARGEST_EXPONENT:
             weight = Free(weight.value * math.exp(value(exponent.pop(0).weight)))
         powers |= {Call("exp", tuple(exponent)): 1.0} if exponent else {}
     factors = tuple(sorted((Factor(*pair) for pair in powers.items() if pair[1] != 0), key=_factor_key))
@@ -199,13 +206,9 @@ def _tidy_base(base: Base) -> Base:
 
 
 def inner_sums(base: Base | None) -> tuple[Sum, ...]:
-    return (
-        (base.inner,)
-        if isinstance(base, Call)
-        else (base.yes, base.no)
-        if isinstance(base, Conditional)
-        else ()
-    )
+    if isinstance(base, Call):
+        return (base.inner,)
+    return (base.yes, base.no) if isinstance(base, Conditional) else ()
 
 
 def shape(form: Sum) -> str:
@@ -226,11 +229,10 @@ def _factor_key(factor: Factor) -> str:
     base, power = factor
     if isinstance(base, Variable):
         return f"*{base.kind}{base.number:03}%{base.period}-{base.minus}^{_constant_key(power)}"
-    head = (
-        base.function
-        if isinstance(base, Call)
-        else f"if{base.test.variable}{base.test.sign}{base.test.threshold}"
-    )
+    if isinstance(base, Call):
+        head = base.function
+    else:
+        head = f"if{base.test.variable}{base.test.sign}{base.test.threshold}"
     return f"*~{head}({','.join(map(shape, inner_sums(base)))})^{_constant_key(power)}"
 
 

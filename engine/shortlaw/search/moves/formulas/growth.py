@@ -9,6 +9,7 @@ import numpy as np
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.moves.formulas.forms import (
     FUNCTIONS,
+    LARGEST_EXPONENT,
     ONE,
     Base,
     Call,
@@ -35,7 +36,7 @@ from shortlaw.search.moves.formulas.forms import (
     with_products,
 )
 from shortlaw.search.moves.formulas.library import Library
-from shortlaw.search.moves.formulas.residuals import Examination, Residuals, between, beyond
+from shortlaw.search.moves.formulas.residuals import Examination, Residuals, Subformula, between, beyond
 from shortlaw.search.moves.formulas.targets import Target
 
 _CLEAR_GAIN = 5.0
@@ -44,6 +45,8 @@ _LEAST_GAIN = -12.0
 """A first-order gain can fall this far short of the price, and the change still be worth a fit."""
 _INNER_SHARE = 0.2
 """A change inside a formula draws only on this share of the library, the shortest part."""
+_SMALL = 1e-3
+"""A new factor starts this close to 1, and so does not harm the fit."""
 
 
 def grown(form: Sum, target: Target, most: int) -> list[Sum]:
@@ -55,8 +58,10 @@ def grown(form: Sum, target: Target, most: int) -> list[Sum]:
     for depth, ((part, rebuild), site) in enumerate(zip(sums(form), sites, strict=True)):
         share = 1.0 if depth == 0 else _INNER_SHARE
         rated += _added(part, rebuild, site[-1].slopes, residuals, share)
-        groups = [(place, (product,), site[place]) for place, product in enumerate(part)]
-        for place, own, (values, slopes, _) in groups + [(-1, part, site[-1])] * (len(part) > 1):
+        groups: list[tuple[int, Sum, Subformula]] = [(k, (one,), site[k]) for k, one in enumerate(part)]
+        if len(part) > 1:
+            groups.append((-1, part, site[-1]))
+        for place, own, (values, slopes, _) in groups:
 
             def put(new: Sum, part: Sum = part, place: int = place, rebuild: Rebuild = rebuild) -> Sum:
                 return rebuild(new if place < 0 else with_products(part, place, new))
@@ -66,11 +71,10 @@ def grown(form: Sum, target: Target, most: int) -> list[Sum]:
                 rated += _multiplied(own, put, values * slopes, residuals, 1.0 if is_whole else _INNER_SHARE)
             if own and own[0].factors and place >= 0 and len(part) > 1:
                 others = examination.without(site[place])
+                library = Library.of(target.design)
                 for _, rank in others.best_terms(slopes, 1, share)[:2]:
-                    column = Library.of(target.design).values[rank] * slopes
-                    plain.append(
-                        put(times(Library.of(target.design).form(rank), weight=others.weight_of(column)))
-                    )
+                    weight = others.weight_of(library.values[rank] * slopes)
+                    plain.append(put(times(library.form(rank), weight=weight)))
         plain += map(rebuild, _loosened(part, target))
     rated.sort(key=lambda pair: -pair[0])
     # The best by gain crowd at one site, so some room goes to the others in turn.
@@ -89,12 +93,11 @@ def _added(
         yield gain, put(part + new)
         if share == 1 and all(product.factors for product in part):
             yield gain, put(part + new + constant(Free(0.0)))
-    for gain, g, values in residuals.best_monomial(slopes) if share == 1 else ():
-        yield gain, put(part + times(g, weight=_nudge(values * slopes)))
-    for gain, g in (
-        chain(residuals.best_pair(slopes), residuals.best_input_wave(slopes)) if share == 1 else ()
-    ):
-        yield gain, put(part + times(g, weight=_nudge(slopes)))
+    if share == 1:
+        for gain, g, values in residuals.best_monomial(slopes):
+            yield gain, put(part + times(g, weight=_nudge(values * slopes)))
+        for gain, g in chain(residuals.best_pair(slopes), residuals.best_input_wave(slopes)):
+            yield gain, put(part + times(g, weight=_nudge(slopes)))
     for gain, test in residuals.best_tests(slopes)[:2]:
         level = tuple(product for product in part if not product.factors)[:1]
         others = tuple(product for product in part if product not in level)
@@ -112,12 +115,11 @@ def _multiplied(
     """`effect` is how the weighted fit moves as `own` grows in proportion."""
     library, scale = Library.of(residuals.design), Free(1.0)
     if np.sum(beyond(effect, residuals.basis) ** 2) > 1e-12 * np.sum(effect**2):
-        residuals = Residuals(
-            residuals.target, residuals.z, np.vstack([residuals.basis, effect]), residuals.lag
-        )
-    for gain, rank in residuals.best_terms(effect, 1 + (share == 1), share):
+        directions = np.vstack([residuals.basis, effect])
+        residuals = Residuals(residuals.target, residuals.z, directions, residuals.lag)
+    for gain, rank in residuals.best_terms(effect, 2 if share == 1 else 1, share):
         g, values = library.form(rank), library.values[rank]
-        small = times(g, weight=Free(1e-3 / np.abs(values).max()))
+        small = times(g, weight=Free(_SMALL / np.abs(values).max()))
         yield gain, put(times(own, call("exp", small), weight=scale))
         yield gain, put(times(own, g, weight=Free(1 / (float(np.median(values)) or 1.0))))
         yield gain - 1, put(times(own, ONE + small, weight=scale))
@@ -128,8 +130,9 @@ def _multiplied(
         yield gain, put(times(own, of(Conditional(test, constant(scale), constant(scale)))))
     if residuals.design.problem.data.ordered and share == 1:
         for season in residuals.best_waves(effect, 2):
-            yield math.inf, put(times(own, ONE + times(season, weight=Free(1e-3)), weight=scale))
-            yield math.inf, put(times(own, call("exp", times(season, weight=Free(1e-3))), weight=scale))
+            small = times(season, weight=Free(_SMALL))
+            yield math.inf, put(times(own, ONE + small, weight=scale))
+            yield math.inf, put(times(own, call("exp", small), weight=scale))
 
 
 def bent(form: Sum, target: Target) -> Iterator[Sum]:
@@ -143,10 +146,12 @@ def _curves(residuals: Residuals, effect: Floats) -> Iterator[Sum]:
     """Beside each stands a free power of the product, which at first takes back the curve's own trend."""
     design = residuals.design
     for gain, index in residuals.best_index(effect):
-        for g in (index, tidy(call("", index, -1.0))) if gain > _CLEAR_GAIN else ():
+        if not gain > _CLEAR_GAIN:
+            continue
+        for g in (index, tidy(call("", index, -1.0))):
             logs, weights = np.log(design.values(g)), effect**2 + 1e-300
             middle = float(np.average(logs, weights=weights))
-            usual = times(g, weight=Free(math.exp(-np.clip(middle, -600, 600))))
+            usual = times(g, weight=Free(math.exp(-np.clip(middle, -LARGEST_EXPONENT, LARGEST_EXPONENT))))
             curves = [
                 call("exp", scaled(usual, -1.0)),
                 call("", ONE + usual, Free(-1.0)),
@@ -158,7 +163,8 @@ def _curves(residuals: Residuals, effect: Floats) -> Iterator[Sum]:
             for curve in curves:
                 links = weights * (logs - middle)
                 trend = float(np.sum(links * np.log(np.abs(design.values(curve)))) / np.sum(links * logs))
-                yield from [times(curve, call("", g, Free(-trend)))] * math.isfinite(trend)
+                if math.isfinite(trend):
+                    yield times(curve, call("", g, Free(-trend)))
 
 
 def _nudge(effect: Floats) -> Free:
@@ -174,7 +180,8 @@ def _loosened(part: Sum, target: Target) -> Iterator[Sum]:
         yield from (times(call("", part, Free(1.0)), weight=Free(1.0)), freed(part))
     for place, (weight, factors) in enumerate(part):
         free = with_products(part, place, (Product(Free(value(weight)), factors),))
-        yield from [free] * (free != part)
+        if free != part:
+            yield free
         for index, (base, power) in enumerate(factors):
             swaps = [Factor(base, Free(value(power)))] * (not isinstance(power, Free))
             if isinstance(base, Variable):
@@ -187,11 +194,7 @@ def _loosened(part: Sum, target: Target) -> Iterator[Sum]:
             elif isinstance(base, Call):
                 others = (name for name in ("", *FUNCTIONS) if name != base.function)
                 swaps += [Factor(Call(name, base.inner), power) for name in others]
-                swaps += [
-                    Factor(base, -value(power)),
-                    Factor(base, 2 * value(power)),
-                    Factor(base, value(power) / 2),
-                ]
+                swaps += [Factor(base, new) for new in (-value(power), 2 * value(power), value(power) / 2)]
             else:
                 swaps += [Factor(base._replace(test=test), power) for test in _moved(base.test, target)]
             yield from (with_factors(free, place, index, swap) for swap in swaps)

@@ -44,9 +44,8 @@ def _literal_bits(number: float) -> int:
 
 @lru_cache(maxsize=4096)
 def _test_bits(test: Threshold) -> int:
-    return own_length(IF[test.sign][Type.NUMBER](*[test.literal] * 4), OPERAND) + length(
-        test.literal, OPERAND
-    )
+    own = own_length(IF[test.sign][Type.NUMBER](*[test.literal] * 4), OPERAND)
+    return own + length(test.literal, OPERAND)
 
 
 @lru_cache(maxsize=4096)
@@ -64,6 +63,9 @@ _SHORT, _SHORT_BITS = np.array(
         *((np.pi, 5), (np.e, 5), (2 * np.pi, 13), (2 * np.pi / 7, 20)),
     ]
 ).T
+"""Constants that are far shorter than a decimal, and their bits."""
+_MOST_BITS = 200.0
+"""No constant is priced higher, even one whose error is not known."""
 
 
 def constant_bits(values: Floats, errors: Floats, kinds: Floats) -> Floats:
@@ -82,7 +84,7 @@ def constant_bits(values: Floats, errors: Floats, kinds: Floats) -> Floats:
     gaps = (np.abs(values) - (kinds == _FACTOR)) / errors[:, 1]
     gone = 0.72 * gaps**2 + 1 - np.where(kinds == _FACTOR, BITS["multiply"], BITS["add"])
     bits = np.where((kinds > 0) & ~is_spare & (is_sure | (kinds == _LEVEL)), np.fmin(bits, gone + 4), bits)
-    return np.asarray(np.where(bits < 200, bits, 200.0))
+    return np.asarray(np.where(bits < _MOST_BITS, bits, _MOST_BITS))
 
 
 class FormulaTable(Instructions):
@@ -118,11 +120,9 @@ class FormulaTable(Instructions):
     def _product(self, product: Product, is_linear: bool, has_others: bool) -> int:
         weight, factors = product
         has_weight = weight not in (1, -1) or not factors
-        place = (
-            self._constant(weight, is_linear, _FACTOR if factors else _LEVEL * has_others)
-            if weight != 1 or not factors
-            else None
-        )
+        place = None
+        if weight != 1 or not factors:
+            place = self._constant(weight, is_linear, _FACTOR if factors else _LEVEL * has_others)
         self.bits += BITS["multiply"] * (len(factors) + has_weight - 1)
         self.bits += _literal_bits(abs(weight)) if has_weight and not isinstance(weight, Free) else 0
         sizes = set()

@@ -25,6 +25,7 @@ from shortlaw.search.moves.formulas.forms import (
     Variable,
     call,
     constant,
+    monomial,
     of,
     scaled,
     shape,
@@ -34,14 +35,18 @@ from shortlaw.search.moves.formulas.forms import (
 from shortlaw.search.moves.formulas.instructions import BITS, variable_bits
 from shortlaw.search.moves.formulas.targets import Design
 
-_MOST_FORMULAS = 6000
-_MOST_VALUES = 900_000
-"""Formulas times rows."""
+_MOST_FORMULAS, _MOST_VALUES = 6000, 900_000
+"""The enumeration ends before it would pass about so many formulas, or so many formulas times rows."""
+_FEW_ROWS = 1000
+"""On more rows, products of powers get fewer powers, and no curves."""
+_SHORTEST = 4
+"""The bits of the constants 1 and 2, from which the enumeration starts."""
 _MOST_CURVED = 6
 """So many variables get curves of their own."""
 MOST_PAIRED = 16
 """Of more inputs than this, products are not kept, but screened each time."""
 _LONGEST_LAG = 60
+"""Each lag up to this is a formula, if the series is three times as long."""
 _FREE_BITS = 12
 """About what a fitted constant costs."""
 _POWERS = 0, 1, 2, -1, -2, 0.5, 3, -0.5, -3, 4, 1.5, -4, 5, 6, -6
@@ -111,16 +116,15 @@ class _Builder:
         self._enumerate()
         enumerated = len(self.values)
         plain = [place for form, column in self._plain() for place in self._keep_plain(form, column)]
-        inputs = [one for one in self.design.numeric if one.kind == "input"]
-        for pair in combinations(inputs, 2) if len(inputs) <= MOST_PAIRED else ():
-            self._keep_plain(*self._monomial(list(pair), (1, 1)))
+        if len(self.design.inputs) <= MOST_PAIRED:
+            for pair in combinations(self.design.inputs, 2):
+                self._keep_plain(*self._monomial(list(pair), (1, 1)))
         starts: dict[str, list[int]] = defaultdict(list)
         for form in map(tidy, self._others()):
             table = self.design.table(form)
             free = sum(row[0] == PARAMETER for row in table.rows)
-            kept = self._keep(
-                self.design.values(form)[None], table.bits + _FREE_BITS * free, [[form]], [table.lag]
-            )
+            price = table.bits + _FREE_BITS * free
+            kept = self._keep(self.design.values(form)[None], price, [[form]], [table.lag])
             starts[shape(form)] += kept * bool(free)
         values = np.array(self.values)
         places = [k for k in np.argsort(self.bits, kind="stable").tolist() if np.ptp(values[k]) > 0]
@@ -143,7 +147,8 @@ class _Builder:
     def _keep(self, rows: Floats, bits: int, recipes: list[_Recipe], lags: list[int]) -> list[int]:
         """Those whose values are new and of moderate size."""
         sizes, first = np.abs(rows).max(axis=1), len(self.values)
-        is_sound = (sizes < 1e100) & (sizes > 1e-100) & ((np.ptp(rows, axis=1) > 1e-11 * sizes) | (bits <= 4))
+        varies = np.ptp(rows, axis=1) > 1e-11 * sizes
+        is_sound = (sizes < 1e100) & (sizes > 1e-100) & (varies | (bits <= _SHORTEST))
         prints = (rows * self.probe).sum(axis=1).tolist()
         for k in np.flatnonzero(is_sound).tolist():
             if (fingerprint := _fingerprint(prints[k])) not in self.seen:
@@ -155,11 +160,11 @@ class _Builder:
         return list(range(first, len(self.values)))
 
     def _enumerate(self) -> None:
-        leaves = [(4, constant(number), np.full(len(self.probe), number), 0) for number in (1.0, 2.0)]
+        leaves = [(_SHORTEST, constant(x), np.full(len(self.probe), x), 0) for x in (1.0, 2.0)]
         for variable in self.design.numeric:
             lag = variable.number * (variable.kind == "past")
             leaves.append((variable_bits(variable), of(variable), self.design.column(variable), lag))
-        for bits in range(4, 64):
+        for bits in range(_SHORTEST, 64):
             new = self.by_length.setdefault(bits, [])
             for _, form, column, lag in (leaf for leaf in leaves if leaf[0] == bits):
                 new += self._keep(column[None], bits, [[form]], [lag])
@@ -179,24 +184,21 @@ class _Builder:
             if operands := self.by_length.get(bits - own):
                 yield name, [(x, x) for x in operands]
         for name in _BINARY:
-            for split in range(4, bits - BITS[name] - 3):
+            for split in range(_SHORTEST, bits - BITS[name] - _SHORTEST + 1):
                 pairs = product(self.by_length[split], self.by_length[bits - BITS[name] - split])
                 if kept := [(x, y) for x, y in pairs if x <= y or name in ("divide", "subtract")]:
                     yield name, kept
 
     def _others(self) -> Iterator[Sum]:
-        """Far lags, products of powers, and curves with constants inside them."""
+        """Far lags; and curves with constants inside them, of a variable or of a product of powers."""
         design = self.design
-        for lag in (
-            range(1, min(int(design.rows.chosen[-1]) // 3, _LONGEST_LAG) + 1)
-            if design.problem.data.ordered
-            else ()
-        ):
-            yield from (of(Variable("past", lag)), call("log", of(Variable("past", lag))))
+        if design.problem.data.ordered:
+            for lag in range(1, min(int(design.rows.chosen[-1]) // 3, _LONGEST_LAG) + 1):
+                yield from (of(Variable("past", lag)), call("log", of(Variable("past", lag))))
         main = [one for one in self._strongest() if len(set(design.column(one).tolist())) > 2]
         for variable in main:
             yield from _curves(of(variable), design.column(variable), is_rich=True)
-        if design.size <= 1000 and not design.problem.data.ordered and len(main) <= 3:
+        if design.size <= _FEW_ROWS and not design.problem.data.ordered and len(main) <= 3:
             for powers in product((1, -1, 0, 2, -2), repeat=len(main)):
                 sizes = [abs(power) for power in powers if power]
                 if sizes[1:] and (max(sizes) == 1 or (sizes == [2, 2] and not sum(powers))):
@@ -204,14 +206,13 @@ class _Builder:
 
     def _monomial(self, bases: list[Variable], powers: tuple[float, ...]) -> tuple[Sum, Floats]:
         used = [(base, float(power)) for base, power in zip(bases, powers, strict=True) if power]
-        column = math.prod(
-            (self.design.column(base) ** power for base, power in used), start=np.ones(len(self.probe))
-        )
-        return times(*(of(base, power) for base, power in used)), column
+        factors = (self.design.column(base) ** power for base, power in used)
+        return monomial(bases, powers), math.prod(factors, start=np.ones(len(self.probe)))
 
     def _plain(self) -> Iterator[tuple[Sum, Floats]]:
         main = self._strongest()[:4]
-        choices = _POWERS[: {1: len(_POWERS), 2: 9, 3: 6}.get(len(main), 4) if len(self.probe) <= 1000 else 4]
+        counts = {1: len(_POWERS), 2: 9, 3: 6} if self.design.size <= _FEW_ROWS else {}
+        choices = _POWERS[: counts.get(len(main), 4)]
         ranked = sorted(product(choices, repeat=len(main)), key=lambda powers: sum(map(_degree, powers)))
         monomials = [self._monomial(main, powers) for powers in ranked]
         yield from monomials[:40]
@@ -241,6 +242,7 @@ def _fingerprint(weighted_sum: float) -> str:
 
 
 def _degree(power: float) -> float:
+    """It orders powers by how plain they are. A sign counts for a little, and a fraction for more."""
     return abs(power) + 0.3 * (power < 0) + 1.2 * (power % 1 != 0)
 
 

@@ -1,7 +1,7 @@
 """First formulas: linear models on the library, for y and for its log, reciprocal, square and root."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -30,8 +30,18 @@ from shortlaw.search.moves.formulas.residuals import Residuals, between, cycles,
 from shortlaw.search.moves.formulas.subsets import best_subsets
 from shortlaw.search.moves.formulas.targets import Target
 
-_LONGEST_ORDER, _MOST_WAVES, _MOST_CHANGES, _MOST_CURVES = 15, 4, 10, 12
+_LONGEST_ORDER = 15
+"""Of an autoregression, if the series is five times as long."""
+_MOST_AT_ONCE = 40
+"""The model with all inputs takes only so many."""
+_MOST_WAVES = 4
+"""Beside a trend or the last value."""
+_MOST_CHANGES = 10
+"""The change points of a model that is constant between them."""
+_MOST_CURVES = 12
+"""So many shapes with constants inside them are tried, each from its best start."""
 _MOST_TERMS, _MOST_DIVISORS = 420, 230
+"""A subset draws its terms from so many of the plainest formulas, and a divisor from so many."""
 _CORE = 56
 """Two terms of a subset come from so many plainest formulas, and the third from any."""
 
@@ -54,19 +64,23 @@ def transformed_seeds(target: Target, is_thorough: bool, is_strong: bool = True)
     def grown(form: Sum) -> Sum:
         return scaled(call("exp", form), sign)
 
-    yield from _Linear(target, np.log(sizes), weights * sizes, grown, is_thorough and not is_signed).models(
-        with_logs=True
-    )
-    for power in (-1.0,) if is_signed or not is_strong else (-1.0, 2.0, 0.5, -2.0)[: 4 if is_thorough else 2]:
+    logs = _Linear(target, np.log(sizes), weights * sizes, grown, is_thorough and not is_signed)
+    yield from logs.models(with_logs=True)
+    powers = [-1.0]
+    if is_strong and not is_signed:
+        powers += [2.0, 0.5, -2.0] if is_thorough else [2.0]
+    for power in powers:
 
         def undone(form: Sum, power: float = power) -> Sum:
             return scaled(call("", form, 1 / power), sign)
 
         changed = sizes**power * np.where(y * sign < 0, -1.0, 1.0)
         yield from _Linear(target, changed, weights * sizes ** (1 - power), undone, is_thorough).models()
-    for rising in (one for one in MAPS if isinstance(one, Rising) and is_thorough and not is_signed):
+    if is_signed or not is_thorough:
+        return
+    for rising in (one for one in MAPS if isinstance(one, Rising)):
         inner, name = rising.inverse.value(sizes), FUNCTION_OF[rising].name
-        if sizes.max() < rising.image_in_floats[1] < 3 * sizes.max():
+        if sizes.max() < rising.image_in_floats[1] < 3 * sizes.max():  # The values come near its limit.
             slopes = inner / rising.inverse.derivative(sizes)[0]
             outer = partial(lambda name, form: call(name, grown(form)), name)
             yield from _Linear(target, np.log(inner), weights * slopes, outer, False).models(with_logs=True)
@@ -115,12 +129,10 @@ class _Linear:
                 yield self.outer(form)
         if self.design.problem.data.ordered and (with_logs or is_plain):
             yield from map(self.outer, filter(None, map(self._solved, self._seasons())))
-        for rank in (
-            self._residuals([self.one]).best_curves(self.weights, _MOST_CURVES)
-            if is_plain or with_logs
-            else ()
-        ):
-            yield from map(self.outer, filter(None, [self._solved([self.one, self._term(rank)])]))
+        if is_plain or with_logs:
+            for rank in self._residuals([self.one]).best_curves(self.weights, _MOST_CURVES):
+                if form := self._solved([self.one, self._term(rank)]):
+                    yield self.outer(form)
         if is_plain and (self.design.problem.data.ordered or len(self.design.problem.data.inputs) == 1):
             yield from self._steps()
         if self.is_thorough:
@@ -155,9 +167,8 @@ class _Linear:
             levels = [constant(Free(level)) for level in (totals / sizes + self.y.mean()).tolist()]
             form = levels.pop()
             for cut in reversed(cuts):
-                form = of(
-                    Conditional(Threshold(variable, "<", between(x[cut - 1], x[cut])), levels.pop(), form)
-                )
+                test = Threshold(variable, "<", between(x[cut - 1], x[cut]))
+                form = of(Conditional(test, levels.pop(), form))
             yield form
 
     def _term(self, rank: int) -> _Term:
@@ -178,12 +189,11 @@ class _Linear:
     def _usual(self, with_logs: bool) -> Iterator[list[_Term]]:
         """All inputs at once, which on logs is a power law; and autoregressions, plain and seasonal."""
         design = self.design
-        groups = [[one for one in design.numeric if one.kind != "past"][:40]]
+        groups = [[one for one in design.numeric if one.kind != "past"][:_MOST_AT_ONCE]]
         if design.problem.data.ordered:
             orders = range(1, min(int(design.rows.chosen[-1]) // 5, _LONGEST_ORDER) + 1)
-            lags = [range(1, p + 1) for p in orders if p < 5 or p % 3 == 0] + [
-                (1, p, p + 1) for p in cycles(design, TIME)
-            ]
+            lags: list[Sequence[int]] = [range(1, p + 1) for p in orders if p < 5 or p % 3 == 0]
+            lags += [(1, p, p + 1) for p in cycles(design, TIME)]
             groups += [[Variable("past", lag) for lag in own] for own in lags]
         for group in groups:
             terms = [(of(one), design.column(one)) for one in group if np.ptp(design.column(one))]
@@ -202,19 +212,16 @@ class _Linear:
     def _subsets(self, is_rational: bool) -> Iterator[Sum]:
         """A ratio p / (1 + c g) is found as the linear model y = p - c g y."""
         library = self.library
-        ranks = list(dict.fromkeys([*library.plain, *range(min(len(library.bits), _MOST_TERMS))]))[
-            :_MOST_TERMS
-        ]
-        divisors = ranks[: _MOST_DIVISORS * is_rational]
-        columns = (
-            np.vstack([library.values[ranks], -library.values[divisors] * self.y, self.y]) * self.weights
-        )
+        shortest = range(min(len(library.bits), _MOST_TERMS))
+        ranks = list(dict.fromkeys([*library.plain, *shortest]))[:_MOST_TERMS]
+        divisors = ranks[:_MOST_DIVISORS] if is_rational else []
+        columns = np.vstack([library.values[ranks], -library.values[divisors] * self.y, self.y])
+        columns = columns * self.weights
         columns /= np.abs(columns).max(axis=1, keepdims=True)
         level = self.weights / math.sqrt(np.sum(self.weights**2))
         columns -= np.outer(np.einsum("ki,i->k", columns, level), level)
-        columns = np.nan_to_num(
-            columns / np.sqrt(np.sum(columns**2, axis=1, keepdims=True)), posinf=0, neginf=0
-        )
+        lengths = np.sqrt(np.sum(columns**2, axis=1, keepdims=True))
+        columns = np.nan_to_num(columns / lengths, posinf=0, neginf=0)
         prices, core = 2 * library.bits[ranks + divisors] / BITS_A_NAT / self.target.n, min(_CORE, len(ranks))
         self.meter.work += 0.01 * columns.size + core * len(columns) * (0.0003 * len(self.y) + 0.003 * core)
         for chosen in best_subsets(columns[:-1], columns[-1], prices, core, len(ranks)).tolist():

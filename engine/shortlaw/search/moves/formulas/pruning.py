@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from shortlaw.search.moves.formulas.forms import (
+    LARGEST_EXPONENT,
     Base,
     Call,
     Conditional,
@@ -27,9 +28,13 @@ from shortlaw.search.moves.formulas.forms import (
 from shortlaw.search.moves.formulas.targets import Candidate, Target
 
 _SIMPLE_POWERS = 0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 1 / 3, 2 / 3, 0.25, 0.75
+"""A free power may be fixed at either of the two nearest, with its own sign."""
 _WITHIN_ERRORS = 7.0
 """Further than this from its estimate, a constant loses more bits than fixing it can save."""
-_MOST_ROUNDS = 8
+_MOST_ROUNDS, _LEAST_GAIN = 8, 0.05
+"""A form is simplified by so many steps, while each saves so many bits."""
+_HOPELESS_BITS = 10
+"""The fit of a simpler form may end early if it stays this far behind."""
 _CLOSE, ANY_POWER = 0.04, 0.26
 """Distances from a whole number or a half. Every power lies within the second."""
 
@@ -38,9 +43,9 @@ def simplified(start: Candidate, target: Target) -> list[Candidate]:
     """The path of best single steps, as long as they gain, and their rivals. The best comes first."""
     found, best = [start], start
     for _ in range(_MOST_ROUNDS):
-        steps = target.fitted(_Pruner(best).forms(), best.total + 10, most=3)
+        steps = target.fitted(_Pruner(best).forms(), best.total + _HOPELESS_BITS, most=3)
         found += steps
-        if not steps or steps[0].total > best.total - 0.05:
+        if not steps or steps[0].total > best.total - _LEAST_GAIN:
             break
         best = steps[0]
     return sorted(found, key=lambda one: one.total)
@@ -133,31 +138,36 @@ def _plainer(lone: Sum, index: int, error: Constant) -> Iterator[Sum]:
         yield from (
             with_factors(lone, 0, index, Factor(Call("log", new), power)) for new, _ in _rescaled(base.inner)
         )
-    if base.function or not 0.01 < abs(value(power)) < 20:
-        return
+    if not base.function and 0.01 < abs(value(power)) < 20:  # Other powers would make its weights extreme.
+        yield from _rebracketed(lone, index, base)
+
+
+def _rebracketed(lone: Sum, index: int, base: Call) -> Iterator[Sum]:
+    """For a factor that is a bracket: with a weight or a factor moved across it, or multiplied out."""
+    weight, factors = lone[0]
+    power = factors[index].power
     for new, size in _rescaled(base.inner):
-        if (size > 0 or value(power) % 1 == 0) and abs(math.log(abs(size)) * value(power)) < 600:
+        is_real = size > 0 or value(power) % 1 == 0
+        if is_real and abs(math.log(abs(size)) * value(power)) < LARGEST_EXPONENT:
             yield scaled(with_factors(lone, 0, index, Factor(Call("", new), power)), size ** value(power))
-    if isinstance(weight, Free) and 0 < abs(math.log(abs(weight.value) + 1e-300) / value(power)) < 600:
+    exponent = math.log(abs(value(weight)) + 1e-300) / value(power)
+    if isinstance(weight, Free) and 0 < abs(exponent) < LARGEST_EXPONENT:
         inside = Call("", scaled(base.inner, abs(weight.value) ** (1 / value(power))))
-        yield with_factors(
-            (Product(math.copysign(1, weight.value), factors),), 0, index, Factor(inside, power)
-        )
+        bare = (Product(math.copysign(1, weight.value), factors),)
+        yield with_factors(bare, 0, index, Factor(inside, power))
     if power == 1 and len(base.inner) <= 3:
         yield tuple(with_factors(lone, 0, index, Factor(Call("", (inner,))))[0] for inner in base.inner)
     elif not isinstance(power, Free) and len(base.inner) == 2:
         # A factor may cross the bracket: x / (1 + c x) is 1 / (1 / x + c).
-        for other, own in (
-            factor for inner in base.inner for factor in inner.factors if not isinstance(factor.power, Free)
-        ):
+        fixed = [one for inner in base.inner for one in inner.factors if not isinstance(one.power, Free)]
+        for other, own in fixed:
             crossing, moved = Factor(other, value(own) * power), _divided(base, other, value(own))
             yield with_factors(lone, 0, index, Factor(moved, power), crossing)
             # It may cancel in a second bracket, as in (a + b / x) / (1 + c / x).
             for place, (second, own_power) in enumerate(factors):
                 if isinstance(second, Call) and not second.function and own_power == -power:
-                    both = with_factors(
-                        lone, 0, place, Factor(_divided(second, other, value(own)), own_power)
-                    )
+                    divided = Factor(_divided(second, other, value(own)), own_power)
+                    both = with_factors(lone, 0, place, divided)
                     yield with_factors(both, 0, index, Factor(moved, power))
 
 
@@ -170,10 +180,8 @@ def _rescaled(part: Sum) -> Iterator[tuple[Sum, float]]:
     for place, (weight, factors) in enumerate(part):
         if isinstance(weight, Free) and 1e-100 < abs(weight.value) < 1e100:
             for size in dict.fromkeys((abs(weight.value), weight.value)):
-                yield (
-                    with_products(scaled(part, 1 / size), place, (Product(weight.value / size, factors),)),
-                    size,
-                )
+                sign = (Product(weight.value / size, factors),)
+                yield with_products(scaled(part, 1 / size), place, sign), size
 
 
 def _phases(wave: Call, power: Constant) -> Iterator[tuple[Call, float]]:
@@ -192,7 +200,9 @@ def _phases(wave: Call, power: Constant) -> Iterator[tuple[Call, float]]:
 
 def _regrouped(part: Sum, errors: Sum) -> Iterator[Sum]:
     """Two products with one weight, or with their common factors outside a bracket."""
-    for first, second in combinations(range(len(part)), 2) if len(part) <= 6 else ():
+    if len(part) > 6:  # It has too many pairs.
+        return
+    for first, second in combinations(range(len(part)), 2):
         x, y = part[first], part[second]
         others = tuple(product for place, product in enumerate(part) if place not in (first, second))
         shared = [factor for factor in x.factors if any(factor.base == base for base, _ in y.factors)]

@@ -19,8 +19,7 @@ _MOST_IMBALANCE = 0.1
 
 def reduced(target: Target) -> tuple[Sum, Target] | None:
     """A product of powers, and the regression for what it multiplies. None if nothing is gained."""
-    design, aim = target.design, target.response
-    inputs = [one for one in design.numeric if one.kind == "input"]
+    design, aim, inputs = target.design, target.response, target.design.inputs
     if not 2 <= len(inputs) <= MOST_FACTORS or 4 * len(inputs) ** 2 > 2 * target.n:
         return None
     powers = _powers(target, [one for one in inputs if one in design.positive], inputs)
@@ -29,9 +28,8 @@ def reduced(target: Target) -> tuple[Sum, Target] | None:
     aim = aim._replace(
         values=aim.values / sizes, wanted=aim.wanted / sizes, precisions=aim.precisions * sizes
     )
-    rest = _differenced(
-        Target(aim, design, target.meter), [one for one in design.numeric if one not in powers]
-    )
+    others = [one for one in design.numeric if one not in powers]
+    rest = _differenced(Target(aim, design, target.meter), others)
     if not 0 < len(rest) < len(design.numeric):
         return None
     return factor, Target(aim, Design(design.problem, design.rows, rest), target.meter)
@@ -46,9 +44,8 @@ def _quadratic(target: Target, columns: Floats) -> tuple[Floats, Floats]:
     """The factors of the columns and then of their products; and the covariance of those."""
     sizes = np.abs(target.y) + 1e-300
     # Small values have the noisiest logs. But the largest must not be all that counts.
-    weights = np.sqrt(target.counts) * np.minimum(
-        sizes * target.precisions / np.median(sizes * target.precisions), 1
-    )
+    ratios = sizes * target.precisions
+    weights = np.sqrt(target.counts) * np.minimum(ratios / np.median(ratios), 1)
     first, second = np.triu_indices(len(columns))
     terms = np.vstack([columns, columns[first] * columns[second], np.ones(len(sizes))]) * weights
     inverse = _inverse(np.einsum("ar,br->ab", terms, terms), 1e-9)
@@ -58,25 +55,26 @@ def _quadratic(target: Target, columns: Floats) -> tuple[Floats, Floats]:
     return factors[:-1], inverse[:-1, :-1] * np.sum(errors**2) / (target.n - len(terms))
 
 
+def _standardised(values: list[Floats]) -> tuple[Floats, Floats]:
+    """And the spread of each."""
+    columns = np.array(values)
+    spreads = columns.std(axis=1) + 1e-300
+    return (columns - columns.mean(axis=1, keepdims=True)) / spreads[:, None], spreads
+
+
 def _powers(target: Target, positive: list[Variable], inputs: list[Variable]) -> dict[Variable, float]:
     """The inputs in whose logs nothing bends, each with its power."""
-    columns = np.array(
-        [np.log(x) if one in positive else x for one in inputs for x in [target.design.column(one)]]
-    )
-    spreads = columns.std(axis=1) + 1e-300
-    factors, covariance = _quadratic(
-        target, (columns - columns.mean(axis=1, keepdims=True)) / spreads[:, None]
-    )
-    first, second, found = *np.triu_indices(len(inputs)), {}
+    column = target.design.column
+    columns, spreads = _standardised([np.log(column(x)) if x in positive else column(x) for x in inputs])
+    factors, covariance = _quadratic(target, columns)
+    first, second = np.triu_indices(len(inputs))
+    found: dict[Variable, float] = {}
     for place, one in enumerate(inputs):
         own = len(inputs) + np.flatnonzero((first == place) | (second == place))
         bending = factors[own] @ _inverse(covariance[np.ix_(own, own)], 1e-14) @ factors[own]
         power = float(np.nan_to_num(factors[place] / spreads[place]))
-        if (
-            one in positive
-            and bending < _MOST_CURVATURE * len(own)
-            and abs(power - round(2 * power) / 2) < _POWER_SLACK
-        ):
+        is_straight = one in positive and bending < _MOST_CURVATURE * len(own)
+        if is_straight and abs(power - round(2 * power) / 2) < _POWER_SLACK:
             found[one] = round(2 * power) / 2
     return found
 
@@ -86,19 +84,17 @@ def _differenced(target: Target, found: list[Variable]) -> list[Variable]:
     inputs = [one for one in found if one.kind == "input"]
     if len(inputs) < 2:
         return found
-    columns = np.array([target.design.column(one) for one in inputs])
-    spreads = columns.std(axis=1, keepdims=True) + 1e-300
-    columns = (columns - columns.mean(axis=1, keepdims=True)) / spreads
+    columns, spreads = _standardised([target.design.column(one) for one in inputs])
     factors, bends = _quadratic(target, columns)[0], np.zeros((len(inputs),) * 2)
     bends[np.triu_indices(len(inputs))] = factors[len(inputs) :]
-    slopes = (factors[: len(inputs), None] + np.einsum("ab,br->ar", bends + bends.T, columns)) / spreads
+    slopes = factors[: len(inputs), None] + np.einsum("ab,br->ar", bends + bends.T, columns)
+    slopes /= spreads[:, None]
     pairs = combinations(range(len(inputs)), 2)
     imbalances = {
         (a, b): np.sum((slopes[a] + slopes[b]) ** 2) / np.sum((slopes[a] - slopes[b]) ** 2) for a, b in pairs
     }
-    for a, b in sorted(
-        (pair for pair in imbalances if imbalances[pair] < _MOST_IMBALANCE), key=imbalances.__getitem__
-    ):
+    opposite = [pair for pair in imbalances if imbalances[pair] < _MOST_IMBALANCE]
+    for a, b in sorted(opposite, key=imbalances.__getitem__):
         if inputs[a] in found and inputs[b] in found:
             high, low = sorted((inputs[a], inputs[b]), key=lambda one: -target.design.column(one).mean())
             found = [high._replace(minus=low.number) if one == high else one for one in found if one != low]

@@ -15,7 +15,18 @@ from shortlaw.fit.least_squares import passes, regress
 from shortlaw.fit.objective import BITS_A_NAT
 from shortlaw.fit.work import COUNTED_ROWS
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.moves.formulas.forms import TIME, Free, Sum, Threshold, Variable, of, tidy, times, wave
+from shortlaw.search.moves.formulas.forms import (
+    TIME,
+    Free,
+    Sum,
+    Threshold,
+    Variable,
+    monomial,
+    of,
+    tidy,
+    times,
+    wave,
+)
 from shortlaw.search.moves.formulas.instructions import variable_bits
 from shortlaw.search.moves.formulas.library import MOST_PAIRED, Library
 from shortlaw.search.moves.formulas.subsets import best_pair
@@ -24,24 +35,26 @@ from shortlaw.search.moves.formulas.targets import Design, Target
 _LENGTH_CLASSES = 13, 20, 30, math.inf
 """In bits. The best formulas are taken under each of these lengths."""
 _MOST_IN_A_WAVE = 3
+"""Among more inputs, waves are looked for only in each alone."""
 _WAVE_STEPS = 1024
 """An input is rounded to so many steps for its periodogram."""
 _WAVE_BITS = 25
 """About what the frequency and the phase cost."""
+_TEST_BITS = 16
+"""About what a test costs, without its variable."""
+_BITS_AN_EARLY_ROW = 6
+"""About what a row costs more if it reads before the start."""
+_FEWEST_TRIED = 200
+"""However small a share of the library is asked for, so many formulas are weighed."""
 _WORK_A_PRODUCT = 0.00035
 _LONGEST_CYCLE = 31
+"""The longest period for a test on a remainder: the days of a month."""
 _MOST_LEVELS = 40
 """A number with more values is not tested for equality."""
 _CYCLE_ROWS = 20_000
 """Cycles are looked for in so many first rows."""
 _LONG_SERIES = 1 << 16
 """Shorter ones are padded, which gives finer frequencies."""
-
-
-def _monomial(bases: list[Variable], powers: Floats | Integers) -> Sum:
-    return times(
-        *(of(base, float(power)) for base, power in zip(bases, powers.tolist(), strict=True) if power)
-    )
 
 
 def _unit(column: Floats) -> Floats:
@@ -88,14 +101,12 @@ class Residuals:
         Long formulas fit anything a little, so the best few are taken under each of several lengths.
         """
         library = Library.of(self.design)
-        size = max(int(len(library.bits) * share), min(len(library.bits), 200))
+        size = max(int(len(library.bits) * share), min(len(library.bits), _FEWEST_TRIED))
         multiplier = _unit(multiplier)
         gains = self.gains(regress.explained(library.values[:size], multiplier, self.z, self.basis))
         self.meter.work += 150 + size * (0.1 + _WORK_A_PRODUCT * len(self.z) * (4 + len(self.basis)))
-        # Each row that reads before the start costs a few bits more.
-        prices = library.bits[:size] + 6 * np.maximum(library.lags[:size] - self.lag, 0) * len(self.z) / len(
-            self.design.problem.row_arrays
-        )
+        early_bits = _BITS_AN_EARLY_ROW * np.maximum(library.lags[:size] - self.lag, 0)
+        prices = library.bits[:size] + early_bits * len(self.z) / len(self.design.problem.row_arrays)
         gains = np.nan_to_num(gains, nan=0.0) - prices
         found: dict[int, float] = {}
         for longest in _LENGTH_CLASSES:
@@ -136,12 +147,9 @@ class Residuals:
             multiplier = multiplier * steps[pick]
         share, powers = max(path, key=lambda step: step[0])
         if powers.any():
-            form = _monomial(found, powers)
-            yield (
-                float(self.gains(np.array(share))) - self.design.table(form).bits,
-                form,
-                self.design.values(form),
-            )
+            form = monomial(found, powers)
+            gain = float(self.gains(np.array(share))) - self.design.table(form).bits
+            yield gain, form, self.design.values(form)
 
     def best_index(self, effect: Floats) -> Iterator[tuple[float, Sum]]:
         """A product of powers, some function of which may multiply a part that has this effect.
@@ -166,15 +174,16 @@ class Residuals:
         sizes, directions = np.linalg.eigh(bends + bends.T)
         direction = directions[:, np.abs(sizes).argmax()]
         wholes = [np.rint(top * direction / np.abs(direction).max()) for top in (1, 2, 3)]
+        # Of the whole powers that point most nearly that way, the smaller win a close call.
         misses = [
             1 - np.sum(one * direction) ** 2 / np.sum(one**2) + 0.01 * np.abs(one).max() for one in wholes
         ]
         gain = float(self.gains(np.array(np.sum(factors * links)))) - len(links)
-        yield gain, _monomial(found, wholes[int(np.argmin(misses))])
+        yield gain, monomial(found, wholes[int(np.argmin(misses))])
 
     def best_pair(self, multiplier: Floats) -> Iterator[tuple[float, Sum]]:
         """Among very many inputs: the product of two that goes most closely with what is left."""
-        found = [one for one in self.design.numeric if one.kind == "input"]
+        found = self.design.inputs
         if len(found) > MOST_PAIRED:
             columns = np.array([self.design.column(one) for one in found])
             columns = np.nan_to_num((columns - columns.mean(axis=1)[:, None]) / columns.std(axis=1)[:, None])
@@ -201,9 +210,8 @@ class Residuals:
                 gains = self.gains(np.where(left > 1e-9 * totals[0], totals[1] ** 2 / left, 0.0))
                 k = int(gains.argmax())
                 threshold = between(*distinct[k : k + 2]) if sign == "<" else float(distinct[k])
-                found.append(
-                    (float(gains[k]) - variable_bits(variable) - 16, Threshold(variable, sign, threshold))
-                )
+                gain = float(gains[k]) - variable_bits(variable) - _TEST_BITS
+                found.append((gain, Threshold(variable, sign, threshold)))
         return sorted(found, reverse=True)
 
     def best_waves(self, multiplier: Floats, count: int) -> Iterator[Sum]:
@@ -215,7 +223,7 @@ class Residuals:
 
     def best_input_wave(self, multiplier: Floats) -> Iterator[tuple[float, Sum]]:
         """The strongest wave in one input, or in a product or ratio of a few."""
-        found, waves = [one for one in self.design.numeric if one.kind == "input"], []
+        found, waves = self.design.inputs, []
         powers = (
             product((1, 0, -1), repeat=len(found)) if len(found) <= _MOST_IN_A_WAVE else np.eye(len(found))
         )
@@ -224,12 +232,11 @@ class Residuals:
             x = np.prod(columns[own != 0] ** own[own != 0, None], axis=0)
             if 0 < (step := np.ptp(x) / _WAVE_STEPS) < math.inf:
                 places = np.rint((x - x.min()) / step).astype(np.int64)
-                for power, frequency, phase in self._peaks(
-                    places, multiplier, 4 * _WAVE_STEPS, _WAVE_STEPS // 2
-                )[:1]:
+                peaks = self._peaks(places, multiplier, 4 * _WAVE_STEPS, _WAVE_STEPS // 2)
+                for power, frequency, phase in peaks[:1]:
                     waves.append((power, own, frequency / step, phase - frequency * x.min() / step))
         for power, own, frequency, phase in sorted(waves, key=lambda one: -one[0])[:1]:
-            form = wave(_monomial(found, own), frequency, math.remainder(phase, 2 * math.pi))
+            form = wave(monomial(found, own), frequency, math.remainder(phase, 2 * math.pi))
             gain = self.gains(np.array(2 * power**2 / np.sum(multiplier**2)))
             yield float(gain) - self.design.table(tidy(form)).bits - _WAVE_BITS, form
 
@@ -294,7 +301,7 @@ def _orders(design: Design) -> dict[Variable, tuple[Floats, Integers, Integers]]
     """For each variable that a test may read: its values, the rows sorted by it, and where each starts."""
     data, orders = design.problem.data, {}
     tested = [Variable("input", k) for k in range(len(data.inputs))]
-    tested += [Variable("t")] * data.ordered
+    tested += [TIME] * data.ordered
     tested += [one._replace(period=period) for one in tested for period in cycles(design, one)]
     tested += [Variable("past", 1)] * data.ordered
     for variable in tested:
@@ -310,11 +317,8 @@ def cycles(design: Design, variable: Variable) -> list[int]:
     """The whole periods in which the steps of y along a whole-valued variable differ most by phase."""
     rows, inputs = design.rows.arrays.records[:_CYCLE_ROWS], design.rows.arrays.inputs[:_CYCLE_ROWS]
     column = inputs[:, variable.number] if variable.kind == "input" else rows["time"]
-    if (
-        (column % 1).any()
-        or abs(column).max() > 1e15
-        or (variable.kind == "input" and design.problem.data.inputs[variable.number].labels)
-    ):
+    has_labels = variable.kind == "input" and design.problem.data.inputs[variable.number].labels
+    if has_labels or (column % 1).any() or abs(column).max() > 1e15:
         return []
     places, groups = np.unique(column.astype(np.int64), return_inverse=True)
     steps = np.diff(np.bincount(groups, rows["value"]) / np.bincount(groups))
@@ -323,5 +327,6 @@ def cycles(design: Design, variable: Variable) -> list[int]:
         phases = places[1:] % period
         means = np.bincount(phases, steps) / np.bincount(phases)
         left = np.mean((steps - means[phases]) ** 2) + 1e-300
+        # Twice the nats that the means save, less a price for each.
         scores[period] = len(steps) * math.log((np.var(steps) + 1e-300) / left) - 3 * period
     return sorted((period for period in scores if scores[period] > 0), key=lambda period: -scores[period])[:2]

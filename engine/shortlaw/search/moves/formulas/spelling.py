@@ -24,6 +24,7 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.moves.formulas.forms import (
     FUNCTIONS,
     ONE,
+    TIME,
     Base,
     Call,
     Conditional,
@@ -96,7 +97,7 @@ def _form(term: Term, design: Design) -> Sum:
 def _variable(term: Term) -> Variable | None:
     term = term.args[0] if is_filled_input(term) else term
     if term.primitive.name in ("input", "time"):
-        return Variable("input", term.value) if term.primitive is INPUT else Variable("t")
+        return Variable("input", term.value) if term.primitive is INPUT else TIME
     count = value_of(term.args[-1]) if term.args else None
     if count is None or count % 1 or not 1 <= count < 1e9:
         return None
@@ -133,10 +134,10 @@ class _Speller:
         first = next(place for place, product in enumerate(form) if not value(product.weight) < 0)
         total = self.product(form[first])
         for product in (*form[:first], *form[first + 1 :]):
-            is_negative = value(product.weight) < 0
-            total = (SUBTRACT if is_negative else ADD)(
-                total, self.product(scaled((product,), -1.0)[0] if is_negative else product)
-            )
+            if value(product.weight) < 0:
+                total = SUBTRACT(total, self.product(scaled((product,), -1.0)[0]))
+            else:
+                total = ADD(total, self.product(product))
         return total
 
     def product(self, product: Product) -> Term:

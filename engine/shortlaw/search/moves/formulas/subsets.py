@@ -12,6 +12,7 @@ from shortlaw.machine.fast.jit import kernel
 from shortlaw.machine.fast.layout import Floats, Integers
 
 _DISTINCT = 1e-10
+"""A column adds nothing if the others leave less than this of its square."""
 
 
 @kernel

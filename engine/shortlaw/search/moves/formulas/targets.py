@@ -17,14 +17,24 @@ from shortlaw.fit.trials import LEAST_PRICE
 from shortlaw.fit.views import ROUGH_ROWS
 from shortlaw.fit.work import COUNTED_ROWS, Meter
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.search.moves.formulas.forms import Sum, Variable, shape, tidy, with_constants
+from shortlaw.search.moves.formulas.forms import TIME, Sum, Variable, shape, tidy, with_constants
 from shortlaw.search.moves.formulas.instructions import FormulaTable, constant_bits
 from shortlaw.search.problem import Problem
 
 _WORK_A_FORM, _WORK_AN_INSTRUCTION = 25.0, 5.0
 MOST_FACTORS = 12
+"""Among more variables, no product of powers is searched for."""
 _LONGEST_TABLE = 140
 """In instructions. A longer form is dropped."""
+_FIRST_CONSTANT_BITS = 9
+"""What a free constant is charged until its fit shows its error."""
+_LEAST_PENALTY = 0.1
+"""Even where program bits are free, the shorter of two formulas that fit alike comes first."""
+
+
+def penalty_on_sample(penalty: float, share: float) -> float:
+    """For a bit of a formula that is judged on this share of the rows."""
+    return max(penalty * max(share, LEAST_PRICE), _LEAST_PENALTY)
 
 
 class Design:
@@ -35,13 +45,14 @@ class Design:
         self._places: dict[Variable, int] = {}
         self.table = lru_cache(maxsize=1 << 10)(partial(FormulaTable, column_of=self.place))
         data, share = problem.data, 1 / rows.stands_for if self.size > ROUGH_ROWS else 1.0
-        self.penalty = max(float(problem.penalty) * max(share, LEAST_PRICE), 0.1)
+        self.penalty = penalty_on_sample(float(problem.penalty), share)
         inputs = [Variable("input", k) for k, one in enumerate(data.inputs) if len(one.labels or ()) <= 2]
-        found = inputs + [Variable("t"), Variable("past", 1), Variable("past", 2)] * data.ordered
+        found = inputs + [TIME, Variable("past", 1), Variable("past", 2)] * data.ordered
         self.numeric = numeric or [
             one for one in found if one.number < rows.chosen[-1] - 2 or one.kind != "past"
         ]
         """Those that formulas are built from. The labels of an input are only ever tested."""
+        self.inputs = [one for one in self.numeric if one.kind == "input"]
 
     @cached_property
     def positive(self) -> list[Variable]:
@@ -99,9 +110,8 @@ class Target(Regression):
         starts, lags = np.cumsum([0, *(len(table.rows) for table in tables)]), [table.lag for table in tables]
         firsts, is_free = self.rows.chosen.searchsorted(lags), code[:, 0] == passes.PARAMETER
         bits, early = np.array([table.bits for table in tables], float), self._early_nats(lags, firsts)
-        prices = (
-            design.penalty * (bits + 9 * np.add.reduceat(is_free * 1.0, starts[:-1])) / BITS_A_NAT + early
-        )
+        rough_bits = bits + _FIRST_CONSTANT_BITS * np.add.reduceat(is_free * 1.0, starts[:-1])
+        prices = design.penalty * rough_bits / BITS_A_NAT + early
         nats, errors, steps = regress.fit_all(
             code, starts, firsts, prices, bar / BITS_A_NAT, self.goal, self.counts
         )
