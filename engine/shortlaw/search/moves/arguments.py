@@ -52,7 +52,9 @@ _LOCATED = Role.LOCATION, Role.SCALE
 
 def real_arguments(layer: Term) -> list[tuple[Term, int]]:
     """Each is a law and a place in it. Those of a layer's own layers are left to them."""
-    laws = [layer] if layer.primitive is MIX else list(layer.walk()) if layer in parts(layer) else []
+    if layer.primitive is not MIX and layer not in parts(layer):
+        return []
+    laws = [layer] if layer.primitive is MIX else layer.walk()
     return [
         (law, place)
         for law in laws
@@ -71,11 +73,9 @@ def formula_at(law: Term, place: int, design: Design) -> Sum:
     form = form_of(law.args[place], design)
     if law.primitive is SHIFT and _moved(law.args[1], 0.0):
         return tidy(form + constant(Free(0.0)))
-    return (
-        tidy(times(form, weight=Free(1.0)))
-        if law.primitive is STRETCH and _scaled(law.args[1], 1.0)
-        else form
-    )
+    if law.primitive is STRETCH and _scaled(law.args[1], 1.0):
+        return tidy(times(form, weight=Free(1.0)))
+    return form
 
 
 def _moved(law: Term, offset: float) -> Term | None:
@@ -83,9 +83,8 @@ def _moved(law: Term, offset: float) -> Term | None:
 
 
 def _scaled(law: Term, factor: float) -> Term | None:
-    return (
-        stretched(law, factor) if 0 < factor < math.inf and not varies(law) and not has_atoms(law) else None
-    )
+    can_stretch = 0 < factor < math.inf and not varies(law) and not has_atoms(law)
+    return stretched(law, factor) if can_stretch else None
 
 
 def with_formula(law: Term, place: int, form: Sum, design: Design) -> Term:
@@ -110,9 +109,8 @@ def without_level(form: Sum) -> tuple[Sum, float]:
         inner = form[0].factors[0].base
         if isinstance(inner, Call) and not inner.function and not all(one.factors for one in inner.inner):
             form = freed(scaled(inner.inner, value(form[0].weight)))
-    return tuple(one for one in form if one.factors), sum(
-        value(one.weight) for one in form if not one.factors
-    )
+    level = sum(value(one.weight) for one in form if not one.factors)
+    return tuple(one for one in form if one.factors), level
 
 
 def without_factor(form: Sum) -> tuple[Sum, float]:
@@ -136,15 +134,11 @@ def spellings(model: Term, design: Design, is_thorough: bool) -> list[Term]:
 def _each_formula(model: Term, change: Callable[[Term, int], Term | None]) -> Term:
     for law in dict.fromkeys(term for term in model.walk() if isinstance(term.primitive, Family)):
         places = [place for place, arg in enumerate(law.args) if varies(arg)]
-        is_shared = sum(
-            term in law.args for term in dict.fromkeys(model.walk()) for term in term.args if varies(term)
-        ) > len(places)
+        formulas = (arg for term in dict.fromkeys(model.walk()) for arg in term.args if varies(arg))
+        if sum(formula in law.args for formula in formulas) > len(places):  # Another law shares a formula.
+            continue
         with suppress(Unsupported):
-            if (
-                places
-                and not is_shared
-                and (new := next(filter(None, (change(law, place) for place in places)), None))
-            ):
+            if new := next(filter(None, (change(law, place) for place in places)), None):
                 model = substitute(model, law, new)
     return model
 
@@ -160,10 +154,8 @@ def _with_constants_inside(model: Term, design: Design) -> Term:
         if not isinstance(form[0].weight, Free) or (len(form) > 1 if place == scale else form[0].factors):
             return None
         rest, size = without_level(form) if place == location else without_factor(form)
-        own = hole(
-            law.primitive.arguments[place],
-            Start(size, Kind.COEFFICIENT, 1.0) if place == location else Start(size),
-        )
+        start = Start(size, Kind.COEFFICIENT, 1.0) if place == location else Start(size)
+        own = hole(law.primitive.arguments[place], start)
         return (SHIFT if place == location else STRETCH)(spelled(rest, design), with_arg(law, place, own))
 
     return _each_formula(model, change)
@@ -187,7 +179,7 @@ def _with_odds(model: Term, design: Design) -> Term:
 
 
 def _as_power(term: Term) -> Term | None:
-    """exp(c x) as b ^ x."""
+    """exp(c x) as b ^ x, unless b would be vast, tiny or very near 1."""
     inner, sign = (term.args[0], 1) if term.primitive.name == "exp" else (term, 0)
     inner, sign = (inner.args[0], -sign) if inner.primitive is NEGATE else (inner, sign)
     if sign and inner.primitive is MULTIPLY and inner.args[0].primitive is HOLE:

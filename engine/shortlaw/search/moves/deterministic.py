@@ -21,9 +21,17 @@ from shortlaw.search.problem import Problem
 
 _WORK_OF_RELATIONS, _WORK_OF_CLOSED_FORMS = 5e3, 2e3
 _LEVELS_DUE = (0.0, 3e6, 12e6, 48e6)
-_FEWEST_EQUATIONS, _FEWEST_TERMS, _SHORTEST_LOOP, _BITS_A_LEVEL = 3, 8, 28, 8
-_SHORTEST_BY_CASES, SHORT_CONSTANTS = 60, 24
+"""The work of the search at which each level of loops is looked up."""
+_FEWEST_EQUATIONS, _FEWEST_TERMS = 3, 8
+"""A series needs so many values to be solved for a rule, and so many to be looked up among loops."""
+_SHORTEST_LOOP, _BITS_A_LEVEL = 28, 8
+"""A level of loops is skipped unless a program of the first length, and so much more a level, could win."""
+_SHORTEST_BY_CASES = 60
+"""In bits. The same for a rule by cases."""
+SHORT_CONSTANTS = 24
+"""In bits. Constants up to this length are looked up in one step."""
 _KEEN_CONSTANTS, _LONGEST_CONSTANT = 28, 36
+"""Up to the first length they come before other steps, and from it on each length is cut into parts."""
 
 
 def solve(site: Site) -> None:
@@ -66,7 +74,7 @@ def loop_steps(problem: Problem, work: float) -> list[Step]:
     if problem.exhaustive or not data.ordered or data.resolution != 1 or data.n < _FEWEST_TERMS:
         return []
     levels = [level for level, due in enumerate(_LEVELS_DUE) if work >= due]
-    return [Step("loop", 0, (level,)) for level in levels] * may_be_certain(problem)
+    return [Step("loop", 0, (level,)) for level in levels] if may_be_certain(problem) else []
 
 
 def look_up(site: Site, bits: int, part: int) -> None:

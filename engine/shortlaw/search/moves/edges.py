@@ -1,6 +1,7 @@
 """Edits for sharp ends: where the density jumps, and where observations pile up against a cap."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,12 @@ _WINDOWS = np.array([0.002, 0.006, 0.018, 0.054])[:, None]
 """Shares of the data. A jump is judged on windows of each size, one to either side of it."""
 _LEAST_JUMP = 6.0
 """In nats. Noise alone reaches about this somewhere."""
-_BESIDE, _MOST_CAPS = 8, 6
+MOST_JUMPS = 3
+"""So many of the clearest get a step each."""
+_BESIDE = 8
+"""A spike is a cap if so many observations lie twice as close on one side as on the other."""
+_MOST_CAPS = 6
+"""Of the fullest spikes. One that is clearly a cap counts as four times as full."""
 _WORK_A_CELL = 1.0
 
 
@@ -32,14 +38,13 @@ def jump(site: Site, rank: int) -> Iterator[Term]:
             is_beyond = sign * (sample.x - edge) > 0
             share, beyond = sample.average(is_beyond.astype(float)), sample.where(sample.weights * is_beyond)
             laws = list(_one_sided(owner, beyond, edge, sign))
-            if share > 0.6:
+            if share > 0.6:  # Most of the owner lies beyond, so the new law may replace it.
                 yield from (substitute(site.model, owner, law) for law in laws)
-            if share < 0.98:
+            if share < 0.98:  # Enough is left for a second law.
                 others = guesses(["normal"], sample.where(sample.weights * ~is_beyond))
                 for weight, other in [(share / 2, owner), *((share, law) for law in others)]:
-                    yield from (
-                        substitute(site.model, owner, node(MIX, weight, law, other)) for law in laws[:2]
-                    )
+                    for law in laws[:2]:
+                        yield substitute(site.model, owner, node(MIX, weight, law, other))
 
 
 def _jumps(site: Site) -> list[tuple[float, int]]:
@@ -63,7 +68,7 @@ def _jumps(site: Site) -> list[tuple[float, int]]:
     gains[sizes.min(axis=0) * bins.n < 1] = 0.0
     site.meter.work += _WORK_A_CELL * len(edges)
     found: list[tuple[float, int]] = []
-    while len(found) < 3 and gains.max() > _LEAST_JUMP:
+    while len(found) < MOST_JUMPS and gains.max() > _LEAST_JUMP:
         window, place = np.unravel_index(gains.argmax(), gains.shape)
         signs = np.where(rates[1] > rates[0], 1, -1)
         found.append((float(edges[place]), int(signs[window, place])))
@@ -72,7 +77,10 @@ def _jumps(site: Site) -> list[tuple[float, int]]:
 
 
 def _spikes(bins: BinnedData) -> NDArray[np.bool_]:
-    """Whether each cell stands alone, and is far fuller than most of those around it."""
+    """Whether each cell stands alone, and is far fuller than most of the seven around it.
+
+    That is by half, and by three standard errors of a count on top.
+    """
     densities = bins.counts * np.exp(bins.extents[2])
     around = np.lib.stride_tricks.sliding_window_view(np.pad(densities, 3, constant_values=1), 7)
     usual = np.sort(around, axis=1)[:, 4]
@@ -85,6 +93,7 @@ def _owners(site: Site, edge: float, sign: int) -> list[tuple[Term, Sample]]:
     samples = [(one, site.sample_of(one)) for one in components(site.model) if not has_atoms(one)]
     weights = [sample.weights[np.isin(sample.x, beyond)].sum() for _, sample in samples]
     best = np.argsort(np.negative(weights), kind="stable")[:2]
+    # The second must explain a fair part of what the first does.
     return [samples[place] for place in best if weights[place] > 0.3 * max(weights)]
 
 
@@ -150,14 +159,13 @@ def _clipped(site: Site, low: float, high: float) -> Iterator[Term]:
     inside = {
         one: samples[one].average(1.0 * (low <= samples[one].x) * (samples[one].x <= high)) for one in plain
     }
+    # The components that lie mostly between the caps give way.
     group = [one for one in plain if inside[one] > 0.7]
     if not any(inside.values()) or (len(group) == 1 and group[0].primitive is CLIP):
         return
     sample = site.sample_of(*plain)
     sample = sample.where(sample.weights * (low <= sample.x) * (sample.x <= high))
-    rest, weight = site.model, min(sample.weights.sum() / site.data.n, 0.9)
-    for component in group:
-        rest = without(rest, component)
+    rest, weight = reduce(without, group, site.model), min(sample.weights.sum() / site.data.n, 0.9)
     for law in guesses(["normal", "cauchy", "gumbel"], sample):
         clipped = clip(law, sample, low, high)
         yield clipped if len(group) == len(blended) else node(MIX, weight, clipped, rest)

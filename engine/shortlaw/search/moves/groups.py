@@ -26,11 +26,17 @@ from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest
 from shortlaw.search.trees.outcomes import Outcomes
 
 _EQUAL = IF["=="][Type.LAW]
-_MOST_VALUES, _MOST_GROUPS, _MOST_SLOPES, _FEWEST_ROWS = 64, 24, 3, 4
-_CHOICE_BITS = length(BY(input_at(1), literal(0)), OPERAND)
-_TERM_BITS = length(ADD(literal(0), MULTIPLY(literal(0), input_at(1))), OPERAND) - 2 * length(
-    literal(0), OPERAND
-)
+_MOST_VALUES = 64
+"""An input with more is no axis of a crosstab."""
+_MOSTLY_RIGHT = 0.9
+"""A translation must give the value in more than this share of the rows."""
+_MOST_GROUPS, _FEWEST_ROWS = 24, 4
+"""For a regression in groups: the labels of its input, and the rows that they have on average."""
+_MOST_SLOPES = 3
+"""The further terms of such a regression."""
+_ZERO = literal(0)
+_CHOICE_BITS = length(BY(input_at(1), _ZERO), OPERAND)
+_TERM_BITS = length(ADD(_ZERO, MULTIPLY(_ZERO, input_at(1))), OPERAND) - 2 * length(_ZERO, OPERAND)
 _WORK_A_ROW, _WORK_A_STEP = 0.02, 200.0
 
 
@@ -64,7 +70,7 @@ def cross(site: Site) -> None:
         site.meter.work += table.work
         return table.bits, places, table
 
-    best = rated(list(axes) * fits_in_a_table(list(axes.values()), sample.size))
+    best = rated(list(axes) if fits_in_a_table(list(axes.values()), sample.size) else [])
     while wider := [
         rated(places)
         for places in ([*best[1], place] for place in axes if place not in best[1])
@@ -115,7 +121,7 @@ def translate(site: Site) -> None:
         commonest_last = pairs[np.argsort(np.bincount(inverse, weights), kind="stable")]
         usual[commonest_last // sample.size] = commonest_last % sample.size
         guesses = usual[given.filled.places]
-        if len(set(usual)) > 1 and weights @ (guesses == sample.outcomes) > 0.9 * weights.sum():
+        if len(set(usual)) > 1 and weights @ (guesses == sample.outcomes) > _MOSTLY_RIGHT * weights.sum():
             read, values = input_at(place), tuple(sample.values[k] for k in usual.tolist())
             turn = -int(given.values[0]) % len(values)
             entries = map(literal, values[turn:] + values[:turn])
@@ -146,7 +152,7 @@ def regress_in_groups(site: Site) -> Iterator[Term]:
         _lines(site, rows, place, is_logged)
         for place, given in enumerate(data.inputs)
         if is_numbered(given) and len(given.values) <= min(_MOST_GROUPS, data.n / _FEWEST_ROWS)
-        for is_logged in (False, True)[: 1 + may_log]
+        for is_logged in ([False, True] if may_log else [False])
     ]
     for one in sorted(found, key=lambda one: one.bits)[:2]:
 
@@ -167,10 +173,8 @@ def _lines(site: Site, rows: RowSample, place: int, is_logged: bool) -> _Lines:
     members, sizes = np.eye(size)[groups], np.bincount(groups, weights, size).clip(1e-9)
     constant_bits = site.scorer.penalty * (4 + math.log2(1 + rows.n / size) / 2)
     by_bits = site.scorer.penalty * _CHOICE_BITS + size * constant_bits
-    floor = (
-        float(np.average((rows.width / rows.x if is_logged else rows.width + 0 * y) ** 2, weights=weights))
-        / 12
-    )
+    widths = rows.width / rows.x if is_logged else rows.width + 0 * y
+    floor = float(np.average(widths**2, weights=weights)) / 12  # The variance of rounding.
     others = [(one.term, values_of(one.term, rows)) for one in features(rows) if one.place != place]
     chosen: list[tuple[Term, Floats]] = []
     best, price = None, by_bits + is_logged * float(weights @ y) / math.log(2)

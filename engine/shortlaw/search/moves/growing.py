@@ -10,14 +10,13 @@ import numpy as np
 
 from shortlaw.fit.least_squares.regression import Unsupported
 from shortlaw.fit.lifting import Lifter, into_frame, is_liftable
-from shortlaw.fit.models import Start, layers, node, parameters, parts, substitute
+from shortlaw.fit.models import layers, node, parameters, parts, substitute
 from shortlaw.fit.responses import Response, response
 from shortlaw.fit.rows import RowSample
-from shortlaw.fit.samples import Sample
 from shortlaw.fit.trials import WITHIN_BITS
 from shortlaw.fit.views import FINE_ROWS, ROUGH_ROWS
 from shortlaw.language.needs import remembers, varies
-from shortlaw.language.primitives import CATEGORICAL, EXACTLY, MIX, STRETCH, SUBTRACT, literal, lookup
+from shortlaw.language.primitives import CATEGORICAL, EXACTLY, MIX, STRETCH, SUBTRACT, literal
 from shortlaw.language.terms import Argument, Role, Term
 from shortlaw.search.fits import Fit, key_of
 from shortlaw.search.moves.arguments import formula_at, real_arguments, with_formula
@@ -35,12 +34,20 @@ from shortlaw.search.moves.formulas.forms import (
 from shortlaw.search.moves.formulas.library import Library
 from shortlaw.search.moves.formulas.spelling import form_of, spelled
 from shortlaw.search.moves.formulas.targets import Candidate, Design, Target
+from shortlaw.search.moves.seeds import normal_at
 from shortlaw.search.moves.site import Place, Site
 from shortlaw.search.problem import Problem
 
-_MOST_PROPOSED, _MOST_BORROWED, _MOST_ADOPTED = 6, 3, 30
+_MOST_PROPOSED = 6
+"""So many formulas for one argument get a true fit."""
+_MOST_BORROWED = 3
+"""So many leading fits lend their formulas to `vary`."""
+_MOST_ADOPTED = 30
+"""A program with more constants is not made a model."""
 _SHRINKAGES = 0.8, 0.5, 0.2, 0.05
+"""The shares of the wanted change that are tried in turn, until a formula stays within its range."""
 _LARGEST_FLOAT = 1e100
+"""An input of this size rules formulas out, since its powers would overflow."""
 
 Link = Callable[[Sum], Sum]
 Finder = Callable[[Target, bool], list[Candidate]]
@@ -55,7 +62,9 @@ def has_formulas(problem: Problem) -> bool:
 
 def _arguments(fit: Fit, problem: Problem) -> Iterator[tuple[Place, Term]]:
     """With each argument's part in its law as the topic."""
-    for layer, own in enumerate(layers(fit.model) if has_formulas(problem) else ()):
+    if not has_formulas(problem):
+        return
+    for layer, own in enumerate(layers(fit.model)):
         for number, (law, place) in enumerate(real_arguments(own)):
             if law.primitive is CATEGORICAL and remembers(fit.model) and not problem.data.inputs:
                 continue  # A formula in `t` for one weight of one state is slow to fit, and seldom pays.
@@ -102,11 +111,9 @@ def vary_anew(site: Site, number: int) -> Iterator[Term]:
     starts = _forms_in([site.model], law.args[place], Design.of(site.problem, site.view.rows()))
 
     def find(target: Target, is_linked: bool) -> list[Candidate]:
-        return (
-            []
-            if _is_plain(target.response, target.rows)
-            else first_forms(target, starts, is_linear=is_linked)
-        )
+        if _is_plain(target.response, target.rows):
+            return []
+        return first_forms(target, starts, is_linear=is_linked)
 
     return _on_both_sides(site, law, place, find)
 
@@ -118,11 +125,9 @@ def borrow(site: Site, number: int) -> Iterator[Term]:
     forms = _forms_in([fit.model for fit in site.donors], law.args[place], design)
 
     def find(target: Target, is_linked: bool) -> list[Candidate]:
-        found = (
-            []
-            if _is_plain(target.response, target.rows) and law.primitive.name == "normal"
-            else target.fitted(forms)
-        )
+        if _is_plain(target.response, target.rows) and law.primitive.name == "normal":
+            return []
+        found = target.fitted(forms)
         return [one for one in found if one.total < found[0].total + WITHIN_BITS]
 
     return _proposals(site, site.model, law, place, find)
@@ -133,9 +138,8 @@ def _on_both_sides(site: Site, law: Term, place: int, find: Finder) -> Iterator[
     yield from _proposals(site, site.model, law, place, find, with_link=True)
     if law.primitive is MIX:
         weight = law.args[0]
-        other = node(
-            MIX, SUBTRACT(literal(1), weight) if varies(weight) else 1 - weight.value.value, *law.args[:0:-1]
-        )
+        rest = SUBTRACT(literal(1), weight) if varies(weight) else 1 - weight.value.value
+        other = node(MIX, rest, law.args[2], law.args[1])
         yield from _proposals(site, substitute(site.model, law, other), other, 0, find)
 
 
@@ -173,21 +177,18 @@ def regress(site: Site, noise: str, size: int) -> Iterator[Term]:
 
     if noise == "added":  # This comes first, and pays for the library that all later steps use.
         site.meter.work += Library.of(Design.of(site.problem, rows)).work
-    law = STRETCH(literal(1), _bell(site.sample)) if noise == "factor" else _bell(site.sample)
+    bell = normal_at(site.sample.mean, site.sample.sd)
+    law = STRETCH(literal(1), bell) if noise == "factor" else bell
     yield from _proposals(site, law, law, 0, find, size, is_direct=True)
 
 
 def separate(site: Site) -> Iterator[Term]:
     """A regression in which some inputs are plain factors, or come in as differences."""
-    rows, law = site.view.rows(2 * ROUGH_ROWS), _bell(site.sample)
+    rows, law = site.view.rows(2 * ROUGH_ROWS), normal_at(site.sample.mean, site.sample.sd)
     if wanted := response(law, law, 0, rows, site.meter, is_direct=True):
         design = Design.of(site.problem, rows)
         forms = reduced_forms(Target(wanted, design, site.meter))
         yield from (with_formula(law, 0, tidy(form), design) for form in forms)
-
-
-def _bell(sample: Sample) -> Term:
-    return node(lookup("normal"), Start(sample.mean, unit=sample.sd), sample.sd)
 
 
 def adopt(site: Site, program: Term) -> Iterator[Term]:
@@ -216,9 +217,8 @@ def _proposals(
         return
     links: list[tuple[Response, Link]] = [(wanted, tidy)]
     if with_link and argument.low == 0:
-        links.append(
-            (wanted.linked(argument.high == 1), logistic if argument.high == 1 else partial(call, "exp"))
-        )
+        is_chance = argument.high == 1
+        links.append((wanted.linked(is_chance), logistic if is_chance else partial(call, "exp")))
     for aim, link in links:
         target = Target(aim, design, site.meter)
         for rank, one in enumerate(find(target, link is not tidy)[: _MOST_PROPOSED // len(links)]):
@@ -226,12 +226,9 @@ def _proposals(
                 continue
             changed = with_formula(law, place, form, design)
             new = substitute(model, law, changed)
-            # A formula that stands in several laws changes in all.
-            yield (
-                substitute(new, old, changed.args[place])
-                if varies(old) and changed.primitive is law.primitive
-                else new
-            )
+            if varies(old) and changed.primitive is law.primitive:
+                new = substitute(new, old, changed.args[place])  # It changes in all laws that share it.
+            yield new
             if not rank and model == law and _hits_every_cell(form, target):
                 drop_noise(site, spelled(form, design))
 
@@ -267,6 +264,7 @@ def _within_range(form: Sum, link: Link, target: Target, argument: Argument) -> 
 
 
 def _hits_every_cell(form: Sum, target: Target) -> bool:
+    """Or nearly: it may miss a cell by a fifth of its width."""
     rows = target.rows
     errors = (target.design.values(form) - rows.x)[rows.chosen >= target.design.table(form).lag]
     return bool(np.abs(errors).max() < 0.7 * rows.width)

@@ -12,29 +12,28 @@ from shortlaw.fit.models import (
     hole,
     layers,
     lone_argument,
-    node,
     parameters,
     parts,
     substitute,
 )
 from shortlaw.fit.rows import RowSample
 from shortlaw.language.memory import Variance
-from shortlaw.language.primitives import GARCH, HIDDEN, HOLE, SHIFT, SUBTRACT, literal, lookup
+from shortlaw.language.primitives import GARCH, HIDDEN, HOLE, SHIFT, SUBTRACT, literal
 from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.fits import Fit
+from shortlaw.search.moves.seeds import normal_at
 from shortlaw.search.moves.site import Place, Site
 from shortlaw.search.problem import Problem
 
-_MOST_EXPLAINED = 0.8
+_NEARLY_ALL = 0.8
+"""A part must explain more than this share of a series for its errors to count as the series' own."""
 
 
 def is_bell(law: Term) -> bool:
     """Whether it is a family whose last two arguments are its location and its scale."""
-    return (lone_argument(law, Role.LOCATION), lone_argument(law, Role.SCALE)) == (
-        len(law.args) - 2,
-        len(law.args) - 1,
-    )
+    last = len(law.args) - 1
+    return lone_argument(law, Role.LOCATION) == last - 1 and lone_argument(law, Role.SCALE) == last
 
 
 def _bell_in(part: Term) -> Term | None:
@@ -47,9 +46,11 @@ def _bell_in(part: Term) -> Term | None:
 
 def noise_places(fit: Fit, problem: Problem) -> Iterator[Place]:
     """The part that explains nearly all of a series."""
+    if not (problem.data.ordered and fit.varies):
+        return
     found = layers(fit.model)
-    for part in parts(fit.model) if problem.data.ordered and fit.varies else ():
-        if _bell_in(part) and fit.responsibilities[found.index(part)].share > _MOST_EXPLAINED:
+    for part in parts(fit.model):
+        if _bell_in(part) and fit.responsibilities[found.index(part)].share > _NEARLY_ALL:
             yield Place(found.index(part))
 
 
@@ -67,9 +68,7 @@ class Noise:
     def of(site: Site) -> "Noise | None":
         """Without a fit, it is that of a normal law."""
         rows, sample = site.view.rows(math.inf), site.sample
-        model = (
-            site.model if site.fit else node(lookup("normal"), Start(sample.mean, unit=sample.sd), sample.sd)
-        )
+        model = site.model if site.fit else normal_at(sample.mean, sample.sd)
         if (law := _bell_in(site.layer if site.fit else model)) is None:
             return None
         # A variance that never changes sees just what the bell does.
@@ -77,11 +76,8 @@ class Noise:
         known = parameters(model)
         memory = Memory(substitute(model, law, probe), rows, {p: k for k, p in enumerate(known)}, site.meter)
         memory.update(np.array([parameter.value for parameter in known]))
-        seen = (
-            one.seen
-            for one in memory.plan.registers
-            if isinstance(one, Variance) and one.numbers == probe.args[:3]
-        )
+        variances = (one for one in memory.plan.registers if isinstance(one, Variance))
+        seen = (one.seen for one in variances if one.numbers == probe.args[:3])
         if (drawn := next(seen, None)) is None:
             return None
         errors = memory.seen(SUBTRACT(drawn, law.args[-2]))

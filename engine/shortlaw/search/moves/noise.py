@@ -72,9 +72,16 @@ from shortlaw.search.moves.seeds import guesses
 from shortlaw.search.moves.site import Place, Site
 from shortlaw.search.problem import Problem
 
-_MOST_ATTACHED, _RESIDUAL_BINS = 4, 96
-_EM_STEPS, _MOST_CROSSED = 12, 3
+_RESIDUAL_BINS = 96
+"""Residuals are thinned to so many, on which laws are quick to fit."""
+_MOST_ATTACHED = 4
+"""So many of the best laws for the residuals go back around the formula."""
+_LEAST_WEIGHT = 1e-3
+"""A layer leaves out the rows of which it explains less than this, beside the row where it explains most."""
+_MOST_CROSSED, _EM_STEPS = 3, 12
+"""Two lines are fitted along so many of the variables that go most with the errors, each in so many steps."""
 _CLOSE = 0.3
+"""One formula may stand for another if they differ by less than this share of the other's spread."""
 _NORMAL = lookup("normal")
 
 
@@ -85,19 +92,19 @@ def _rising(law: Term, design: Design) -> tuple[Sum, bool] | None:
         return None
     if law.args[places[0]].type is Type.LAW:
         inner = _rising(law.args[places[0]], design)
-        if inner is None or primitive is EXP:
-            return inner and (tidy(call("exp", inner[0])), False)
-        return (
-            (scaled(inner[0], -1.0), False)
-            if primitive.name in ("mirror", "mirror_at")
-            else (inner[0], False)
-        )
+        if inner is None:
+            return None
+        if primitive is EXP:
+            return tidy(call("exp", inner[0])), False
+        is_mirrored = primitive.name in ("mirror", "mirror_at")
+        return scaled(inner[0], -1.0) if is_mirrored else inner[0], False
     arguments = primitive.arguments_for(len(law.args))
     places = [place for place in places if law.args[place].type is Type.NUMBER]
     place = next((place for place in places if arguments[place].role is Role.LOCATION), places[-1])
     form, argument = form_of(law.args[place], design), arguments[place]
     if isinstance(primitive, Family) and primitive.drifts[place] == "-":
-        form = tidy(call("", form, -1.0) + scaled(ONE, -1.0) * (argument.high == 1))
+        inverse = call("", form, -1.0)
+        form = tidy(inverse + scaled(ONE, -1.0) if argument.high == 1 else inverse)
     return form, argument.role is Role.LOCATION
 
 
@@ -118,17 +125,15 @@ def _centre(site: Site) -> Sum:
 def _weights(site: Site) -> Floats:
     """Of each row, the part that the layer explains."""
     objective = Objective(site.model, site.view.rows(), site.meter)
-    weights = objective.counts * objective.point(objective.start).shares[objective.holds(site.layer)].sum(
-        axis=0
-    )
-    return np.where(weights >= 1e-3 * weights.max(), weights + 1e-300, 0.0)
+    shares = objective.point(objective.start).shares[objective.holds(site.layer)].sum(axis=0)
+    weights = objective.counts * shares
+    return np.where(weights >= _LEAST_WEIGHT * weights.max(), weights + 1e-300, 0.0)
 
 
 def _layer_bits(site: Site, weights: Floats) -> float:
     """What the layer spends on its own part of the rows."""
-    return (
-        -float(np.sum((weights * site.log_masses_of(site.layer, site.view.rows()))[weights > 0])) * BITS_A_NAT
-    )
+    log_masses = site.log_masses_of(site.layer, site.view.rows())
+    return -float(np.sum((weights * log_masses)[weights > 0])) * BITS_A_NAT
 
 
 def _varying_parts(fit: Fit) -> Iterator[int]:
@@ -167,20 +172,15 @@ def _residuals(site: Site, form: Sum, is_factor: bool) -> BinnedData | None:
     """A ratio's cells have one width, at which the bits of a law are about those that it has on the rows."""
     rows, weights = site.view.rows(), _weights(site)
     used = weights > 0
-    values, y, is_tail, counts = (
-        Design.of(site.problem, rows).values(form)[used],
-        rows.x[used],
-        rows.is_tail[used],
-        weights[used],
-    )
+    values = Design.of(site.problem, rows).values(form)[used]
+    y, is_tail, counts = rows.x[used], rows.is_tail[used], weights[used]
     x = y / values if is_factor else y - values
     if len(x) < 4 or not np.isfinite(x).all() or (is_factor and (is_tail & (values < 0)).any()):
         return None
     size = np.exp(np.average(np.log(np.abs(values)), weights=counts * ~is_tail + 1e-300)) if is_factor else 1
     order = np.argsort(x, kind="stable")
-    return BinnedData(x[order], counts[order], rows.width / size, None, is_tail[order]).thinned(
-        _RESIDUAL_BINS, []
-    )
+    bins = BinnedData(x[order], counts[order], rows.width / size, None, is_tail[order])
+    return bins.thinned(_RESIDUAL_BINS, [])
 
 
 def _on_residuals(site: Site, is_factor: bool, move: Callable[[Site], Iterator[Term]]) -> Iterator[Term]:
@@ -202,9 +202,8 @@ def _on_residuals(site: Site, is_factor: bool, move: Callable[[Site], Iterator[T
     trials = best_fits(trials, bar - WITHIN_BITS)
     for trial in trials[:_MOST_ATTACHED]:
         if trial.total() < min(trials[0].total() + WITHIN_BITS / 2, bar):
-            yield from site.with_layer(
-                _attached(trial.model, form, is_factor, form == centre, Design.of(site.problem, rows))
-            )
+            design = Design.of(site.problem, rows)
+            yield from site.with_layer(_attached(trial.model, form, is_factor, form == centre, design))
 
 
 def _attached(law: Term, form: Sum, is_factor: bool, is_bare: bool, design: Design) -> Iterator[Term]:
@@ -217,7 +216,7 @@ def _attached(law: Term, form: Sum, is_factor: bool, is_bare: bool, design: Desi
         return
     size = own.value.value
     whole = tidy(times(form, weight=Free(size)) if is_factor else form + constant(Free(size)))
-    for one in [whole, *[form] * (is_bare and not is_factor)]:
+    for one in [whole, form] if is_bare and not is_factor else [whole]:
         yield with_arg(law, roles.index(role), spelled(one, design))
 
 
@@ -252,78 +251,77 @@ def _other_bells(site: Site, design: Design) -> Iterator[Term]:
     for old in site.layer.walk():
         if (places := _located(old)) and varies(old) and (old != site.layer or varies(old.args[places[1]])):
             location, scale = (old.args[place] for place in places)
-            with suppress(Unsupported):
-                scale = (
-                    spelled(tidy(times(form_of(scale, design), weight=Free(1.0))), design)
-                    if varies(scale)
-                    else scale
-                )
+            if varies(scale):
+                with suppress(Unsupported):
+                    scale = spelled(tidy(times(form_of(scale, design), weight=Free(1.0))), design)
             for law in guesses((one.name for one in FAMILIES if one is not old.primitive), site.sample):
                 if own := _located(law):
-                    yield substitute(
-                        site.model, old, with_arg(with_arg(law, own[0], location), own[1], scale)
-                    )
+                    new = with_arg(with_arg(law, own[0], location), own[1], scale)
+                    yield substitute(site.model, old, new)
 
 
 def _moved_by(law: Term, unit: Sum, design: Design) -> Iterator[Term]:
     """`unit` is positive, and about 1 on average. A scale is left to `swap_noise`."""
-    assert isinstance(law.primitive, Family)
-    for place, (argument, drift) in enumerate(
-        zip(law.primitive.arguments, law.primitive.drifts, strict=True)
-    ):
+    family = law.primitive
+    assert isinstance(family, Family)
+    for place, (argument, drift) in enumerate(zip(family.arguments, family.drifts, strict=True)):
         if drift == "?" or argument.whole or argument.role is Role.SCALE:
             continue
         usual, is_chance = law.args[place].value.value, argument.high == 1
         form = unit if (drift == "+") != is_chance else call("", unit, -1.0)
         if is_chance:
             form = call("", ONE + tidy(times(form, weight=Free(1 / usual - 1))), -1.0)
-        yield with_arg(
-            law, place, spelled(tidy(form if is_chance else times(form, weight=Free(usual))), design)
-        )
+        else:
+            form = times(form, weight=Free(usual))
+        yield with_arg(law, place, spelled(tidy(form), design))
 
 
 def smooth_places(fit: Fit, problem: Problem) -> Iterator[Place]:
-    found = layers(fit.model)
-    for part in parts(fit.model) if has_formulas(problem) and not problem.data.censored else ():
-        if not has_atoms(part):
-            yield Place(found.index(part))
+    if has_formulas(problem) and not problem.data.censored:
+        found = layers(fit.model)
+        yield from (Place(found.index(part)) for part in parts(fit.model) if not has_atoms(part))
 
 
 def split_formula(site: Site) -> Iterator[Term]:
     """Two bells with a formula each, side by side or crossing, in place of one law."""
     rows, weights, centre = site.view.rows(), _weights(site), _centre(site)
-    design, is_used = Design.of(site.problem, rows), weights > 0
-    middle = (
-        np.where(is_used, design.values(centre), 0.0)
-        if centre
-        else np.full(len(weights), site.sample_of(site.layer).median)
-    )
-    errors = rows.x - middle
-    links = {
-        one: abs(np.corrcoef(design.column(one), np.abs(errors) * weights)[0, 1]) for one in design.numeric
-    }
+    design = Design.of(site.problem, rows)
+    if centre:
+        middle = np.where(weights > 0, design.values(centre), 0.0)
+    else:
+        middle = np.full(len(weights), site.sample_of(site.layer).median)
+    nats, shares = _best_split(site, design, weights, middle)
+    bits = (nats - weights.sum() * math.log(rows.width)) * BITS_A_NAT
+    if bits < _layer_bits(site, weights) - WITHIN_BITS * rows.stands_for:
+        sides = [_bell_for(site, design, own * weights, centre) for own in (shares, 1 - shares)]
+        yield from site.with_layer([node(MIX, float(np.average(shares, weights=weights)), *sides)])
+
+
+def _best_split(site: Site, design: Design, weights: Floats, middle: Floats) -> tuple[float, Floats]:
+    """The best result of `_two_lines`. They start above and below the middle, or crossing it."""
+    rows, errors = design.rows, design.rows.x - middle
+    sizes = np.abs(errors) * weights
+    links = {one: abs(np.corrcoef(design.column(one), sizes)[0, 1]) for one in design.numeric}
     splits = []
     for variable in sorted(links, key=lambda one: -np.nan_to_num(links[one]))[:_MOST_CROSSED]:
         x = design.column(variable)
         columns = orthonormal(np.array([np.ones(len(x)), x, (x - x.mean()) ** 2, middle]))
         splits += [_two_lines(rows, columns, weights, errors * side > 0) for side in (1.0, x - np.median(x))]
         site.meter.work += 2 * _EM_STEPS * (100 + 0.1 * min(len(x), COUNTED_ROWS))
-    nats, shares = min(splits, key=lambda split: split[0], default=(math.inf, weights))
-    bits = (nats - weights.sum() * math.log(rows.width)) * BITS_A_NAT
-    if not bits < _layer_bits(site, weights) - WITHIN_BITS * rows.stands_for:
-        return
-    sides = []
-    for own in (shares * weights, (1 - shares) * weights):
-        mean = float(np.average(rows.x, weights=own))
-        nats = math.log(4 * math.sqrt(np.average((rows.x - mean) ** 2, weights=own)) / rows.width + 1)
-        wanted = Response(mean + 0 * own, rows.x, 1 + 0 * own, own, nats, False)
-        found = simple_forms(Target(wanted, design, site.meter), [freed(centre)] * bool(centre))
-        form = found[0].form if found else constant(Free(mean))
-        spread = (
-            math.sqrt(np.average(np.nan_to_num(rows.x - design.values(form)) ** 2, weights=own)) + rows.width
-        )
-        sides.append(with_formula(node(_NORMAL, 0.0, spread), 0, form, design))
-    yield from site.with_layer([node(MIX, float(np.average(shares, weights=weights)), *sides)])
+    return min(splits, key=lambda split: split[0], default=(math.inf, weights))
+
+
+def _bell_for(site: Site, design: Design, weights: Floats, centre: Sum) -> Term:
+    """A normal law around a simple formula, for the rows with these weights."""
+    rows = design.rows
+    mean = float(np.average(rows.x, weights=weights))
+    nats = math.log(4 * math.sqrt(np.average((rows.x - mean) ** 2, weights=weights)) / rows.width + 1)
+    wanted = Response(mean + 0 * weights, rows.x, 1 + 0 * weights, weights, nats, False)
+    found = simple_forms(Target(wanted, design, site.meter), [freed(centre)] if centre else [])
+    form = found[0].form if found else constant(Free(mean))
+    errors = np.nan_to_num(rows.x - design.values(form))
+    spread = math.sqrt(np.average(errors**2, weights=weights)) + rows.width
+    return with_formula(node(_NORMAL, 0.0, spread), 0, form, design)
 
 
 def _two_lines(
@@ -351,14 +349,11 @@ def restructure(site: Site) -> Iterator[Term]:
     values = {one: values_of(one, rows) for one in found if varies(one)}
     for one, other in permutations(values, 2):
         for term, sign in ((one, 1), (NEGATE(one), -1)):
-            if (
-                np.std(values[other] - sign * values[one]) < _CLOSE * np.std(values[other])
-                and one not in other.walk()
-            ):
+            is_close = np.std(values[other] - sign * values[one]) < _CLOSE * np.std(values[other])
+            if is_close and one not in other.walk():
                 yield substitute(model, other, term)
-    if test := next(
-        (term for term in model.walk() if term.primitive.spelling in IF and term.type is Type.NUMBER), None
-    ):
+    tests = (term for term in model.walk() if term.primitive.spelling in IF and term.type is Type.NUMBER)
+    if test := next(tests, None):
         sides = [_side(model, test, place) for place in (2, 3)]
         yield IF[test.primitive.spelling][Type.LAW](*test.args[:2], *(_untied(side) for side in sides))
 

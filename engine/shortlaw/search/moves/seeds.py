@@ -28,7 +28,14 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.terms import Role, Term
 
-_MOST_FITTED_WEIGHTS, _MANY_CELLS = 12, 80
+_MOST_FITTED_WEIGHTS = 12
+"""Counts that reach this get no `categorical`, which has a parameter for each."""
+_MANY_CELLS = 80
+"""Over more plain cells, laws of counts are only slow stand-ins for continuous ones."""
+MOSTLY, NEARLY_ALL = 0.7, 0.9
+"""Shares of a sample on a lattice. Above the first it may be rounded; above the second it lives there."""
+_BITS_A_SLICE = 4
+"""About what one weight of a tilt costs."""
 _MIRROR, _MIRROR_AT, _POWER, _INVERT = map(lookup, ("mirror", "mirror_at", "power_of", "invert"))
 _USUAL_LOGS = "normal", "logistic"
 _DISCRETE = [family.name for family in FAMILIES if family.discrete]
@@ -45,17 +52,19 @@ def _having(*roles: Role) -> list[str]:
     ]
 
 
+def _counts_from(name: str, least: int) -> bool:
+    ends = ends_of(lookup(name))
+    return min(ends, default=None) == least and ends != {0, 1}
+
+
 _BELLS = _having(Role.LOCATION, Role.SCALE)
 _FROM_ZERO = [name for name in _having(Role.SCALE) if ends_of(lookup(name)) == {0.0}]
-_COUNTS_FROM = {
-    least: [
-        name
-        for name in _DISCRETE
-        if min(ends := ends_of(lookup(name)), default=None) == least and ends != {0, 1}
-    ]
-    for least in (0, 1)
-}
+_COUNTS_FROM = {least: [name for name in _DISCRETE if _counts_from(name, least)] for least in (0, 1)}
 """By their least value. A coin is left out."""
+
+
+def normal_at(mean: float, sd: float) -> Term:
+    return node(lookup("normal"), Start(mean, unit=sd), sd)
 
 
 def guesses(names: Iterable[str], sample: Sample) -> Iterator[Term]:
@@ -75,7 +84,7 @@ def guesses(names: Iterable[str], sample: Sample) -> Iterator[Term]:
 
 
 def plain_seeds(sample: Sample) -> Iterator[Term]:
-    if sample.weights.max() > 0.6 * sample.weights.sum():
+    if sample.weights.max() > 0.6 * sample.weights.sum():  # One cell holds most of it.
         yield atom(sample.x[sample.weights.argmax()], sample.width)
     yield from guesses(_CONTINUOUS, sample)
     if sample.is_whole:
@@ -103,14 +112,13 @@ def mapped_seeds(sample: Sample, steps: list[RoundingGrid]) -> Iterator[Term]:
         yield from map(_MIRROR, [*_skewed(sample.moved(0, -1)), *guesses(["pareto"], sample.moved(0, -1))])
     yield from _from_thresholds(sample)
     yield from (_POWER(law, literal(3)) for law in guesses(["normal"], sample.odd_roots(3)))
-    if abs(sample.x).max() < 30:
+    if abs(sample.x).max() < 30:  # Its exponentials are of moderate size.
         yield from map(lookup("log_of"), guesses(["gamma", "uniform", "exponential"], sample.exponentials()))
     if sample.is_whole:
         yield from _moved_counts(sample)
     for grid in steps:
-        if grid.step != 1 and not grid.offset and sample.share_in(grid) > 0.9:
+        if grid.step != 1 and not grid.offset and sample.share_in(grid) > NEARLY_ALL:
             counts = sample.moved(0, 1 / grid.step)
-            # Over very many plain cells, laws of counts are only slow stand-ins for continuous ones.
             is_dense = grid.step < 1.5 * sample.width and counts.high > _MANY_CELLS
             laws = guesses(["poisson", "geometric"], counts) if is_dense else _counts(counts)
             yield from (STRETCH(grid.term, law) for law in laws)
@@ -144,7 +152,7 @@ def _from_thresholds(sample: Sample) -> Iterator[Term]:
     unit = 2 * sample.half_spread
     for sign, primitive in ((1, SHIFT), (-1, _MIRROR_AT)):
         side = sample.moved(0, sign)
-        if side.mean < side.median - 0.1 * unit:
+        if side.mean < side.median - 0.1 * unit:  # Its long tail points the other way.
             continue
         start = side.low_edge - (side.quantile(0.05) - side.x[0]) / 3
         for law in _skewed(side.moved(-start)):
@@ -172,7 +180,7 @@ def _moved_counts(sample: Sample) -> Iterator[Term]:
         start = first - least
         for law in guesses(names, sample.moved(-start)) if start else ():
             yield node(SHIFT, Start(start, Kind.WHOLE, 1.0), law)
-    if sample.mean < sample.median + 0.1 * sample.sd:
+    if sample.mean < sample.median + 0.1 * sample.sd:  # It has no clear tail to the right.
         for law in guesses(["poisson", "geometric", "negbinomial"], sample.moved(-last, -1)):
             yield node(_MIRROR_AT, Start(last, Kind.WHOLE, 1.0), law)
 
@@ -190,16 +198,15 @@ def wrapped_seeds(sample: Sample, steps: list[RoundingGrid], meter: Meter) -> It
         yield from tilted(law, sample, meter)
     yield from _tilted_normals(sample, meter)
     for grid in steps:
-        if sample.share_in(grid) > 0.7:
+        if sample.share_in(grid) > MOSTLY:
             wide = replace(sample, lows=sample.x - grid.step / 2, highs=sample.x + grid.step / 2)
             yield from map(grid.rounded, plain_seeds(wide.moved(-float(grid.offset))))
 
 
 def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
     """The slices must meet where the density jumps, and no slope leads there. So a grid is searched."""
-    shifts, scales = (
-        grid.ravel() for grid in np.meshgrid(np.linspace(-1, 1, 41), np.geomspace(0.6, 1.7, 25))
-    )
+    grids = np.meshgrid(np.linspace(-1, 1, 41), np.geomspace(0.6, 1.7, 25))
+    shifts, scales = (grid.ravel() for grid in grids)
     total, found = sample.weights.sum(), []
     plain = -total * (np.log(scales) + (1 + shifts**2) / scales**2 / 2 - 0.5)
     ends = (sample.highs - sample.mean) / sample.sd
@@ -208,12 +215,12 @@ def _tilted_normals(sample: Sample, meter: Meter) -> list[Term]:
         below = np.interp(shifts[:, None] + scales[:, None] * cuts, ends, np.cumsum(sample.weights), left=0)
         counts = np.diff(below, prepend=0, append=total) + 0.5
         gains = (plain + np.sum(counts * np.log(counts * slices / (total + slices / 2)), axis=1)) * BITS_A_NAT
-        best = np.argmax(np.where(counts.min(axis=1) > 0.05 * total / slices, gains, -np.inf))
+        has_no_empty_slice = counts.min(axis=1) > 0.05 * total / slices
+        best = np.argmax(np.where(has_no_empty_slice, gains, -np.inf))
         mean = Start(sample.mean + shifts[best] * sample.sd, unit=2 * sample.half_spread)
         law = node(lookup("normal"), mean, scales[best] * sample.sd)
-        found.append(
-            (gains[best] - 4 * slices, node(TILT, law, *(counts[best] / counts[best].max()).tolist()))
-        )
+        weights = (counts[best] / counts[best].max()).tolist()
+        found.append((gains[best] - _BITS_A_SLICE * slices, node(TILT, law, *weights)))
     meter.work += len(shifts)
     kept = [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:3] if gain > 0]
     # Two slices are the cheapest to try, and need the tails that a sample may have lost to its neighbours.
@@ -247,13 +254,13 @@ def clipped(law: Term, sample: Sample) -> Iterator[Term]:
     if not len(crowded) or len(sample.x) < 3:
         return
     first, last = crowded[0], crowded[-1]
-    is_capped = [
-        shares[first] - sample.weights[first] < 0.05 * total
-        and sample.weights[first] > sample.weights[first + 1 :][:1].sum(),
-        total - shares[last] < 0.05 * total and sample.weights[last] > sample.weights[:last][-1:].sum(),
-    ]
-    low, high = sample.x[first] if is_capped[0] else -np.inf, sample.x[last] if is_capped[1] else np.inf
-    if any(is_capped) and low < high:
+    # A cap has next to nothing beyond it, and is fuller than the cell within.
+    weights, stray = sample.weights, 0.05 * total
+    has_floor = shares[first] - weights[first] < stray and weights[first] > weights[first + 1 :][:1].sum()
+    has_ceiling = total - shares[last] < stray and weights[last] > weights[:last][-1:].sum()
+    low = sample.x[first] if has_floor else -np.inf
+    high = sample.x[last] if has_ceiling else np.inf
+    if (has_floor or has_ceiling) and low < high:
         yield clip(law, sample, low, high)
 
 
@@ -272,18 +279,17 @@ def clip(law: Term, sample: Sample, low: float, high: float) -> Term:
 
 def tilted(law: Term, sample: Sample, meter: Meter) -> list[Term]:
     """With the numbers of slices whose histograms save most."""
-    below = np.exp(
-        log_masses_of(law, None, np.full(len(sample.x), -np.inf), np.ascontiguousarray(sample.x), meter)[0]
-    )
+    lows, highs = np.full(len(sample.x), -np.inf), np.ascontiguousarray(sample.x)
+    below = np.exp(log_masses_of(law, None, lows, highs, meter)[0])
     found = []
     for slices in (2, 3, 4, 5, 6, 8):
         places = np.minimum(np.nan_to_num(below) * slices, slices - 1).astype(int)
         counts = np.bincount(places, sample.weights, slices) + 0.5
-        gain = np.sum(counts * np.log2(counts * slices / counts.sum())) - 4 * slices
+        gain = np.sum(counts * np.log2(counts * slices / counts.sum())) - _BITS_A_SLICE * slices
         # A law with an empty slice is a mixture in disguise, and is better found as one.
         if counts.min() < 0.03 * counts.mean():
             break
         found.append((gain, node(TILT, law, *(counts / counts.max()).tolist())))
-    best = [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:2] if gain > -4]
+    best = [model for gain, model in sorted(found, key=lambda pair: -pair[0])[:2] if gain > -_BITS_A_SLICE]
     # Few slices may fit well only once the law itself has moved.
     return list(dict.fromkeys(best + [model for _, model in found[:3] if best]))

@@ -12,22 +12,29 @@ from shortlaw.fit.missing import unguarded
 from shortlaw.fit.models import ADD, EXP, MULTIPLY, coefficient, layers, node, parts
 from shortlaw.fit.objective import BITS_A_NAT
 from shortlaw.fit.shrinkage import ShrunkenFit, with_products
-from shortlaw.fit.trials import LEAST_PRICE
 from shortlaw.language.names import column_read
 from shortlaw.language.primitives import BY, SOFTMAX, SUBTRACT, indicated, input_at, literal, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.fits import Fit
+from shortlaw.search.moves.formulas.targets import penalty_on_sample
 from shortlaw.search.moves.growing import has_formulas
 from shortlaw.search.moves.seeds import guesses
 from shortlaw.search.moves.site import Place, Site
-from shortlaw.search.problem import Problem
+from shortlaw.search.problem import Problem, is_counts
 
 _TERM_BITS = 11.0
 """About what an input and its factor add to a `linear` sum."""
-_MOST_REFITS, _MOST_PROPOSED = 4, 2
+_MOST_REFITS = 4
+"""So many times the terms are chosen again, on the parabola at the last fit."""
+_MOST_PROPOSED = 2
+"""So many choices of terms become models."""
 _MOST_COEFFICIENTS, _MOST_CHOSEN = 1200, 56
-_MOST_SCORES, _MOST_TRIAL_COLUMNS = 40, 2
+"""Those on offer, over all scores, and those in one model. The work grows with the square of the first."""
+_MOST_SCORES = 40
+"""More labels than this get no `softmax`."""
+_MOST_TRIAL_COLUMNS = 2
+"""So many inputs are tried as a binomial's number of trials."""
 _ROUNDING = 1e-9
 
 
@@ -38,14 +45,9 @@ def usual_laws(problem: Problem) -> list[Term]:
         counts = np.bincount(np.rint(sample.x).astype(int), sample.weights, problem.labels) + 0.5
         if len(counts) == 2:
             return [node(lookup("bernoulli"), counts[1] / counts.sum())]
-        return [SOFTMAX(*map(coefficient, np.log(counts).tolist()))] * (len(counts) <= _MOST_SCORES)
+        return [SOFTMAX(*map(coefficient, np.log(counts).tolist()))] if len(counts) <= _MOST_SCORES else []
     laws = list(guesses(["normal"], sample))
-    if (
-        data.resolution == 1
-        and data.cells[0] >= 0
-        and not problem.view.origin
-        and problem.view.on_grid(laws[0]) is laws[0]
-    ):
+    if is_counts(data) and not problem.view.origin and problem.view.on_grid(laws[0]) is laws[0]:
         laws += guesses(["poisson"], sample)
         columns = ((place, rows.input(place)) for place, one in enumerate(data.inputs) if not one.labels)
         trials = sorted((n.sum(), place) for place, n in columns if ((n >= rows.x) & (n % 1 == 0)).all())
@@ -73,32 +75,33 @@ def select(site: Site) -> Iterator[Term]:
 
 def _selected(site: Site, law: Term) -> Iterator[Term]:
     rows = site.view.rows()
-    if not (host := host_of(law, rows, site.meter)) or not (
-        plain := ShrunkenFit(host, {}, rows, site.meter)
-    ).run(2):
+    if not (host := host_of(law, rows, site.meter)):
+        return
+    plain = ShrunkenFit(host, {}, rows, site.meter)
+    if not plain.run(2):
         return
     count = len(host.scores)
     found = [*features(rows), *logs(rows)][: _MOST_COEFFICIENTS // count]
     if not found:
         return
-    price = _TERM_BITS * max(site.scorer.penalty * max(1 / rows.stands_for, LEAST_PRICE), 0.1) / BITS_A_NAT
+    price = _TERM_BITS * penalty_on_sample(site.scorer.penalty, 1 / rows.stands_for) / BITS_A_NAT
     prices = np.tile([0.0, *(price * _relative_length(one) for one in found)], count)
     prices[0] = math.inf if count > 1 else 0.0  # Only differences of scores count.
     rated: dict[tuple[int, ...], tuple[float, Host, Floats, Floats]] = {}
     # A parabola misleads far from where it was taken, so one search starts from no term and one from all.
-    for rounds in (0, 4)[: 1 + (len(prices) < min(len(rows.x), _MOST_COEFFICIENTS / 6))]:
+    can_fit_all = len(prices) < min(len(rows.x), _MOST_COEFFICIENTS / 6)
+    for rounds in (0, 4) if can_fit_all else (0,):
         fit = with_products(plain, [one.standard for one in found], [0] * len(found), range(count))
         for _ in range(_MOST_REFITS * fit.run(rounds) if rounds else _MOST_REFITS):
             information = fit.quadratic.information
-            pulls = fit.quadratic.information @ fit.values + fit.quadratic.gradient
+            pulls = information @ fit.values + fit.quadratic.gradient
             chosen = _stepwise(information, pulls, prices) if np.isfinite(information).all() else []
             site.meter.work += len(chosen) * (40 + len(pulls) ** 2 / 500)
             if not prices[chosen].any() or tuple(chosen) in rated:
                 break
             values = np.zeros(len(pulls))
-            values[chosen] = (
-                np.linalg.pinv(information[np.ix_(chosen, chosen)], hermitian=True) @ pulls[chosen]
-            )
+            covariance = np.linalg.pinv(information[np.ix_(chosen, chosen)], hermitian=True)
+            values[chosen] = covariance @ pulls[chosen]
             if (nats := fit.run_only(chosen, values, 2)) == math.inf:
                 break
             errors = np.sqrt(np.diag(fit.covariance()))
@@ -112,7 +115,9 @@ def _selected(site: Site, law: Term) -> Iterator[Term]:
 def _relative_length(feature: Feature) -> float:
     """Of its term, beside that of a bare input."""
     term = unguarded(feature.term)
-    return 1.0 if not term.args else 1.3 if indicated(term) else 1.8
+    if not term.args:
+        return 1.0
+    return 1.3 if indicated(term) else 1.8
 
 
 def _stepwise(information: Floats, pulls: Floats, prices: Floats) -> list[int]:
@@ -122,9 +127,8 @@ def _stepwise(information: Floats, pulls: Floats, prices: Floats) -> list[int]:
     for _ in range(3 * _MOST_CHOSEN):
         pivots = np.abs(np.diag(swept))
         nats = np.where(pivots > _ROUNDING, pulls**2 / pivots / 2, 0.0)
-        gains = np.where(
-            prices == 0, np.where(is_in, -np.inf, np.inf), np.where(is_in, prices - nats, nats - prices)
-        )
+        gains = np.where(is_in, prices - nats, nats - prices)
+        gains = np.where(prices == 0, np.where(is_in, -np.inf, np.inf), gains)  # What is free comes in first.
         if not gains[k := int(gains.argmax())] > 0 or (is_in.sum() >= _MOST_CHOSEN and not is_in[k]):
             break
         column, pivot, pull, sign = swept[k].copy(), swept[k, k], pulls[k], -1 if is_in[k] else 1
@@ -165,6 +169,7 @@ def _score(
     tables = {read: table for read, table in tables.items() if is_special and len(table) > 1}
     for one, factor, error in chosen:
         sign = ADD if factor > 0 else SUBTRACT
+        # An exposure is a log whose factor may well be 1 or -1.
         if is_special and one.term.primitive.name == "log" and abs(abs(factor) - 1) < 3 * error:
             terms.append((sign, one.term))
             level += (factor - math.copysign(1, factor)) * float(one.centre)
@@ -172,9 +177,8 @@ def _score(
             terms.append((sign, MULTIPLY(coefficient(abs(factor)), one.term)))
     for read, table in tables.items():
         size = len(inputs[column_read(read) or 0].values)
-        terms.append(
-            (ADD, BY(read, *(coefficient(table[k]) if k in table else literal(0) for k in range(size))))
-        )
+        entries = (coefficient(table[k]) if k in table else literal(0) for k in range(size))
+        terms.append((ADD, BY(read, *entries)))
     score = coefficient(level) if level else literal(0)
     for sign, term in terms:
         score = sign(score, term)

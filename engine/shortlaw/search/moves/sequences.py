@@ -18,12 +18,25 @@ from shortlaw.search.trees.leaves import Leaf, Leaves
 from shortlaw.search.trees.orders import Orders
 from shortlaw.search.trees.outcomes import LONGEST_LAG, Outcomes
 
-_ALLOWANCE, _ALLOWANCE_A_ROW, _MORE = 0.12e6, 1.2, 4
+_ALLOWANCE, _ALLOWANCE_A_ROW = 0.12e6, 1.2
+"""The work of a first search for an order or a tree."""
+_MORE = 4
+"""A search that ran out is repeated with so many times as much."""
 _MOST_WEIGHTS = 12
-_ECHOES_OFFERED, _DEPTHS_OFFERED, _CLOSE_BITS, _LONG = 4, 4, 8.0, 100_000
+"""More labels than this get no `categorical` for formulas to move."""
+_ECHOES_OFFERED = 4
+_DEPTHS_OFFERED, _CLOSE_BITS = 4, 8.0
+"""So many depths of `ctw` are scored, if their estimates are this close to the best."""
+_LONG = 100_000
+"""From so many rows on, only the best is."""
 _ESTIMATE_ERROR, _RELATIVE_ERROR = 12.0, 1e-6
-_DEEPEST_LEAF, _OTHER_ROOTS = 64, 4
+"""A leaf's data bits may be too high by so many, and by this share. It must not be dropped for that."""
+_DEEPEST_LEAF = 64
+"""The furthest that a tree is told to look back."""
+_OTHER_ROOTS = 4
+"""So many times a tree grows again without its first test."""
 _OUTCLASSED_BITS = 200.0
+"""A learned family is not scored if 95% of what its best member spends is this far behind the leader."""
 
 
 def offer_leaf(scorer: Scorer, leaf: Leaf) -> None:
@@ -53,8 +66,7 @@ def learn_families(site: Site) -> None:
             # A family that learns spends about as much as its best member, and no less.
             member = lookup(name)(*(literal(Fraction(value)) for value in arguments))
             low = 0.0 if data.censored else scorer.problem.enclose(member)[0]
-            leader = scorer.frontier.score(scorer.frontier.ranked[0])
-            if 0.95 * low < leader + _OUTCLASSED_BITS:
+            if 0.95 * low < scorer.frontier.leading_score + _OUTCLASSED_BITS:
                 scorer.offer(SOME[name]())
 
 
@@ -74,11 +86,9 @@ def chains(site: Site, repeats: int = 0) -> None:
     if orders.is_cut_short:
         site.follow("chains", repeats + 1)
     order = max(orders.markov_order, orders.weighted_depth)
-    styles = [
-        Style.FREE,
-        *[Style.SUFFIX] * (order > 0),
-        *[Style.CHAINS] * (order > 0 and site.problem.families),
-    ]
+    styles = [Style.FREE]
+    if order > 0:
+        styles += [Style.SUFFIX, Style.CHAINS] if site.problem.families else [Style.SUFFIX]
     deepest = min(order + 1, _DEEPEST_LEAF) * sample.data.ordered
     for style in styles:
         site.follow("branch", style.name, deepest, 0, (), at_once=True)

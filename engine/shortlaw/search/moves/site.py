@@ -24,6 +24,9 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.scoring import Scorer
 
 _NEW_WEIGHTS = np.array([0.001, 0.004, 0.015, 0.05, 0.12, 0.25, 0.45, 0.7, 0.9, 0.99])
+"""Those that are tried for a new component."""
+LEAST_LOG_MASS = -1e4
+"""It stands in where a model gives a cell no mass, so that ratios stay finite."""
 
 Setting = bool | int | float | str | Term | tuple[Term, ...]
 """What a step may pass to its move. A run file keeps it."""
@@ -123,7 +126,9 @@ class Site:
 
     def gains(self, log_masses: Floats) -> tuple[Floats, Floats]:
         """For each row, the bits that mixing it in would save, and the weight to give it."""
-        ratios = np.exp(np.minimum(log_masses - np.maximum(self.log_masses, -1e4), 600))
+        ratios = np.exp(
+            np.minimum(log_masses - np.maximum(self.log_masses, LEAST_LOG_MASS), 600)
+        )  # No overflow.
         mixed = np.log1p(_NEW_WEIGHTS[:, None, None] * (ratios - 1))
         self.meter.work += 0.02 * mixed.size * min(COUNTED_ROWS / mixed.shape[-1], 1)
         gains = np.nan_to_num(np.einsum("wrc,c->wr", mixed, self.data.counts), nan=-np.inf) * BITS_A_NAT

@@ -14,7 +14,6 @@ from shortlaw.fit.models import (
     ADD,
     EXP,
     MULTIPLY,
-    Start,
     coefficient,
     node,
     rewritten,
@@ -49,6 +48,7 @@ from shortlaw.language.primitives import (
 from shortlaw.language.terms import Primitive, Term
 from shortlaw.search.fits import Fit
 from shortlaw.search.moves.innovations import Noise, noise_places
+from shortlaw.search.moves.seeds import normal_at
 from shortlaw.search.moves.site import Place, Site
 from shortlaw.search.problem import Problem
 
@@ -58,9 +58,22 @@ _DRIFTING = (WALK,), (SMOOTH,), (WALK, AR), (WALK, MA), (WALK, ARMA)
 _STEADY_SEASONS = (SEASON,), (SEASON, AR), (SEASON, ARMA)
 _DRIFTING_SEASONS = (WALK, SEASON), (WALK, SEASON, MA), (WALK, SEASON, AR), (SMOOTH, SEASON)
 FEWEST_ROWS = 6
-_MOST_PROPOSED, _MOST_CHANGES, _MOST_LEVELS, _MOST_FILTERS = 6, 40, 30, 5
-_LEAST_RATIO, _SHORTEST_WAVE, _HARMONICS = 1.1, 12, 3
-"""Values closer together than the first differ from their logs only by a factor."""
+"""A shorter series gets no model with memory."""
+_MOST_PROPOSED = 6
+"""So many guesses get a true fit."""
+_MOST_FILTERS, _MOST_CHANGES = 5, 40
+"""A guess grows to so many filters, and has a term added or dropped so many times."""
+_MOST_LEVELS = 30
+"""An input with more labels gets no term for each."""
+_LEAST_RATIO = 1.1
+"""Values closer together than this differ from their logs only by a factor."""
+_SHORTEST_WAVE, _HARMONICS = 12, 3
+"""A season of at least this period may also be a sum of so many waves."""
+_DAYS_A_YEAR = Fraction(1461, 4)
+_LEVEL_SHARES = 0.03, 0.1, 0.3, 0.7
+"""The starts for the weight of the last count in its level."""
+_LONGEST_UNGUARDED = 3
+"""A longer lag leaves enough first rows to `anything` for a stand-in to be tried."""
 
 
 def is_series(problem: Problem) -> bool:
@@ -84,9 +97,8 @@ def likely_periods(series: Series, plain: Guess) -> list[int]:
     data, positions = series.rows.arrays.data, series.rows.positions
     found = list(data.periods)
     if not data.is_period_stated:
-        errors = (
-            plain.errors if len(plain.errors) == len(positions) else np.diff(series.values, prepend=math.nan)
-        )
+        is_whole = len(plain.errors) == len(positions)
+        errors = plain.errors if is_whole else np.diff(series.values, prepend=math.nan)
         found += periods_in(errors, positions, is_white=True)
     return [period for period in dict.fromkeys(found) if 1 < period < positions[-1]]
 
@@ -100,7 +112,7 @@ def _terms(series: Series, periods: Sequence[int]) -> list[Term]:
         terms += [input_at(place)] * (len(given.labels or ()) <= 2)
     for period in (period for period in periods if period >= _SHORTEST_WAVE):
         for harmonic in range(1, _HARMONICS + 1):
-            half = Fraction(1461, 4) / 2 / harmonic if period == 365 else Fraction(period, 2 * harmonic)
+            half = _DAYS_A_YEAR / 2 / harmonic if period == 365 else Fraction(period, 2 * harmonic)
             angle = MULTIPLY(DIVIDE(lookup("pi")(), literal(half)), TIME())
             terms += [lookup("sin")(angle), lookup("cos")(angle)]
     return terms
@@ -193,7 +205,7 @@ def _with_drift_inside(series: Series, guess: Guess, is_logs: bool) -> Iterator[
     stages, terms = guess.shape
     if terms == (TIME(),) and guess.shape.drifts and not any(period for _, period in stages):
         mean = guess.factors[0] * float(np.nanmedian(series.errors_of(guess, TIME())))
-        law = guess.around(node(_NORMAL, Start(mean, unit=guess.spread), guess.spread))
+        law = guess.around(normal_at(mean, guess.spread))
         yield EXP(law) if is_logs else law
 
 
@@ -211,7 +223,7 @@ def smooth(site: Site) -> Iterator[Term]:
 def follow_counts(site: Site) -> Iterator[Term]:
     """Laws of counts whose mean follows their own level."""
     rows, found = site.view.rows(math.inf), []
-    for share in (0.03, 0.1, 0.3, 0.7):
+    for share in _LEVEL_SHARES:
         level, y = filtered([(SMOOTH, [share])], rows.x, rows.positions).level[1:], rows.x[1:]
         factor = float(np.clip(np.nan_to_num(np.cov(level, y)[0, 1] / level.var()), 0, 0.97))
         found.append((float(np.var(y - factor * level)), share, factor))
@@ -250,8 +262,9 @@ def filter_noise(site: Site) -> Iterator[Term]:
 
 def _with_early_rows(site: Site) -> Iterator[Term]:
     def guarded(stand_in: Term, term: Term) -> Term | None:
-        is_long = term.primitive is PAST and (value_of(term.args[0]) or 0) > 3
-        return OTHERWISE(term, stand_in) if is_long else term if term.primitive in GUARDS else None
+        if term.primitive is PAST and (value_of(term.args[0]) or 0) > _LONGEST_UNGUARDED:
+            return OTHERWISE(term, stand_in)
+        return term if term.primitive in GUARDS else None
 
     for stand_in in (PAST(ONE), coefficient(float(site.view.rows(math.inf).x[:12].mean()))):
         if (model := rewritten(site.model, partial(guarded, stand_in))) != site.model:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.fit.filters import WORK_A_ROW, WORK_A_RUN
-from shortlaw.fit.models import Start, components, node
+from shortlaw.fit.models import components, node
 from shortlaw.fit.objective import BITS_A_NAT
-from shortlaw.fit.trials import WITHIN_BITS
+from shortlaw.fit.trials import WITHIN_BITS, usual_constant_bits
 from shortlaw.fit.work import COUNTED_ROWS, Meter
 from shortlaw.language.needs import remembers
 from shortlaw.language.primitives import CATEGORICAL, HIDDEN, HOLE, literal, lookup
@@ -18,13 +18,25 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.machine.fast.memory import look_back, run_chain
 from shortlaw.search.fits import Fit
 from shortlaw.search.moves.innovations import Noise
+from shortlaw.search.moves.seeds import normal_at
 from shortlaw.search.moves.site import Site
+from shortlaw.search.problem import is_counts
 
 FEWEST_ROWS = 60
-_MOST_STATES, _MOST_SYMBOLS, _MOST_ROWS, _LAGS = 6, 30, 20_000, 8
+"""A shorter series gets no hidden states."""
+_MOST_STATES = 6
+_MOST_SYMBOLS, _FEW_VALUES = 30, 8
+"""States get tables for up to so many labels, or so many counts. More values than the second get bells."""
+_MOST_ROWS = 20_000
+"""Starts come from so many first rows."""
 _ROUNDS = (6, 4), (20, 2), (150, 1)
 """So many steps, and then so many starts go on."""
-_STRIKING, _BITS_A_STATE = 4.0, 8
+_STRIKING, _LAGS = 4.0, 8
+"""States are tried only if a correlation of so many standard errors shows within so many lags."""
+_BITS_A_STATE = 8
+"""About what one costs, without its constants."""
+_PRIOR_COUNT = 0.05
+"""It is added to each expected count, so that no chance becomes 0."""
 
 
 class _Chain(NamedTuple):
@@ -53,9 +65,9 @@ def _improved(chain: _Chain, emission: _Emission, times: Integers, steps: int, m
         before = run_chain(chain.moves, np.full(count, 1 / count), likelihoods, times)
         shares, counts, nats = look_back(chain.moves, before, likelihoods, times)
         meter.work += 8 * WORK_A_RUN + 4 * count * WORK_A_ROW * min(len(times), COUNTED_ROWS)
-        counts, nats = counts + 0.05, nats - float(tops.sum())
+        counts, nats = counts + _PRIOR_COUNT, nats - float(tops.sum())
         gain, chain = chain.nats - nats, _Chain(nats, counts / counts.sum(axis=1, keepdims=True), shares)
-        if not gain > 0.01:
+        if not gain > 0.01:  # In nats: it has converged.
             break
     return chain
 
@@ -71,9 +83,8 @@ def _starts(features: Floats, count: int) -> Iterator[_Chain]:
             yield _Chain(math.inf, moves, 0.9 * np.eye(count)[states] + 0.1 / count)
     for _ in range(2 * count - 3):
         tilts = np.exp(features.T @ rng.normal(0, 1.5, (len(features), count))).clip(1e-3, 1e3)
-        yield _Chain(
-            math.inf, rng.dirichlet(np.full(count, 0.7), count), tilts / tilts.sum(axis=1, keepdims=True)
-        )
+        moves = rng.dirichlet(np.full(count, 0.7), count)
+        yield _Chain(math.inf, moves, tilts / tilts.sum(axis=1, keepdims=True))
 
 
 def _hidden(chain: _Chain, laws: Sequence[Term]) -> Term:
@@ -95,31 +106,24 @@ def _chains(
         for steps, kept in _ROUNDS:
             chains = [_improved(chain, emission, times, steps, site.meter) for chain in chains]
             chains = sorted(chains, key=lambda chain: np.nan_to_num(chain.nats, nan=math.inf))[:kept]
-        bits = count * (
-            _BITS_A_STATE + (count - 1 + emission.constants) * (3 + math.log2(len(times) / count) / 2)
-        )
+        constants = count - 1 + emission.constants
+        bits = count * (_BITS_A_STATE + constants * usual_constant_bits(len(times) / count))
         total = site.scorer.penalty * bits + scale * chains[0].nats * BITS_A_NAT
         if not total < best + WITHIN_BITS:
             return
         yield total, _hidden(chains[0], emission.laws(chains[0].shares))
-        if total > best or (count > 2 and total > _leader(site) + (best - total)):
+        if total > best or (count > 2 and total > site.scorer.frontier.leading_score + (best - total)):
             return
         best = total
 
 
-def _leader(site: Site) -> float:
-    return site.scorer.frontier.score(site.scorer.frontier.ranked[0])
-
-
 def _depends(features: Floats) -> bool:
     """Whether standardised features are correlated with any of their last few values."""
-    size = features.shape[-1]
-    links = (
-        [features[:, lag:] @ features[:, :-lag].T for lag in range(1, _LAGS + 1)] if len(features) else [0]
-    )
-    return bool(
-        max(np.abs(links).max(), np.abs(np.sum(links, axis=0)).max() / _LAGS**0.5) > _STRIKING * size**0.5
-    )
+    if not len(features):
+        return False
+    links = [features[:, lag:] @ features[:, :-lag].T for lag in range(1, _LAGS + 1)]
+    alone, together = np.abs(links).max(), np.abs(np.sum(links, axis=0)).max() / _LAGS**0.5
+    return bool(max(alone, together) > _STRIKING * features.shape[-1] ** 0.5)
 
 
 def _moments(shares: Floats, x: Floats, least: float) -> tuple[Floats, Floats]:
@@ -153,13 +157,13 @@ def _poisson(x: Floats) -> _Emission:
 
 def _tables(symbols: Integers, size: int) -> _Emission:
     def chances(shares: Floats) -> Floats:
-        counts = np.array([np.bincount(symbols, own, size) for own in shares.T]) + 0.05
+        counts = np.array([np.bincount(symbols, own, size) for own in shares.T]) + _PRIOR_COUNT
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def law(own: Floats) -> Term:
-        return (
-            node(lookup("bernoulli"), own[1]) if size == 2 else node(CATEGORICAL, *(own / own.max()).tolist())
-        )
+        if size == 2:
+            return node(lookup("bernoulli"), own[1])
+        return node(CATEGORICAL, *(own / own.max()).tolist())
 
     return _Emission(
         lambda shares: np.log(chances(shares))[:, symbols],
@@ -172,18 +176,20 @@ def switch(site: Site) -> Iterator[Term]:
     """Hidden states for the observations themselves: tables of symbols, laws of counts, or bells."""
     rows, data = site.view.rows(math.inf), site.problem.data
     x, times = rows.x[:_MOST_ROWS], rows.positions[:_MOST_ROWS]
-    is_counts = data.resolution == 1 and data.cells[0] >= 0 and not site.view.origin
+    has_counts = is_counts(data) and not site.view.origin
     scale, found = len(rows.x) / len(x), list[tuple[float, Term]]()
     size = site.problem.labels or data.cells[-1] + 1
-    if is_counts and 1 < size <= (_MOST_SYMBOLS if site.problem.labels else 8):
+    if has_counts and 1 < size <= (_MOST_SYMBOLS if site.problem.labels else _FEW_VALUES):
         commonest = np.argsort(-np.bincount(symbols := x.astype(np.int64), minlength=size), kind="stable")
         features = np.array([x == symbol for symbol in commonest[: min(size - 1, 6)]], float)
         found += _chains(site, _tables(symbols, size), features, times, scale)
     if not site.problem.labels:
-        if is_counts and x.var() < 30 * x.mean() ** 2 < 3e7:
+        # The counts must average under 1,000, and not be spread far beyond their mean.
+        if has_counts and x.var() < 30 * x.mean() ** 2 < 3e7:
             found += _chains(site, _poisson(x), x[None], times, scale)
-        found += _on_noise(site) if len(data.cells) > 8 else []
-    least = min([_leader(site), *(total for total, _ in found)])
+        found += _on_noise(site) if len(data.cells) > _FEW_VALUES else []
+    least = min([site.scorer.frontier.leading_score, *(total for total, _ in found)])
+    # The totals are rough, and the more so the more rows there are.
     return (model for total, model in found if total < least + 3 * WITHIN_BITS + 0.01 * data.n)
 
 
@@ -191,15 +197,12 @@ def _on_noise(site: Site) -> Iterator[tuple[float, Term]]:
     if (noise := Noise.of(site)) is None:
         return
     is_used = np.isfinite(noise.errors) & (noise.rows.chosen < _MOST_ROWS)
-    x, times, is_fixed = (
-        noise.errors[is_used],
-        noise.rows.positions[is_used],
-        noise.location.primitive is HOLE,
-    )
+    x, times = noise.errors[is_used], noise.rows.positions[is_used]
+    is_fixed = noise.location.primitive is HOLE
     centre = float(noise.location.value.value) if is_fixed else 0.0
 
     def bell(mean: float, sd: float) -> Term:
-        return node(lookup("normal"), Start(centre + mean, unit=sd), sd)
+        return normal_at(centre + mean, sd)
 
     emission, features = _normal(x, float(noise.widths[0]), bell), np.array([x, np.abs(x - np.median(x))])
     for total, law in _chains(site, emission, features, times, len(noise.errors) / len(x)):
@@ -208,13 +211,9 @@ def _on_noise(site: Site) -> Iterator[tuple[float, Term]]:
         bells = [one for one in law.args if one.primitive is not HOLE]
         means, sds = ([one.args[place].value.value for one in bells] for place in (0, 1))
         if np.ptp(means) < min(sds) / 2:
-            zeros = (
-                one._replace(args=(literal(0), one.args[1])) if one in bells else one for one in law.args
-            )
-            yield (
-                total,
-                noise.model_with(HIDDEN(*zeros), keeps_location=not is_fixed or abs(centre) > min(sds) / 20),
-            )
+            zeros = (b._replace(args=(literal(0), b.args[1])) if b in bells else b for b in law.args)
+            needs_location = not is_fixed or abs(centre) > min(sds) / 20
+            yield total, noise.model_with(HIDDEN(*zeros), keeps_location=needs_location)
 
 
 def switch_noise(site: Site) -> Iterator[Term]:

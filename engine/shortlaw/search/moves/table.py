@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from shortlaw.fit.models import BRANCHES, components, has_atoms, inner_law, layers, parts, rounded_law
+from shortlaw.fit.models import BRANCHES, components, has_atoms, layers, parts, rounded_law
 from shortlaw.fit.views import ROUGH_ROWS
 from shortlaw.language.needs import remembers, varies
-from shortlaw.language.primitives import EXACTLY, HIDDEN, MIX, ROUND, TILT
+from shortlaw.language.primitives import EXACTLY, HIDDEN, MIX, TILT
 from shortlaw.language.terms import Term
 from shortlaw.search.deterministic.readings import Readings
 from shortlaw.search.deterministic.walk import may_be_certain
@@ -26,26 +26,34 @@ from shortlaw.search.moves import (
     variances,
 )
 from shortlaw.search.moves.site import Move, Place, Step
-from shortlaw.search.problem import Problem
+from shortlaw.search.problem import Problem, is_counts
 from shortlaw.search.trees.outcomes import has_few_values
 
 HEAP = "heap"
 POLISH, PRUNE = "polish", "prune"
 """The archive and the task know these by name."""
+_LARGE_COUNT = 1000
+"""A series that reaches this is left to filters around a bell."""
 
 
 def _whole(
     applies: Callable[[Fit], bool], ranks: Callable[[Fit], int] | None = None
 ) -> Callable[[Fit, Problem], Iterator[Place]]:
+    """One step on the model as a whole; or so many, each with its rank as the argument."""
+
     def places(fit: Fit, problem: Problem) -> Iterator[Place]:
+        if not applies(fit):
+            return
         size = len(layers(fit.model))
-        for arguments in ([(rank,) for rank in range(ranks(fit))] if ranks else [()]) if applies(fit) else ():
+        for arguments in [(rank,) for rank in range(ranks(fit))] if ranks else [()]:
             yield Place(None, arguments, f"{arguments} of {size} {fit.varies}")
 
     return places
 
 
 def _on(chosen: Callable[[Fit], Iterable[Term]]) -> Callable[[Fit, Problem], Iterator[Place]]:
+    """One step on each of the chosen layers."""
+
     def places(fit: Fit, problem: Problem) -> Iterator[Place]:
         found = layers(fit.model)
         return (Place(found.index(layer), (), str(fit.varies)) for layer in dict.fromkeys(chosen(fit)))
@@ -57,8 +65,21 @@ def _in_series(applies: Callable[[Fit], bool]) -> Callable[[Fit, Problem], Itera
     return lambda fit, problem: _whole(applies)(fit, problem) if problem.data.ordered else ()
 
 
-def _switches(fit: Fit) -> bool:
-    return any(term.primitive is HIDDEN for term in fit.model.walk())
+def _is_compound(fit: Fit) -> bool:
+    return fit.model not in parts(fit.model)
+
+
+def _can_be_pruned(fit: Fit) -> bool:
+    return _is_compound(fit) or any(term.primitive is HIDDEN for term in fit.model.walk())
+
+
+def _has_several_discrete(fit: Fit) -> bool:
+    return sum(map(has_atoms, components(fit.model))) > 1
+
+
+def _joins(fit: Fit) -> int:
+    """How often components can be merged, short of the whole."""
+    return len(components(fit.model)) - 2
 
 
 def _can_grow(fit: Fit) -> bool:
@@ -70,13 +91,9 @@ def _is_fixed_and_can_grow(fit: Fit) -> bool:
     return not fit.varies and _can_grow(fit)
 
 
-def _bases(model: Term) -> list[Term]:
-    return [inner_law(layer) for layer in layers(model) if layer.primitive is ROUND]
-
-
 def _outer(fit: Fit) -> list[Term]:
     """What the model, or a law that it rounds, blends; without atoms, and without rounded copies."""
-    blended = [one for law in (fit.model, *_bases(fit.model)) for one in components(law)]
+    blended = [one for law in (fit.model, *edits.rounded_bases(fit.model)) for one in components(law)]
     blended += [one for law in layers(fit.model) if law.primitive in BRANCHES[1:] for one in law.args[2:]]
     return [one for one in blended if one.primitive is not EXACTLY and rounded_law(one) not in blended]
 
@@ -87,6 +104,23 @@ def _swappable(fit: Fit, found: Iterable[Term]) -> list[Term]:
 
 def _inner(fit: Fit) -> list[Term]:
     return _swappable(fit, [*parts(fit.model), *_outer(fit)])
+
+
+def _blended(fit: Fit) -> list[Term]:
+    return _swappable(fit, [*components(fit.model), *_outer(fit)])
+
+
+def _extensible(fit: Fit) -> list[Term]:
+    return [*edits.rounded_bases(fit.model)[:1], fit.model] if _can_grow(fit) else []
+
+
+def _splittable(fit: Fit) -> list[Term]:
+    return [one for one in _outer(fit) if not varies(one)] if _can_grow(fit) else []
+
+
+def _wrappable(fit: Fit) -> list[Term]:
+    whole = [fit.model] if fit.model.primitive is MIX else []
+    return _outer(fit) + whole if _can_grow(fit) else []
 
 
 MOVES = {
@@ -108,32 +142,17 @@ MOVES = {
     "spike": Move(edits.spike, _whole(_is_fixed_and_can_grow), leaps=True),
     "cap": Move(edges.cap, _whole(_is_fixed_and_can_grow)),
     HEAP: Move(edits.heap, _whole(_can_grow), leaps=True),
-    "graft": Move(edits.graft, _whole(lambda fit: fit.model not in parts(fit.model)), borrows=True),
-    PRUNE: Move(
-        edits.prune, _whole(lambda fit: fit.model not in parts(fit.model) or _switches(fit)), with_memory=True
-    ),
+    "graft": Move(edits.graft, _whole(_is_compound), borrows=True),
+    PRUNE: Move(edits.prune, _whole(_can_be_pruned), with_memory=True),
     "swap": Move(edits.swap, _on(_inner), is_local=True),
-    "add": Move(edits.add, _on(lambda fit: [*_bases(fit.model)[:1], fit.model] * _can_grow(fit))),
-    "split": Move(edits.split, _on(lambda fit: [x for x in _outer(fit) if _can_grow(fit) and not varies(x)])),
-    "jump": Move(edges.jump, _whole(_is_fixed_and_can_grow, lambda fit: 3)),
-    "gather": Move(
-        edits.gather, _whole(lambda fit: sum(map(has_atoms, components(fit.model))) > 1), is_local=True
-    ),
-    "merge": Move(
-        edits.merge,
-        _whole(lambda fit: not fit.varies, lambda fit: len(components(fit.model)) - 2),
-        is_local=True,
-    ),
+    "add": Move(edits.add, _on(_extensible)),
+    "split": Move(edits.split, _on(_splittable)),
+    "jump": Move(edges.jump, _whole(_is_fixed_and_can_grow, lambda fit: edges.MOST_JUMPS)),
+    "gather": Move(edits.gather, _whole(_has_several_discrete), is_local=True),
+    "merge": Move(edits.merge, _whole(lambda fit: not fit.varies, _joins), is_local=True),
     "swap_mapped": Move(edits.swap_mapped, _on(_inner), is_local=True),
-    "swap_wrapped": Move(
-        edits.swap_wrapped,
-        _on(lambda fit: _swappable(fit, [*components(fit.model), *_outer(fit)])),
-        is_local=True,
-    ),
-    "wrap": Move(
-        edits.wrap,
-        _on(lambda fit: [*_outer(fit), *[fit.model] * (fit.model.primitive is MIX)] * _can_grow(fit)),
-    ),
+    "swap_wrapped": Move(edits.swap_wrapped, _on(_blended), is_local=True),
+    "wrap": Move(edits.wrap, _on(_wrappable)),
     "filter_noise": Move(smoothing.filter_noise, smoothing.formula_places, leaps=True),
     "vary_variance": Move(variances.vary_variance, innovations.noise_places, with_memory=True),
     "reshape_noise": Move(
@@ -171,30 +190,40 @@ def opening_steps(problem: Problem) -> list[Step]:
         return []
     data, has_labels = problem.data, bool(problem.labels)
     names = ["weigh_labels"] if has_labels else ["swap", "tabulate"]
-    names += ["echo", "chains"] * (data.has_context and has_few_values(problem))
-    names += ["cross"] * (bool(data.inputs) and has_few_values(problem))
-    names += ["translate"] * (any(map(groups.is_consecutive, data.inputs)) and not data.censored)
-    if groups.has_groups(problem) and not data.censored:
-        names += ["regress_in_groups"] * (not has_labels and growing.has_formulas(problem))
-    names += ["learn_families"] * problem.families + ["solve"] * may_be_certain(problem)
+    if data.has_context and has_few_values(problem):
+        names += ["echo", "chains"]
+    if data.inputs and has_few_values(problem):
+        names.append("cross")
+    if not data.censored and any(map(groups.is_consecutive, data.inputs)):
+        names.append("translate")
+    if groups.has_groups(problem) and not data.censored and not has_labels and growing.has_formulas(problem):
+        names.append("regress_in_groups")
+    if problem.families:
+        names.append("learn_families")
     steps = [Step(name) for name in names]
-    if may_be_certain(problem) and data.ordered and Readings.of(data).modulus > 1:
-        steps.append(Step("look_up", 0, (deterministic.SHORT_CONSTANTS, 0)))
+    if may_be_certain(problem):
+        steps.append(Step("solve"))
+        if data.ordered and Readings.of(data).modulus > 1:
+            steps.append(Step("look_up", 0, (deterministic.SHORT_CONSTANTS, 0)))
     if data.inputs and growing.has_formulas(problem):
         steps += [Step("select_usual", 0, (number,)) for number in range(len(selection.usual_laws(problem)))]
     if not has_labels:
         regressions = [Step("regress", 0, arguments) for arguments in growing.first_regressions(problem)]
         steps += [*regressions[:1], Step("swap_mapped"), Step("swap_wrapped"), *regressions[1:]]
-        steps += [Step("separate")] * (bool(regressions) and len(data.inputs) > 1)
-    return steps + list(map(Step, _remembering_steps(problem)))
+        if regressions and len(data.inputs) > 1:
+            steps.append(Step("separate"))
+    return steps + list(map(Step, _remembering_moves(problem)))
 
 
-def _remembering_steps(problem: Problem) -> list[str]:
-    data = problem.data
+def _remembering_moves(problem: Problem) -> Iterator[str]:
     if not smoothing.is_series(problem):
-        return []
-    is_counts = data.resolution == 1 and data.cells[0] >= 0 and data.cells[-1] < 1000
-    names = [] if problem.labels else ["smooth", *["follow_counts"] * is_counts]
+        return
+    data = problem.data
+    if not problem.labels:
+        yield "smooth"
+        if is_counts(data) and data.cells[-1] < _LARGE_COUNT:
+            yield "follow_counts"
     if data.n >= switching.FEWEST_ROWS:
-        names += ["vary_variance"] * (not problem.labels) + ["switch"]
-    return names
+        if not problem.labels:
+            yield "vary_variance"
+        yield "switch"

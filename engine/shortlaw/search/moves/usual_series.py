@@ -20,6 +20,7 @@ _SEASONS = (SMOOTH, SEASON), (WALK, SEASON, MA)
 _DAMPED_SEASONS = ((WALK, SEASON, AR),)
 _STEADY_SEASONS = ((SEASON, AR),)
 _MOST_PERIODS = 2
+"""So many of the likely periods each get the seasonal forms."""
 
 
 def usual_series(view: View) -> Iterator[Term]:

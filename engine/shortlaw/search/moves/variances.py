@@ -18,6 +18,7 @@ from shortlaw.search.moves.seeds import guesses
 from shortlaw.search.moves.site import Site
 
 _FEWEST_ROWS = 50
+"""A shorter series gets no `garch`."""
 _SHARES = (
     (0.03, 0.96),
     (0.05, 0.92),
@@ -28,24 +29,21 @@ _SHARES = (
     (0.5, 0.1),
     (0.2, 0.1),
 )
+"""The starts for `garch`: the weights of the last squared error, and of the last variance."""
 _USUAL_SHAPE = 6.0
+"""The start for a new bell's shape, such as its degrees of freedom."""
 
 
 def vary_variance(site: Site) -> Iterator[Term]:
     """`garch` around the bell, if large errors come in runs."""
     if site.problem.data.n < _FEWEST_ROWS or (noise := Noise.of(site)) is None:
         return
-    errors, usual, found = (
-        noise.errors,
-        float(np.nanmean(noise.errors**2)),
-        list[tuple[float, float, float]](),
-    )
+    errors, usual = noise.errors, float(np.nanmean(noise.errors**2))
+    found: list[tuple[float, float, float]] = []
     for a, b in _SHARES:
         scales = run_variance((1 - a - b) * usual, a, b, np.array([usual]), errors, noise.rows.positions)
-        change = np.nansum(
-            np.log(scales / math.sqrt(usual)) + ((errors / scales) ** 2 - errors**2 / usual) / 2
-        )
-        found.append((float(change), a, b))
+        changes = np.log(scales / math.sqrt(usual)) + ((errors / scales) ** 2 - errors**2 / usual) / 2
+        found.append((float(np.nansum(changes)), a, b))
         site.meter.work += 6 * WORK_A_RUN
     nats, a, b = min(found)
     if -nats * BITS_A_NAT > WITHIN_BITS:
@@ -62,9 +60,8 @@ def reshape_noise(site: Site) -> Iterator[Term]:
     for other in filter(is_bell, guesses((family.name for family in FAMILIES), site.sample)):
         shapes = [_USUAL_SHAPE] * (len(other.args) - 2)
         if any(bell.primitive is not other.primitive for bell in bells):
-            yield rewritten(
-                site.model, {bell: node(other.primitive, *shapes, *bell.args[-2:]) for bell in bells}.get
-            )
+            swaps = {bell: node(other.primitive, *shapes, *bell.args[-2:]) for bell in bells}
+            yield rewritten(site.model, swaps.get)
     if len(bells) == 1 and (scale := (bell := bells[0]).args[-1]).primitive is HOLE:
         narrow, wide = (node(bell.primitive, *bell.args[:-1], scale.value.value * k) for k in (0.7, 2.5))
         yield substitute(site.model, bell, node(MIX, 0.1, wide, narrow))
