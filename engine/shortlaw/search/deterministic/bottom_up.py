@@ -19,7 +19,11 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.deterministic.spelling import INDEX, filled, template
 
 VAST = 2.0**51
-_CHUNK, _MOST_POINTS = 1 << 13, 128
+"""A value of this size counts as infinite. Below it, a sum of two is still exact in floats."""
+_CHUNK = 1 << 13
+"""Numbers that are worked on at once, so that scratch arrays stay small."""
+_MOST_POINTS = 128
+"""A fingerprint has a random weight for each."""
 _WEIGHTS = np.random.default_rng(0).integers(1 << 63, size=_MOST_POINTS) | 1
 WORK_A_VALUE, _WORK_A_BATCH = 0.02, 120.0
 
@@ -63,9 +67,8 @@ def _power(x: Floats, y: Floats) -> Floats:
 
 def _gcd(x: Floats, y: Floats) -> Floats:
     is_known = np.isfinite(x + y)
-    return np.where(
-        is_known, np.gcd(*(np.where(is_known, one, 0).astype(np.int64) for one in (x, y))), np.nan
-    )
+    left, right = (np.where(is_known, one, 0).astype(np.int64) for one in (x, y))
+    return np.where(is_known, np.gcd(left, right), np.nan)
 
 
 def quotient(x: Floats, y: Floats) -> Floats:
@@ -159,10 +162,8 @@ class Table:
     ) -> None:
         self.strict, self.work, self.leaves = strict, 0.0, dict[int, Term]()
         self.batches, self._seen = list[_Batch](), set[int]()
-        self.values, self.bits = (
-            np.empty((size + len(leaves), len(strict))),
-            np.empty(size + len(leaves), np.int64),
-        )
+        self.values = np.empty((size + len(leaves), len(strict)))
+        self.bits = np.empty(size + len(leaves), np.int64)
         self._varies, self.count = np.zeros(len(self.bits), bool), 0
         lengths = {leaf: bits_of(leaf, in_loop) for leaf in leaves}
         for length in range(1, 4 * max(lengths.values()) + 64):
@@ -200,7 +201,7 @@ class Table:
             self.batches.append(_Batch(start, operation, tuple(one[kept] for one in operands)))
 
     def _add(self, made: Floats, length: int, is_leaf: bool = False) -> Integers:
-        """Returns which of them were new. A constant must be a leaf."""
+        """Returns which were new. Any but a leaf must vary, and be finite at over a third of the points."""
         strict = made[:, self.strict]
         low, high = strict.min(axis=1), strict.max(axis=1)
         places = np.flatnonzero(((low < high) & (np.isfinite(strict).mean(axis=1) > 1 / 3)) | is_leaf)

@@ -25,8 +25,14 @@ from shortlaw.search.deterministic.recurrences import PRIME
 from shortlaw.search.deterministic.series import Series
 from shortlaw.search.deterministic.spelling import INDEX, filled, product, template, total
 
-_TERMS, _FEWEST_TERMS, _SPARE_EQUATIONS = 55, 12, 3
-_ROWS_ABOVE, _LARGEST_BASE, _MOST_CASES = 4, 10, 4
+_TERMS, _FEWEST_TERMS = 55, 12
+"""Of a series, at most and at least. The first fills ten rows of a triangle."""
+_SPARE_EQUATIONS = 3
+"""Beyond the factors that a solution uses. With fewer, it may hold by chance."""
+_ROWS_ABOVE = 4
+"""How far up a triangle a term may read."""
+_LARGEST_BASE, _MOST_CASES = 10, 4
+"""Of the index's digits. Up to the second, each last digit may also have a rule of its own."""
 _WORK_A_SYSTEM, _WORK_AN_ENTRY, _WORK_A_FACTOR = 120.0, 0.25, 400.0
 
 Flags = NDArray[np.bool_]
@@ -120,11 +126,13 @@ class _Solver:
 
         def above(up: int, left: int, is_guarded: bool = True) -> Column:
             less = math.comb(up + 1, 2) - left
-            text = f"past({f'{up} * ' * (up > 1)}y{f' - {less}' * (less > 0)})"
+            rows_back = f"{up} * y" if up > 1 else "y"
+            text = f"past({rows_back} - {less})" if less > 0 else f"past({rows_back})"
             if left and is_guarded:
                 text = f"if {left} < x then {text} else 0"
             if left < up and is_guarded:
-                text = f"if x{f' + {up - left - 1}' * (up - left > 1)} < y then {text} else 0"
+                reach = f"x + {up - left - 1}" if up - left > 1 else "x"
+                text = f"if {reach} < y then {text} else 0"
             return self.read(text, t - up * row + less, (place > left) & (place - left <= row - up))
 
         def guesses(near: list[Column]) -> list[list[Column]]:
@@ -138,9 +146,8 @@ class _Solver:
 
         def edge(rows: Flags, left: int) -> list[Term]:
             first, second = above(1, left, False), above(2, 2 * left, False)
-            return self.solved(rows & (row > 1), [one, y, y * y], [first, one, first * y, y]) or self.solved(
-                rows & (row > 2), [first, second, one]
-            )
+            simple = self.solved(rows & (row > 1), [one, y, y * y], [first, one, first * y, y])
+            return simple or self.solved(rows & (row > 2), [first, second, one])
 
         for start in edge(place == 1, 0):
             near, steps = [above(1, 0, False), above(1, 1, False)], Column.of("x - 1", place - 1)
@@ -195,7 +202,8 @@ class _Solver:
 
 def _factors(table: Any) -> dict[int, Any] | None:
     """Those other than 0, by column, that make the last column a sum of the others."""
-    (reduced, rank), last, found, column = table.rref(), table.ncols() - 1, {}, 0
+    reduced, rank = table.rref()
+    last, found, column = table.ncols() - 1, {}, 0
     for row in range(rank):
         while not reduced[row, column]:
             column += 1

@@ -18,9 +18,18 @@ from shortlaw.search.deterministic.readings import applied, shortest
 from shortlaw.search.deterministic.series import Series
 from shortlaw.search.deterministic.spelling import filled, plus, polynomial, product, template, times
 
-_SPARE_TERMS, _HIGHEST_DEGREE, _HIGHEST_FLOORED = 3, 6, 4
-_LARGEST_DIVISOR, _DIVISORS_TRIED, _CONSTANTS_TRIED, _LARGEST_VALUE = 128, 6, 12, 2**40
-_SKIPPED, _SPARE_DIGITS = (0, 2), 3
+_SPARE_TERMS = 3
+"""Beyond those that a table or a polynomial is read from. They are its only test."""
+_HIGHEST_DEGREE, _HIGHEST_FLOORED = 6, 4
+"""Of a polynomial; and of one in floor(P(t) / m)."""
+_LARGEST_DIVISOR, _DIVISORS_TRIED, _CONSTANTS_TRIED = 128, 6, 12
+"""In floor(P(t) / m): the largest m, how many that fit are spelled out, and how many constants for each."""
+_LARGEST_VALUE = 2**40
+"""Whole parts are solved for in floats, which must hold a value times its divisor exactly."""
+_SKIPPED = (0, 2)
+"""So many first values need not fit a whole part."""
+_SPARE_DIGITS = 3
+"""The data must have so many more than a fraction needs to match any digits."""
 
 
 def closed_forms(series: Series) -> Iterator[Term]:
@@ -64,21 +73,18 @@ def _tables(values: list[Fraction]) -> Iterator[Term]:
     fits = [(size, start) for size, start in fits if size <= len(values) - _SPARE_TERMS]
     for size, start in dict.fromkeys([*fits[:1], *[fit for fit in fits if not fit[1]][:1]]):
         cycle = _table(values[start:size], start + 1)
-        yield (
-            IF["<"][Type.NUMBER](TIME(), literal(start + 1), _table(values[:start], 1), cycle)
-            if start
-            else cycle
-        )
+        if start:
+            yield IF["<"][Type.NUMBER](TIME(), literal(start + 1), _table(values[:start], 1), cycle)
+        else:
+            yield cycle
 
 
 def _polynomial(values: list[Fraction]) -> Iterator[Term]:
     """By Newton's forward differences."""
     result, basis = fmpq_poly([]), fmpq_poly([1])
     for degree in range(min(_HIGHEST_DEGREE + 1, len(values) - _SPARE_TERMS)):
-        result, basis = (
-            result + basis * rational(values[0]),
-            basis * fmpq_poly([-degree - 1, 1]) / (degree + 1),
-        )
+        result = result + basis * rational(values[0])
+        basis = basis * fmpq_poly([-degree - 1, 1]) / (degree + 1)
         if not any(values := [after - before for before, after in pairwise(values)]):
             yield polynomial(tuple(map(as_fraction, result.coeffs())))
             return
@@ -110,6 +116,8 @@ def _floored_multiples(values: Floats) -> Iterator[Term]:
     for skipped in range(1 + (values[0] == 0)):
         counts = np.arange(1.0, len(values) + 1 - skipped)
         low, high = float((values[skipped:] / counts).max()), float(((values[skipped:] + 1) / counts).min())
-        for option in options(OPERAND, (low + high) / 2, (high - low) / 2) if 0 < low < high else ():
+        if not 0 < low < high:
+            continue
+        for option in options(OPERAND, (low + high) / 2, (high - low) / 2):
             if low <= option.value < high and (c := option.term(OPERAND)).primitive is not LITERAL:
                 yield applied("floor", product(c, plus(TIME(), -skipped)))

@@ -17,11 +17,23 @@ from shortlaw.search.deterministic.readings import LEAST_BITS, Readings, applied
 from shortlaw.search.scoring import Scorer
 
 _FLOAT_BITS, _FRACTION_BITS, _NEEDLE_BITS = 53, 256, 48
+"""How much of the data is read to find a constant, a fraction, and a place far along a constant's digits."""
 _SPARE_BITS = 24
+"""The digits that were read must hold so many more than a fraction, unless they are all the data."""
 _NEAR_SHIFTS = (0, -1, 1, 2)
+"""The places by which the point of each constant is moved."""
 _LARGEST_ERROR = 1e-10
-_CHUNK, _MOST_HITS = 1 << 15, 8
-_LONGEST_SHIFTED, _SHIFTED_BITS, _WHOLE_DIGITS = 15, 8192, 12
+"""A constant that floats know less well would match by chance."""
+_CHUNK = 1 << 15
+"""Constants that are made at once."""
+_MOST_HITS = 8
+"""Offered by one call. A short text matches a great many constants."""
+_LONGEST_SHIFTED, _SHIFTED_BITS = 15, 8192
+"""In bits: the longest constant whose digits are searched far along, and how far."""
+_WHOLE_DIGITS = 12
+"""That search starts so many places before the point."""
+_SHORT_SHIFT = 3
+"""Up to so many places, a shift is also spelled as a factor."""
 _WORK_A_CONSTANT, _WORK_A_CHUNK, _WORK_AN_EXPANSION = 0.12, 250.0, 500.0
 
 
@@ -50,12 +62,10 @@ class Digits:
             power = power if top == one else applied("multiply", top, power)
             return power if bottom == one else applied("divide", power, bottom)
 
-        outside = applied(
-            "multiply" if shift > 0 else "divide",
-            scaled(applied("power", base, TIME())),
-            literal(self.base ** min(abs(shift), 3)),
-        )
-        ways = [scaled(applied("power", base, moved)), *[outside] * (abs(shift) <= 3)]
+        ways = [scaled(applied("power", base, moved))]
+        if abs(shift) <= _SHORT_SHIFT:
+            unmoved, factor = scaled(applied("power", base, TIME())), literal(self.base ** abs(shift))
+            ways.append(applied("multiply" if shift > 0 else "divide", unmoved, factor))
         self.scorer.offer(self.readings.digit(shortest(ways)))
 
     def among_constants(self, bits: int, part: int, parts: int) -> None:
@@ -74,10 +84,8 @@ class Digits:
             for power_of_constant, values in ((1, made.values), (-1, 1 / made.values)):
                 for shift in _NEAR_SHIFTS:
                     scaled = values * float(self.base) ** shift
-                    errors, gaps = (
-                        np.abs(scaled) * relative_errors + 2.0**-50,
-                        scaled - np.floor(scaled) - start,
-                    )
+                    errors = np.abs(scaled) * relative_errors + 2.0**-50
+                    gaps = scaled - np.floor(scaled) - start
                     is_hit = (errors < _LARGEST_ERROR) & (gaps >= -errors) & (gaps <= width + errors)
                     for code in made.codes[is_hit][: _MOST_HITS - hits].tolist():
                         top, bottom = [constant_term(OPERAND, bits, code), literal(1)][::power_of_constant]
@@ -106,7 +114,7 @@ class Digits:
         scale = applied("power", literal(self.base), literal(places))
         for bits in range(1, _LONGEST_SHIFTED + 1):
             made = table(OPERAND, bits)
-            # Fractions have a search of their own.
+            # Fractions have a search of their own. 7! is a multiple of every small denominator.
             is_round = np.abs(made.values * 5040 - np.rint(made.values * 5040)) < 1e-6
             for code in made.codes[made.plain & ~is_round & (made.values > 0)].tolist():
                 constant = constant_term(OPERAND, bits, code)

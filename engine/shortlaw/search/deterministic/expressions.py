@@ -23,15 +23,19 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.scoring import telling_rows
 
 LONGEST_TABLE = 21
+"""In bits. Numbers up to this length are kept, with their balls on every probe."""
 LONGEST = 2 * LONGEST_TABLE + 5
 """Up to this length, one operand of each binary primitive is in a table."""
 _FIRST_ROWS = (4, 2, 7, 3, 5, 1, 6, 0)
 """Few Numbers overflow there, or read before the start. At t = 1 too many are alike."""
 _LATE_ROWS = 12
+"""Probes beyond the telling rows, at geometric steps to the last."""
 _LONGEST_LAG = 10
 """In bits, for a constant lag."""
 _SAME_BITS = 34
+"""Values that agree in so many leading bits count as equal."""
 _FEWEST_JUDGED = 4
+"""A table keeps a Number only if floats know it that well on so many probes."""
 _NO_RESULTS = np.zeros((0, 0, 2))
 
 
@@ -87,10 +91,8 @@ class Expressions:
         self.readings, self.is_ordered = Readings.of(problem.data), problem.data.ordered
         self.probes = np.zeros(len(rows), PROBE)
         self.probes["row"], self.probes["value"] = rows, seen["value"]
-        self.probes["low"], self.probes["high"] = (
-            seen["low"] - seen["edge_error"],
-            seen["high"] + seen["edge_error"],
-        )
+        self.probes["low"] = seen["low"] - seen["edge_error"]
+        self.probes["high"] = seen["high"] + seen["edge_error"]
         self.history = np.column_stack([records["value"], records["error"]])
         self.readers = {
             encode(input_at(place), OPERAND): np.column_stack([values[rows, place], errors[rows, place]])
@@ -119,7 +121,8 @@ class Expressions:
         if (length, varies) not in self._chains:
             table = self._table(OPERAND, length, varies)
             longer = self._compounds(length, varies) if length > LONGEST_TABLE else ()
-            self._chains[length, varies] = [*[(Link(None, table),)] * bool(len(table.codes)), *longer]
+            listed: list[Chain] = [(Link(None, table),)] if len(table.codes) else []
+            self._chains[length, varies] = [*listed, *longer]
         return self._chains[length, varies]
 
     def _compounds(self, length: int, varies: bool) -> Iterator[Chain]:

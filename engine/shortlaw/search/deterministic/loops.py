@@ -29,7 +29,10 @@ POSITIONS, EARLY_POSITIONS = 33, 3
 _PLAIN, _BODIES, _READERS, _READING_BODIES = 5000, 1200, 4000, 150
 """How many of each the first level has."""
 _CONSTANTS, _LOOP_CONSTANTS = (*range(13), 16), (0, 1, 2, 3, 10)
-_PROBES, _MOST_VALUES = 48, 1 << 21
+_PROBES = 48
+"""The pairs of t and k on which bodies are told apart. Small t are drawn more often."""
+_MOST_VALUES = 1 << 21
+"""Of bodies, held at once."""
 _Leaves = Callable[[Floats, Floats], dict[Term, Floats]]
 
 
@@ -73,10 +76,9 @@ def _constants(values: Sequence[int], like: Floats) -> dict[Term, Floats]:
 def _loops(leaves: _Leaves, loops: Sequence[Operation], size: int, last: int) -> Iterator[Numbers]:
     """Bodies are merged on some pairs of t and k, and only those that are left run on all."""
     t, k = (np.asarray(one + 1, np.float64) for one in np.tril_indices(last))
-    chosen = np.flatnonzero(t > EARLY_POSITIONS)
-    chosen = np.random.default_rng(0).choice(
-        chosen, min(_PROBES, len(chosen)), False, (w := t[chosen] ** -2) / w.sum()
-    )
+    late = np.flatnonzero(t > EARLY_POSITIONS)
+    weights = t[late] ** -2
+    chosen = np.random.default_rng(0).choice(late, min(_PROBES, len(late)), False, weights / weights.sum())
     probes = leaves(t[chosen], k[chosen])
     bodies = Table(probes, ARITHMETIC, np.isfinite(sum(probes.values())), size, in_loop=True)
     results = [np.empty((bodies.count, last)) for _ in loops]
@@ -85,10 +87,9 @@ def _loops(leaves: _Leaves, loops: Sequence[Operation], size: int, last: int) ->
         values = bodies.at(leaves(t[own], k[own]))
         for position in positions.tolist():
             start = int((t[own] < position).sum())
+            span = slice(start, start + position)
             for place, loop in enumerate(loops):
-                results[place][:, position - 1] = loop.apply(
-                    values[:, start : start + position], k[own][start : start + position]
-                )
+                results[place][:, position - 1] = loop.apply(values[:, span], k[own][span])
     for loop in loops:
         values = results.pop(0)
         kept = np.flatnonzero(~np.isnan(values[:, EARLY_POSITIONS:]).any(axis=1))

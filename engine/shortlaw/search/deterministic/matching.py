@@ -37,10 +37,18 @@ from shortlaw.search.deterministic.series import Series, past
 from shortlaw.search.deterministic.spelling import at_index, filled, plus, shifted, template, times
 
 FEWEST_TERMS = EARLY_POSITIONS + 5
-_SHORT_OPERANDS, _TRIED, _LARGEST_MODULUS = 600, 4, 16
+_SHORT_OPERANDS = 600
+"""How many y the first level tries."""
+_TRIED = 4
+"""Of the matches in one look-up, so many of the shortest are spelled out."""
+_LARGEST_MODULUS = 16
+"""A series whose values span no more is also looked up as a remainder."""
 _SHIFTS = (0, -1, 1)
 """A sequence may be counted from 1, from 0 or from 2."""
-_WRONG_SHARE, _FEWEST_MEMBERS = 0.2, 4
+_WRONG_SHARE = 0.2
+"""Of the values that a near match may miss."""
+_FEWEST_MEMBERS = 4
+"""Of a rising series, among the positions at which tests are known."""
 _SIGNS = {"==": np.equal, ">": np.greater, "<": np.less}
 _WORK_A_LOOK_UP, _WORK_A_TERM = 100.0, 150.0
 
@@ -104,12 +112,9 @@ class Matcher:
             for shift in _SHIFTS if inner.is_whole else ():
                 offer(inner.wrap(shifted(number, shift)) for number in self._numbers(inner, shift))
         offer(self._members(series))
-        if (
-            not self.level
-            and len(series.values) >= FEWEST_TERMS
-            and max(map(abs, series.values.values())) < VAST
-        ):
-            offer(step_counts(np.array(list(series.values.values()), float), self.functions, self.meter))
+        terms = list(series.values.values())
+        if not self.level and len(terms) >= FEWEST_TERMS and max(map(abs, terms)) < VAST:
+            offer(step_counts(np.array(terms, float), self.functions, self.meter))
         for inner in series.summands():
             offer(map(inner.wrap, self._numbers(inner, 0)))
         if np.isfinite(observed[:FEWEST_TERMS]).all():
@@ -171,9 +176,8 @@ class Matcher:
             bits = long.bits[xs] + ~is_alone * (short.bits[ys] + added_bits(operation.text, False))
             bits += (constants != 0) * added_bits("x + 2", False)
             for k in np.argsort(bits, kind="stable")[:_TRIED].tolist():
-                found.append(
-                    (int(bits[k]), "x" if is_alone[k] else operation.text, xs[k], ys[k], constants[k])
-                )
+                text = "x" if is_alone[k] else operation.text
+                found.append((int(bits[k]), text, xs[k], ys[k], constants[k]))
         for bits_needed, text, x, y, constant in sorted(found)[:_TRIED]:
             if bits_needed < self.rules.bound:
                 self.meter.work += _WORK_A_TERM
@@ -187,9 +191,8 @@ class Matcher:
             gaps = _reduced(target[columns] - values[:, columns], modulus)
             first, second, third = gaps[:, len(columns) // 3], gaps[:, 2 * len(columns) // 3], gaps[:, -1]
             constants = np.where(first == second, first, third)
-            return (gaps != constants[:, None]).sum(axis=1) + len(columns) * ~np.isfinite(
-                constants
-            ), constants
+            wrong = (gaps != constants[:, None]).sum(axis=1)
+            return wrong + len(columns) * ~np.isfinite(constants), constants
 
         wrong, constants = by_chunks(misses, numbers.values[: numbers.bits.searchsorted(self.rules.bound)])
         self.meter.work += _WORK_A_LOOK_UP + WORK_A_VALUE / 2 * len(wrong) * len(columns)

@@ -17,7 +17,10 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.search.deterministic.bottom_up import WORK_A_VALUE, Numbers
 from shortlaw.search.deterministic.spelling import INDEX, at_index, filled, plus, template
 
-_MAPS, _TRIED, _FEWEST_CHECKS, _BITS_A_CHECK = 4000, 3, 3, 4
+_MAPS, _TRIED = 4000, 3
+"""So many of the shortest Numbers are tested as maps, and so many are kept for each parity."""
+_FEWEST_CHECKS, _BITS_A_CHECK = 3, 4
+"""A check is a position that the map takes to a known term. In ranking maps, each is worth so many bits."""
 _WORK_A_PAIR = 500.0
 
 

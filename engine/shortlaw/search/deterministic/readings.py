@@ -14,6 +14,7 @@ NEAREST, FLOOR, REMAINDER = 1, 2, 4
 LEAST_BITS = len(DIGIT.codeword)
 """What a program adds to the length of its Number as an operand. `exactly` adds as much as `digit`."""
 _LARGEST_MODULUS = 256
+"""Whole values from 0 that stay below it may be digits."""
 _FLOOR, _MODULO = lookup("floor"), lookup("modulo")
 
 
@@ -41,9 +42,15 @@ class Readings(NamedTuple):
 
     def programs(self, x: Term, flags: int) -> list[Term]:
         """Those that may be right, given the readings that have held so far. The shortest come first."""
-        found = [EXACTLY(x)] * bool(flags & NEAREST) + [EXACTLY(_FLOOR(x))] * bool(flags & FLOOR)
+        found = []
+        if flags & NEAREST:
+            found.append(EXACTLY(x))
+        if flags & FLOOR:
+            found.append(EXACTLY(_FLOOR(x)))
         if flags & REMAINDER:
-            found += [self.digit(x), *[EXACTLY(_MODULO(x, literal(self.modulus)))] * (not self.has_digit)]
+            found.append(self.digit(x))
+            if not self.has_digit:
+                found.append(EXACTLY(_MODULO(x, literal(self.modulus))))
         return sorted(found, key=length)
 
 

@@ -25,12 +25,25 @@ from shortlaw.search.deterministic.series import Series
 from shortlaw.search.deterministic.spelling import ONE, factored, polynomial, product, times, total
 
 PRIME = 2**31 - 1
-_MOST_POWERS, _FEW_POWERS, _MOST_FACTORS, _SPARE_ROWS = 11, 4, 40, 8
-_LONGEST_ORDER, _LONGEST_LAG, _LONGEST_PAIR, _LONGEST_BILINEAR, _MOST_PARTS = 24, 64, 16, 8, 6
+"""Relations are screened modulo this. A product of two residues fits in 64 bits."""
+_MOST_POWERS, _FEW_POWERS = 11, 4
+"""Of `t`, from the 0th: in any guess, and in one with few lags."""
+_MOST_FACTORS = 40
+"""The unknown coefficients of a guess that holds every lag up to its order."""
+_SPARE_ROWS = 8
+"""Equations beyond the unknowns. Only a relation that passes these is checked in all rows."""
+_LONGEST_ORDER, _LONGEST_LAG, _LONGEST_PAIR, _LONGEST_BILINEAR = 24, 64, 16, 8
+"""How far back a guess reads: with every lag, with one, with two, and with products of two values."""
+_MOST_PARTS = 6
+"""Series that may be interleaved in one."""
 _SKIPPED = (0, 1, 3, 6)
 """So many first equations may fail."""
 _WINDOWS, _WINDOW_SIZES = 6, (9, 18)
-_LONGEST_PERIOD, _SUM_OF_PERIODS, _PRODUCTS_TRIED, _FEWEST_ZEROS = 10, 28, 2, 6
+"""How many stretches of each length are solved on their own."""
+_LONGEST_PERIOD, _SUM_OF_PERIODS = 10, 28
+"""For repeated differences: the longest lag, and the most that the lags add up to."""
+_PRODUCTS_TRIED, _FEWEST_ZEROS = 2, 6
+"""So many sets of those lags are solved, of the ones whose differences end in so many zeros."""
 _WORK_A_TEST, _WORK_AN_ENTRY, _WORK_AN_EXACT_ENTRY, _WORK_A_FACTOR = 45.0, 0.12, 4.0, 250.0
 
 Lags = tuple[int, ...]
@@ -65,8 +78,9 @@ def recurrences(series: Series, rules: Rules) -> list[Term]:
         for inner in (series.differences(), series.ratios()):
             numbers += map(inner.wrap, _Guesser(inner, rules).in_all_rows(_SKIPPED[:1], True).numbers)
     # Even so, the parts may be simpler than the whole.
-    for count in range(2, _MOST_PARTS + 1) if is_whole else ():
-        numbers += _interleaved(series.parts(count), rules)
+    if is_whole:
+        for count in range(2, _MOST_PARTS + 1):
+            numbers += _interleaved(series.parts(count), rules)
     return numbers if found.is_solved else [*numbers, *found.in_windows().numbers]
 
 
@@ -98,8 +112,9 @@ class _Guesser:
             if not self.is_solved:
                 rows = range(skipped, len(self.values))
                 self._dense(rows, _MOST_POWERS if is_thorough else 2)
-                for guess in self._sparse() if is_thorough and skipped in skips[:2] else ():
-                    self._solve(guess, rows)
+                if is_thorough and skipped in skips[:2]:
+                    for guess in self._sparse():
+                        self._solve(guess, rows)
         return self
 
     def in_windows(self) -> "_Guesser":
@@ -156,14 +171,13 @@ class _Guesser:
         """Few lags, which may lie far back; and sums of products of two, as in Somos's sequences."""
         pairs = list(combinations(range(1, _LONGEST_PAIR + 1), 2))
         sums = [(p, q, p + q) for p, q in pairs if p + q <= _LONGEST_PAIR + 2]
+        bits_a_lag = 2 * length(self.series.read(1), OPERAND)
         for lags in [*((lag,) for lag in range(2, _LONGEST_LAG + 1)), *pairs, *sums]:
-            if (
-                length(self.series.read(1), OPERAND) * 2 * len(lags) + sum(self.costs[: lags[-1]])
-                < self.bound
-            ):
+            if bits_a_lag * len(lags) + sum(self.costs[: lags[-1]]) < self.bound:
                 yield Guess(((0,), *((lag,) for lag in lags)), 0, _FEW_POWERS)
-        for order in range(2, _LONGEST_BILINEAR + 1) if not self.is_solved else ():
-            yield Guess(tuple((lag, order - lag) for lag in range(order // 2 + 1)), 0, 1)
+        if not self.is_solved:
+            for order in range(2, _LONGEST_BILINEAR + 1):
+                yield Guess(tuple((lag, order - lag) for lag in range(order // 2 + 1)), 0, 1)
         if not self.is_solved:
             yield Guess(((0,), (1,), (2,), (1, 1), (1, 2), (2, 2)), 0, 2)
 

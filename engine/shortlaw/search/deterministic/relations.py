@@ -19,9 +19,13 @@ from shortlaw.search.problem import Problem
 _Feature = tuple[Term, Callable[[int], Fraction]]
 
 _LONGEST_REGISTER = 128
-_MOST_INPUTS, _MOST_MULTIPLIED = 40, 5
+"""In lags. It takes twice as many rows to find one."""
+_MOST_INPUTS, _MOST_MULTIPLIED, _MOST_CUBED = 40, 5, 2
+"""The inputs of a polynomial of degree 1, 2 and 3."""
 _SPARE_ROWS = 12
+"""Beyond the unknowns, so that a relation seldom holds by chance."""
 _LARGEST_COEFFICIENT = 10**40
+"""A larger numerator, denominator or modulus is taken for an accident."""
 
 
 class Relations:
@@ -47,11 +51,11 @@ class Relations:
 
     def _solved(self, features: list[_Feature]) -> Parts | None:
         """The value as a sum of features. The earlier features are preferred."""
+        if self.count < 3:
+            return None
         size = len(features)
         later = np.linspace(0, self.count - 1, size + _SPARE_ROWS).astype(np.int64).tolist()
         chosen = sorted({*range(min(size + _SPARE_ROWS, self.count)), *later})
-        if self.count < 3:
-            return None
         table = [[*(read(row) for _, read in features), self._value(row)] for row in chosen]
         reduced, rank = fmpq_mat([list(map(rational, row)) for row in table]).rref()
         coefficients = [Fraction(0)] * size
@@ -65,10 +69,8 @@ class Relations:
 
     def _in_inputs(self) -> Iterator[Term]:
         places = range(min(len(self.rows.inputs), _MOST_INPUTS))
-        degrees = range(
-            4 if len(places) <= _MOST_MULTIPLIED // 2 else 3 if len(places) <= _MOST_MULTIPLIED else 2
-        )
-        products = [chosen for degree in degrees for chosen in combinations_with_replacement(places, degree)]
+        degree = 1 + (len(places) <= _MOST_MULTIPLIED) + (len(places) <= _MOST_CUBED)
+        products = [one for size in range(degree + 1) for one in combinations_with_replacement(places, size)]
         if places and (parts := self._solved([self._input(*chosen) for chosen in products])):
             yield total(parts)
 
@@ -82,7 +84,9 @@ class Relations:
         ]
         ring = fmpz_mod_poly_ctx(prime)
         least = ring.minpoly(values)
-        for polynomial in (least, least // ring([-1, 1])) if 2 * least.degree() < len(values) - 4 else ():
+        if 2 * least.degree() >= len(values) - 4:  # Any values have a recurrence of half their length.
+            return
+        for polynomial in (least, least // ring([-1, 1])):
             weights = [-int(c) for c in polynomial.coeffs()[-2::-1]]
             rest = values[len(weights)] - sum(w * values[len(weights) - 1 - i] for i, w in enumerate(weights))
             terms = [*(PAST(literal(lag + 1)) for lag in range(len(weights))), ONE]

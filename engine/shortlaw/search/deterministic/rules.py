@@ -54,7 +54,9 @@ _ROW_STEPS, _LOOP_STEPS, _FAST_LOOP_STEPS = 1 << 16, 3e6, 2e8
 """The most for one row; and for the loops of all rows, on the exact machine and on the fast one."""
 _FIRST_STEPS, _STEP_GROWTH = 1500, 8
 """A row may take so many times the steps of any before it, so a loop that never ends is soon left."""
-_GRACE, _WORK_A_ROW, _WORK_A_STEP = 6, 15.0, 1.2
+_GRACE = 6
+"""So many first rows may be wrong at no charge, and so many more misses than their share are let pass."""
+_WORK_A_ROW, _WORK_A_STEP = 15.0, 1.2
 
 
 class Gap(Enum):
@@ -176,8 +178,9 @@ class Rules:
         for start in dict.fromkeys([max(least, most), least]):
             early = [row for row in misses if row < start]
             late = len(misses) - len(early) + later
-            for law in self._started(number, early, late) if self.allows_misses or not late else ():
-                self.scorer.offer(law)
+            if self.allows_misses or not late:
+                for law in self._started(number, early, late):
+                    self.scorer.offer(law)
 
     def _later_misses(self, number: Term) -> int:
         """Those after the first rows that floats are sure of."""
@@ -205,15 +208,15 @@ class Rules:
             return atom
         # Among labels, `anything` often hits as well.
         luck = 1 / len(self.problem.data.labels) if self.problem.data.labels else 0.0
-        share = min(misses / n / (1 - luck), 0.9)
+        share = min(misses / n / (1 - luck), 0.9)  # The rule keeps some weight.
 
         def bits(length: int, value: float) -> float:
             missing = value * (1 - luck)
             data_bits = -misses * math.log2(missing) - (n - misses) * math.log2(1 - missing)
             return self.scorer.penalty * length + data_bits
 
-        found = [
-            one for one in weight_options(PROBABILITY, share, 0.2 * math.sqrt(share / n)) if 0 < one.value < 1
-        ]
+        fine = 0.2 * math.sqrt(share / n)  # About a fifth of its standard error.
+        found = [one for one in weight_options(PROBABILITY, share, fine) if 0 < one.value < 1]
         best = min(found, key=lambda option: bits(option.bits, option.value))
-        return MIX(best.term(PROBABILITY), *(ANYTHING(), atom)[:: -1 if best.is_complement else 1])
+        sides = (atom, ANYTHING()) if best.is_complement else (ANYTHING(), atom)
+        return MIX(best.term(PROBABILITY), *sides)

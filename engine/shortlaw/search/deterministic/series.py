@@ -19,7 +19,9 @@ from shortlaw.search.deterministic.readings import applied
 from shortlaw.search.deterministic.spelling import at_index, filled, plus, product, template
 
 FIRST_ROWS = 128
+"""Rules are solved for, and checked exactly, on so many. Floats screen the rest."""
 _INVERTED_TERMS, _FEWEST_TERMS = 48, 6
+"""A sum is undone on so many first terms, and must leave so many."""
 
 
 def past(lag: int) -> Term:
@@ -104,11 +106,9 @@ class Series:
         The series starts at its first value other than 0, or with a 1 that is not shown.
         """
         zeros = next((place for place, value in enumerate(values) if value), 0)
-        starts = [(values[zeros:], "sum(k <= t - 1, past(k) * x)", zeros + 1)] * any(values)
-        for terms, text, start in [
-            *starts,
-            ([Fraction(1), *values], "sum(k <= t, otherwise(past(k), 1) * x)", 0),
-        ]:
+        starts = [(values[zeros:], "sum(k <= t - 1, past(k) * x)", zeros + 1)] if any(values) else []
+        starts.append(([Fraction(1), *values], "sum(k <= t, otherwise(past(k), 1) * x)", 0))
+        for terms, text, start in starts:
             for is_mean in (True, False):
                 weights = _deconvolved(terms, is_mean)
                 yield self._inner(weights, partial(_convolution, text, plus(TIME(), -start), is_mean))

@@ -19,8 +19,9 @@ from shortlaw.search.deterministic.readings import applied, shortest
 Parts = Sequence[tuple[Fraction, Term]]
 """A sum: each term with its coefficient."""
 
-ONE, INDEX = literal(1), Term(NAME[Type.NUMBER], (), 0)
-"""The second is the name that was bound last, such as the index of the innermost loop."""
+ONE = literal(1)
+INDEX = Term(NAME[Type.NUMBER], (), 0)
+"""The name that was bound last, such as the index of the innermost loop."""
 
 
 def total(parts: Parts) -> Term:
@@ -54,8 +55,10 @@ def _linear(parts: Parts) -> list[Term]:
 
 
 def times(factor: Fraction, term: Term) -> Term:
-    if term == ONE or abs(factor) == 1:
-        return literal(factor) if term == ONE else term if factor > 0 else applied("negate", term)
+    if term == ONE:
+        return literal(factor)
+    if abs(factor) == 1:
+        return term if factor > 0 else applied("negate", term)
     return shortest(
         [applied("multiply", literal(factor), term), applied("divide", term, literal(1 / factor))]
     )

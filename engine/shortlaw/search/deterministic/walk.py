@@ -25,14 +25,20 @@ from shortlaw.search.reports import Report
 from shortlaw.search.scoring import Scorer, longest_winner
 
 _LONGEST_UNSPLIT, _GROWTH = 31, 1.85
+"""Beyond this length, each further bit cuts the Numbers into so many times as many parts."""
 _CHUNK = 1 << 14
+"""Numbers in one call of the kernel."""
 _WORK_A_LINK, _WORK_A_CHUNK, _WORK_A_TABLE_STEP = 0.024, 25.0, 0.08
 _EVIDENCE_BITS = 14
 """Floats must confirm this much of a Number. What outgrows them sooner is beyond the exact machine too."""
 _CONFIRMING_WORK = 0.1e6
+"""What one length of a stretch may spend on scoring its survivors."""
 _KEEN_FOR_DIGITS, _KEEN_FOR_MEASUREMENTS = 34, 28
 """The walk has a full share up to this length of a Number. Beyond, it halves with each bit."""
-_KEEN_FOR_RIVALS, _LEAST_SHARE = 26, 0.04
+_KEEN_FOR_RIVALS = 26
+"""A certain leader is an answer once the Numbers up to this length have been run."""
+_LEAST_SHARE = 0.04
+"""The halving stops here, so that every length is reached in the end."""
 
 
 def parts_of(length: int) -> int:
