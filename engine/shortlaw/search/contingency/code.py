@@ -26,6 +26,7 @@ from shortlaw.information.scaling import Axes, margin
 _USUAL_STRENGTH = 0.5
 """The root mean square of a term's share of log P, in nats."""
 _MOST_CYCLES = 100
+"""Of iterative scaling. A fit that is cut short still decodes, and only takes more bits."""
 _CALL_WORK = 4_000
 """What a pass over a table costs before its first cell, counted in cells."""
 

@@ -17,11 +17,13 @@ from shortlaw.search.contingency.code import Describer, Description, possible_te
 Stop = Literal["exhausted", "settled", "effort"]
 
 MOST_WORK = 3_000_000_000
+"""In cells visited."""
 _FEW_VARIABLES = 4
 """Up to here there are at most 114 models, and all are tried."""
 _PATIENCE = 25
 """How many of the best models must show no better neighbour before the search settles."""
 _LEAPS = 10
+"""How many terms are proposed from the residuals, whether or not the model holds their parts."""
 _NEAR = 20
 """A model that might come within this many bits of the best is still of interest, as a runner-up."""
 _BITS_A_PARAMETER = 2.0

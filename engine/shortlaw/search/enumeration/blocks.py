@@ -26,6 +26,7 @@ from shortlaw.search.problem import Vocabulary
 from shortlaw.search.structures import hole_slots, structure
 
 _LONGEST_RUN = 1 << 14
+"""Of constants that are in no table, and so are made for each run."""
 _UNSHARED_BITS = 6
 """With no more to spare for constants, a shape goes to one part. Each further bit doubles its parts."""
 
@@ -39,6 +40,7 @@ class Machine(Enum):
 
 
 _LONGEST_RUNS = {Machine.CELLS: 1 << 16, Machine.ROWS: 1 << 11, Machine.NEITHER: 1 << 11}
+"""Of constants. Runs are what is dealt out to the parts, so they are shorter where a program takes longer."""
 
 
 @dataclass(frozen=True, eq=False)

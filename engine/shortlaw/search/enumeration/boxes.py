@@ -19,6 +19,7 @@ Columns = tuple[Floats, Floats, Integers]
 TIGHT = 1e-10
 """Only constants known to this share of their size can be part of a range."""
 _PIECES = 4
+"""Into which a range that survives is cut."""
 
 
 @compiled

@@ -25,6 +25,7 @@ from shortlaw.search.problem import SCREENED_ROWS, Problem
 from shortlaw.search.reports import Report
 
 _LONGEST_UNSPLIT = 25
+"""In bits. Each further bit doubles the batches of a length."""
 _WORK_A_SHAPE, _WORK_A_SURVIVOR, _WORK_A_PUT_OFF = 70.0, 200.0, 10.0
 
 

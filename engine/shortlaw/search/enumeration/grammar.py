@@ -110,7 +110,8 @@ def least_length(slot: Slot) -> int:
 
 
 def _terms(slot: Slot, scope: Scope, length: int, words: Vocabulary | None) -> Iterable[Term]:
-    return (_kept if length <= _LONGEST_KEPT[words is not None] else _walk)(slot, scope, length, words)
+    make = _kept if length <= _LONGEST_KEPT[words is not None] else _walk
+    return make(slot, scope, length, words)
 
 
 @cache
@@ -287,9 +288,8 @@ def _header(
 
 
 def _arguments(places: _Places, length: int, words: Vocabulary | None) -> Iterable[tuple[Term, ...]]:
-    return (_kept_arguments if length <= _LONGEST_KEPT[words is not None] else _walk_arguments)(
-        places, length, words
-    )
+    make = _kept_arguments if length <= _LONGEST_KEPT[words is not None] else _walk_arguments
+    return make(places, length, words)
 
 
 @cache

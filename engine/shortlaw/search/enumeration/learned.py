@@ -35,9 +35,10 @@ def chain_bounds(shape: Term, values: Floats, errors: Floats, problem: Problem) 
         bounds = np.where(is_whole, np.minimum(orders, data.n), 0.0) * math.log2(len(data.labels))
         is_plain = is_whole & (prior_errors <= 1e-12 * priors) & (priors > _PLAIN_PRIORS[0])
         capped = np.minimum(orders, HIGH_ORDER + 1)
-        for order in () if shape.primitive is CTW else np.unique(capped[is_plain]).astype(int).tolist():
-            own = is_plain & (capped == order)
-            bounds[own] = np.maximum(bounds[own], _chain_bits(order, priors[own], problem))
+        if shape.primitive is not CTW:
+            for order in np.unique(capped[is_plain]).astype(int).tolist():
+                own = is_plain & (capped == order)
+                bounds[own] = np.maximum(bounds[own], _chain_bits(order, priors[own], problem))
     is_invalid = (np.abs(orders - np.rint(orders)) > order_errors) | (orders + order_errors < 0)
     is_invalid |= (priors + prior_errors <= 0) | (np.isnan(values) & (errors == 0)).any(axis=1)
     return np.where(is_invalid, math.nan, np.maximum(bounds * (1 - 1e-9) - _SLACK_BITS, 0.0))

@@ -24,6 +24,7 @@ from shortlaw.search.reports import Report
 EXHAUSTIVE_STEPS = 1 << 18
 """Where an exhaustive search of bounded length gives up on a program."""
 _FAST_ROWS_A_STEP, _STEPS_AN_EXACT_ROW = 8, 64
+"""The rates at which a budget of steps buys rows, on the fast machine and on the exact one."""
 
 
 @dataclass(frozen=True)

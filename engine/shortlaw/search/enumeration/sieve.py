@@ -16,6 +16,7 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.enumeration.boxes import TIGHT, Flags, as_balls, sorted_out
 
 _MOST_BOXES = 1 << 12
+"""Screened at once. The limits may tighten before the next."""
 _WORK_A_BOX = 0.05
 
 

@@ -17,7 +17,8 @@ from shortlaw.language.slots import COUNT, LAW, OPERAND, Type
 from shortlaw.machine.fast.layout import Floats, Integers
 
 T = TypeVar("T")
-MOST_ENTRIES = 60_000
+_MOST_ENTRIES = 60_000
+"""Nodes times outcomes. A sweep visits them all."""
 _MOST_SINGLED_OUT = 8
 """With more values, a test for just one of them is left to the greedy trees."""
 _READ = length(input_at(1), OPERAND)
@@ -45,7 +46,7 @@ class Axis(NamedTuple):
 
 
 def fits_in_a_table(axes: Sequence[Axis], outcomes: int) -> bool:
-    return math.prod(axis.nodes for axis in axes) * outcomes <= MOST_ENTRIES
+    return math.prod(axis.nodes for axis in axes) * outcomes <= _MOST_ENTRIES
 
 
 class Crosstab:
@@ -55,9 +56,8 @@ class Crosstab:
         counts = np.bincount(keys, weights, math.prod(shape)).reshape(shape).astype(float)
         for number, axis in enumerate(axes):
             whole = counts.sum(axis=number, keepdims=True)
-            counts = np.concatenate(
-                [counts, whole, whole - counts][: 2 + (axis.nodes > axis.size + 1)], number
-            )
+            has_rests = axis.nodes > axis.size + 1
+            counts = np.concatenate([counts, whole, whole - counts] if has_rests else [counts, whole], number)
         self._counts: Floats = counts
         self._root = tuple(axis.size for axis in axes)
         self.work = _WORK_A_SWEEP * (6 + len(axes) ** 2) + _WORK_AN_ENTRY * (counts.size + len(keys) / 4)
@@ -108,9 +108,8 @@ class Crosstab:
             best, choice = self._leaf_costs[node], None
             for number, axis in enumerate(self._axes):
                 if node[number] == axis.size:
-                    costs = self._splits(
-                        axis, np.moveaxis(self._costs, number, -1)[(*node[:number], *node[number + 1 :])]
-                    )
+                    along = np.moveaxis(self._costs, number, -1)[(*node[:number], *node[number + 1 :])]
+                    costs = self._splits(axis, along)
                     if costs.min() < best:
                         best, choice = costs.min(), (number, axis.size, int(costs.argmin()) - 1)
             if choice is None:

@@ -12,8 +12,14 @@ from shortlaw.search.trees.leaves import Leaf, Leaves
 from shortlaw.search.trees.outcomes import LONGEST_LAG
 from shortlaw.search.trees.tallies import SplitRater
 
-_NEAR_LAGS, _LONGEST_PATTERN, _SUMMED_LAGS = 2, 64, 32
+_NEAR_LAGS = 2
+"""A copy from so far back is always tried, whatever the autocorrelation shows."""
+_LONGEST_PATTERN = 64
+"""In rows."""
+_SUMMED_LAGS = 32
+"""How far back the two terms of a sum are sought."""
 _SCREENED_ROWS, _SUMMED_ROWS = 20_000, 4096
+"""So many first rows choose a pattern's period, and a sum's terms."""
 _WORK_A_TRANSFORMED_ROW, _WORK_A_SUMMED_ROW = 0.3, 6.0
 
 
@@ -31,9 +37,9 @@ def echoes(leaves: Leaves) -> list[Leaf]:
 def _pattern(leaves: Leaves, readings: Readings) -> list[Leaf]:
     """The commonest outcome at each place in the period is a digit of one whole number."""
     sample, base = leaves.sample, readings.modulus
-    tally = SplitRater(sample, leaves.scorer, sample.every[:_SCREENED_ROWS])
+    rater = SplitRater(sample, leaves.scorer, sample.every[:_SCREENED_ROWS])
     periods = range(2, min(_LONGEST_PATTERN, len(sample.every) // 3) + 1)
-    period = max(periods, key=lambda period: tally.dependence(sample.phase(period, _SCREENED_ROWS)))
+    period = max(periods, key=lambda period: rater.dependence(sample.phase(period, _SCREENED_ROWS)))
     phases = sample.phase(period).column
     counts = np.bincount(phases * sample.size + sample.outcomes, minlength=period * sample.size)
     modes = counts.reshape(period, sample.size).argmax(axis=1)

@@ -18,12 +18,17 @@ from shortlaw.search.trees.tallies import SplitRater
 _DEEPEST_TEST = 120
 """Well within the nesting that a program's text may have."""
 _SHORTEST_SPLIT, _SHORTEST_LEAF = 16, 8
+"""In bits: about the least that a test adds to a program, and that one more law does."""
 _MOST_LOSSES, _LEAST_GAIN = 2, 2.0
 """Tests that do not pay may follow each other so often, if each saves this many data bits."""
 _DEEPEST_PAIR = 2
+"""Pairs of tests are many, so they are tried only down to this depth."""
 _SCREENED_ROWS, _SCREENED_REACH = 20_000, 64
+"""On so many first rows, each lag and period up to this one is rated."""
 _NEAR_LAGS, _FAR_LAGS, _PERIODS = 8, 4, 3
+"""Tests may read the first lags, and so many of the best rated other lags and periods."""
 _MOST_COPIED = 1000
+"""No leaf copies a feature that has more values."""
 
 
 class Style(StrEnum):
@@ -55,11 +60,11 @@ def features_of(sample: Outcomes, scorer: Scorer, deepest: int) -> list[Feature]
     """Of far lags and of periods, only those on which the first rows depend most."""
     if not sample.data.ordered:
         return sample.inputs()
-    tally, n = SplitRater(sample, scorer, sample.every[:_SCREENED_ROWS]), len(sample.every)
+    rater, n = SplitRater(sample, scorer, sample.every[:_SCREENED_ROWS]), len(sample.every)
     near, reach = min(max(deepest, _NEAR_LAGS), _SCREENED_REACH, n // 2), min(_SCREENED_REACH, n // 3)
     others = sorted({*range(2, reach + 1), *sample.echoes} - {1})
-    far = sorted((sample.lagged(lag) for lag in others if lag > near), key=tally.dependence)[::-1][:_FAR_LAGS]
-    periods = sorted(others, key=lambda period: -tally.dependence(sample.phase(period, _SCREENED_ROWS)))
+    far = sorted((sample.lagged(lag) for lag in others if lag > near), key=rater.dependence)[::-1][:_FAR_LAGS]
+    periods = sorted(others, key=lambda period: -rater.dependence(sample.phase(period, _SCREENED_ROWS)))
     lags = map(sample.lagged, range(1, near + 1))
     return [*sample.inputs(), *lags, sample.time(), *map(sample.phase, periods[:_PERIODS]), *far]
 

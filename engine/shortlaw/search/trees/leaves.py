@@ -10,21 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlaw.data.limits import MAX_LABELS
+from shortlaw.fit.hosts import BERNOULLI
 from shortlaw.fit.options import Option, options, weight_options
 from shortlaw.fit.rewriting import with_factor
 from shortlaw.fit.tables import shortest_table
 from shortlaw.language.codec import length
-from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, MIX, SHIFT, literal, lookup
+from shortlaw.language.primitives import ANYTHING, DIGIT, EXACTLY, MIX, SHIFT, literal
 from shortlaw.language.slots import PROBABILITY
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.scoring import Scorer
 from shortlaw.search.trees.outcomes import Feature, Outcomes
 
-_BERNOULLI = lookup("bernoulli")
 _MOST_ATOMS = 4
+"""Up to so many outcomes, a mixture with an atom for each may stand in for a table."""
 _SHORTEST_MIX, _SHORTEST_COIN, _TABLE_BITS, _WEIGHT_BITS = 23, 8, 8, 4
+"""About the fewest bits of each kind of law, and of each weight in a table. They only rule out trials."""
 _EM_STEPS = 12
+"""For the share of an atom whose outcome the other law may give too."""
 _WORK_A_LAW, _WORK_A_WEIGHT, _WORK_A_TABLE, _WORK_A_TABLE_ENTRY, _WORK_A_ROW = 40.0, 350.0, 3000.0, 15.0, 0.02
 
 
@@ -78,12 +81,10 @@ class Leaves:
             best = cheapest([*self._coin(counts, seen), best])
         if len(seen) > 1 and sample.size > 2 and has_room(_SHORTEST_MIX):
             best = cheapest([best, *self._spiked(counts, seen, min(best.total, bound))])
-        span = (
-            sample.data.cells[seen[-1]] - sample.data.cells[seen[0]] + 1
-            if len(seen) > 1 and not is_coin
-            else 0
-        )
-        if 0 < span <= MAX_LABELS and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
+        if is_coin or len(seen) < 2:
+            return best
+        span = sample.data.cells[seen[-1]] - sample.data.cells[seen[0]] + 1
+        if span <= MAX_LABELS and has_room(_TABLE_BITS + _WEIGHT_BITS * span):
             cells, amounts = (sample.data.cells[place] for place in seen), np.ceil(counts[seen]).astype(int)
             self.scorer.meter.work += _WORK_A_TABLE + _WORK_A_TABLE_ENTRY * span
             own = replace(sample.data, cells=tuple(cells), counts=tuple(amounts))
@@ -99,7 +100,7 @@ class Leaves:
         share, n = 0.5, counts.sum()
         for _ in range(_EM_STEPS if (first * second).any() else 1):
             share = float(counts @ (share * first / (share * first + (1 - share) * second + 1e-300)) / n)
-        fine = 0.2 * math.sqrt(max(share * (1 - share), 1 / n) / n)
+        fine = 0.2 * math.sqrt(max(share * (1 - share), 1 / n) / n)  # A fifth of its standard error.
         found = (weight_options if may_swap else options)(PROBABILITY, min(max(share, fine), 1 - fine), fine)
         shares = np.clip([[option.value] for option in found], 0, 1)
         bits = -np.log2(np.where(counts > 0, shares * first + (1 - shares) * second, 1)) @ counts
@@ -114,7 +115,7 @@ class Leaves:
     def _coin(self, counts: Floats, seen: Integers) -> Iterator[Leaf]:
         low, high = (self.sample.values[place] for place in seen)
         weight, bits = self._weight(counts[seen], np.array([0.0, 1.0]), np.array([1.0, 0.0]), False)
-        coin = with_factor(high - low, _BERNOULLI(weight.term(PROBABILITY)))
+        coin = with_factor(high - low, BERNOULLI(weight.term(PROBABILITY)))
         yield self.leaf(SHIFT(literal(low), coin) if low else coin, bits)
 
     def _spiked(self, counts: Floats, seen: Integers, bound: float) -> Iterator[Leaf]:
@@ -136,7 +137,7 @@ class Leaves:
             places = {value: place for place, value in enumerate(sample.values)}
             guesses = np.array([places.get(Fraction(value), -1) for value in feature.values])[guesses]
         is_coin = len(feature.values) == 2 and tuple(feature.values) == (0, 1)
-        atom = (_BERNOULLI if is_coin else EXACTLY)(feature.term)  # A sure coin is the shorter spelling.
+        atom = (BERNOULLI if is_coin else EXACTLY)(feature.term)  # A sure coin is the shorter spelling.
         return [leaf.plus(early_bits) for leaf in self.echo(atom, guesses, rows, bound - early_bits)]
 
     def echo(self, atom: Term, guesses: Integers, rows: Integers, bound: float) -> list[Leaf]:
@@ -158,7 +159,7 @@ class Leaves:
         for _ in range(_EM_STEPS):
             drawn = misses + hits * (1 - stay) * shares / (stay + (1 - stay) * shares)
             shares, stay = drawn / drawn.sum(), max(1 - drawn.sum() / counts.sum(), 1e-9)
-        if stay * counts.sum() < 2:
+        if stay * counts.sum() < 2:  # It explains fewer than two rows.
             return []
         weight, bits = self._weight(counts, is_hit, np.tile(2.0**-sample.last_resort, 2), True)
         found.append(self._mixed(weight, atom, ANYTHING(), bits))

@@ -24,7 +24,11 @@ from shortlaw.search.trees.leaves import Leaf, Leaves, cheapest
 
 _CONCENTRATIONS = np.geomspace(1e-6, 1e3, 28)
 _ALWAYS_WEIGHTED, _PATIENCE, _WEIGHTED_EVERY = 24, 3, 16
-_CONCENTRATION_BITS, _ROWS_A_NOVELTY = 8, 3
+"""`ctw` is scored at each depth up to the first, within the second of its best, and at steps of the third."""
+_CONCENTRATION_BITS = 8
+"""About what the constant of a `dirichlet` takes, before it is chosen."""
+_ROWS_A_NOVELTY = 3
+"""No higher order is tried once one row in so many has a symbol that is new in its context."""
 _WORK_A_LEVEL, _WORK_A_ROW, _WORK_A_CONTEXT, _WORK_A_COUNT, _WORK_OF_OPTIONS = 330.0, 0.045, 0.06, 1.0, 400.0
 _WORK_A_BLEND, _WORK_A_BLENDED_CONTEXT = 12.0, 0.04
 
@@ -109,14 +113,13 @@ class Orders:
         """The best `dirichlet`."""
         order, size = int(np.argmin(self._tuned)), self.leaves.sample.alphabet
         (spectrum, other_bits), grid = self._spectra[order], _CONCENTRATIONS
-        for spread in (2.2, 1.07):
+        for spread in (2.2, 1.07):  # Each is about the ratio of two neighbours in the grid that it refines.
             best = float(grid[spectrum.bits(grid, size).argmin()])
             grid = np.geomspace(best / spread, best * spread, len(grid))
         found = [option for option in options(SHAPE, best, best / 200) if 1e-9 < option.value < 1e9]
         bits = spectrum.bits(np.array([option.value for option in found]), size) + other_bits
-        place = int(
-            np.argmin(bits + self.leaves.scorer.penalty * np.array([option.bits for option in found]))
-        )
+        prices = self.leaves.scorer.penalty * np.array([option.bits for option in found])
+        place = int(np.argmin(bits + prices))
         self.leaves.scorer.meter.work += _WORK_OF_OPTIONS
         return self.leaves.leaf(DIRICHLET(found[place].term(SHAPE), literal(order)), float(bits[place]))
 

@@ -15,8 +15,11 @@ from shortlaw.machine.grouping import symbols_by_place
 from shortlaw.search.problem import Problem
 
 LONGEST_LAG = 1 << 16
+"""In rows: the furthest back that a test or a copy reads."""
 _MOST_NUMBERS = 24
+"""Numbers with more distinct values are not taken as outcomes. Labels always are."""
 _ECHO_ROWS, _ECHOES = 2 * LONGEST_LAG, 4
+"""The autocorrelation is taken on so many first rows, and gives so many lags."""
 
 
 def has_few_values(problem: Problem) -> bool:

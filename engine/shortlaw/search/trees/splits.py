@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shortlaw.fit.options import options
+from shortlaw.fit.options import Option, options
 from shortlaw.information.contexts import ranked
 from shortlaw.language.codec import length
 from shortlaw.language.primitives import IF, LITERAL, literal
@@ -24,12 +24,22 @@ from shortlaw.search.trees.outcomes import Feature
 from shortlaw.search.trees.tallies import SplitRater
 
 _LESS, _EQUAL = IF["<"][Type.LAW], IF["=="][Type.LAW]
-_BINS, _LARGEST_TABLE = 48, 1 << 20
+_BINS = 48
+"""The quantiles at which a feature with many values is cut, in one pass."""
+_LARGEST_TABLE = 1 << 20
+"""Of counts, in entries. It bounds the memory for rating one feature."""
 _MOST_NAMED = 1000
 """A feature with more values is tested only by `<`."""
-_REFINED, _USUAL_THRESHOLD_BITS = 3, 12
-_SHORT_CONSTANT, _SHORTEST_CUT = 5, 20
+_REFINED = 3
+"""So many of the best rough tests get a search for a short constant."""
+_USUAL_THRESHOLD_BITS = 12
+"""Until then, a threshold among many values counts as at most twice this long."""
+_SHORT_CONSTANT = 5
+"""In bits. One that is no longer needs no such search."""
+_SHORTEST_CUT = 20
+"""In bits, about the least for a test and its leaf. A band must pay for two."""
 _PAIRED_ROWS, _PAIRED_FEATURES = 4096, 24
+"""Pairs of tests are rated on a sample of so many rows, among so many first features."""
 _WORK_A_ROW, _WORK_OF_OPTIONS = 0.012, 500.0
 
 
@@ -73,9 +83,15 @@ def _quantiles(read: Integers) -> Integers:
     return np.unique(np.sort(read)[np.linspace(0, len(read) - 1, _BINS).astype(np.int64)])
 
 
+def _constants_between(feature: Feature, ends: Iterable[int]) -> tuple[float, float, Sequence[Option]]:
+    """The two values with these numbers, and short constants that come close enough to lie between them."""
+    low, high = (nearest(Fraction(feature.values[end])) for end in ends)
+    return low, high, options(OPERAND, (low + high) / 2, (high - low) / 2.01)
+
+
 @dataclass
 class Splitter:
-    tally: SplitRater
+    rater: SplitRater
 
     def best(self, features: list[Feature]) -> Split | None:
         rough = sorted((split for feature in features for split in self._rough(feature)), key=self._loss)
@@ -85,22 +101,22 @@ class Splitter:
         bits = split.bits
         if split.form != "==" and len(split.feature.values) > _BINS:  # Its constant is yet to be chosen.
             bits = min(bits, bits - _operand_bits(split.constant) + 2 * _USUAL_THRESHOLD_BITS)
-        return self.tally.scorer.penalty * bits - split.gain
+        return self.rater.scorer.penalty * bits - split.gain
 
     def _rough(self, feature: Feature) -> Iterator[Split]:
         """The best test of each form, against one of the feature's own values."""
-        tally, values = self.tally, feature.values
-        rows, early_bits = tally.sample.after(feature.lag, tally.rows)
-        read, penalty = feature.read(rows), tally.scorer.penalty
-        if len(rows) < 2 or _BINS * tally.width > 16 * _LARGEST_TABLE:
+        rater, values = self.rater, feature.values
+        rows, early_bits = rater.sample.after(feature.lag, rater.rows)
+        read, penalty = feature.read(rows), rater.scorer.penalty
+        if len(rows) < 2 or _BINS * rater.width > 16 * _LARGEST_TABLE:
             return
-        is_small = len(values) <= _MOST_NAMED and len(values) * tally.width <= _LARGEST_TABLE
+        is_small = len(values) <= _MOST_NAMED and len(values) * rater.width <= _LARGEST_TABLE
         if is_small and feature.term.primitive.name != "time":
             seen, bins, _ = ranked(read, len(values))
-            table, prices = tally.table(bins, len(seen)), penalty * _value_bits(values)[seen]
+            table, prices = rater.table(bins, len(seen)), penalty * _value_bits(values)[seen]
             below = table.cumsum(axis=0)
             equal, less = np.split(
-                tally.gains(np.concatenate([table, below - table]), below[-1]) - early_bits, 2
+                rater.gains(np.concatenate([table, below - table]), below[-1]) - early_bits, 2
             )
             # `>` divides the rows as `<` does, but names the value below the edge.
             for form, gains, back in (("==", equal, 0), ("<", less, 0), (">", less, 1)):
@@ -114,7 +130,7 @@ class Splitter:
     def _cut(self, read: Integers, near: Integers) -> tuple[int, float]:
         """The best edge among some values, and its gain. Quantiles are tried, then those around the best."""
         edges = _quantiles(near)
-        gains = self.tally.cut_gains(read, edges)
+        gains = self.rater.cut_gains(read, edges)
         best = int(gains.argmax())
         around = near[(near > edges[max(best - 1, 0)]) & (near < edges[min(best + 1, len(edges) - 1)])]
         found = int(edges[best]), float(gains[best])
@@ -124,18 +140,15 @@ class Splitter:
 
     def _refined(self, split: Split) -> Split:
         """With the short constant that serves best, which need be none of the feature's values."""
-        tally, feature, values = self.tally, split.feature, split.feature.values
+        rater, feature, values = self.rater, split.feature, split.feature.values
         if split.form == "==" or _operand_bits(split.constant) <= _SHORT_CONSTANT:
             return split
-        rows, early_bits = tally.sample.after(feature.lag, tally.rows)
+        rows, early_bits = rater.sample.after(feature.lag, rater.rows)
         read = feature.read(rows)
-        low, high = (
-            nearest(Fraction(values[end]))
-            for end in (read[read < split.edge].max(), read[read >= split.edge].min())
-        )
-        tally.scorer.meter.work += _WORK_OF_OPTIONS + _WORK_A_ROW * len(read)
+        ends = read[read < split.edge].max(), read[read >= split.edge].min()
+        rater.scorer.meter.work += _WORK_OF_OPTIONS + _WORK_A_ROW * len(read)
         ways = []
-        for option in options(OPERAND, (low + high) / 2, (high - low) / 2.01):
+        for option in _constants_between(feature, ends)[2]:
             constant = option.term(OPERAND)
             value = constant.value if constant.primitive is LITERAL else Fraction(option.value)
             ways += [
@@ -143,35 +156,35 @@ class Splitter:
                 (constant, ">", bisect_right(values, value)),
             ]
         edges = np.unique([split.edge, *(edge for *_, edge in ways)])
-        gains = dict(zip(edges.tolist(), (tally.cut_gains(read, edges) - early_bits).tolist(), strict=True))
+        gains = dict(zip(edges.tolist(), (rater.cut_gains(read, edges) - early_bits).tolist(), strict=True))
         rivals = [split, *(Split(feature, *way, gains[way[2]]) for way in ways)]
-        return min(rivals, key=lambda rival: tally.scorer.penalty * rival.bits - rival.gain)
+        return min(rivals, key=lambda rival: rater.scorer.penalty * rival.bits - rival.gain)
 
     def best_of_band(self, features: list[Feature]) -> Split | None:
         """Where no test gains alone: the lower edge of a band of values that stands out from both sides."""
-        tally, bands = self.tally, []
+        rater, bands = self.rater, []
         for feature in features:
-            if len(feature.values) > _BINS and not feature.lag and _BINS**2 * tally.width <= _LARGEST_TABLE:
-                edges = _quantiles(read := feature.read(tally.rows))
-                below = tally.table(edges.searchsorted(read, side="right"), len(edges) + 1).cumsum(axis=0)
+            if len(feature.values) > _BINS and not feature.lag and _BINS**2 * rater.width <= _LARGEST_TABLE:
+                edges = _quantiles(read := feature.read(rater.rows))
+                below = rater.table(edges.searchsorted(read, side="right"), len(edges) + 1).cumsum(axis=0)
                 lows, highs = np.triu_indices(len(edges), 1)
-                if len(gains := tally.gains(below[highs] - below[lows], below[-1])):
+                if len(gains := rater.gains(below[highs] - below[lows], below[-1])):
                     bands.append((float(gains.max()), int(edges[highs[gains.argmax()]]), feature))
         gain, top, feature = max(bands, key=lambda band: band[0], default=(0.0, 0, features[0]))
-        if gain <= tally.scorer.penalty * 2 * _SHORTEST_CUT:
+        if gain <= rater.scorer.penalty * 2 * _SHORTEST_CUT:
             return None
-        rows = tally.rows[feature.read(tally.rows) < top]
-        split = Splitter(SplitRater(tally.sample, tally.scorer, rows)).best([feature])
+        rows = rater.rows[feature.read(rater.rows) < top]
+        split = Splitter(SplitRater(rater.sample, rater.scorer, rows)).best([feature])
         return split and split._replace(gain=gain)
 
     def best_of_pair(self, features: list[Feature]) -> Split | None:
         """Where no test gains alone: one that gains much together with another, as in an exclusive or."""
-        whole, features = self.tally, features[:_PAIRED_FEATURES]
+        whole, features = self.rater, features[:_PAIRED_FEATURES]
         rows = whole.sample.after(max(feature.lag for feature in features), whole.rows)[0]
         rows = rows[:: len(rows) // _PAIRED_ROWS + 1]
         if len(rows) < 8:
             return None
-        tally, halves = SplitRater(whole.sample, whole.scorer, rows), []
+        rater, halves = SplitRater(whole.sample, whole.scorer, rows), []
         for feature in features:
             read = feature.read(rows)
             edge = max(int(np.sort(read)[len(read) // 2]), int(read.min()) + 1)
@@ -179,22 +192,20 @@ class Splitter:
                 halves.append((Split(feature, literal(feature.values[edge]), "<", edge, 0.0), read < edge))
         best, most = None, 0.0
         for (split, first), (other, second) in combinations(halves, 2):
-            gain = tally.whole_bits - float(tally.bits(tally.table(2 * first + second, 4)).sum())
+            gain = rater.whole_bits - float(rater.bits(rater.table(2 * first + second, 4)).sum())
             profit = gain * len(whole.rows) / len(rows) - whole.scorer.penalty * (split.bits + other.bits)
             if profit > most:
                 best, most = split._replace(gain=profit), profit
         return best and self._rounded(best)
 
     def _rounded(self, split: Split) -> Split:
-        """With the shortest constant that divides the rows nearly alike."""
+        """With the shortest constant that divides the rows alike, but for a sixteenth of them."""
         values = split.feature.values
-        read = np.sort(split.feature.read(self.tally.sample.after(split.feature.lag, self.tally.rows)[0]))
+        read = np.sort(split.feature.read(self.rater.sample.after(split.feature.lag, self.rater.rows)[0]))
         middle, reach = int(read.searchsorted(split.edge)), len(read) // 16
-        low, high = (
-            nearest(Fraction(values[end]))
-            for end in read.take([middle - reach - 1, middle + reach], mode="clip")
-        )
-        for option in options(OPERAND, (low + high) / 2, (high - low) / 2.01):
+        ends = read.take([middle - reach - 1, middle + reach], mode="clip")
+        low, high, found = _constants_between(split.feature, ends)
+        for option in found:
             if low < option.value < high and option.bits < _operand_bits(split.constant):
                 return split._replace(
                     constant=option.term(OPERAND), edge=bisect_left(values, Fraction(option.value))
