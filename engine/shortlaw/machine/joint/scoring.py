@@ -23,10 +23,11 @@ from shortlaw.machine.exact.reals import rational
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status, score
 from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, StepCounter, Undecided
 from shortlaw.machine.grouping import grouped, rows_of
-from shortlaw.machine.joint.variables import Variables
+from shortlaw.machine.joint.variables import Variables, one_of_each
 
 T = TypeVar("T")
 _MOST_PRECISION = 1 << 13
+"""In bits. What is still undecided there counts as out of steps."""
 
 
 class Bits(NamedTuple):
@@ -59,16 +60,17 @@ def part_bits(
     lines: Sequence[Line], classes: Term | None, variables: Variables, steps: int = DEFAULT_STEPS
 ) -> Bits:
     variable, parents, law = lines[0]
+    unsettled = f"its score was not settled within {steps:,} steps"
     if classes and variables.layout.hidden in parents:
         try:
             return with_enough_digits(lambda: _blended_bits(lines, classes, variables, steps))
         except Invalid as fault:
             return Bits(Status.INVALID, {}, str(fault))
         except OutOfSteps:
-            return Bits(Status.OUT_OF_STEPS, {}, f"its score was not settled within {steps:,} steps")
+            return Bits(Status.OUT_OF_STEPS, {}, unsettled)
     verdict = score(law, variables.observations(variable, parents), steps)
     if verdict.data_bits is None:
-        reason = verdict.reason or f"its score was not settled within {steps:,} steps"
+        reason = verdict.reason or unsettled
         return Bits(verdict.status, {}, f"for {quoted(variables[variable].field.name)}, {reason}")
     return Bits(Status.OK, {variable: verdict.data_bits})
 
@@ -133,8 +135,7 @@ def _blended_bits(lines: Sequence[Line], classes: Term, variables: Variables, st
         for masses, places in factors:
             _, groups, counts = ranked(groups * len(masses) + places, size * len(masses))
             size = len(counts)
-        members = np.empty(size, np.int64)
-        members[groups] = np.arange(variables.n)
+        members = one_of_each(groups, size, np.arange(variables.n))
         shares = [
             [
                 share * masses[places[row]]

@@ -18,6 +18,13 @@ def class_column(classes: Places, count: int) -> Cells:
     return Cells(Field("class", labels=tuple(map(str, range(count)))), tuple(range(count)), classes)
 
 
+def one_of_each(groups: Places, count: int, rows: Places) -> Places:
+    """A row of each group. `groups` gives the group of each of these rows, and none is empty."""
+    members = np.empty(count, np.int64)
+    members[groups] = rows
+    return members
+
+
 class Variables:
     def __init__(self, table: Table, replaced: dict[int, Cells] | None = None) -> None:
         """`replaced` holds the hidden class, or columns whose gaps are filled in."""
@@ -70,15 +77,14 @@ class Variables:
         if merges:
             rows, repeats = self._merged([variable, *parents], rows)
         used = np.flatnonzero(counts)
+        places = (np.cumsum(counts > 0) - 1)[column.places[rows]]
         return Observations(
             tuple(column.cells[place] for place in used.tolist()),
             tuple(counts[used].tolist()),
             column.field.resolution,
             column.field.labels,
             column.field.name,
-            rows=Rows(
-                (np.cumsum(counts > 0) - 1)[column.places[rows]], repeats, None, self.inputs(parents, rows)
-            ),
+            rows=Rows(places, repeats, None, self.inputs(parents, rows)),
         )
 
     def _merged(self, variables: Sequence[int], rows: Places) -> tuple[Places, Places | None]:
@@ -89,6 +95,4 @@ class Variables:
             _, groups, sizes = ranked(groups * size + column.places[rows], len(sizes) * size)
             if 2 * len(sizes) > len(rows):
                 return rows, None
-        members = np.empty(len(sizes), np.int64)
-        members[groups] = rows
-        return members, sizes
+        return one_of_each(groups, len(sizes), rows), sizes

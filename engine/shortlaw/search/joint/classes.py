@@ -19,7 +19,10 @@ from shortlaw.search.joint.screening import Parents
 from shortlaw.search.joint.state import Chain, LineSearch, Stage
 from shortlaw.search.reports import Report
 
-_COUNTS, _ROWS_A_CLASS, _MOST_LOSSES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24), 15, 2
+_COUNTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24)
+"""The numbers of classes that are fitted, in turn."""
+_ROWS_A_CLASS, _MOST_LOSSES = 15, 2
+"""Counting stops where the classes would average fewer rows, or after so many counts that are no better."""
 _WORK_A_ROW = 0.5
 
 
@@ -75,11 +78,8 @@ class SearchClasses:
         inner = replace(
             problem, tries=(), only=self.variables, classes=class_column(classes, len(kept)), notes={}
         )
-        if not (
-            weights := shortest_table(
-                inner.variables.observations(inner.layout.hidden, ()), float(inner.penalty)
-            )
-        ):
+        counts = inner.variables.observations(inner.layout.hidden, ())
+        if not (weights := shortest_table(counts, float(inner.penalty))):
             return report
         state = LineSearch.start(inner)
         for last in (Stage.GLANCING, Stage.DEEPENING):

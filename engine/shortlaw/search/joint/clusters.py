@@ -10,7 +10,12 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.machine.joint.variables import Variables
 from shortlaw.search.joint.summaries import summary
 
-_MOST_ROWS, _STARTS, _FIRST_STEPS, _MOST_STEPS, _SETTLED_NATS = 3000, 5, 10, 80, 0.1
+_MOST_ROWS = 3000
+"""EM runs on a sample of so many complete rows."""
+_STARTS, _FIRST_STEPS, _MOST_STEPS = 5, 10, 80
+"""Each start gets the first number of steps, and the best then gets the second."""
+_SETTLED_NATS = 0.1
+"""A step that gains less, on the whole sample, is the last."""
 _WORK_A_STEP, _WORK_AN_ENTRY = 200.0, 0.004
 
 
@@ -47,48 +52,42 @@ class Clusters:
         """An estimate for all the rows, with the constants."""
         count, size = mixture.means.shape
         constants = count * (1 + size * (size + 3) / 2 + (self._sizes - 1).sum())
+        # A constant takes a few bits, and half a bit more each time that the rows of its class double.
         each = 4 + math.log2(1 + self._scale * len(self.rows) / count) / 2
         return float(self._scale * mixture.nats / math.log(2) + penalty * constants * each)
 
     def fitted(self, count: int) -> Mixture:
         """The best of a few starts, each from rows that lie far apart."""
-        rng, points = (
-            np.random.default_rng(count),
-            np.hstack([self._x[self.rows], self._indicators[self.rows]]),
-        )
-        starts = []
+        rng, starts = np.random.default_rng(count), []
+        points = np.hstack([self._x[self.rows], self._indicators[self.rows]])
         for _ in range(_STARTS if count > 1 else 1):
             distances = [np.sum((points - points[rng.integers(len(points))]) ** 2, axis=1)]
             for _ in range(count - 1):
                 nearest = np.min(distances, axis=0) + 1e-9
-                distances.append(
-                    np.sum((points - points[rng.choice(len(points), p=nearest / nearest.sum())]) ** 2, axis=1)
-                )
+                centre = points[rng.choice(len(points), p=nearest / nearest.sum())]
+                distances.append(np.sum((points - centre) ** 2, axis=1))
             starts.append(self._climbed(np.eye(count)[np.argmin(distances, axis=0)], _FIRST_STEPS))
         return self._climbed(min(starts, key=lambda start: start[0].nats)[1], _MOST_STEPS)[0]
 
     def _climbed(self, posteriors: Floats, steps: int) -> tuple[Mixture, Floats]:
         x, indicators, nats = self._x[self.rows], 1.0 * self._indicators[self.rows], math.inf
-        # One more row in each class, at the mean, keeps it from closing in on a few.
-        floor = np.diag(1 / self._sds**2 / 12)
+        floor = np.diag(1 / self._sds**2 / 12)  # The variance within one cell.
         for _ in range(steps):
             sizes = posteriors.sum(axis=0) + 1e-9
             means = posteriors.T @ x / sizes[:, None]
             gaps = x - means[:, None]
             scatters = (gaps * posteriors.T[:, :, None]).mT @ gaps
+            # One more row in each class, with the pooled scatter, keeps it from closing in on a few.
             covariances = (scatters + scatters.sum(axis=0) / len(x)) / (sizes + 1)[:, None, None] + floor
-            chances = (posteriors.T @ indicators + 0.5) / (
-                sizes[:, None] + np.repeat(self._sizes, self._sizes) / 2
-            )
-            mixture = Mixture(
-                sizes / sizes.sum(), means, covariances + 1e-12 * np.eye(len(floor)), chances, 0.0
-            )
+            covariances += 1e-12 * np.eye(len(floor))
+            seen = sizes[:, None] + np.repeat(self._sizes, self._sizes) / 2
+            chances = (posteriors.T @ indicators + 0.5) / seen
+            mixture = Mixture(sizes / sizes.sum(), means, covariances, chances, 0.0)
             logs = self._log_masses(mixture, x, indicators, np.arange(len(floor)))
             totals = np.logaddexp.reduce(logs, axis=1)
             posteriors, before, nats = np.exp(logs - totals[:, None]), nats, -float(totals.sum())
-            self.work += _WORK_A_STEP + _WORK_AN_ENTRY * logs.size * (
-                12 + 3 * len(floor) + indicators.shape[1] / 8
-            )
+            passes = 12 + 3 * len(floor) + indicators.shape[1] / 8
+            self.work += _WORK_A_STEP + _WORK_AN_ENTRY * logs.size * passes
             if abs(before - nats) < _SETTLED_NATS:
                 break
         return mixture._replace(nats=nats), posteriors
@@ -97,9 +96,8 @@ class Clusters:
         """By row and class, from the `known` numbers."""
         roots = np.linalg.cholesky(mixture.covariances[:, known][:, :, known])
         scores = (x[:, known] - mixture.means[:, None, known]) @ np.linalg.inv(roots).mT
-        sizes = np.log(np.diagonal(roots, axis1=1, axis2=2) * self._sds[known] * math.sqrt(2 * math.pi)).sum(
-            axis=1
-        )
+        sds = np.diagonal(roots, axis1=1, axis2=2) * self._sds[known]
+        sizes = np.log(sds * math.sqrt(2 * math.pi)).sum(axis=1)
         numbers = np.log(mixture.shares) - sizes - np.einsum("krj,krj->rk", scores, scores) / 2
         return np.asarray(numbers + indicators @ np.log(mixture.chances).T)
 

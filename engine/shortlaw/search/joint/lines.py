@@ -33,10 +33,14 @@ from shortlaw.search.trees.growth import Style
 from shortlaw.search.trees.outcomes import has_few_values
 
 _FIRST_EFFORT, _SHARE_FOR_LABELS = 0.2, 0.2
+"""Of one line's search at depth 1. A line for labels gets this share of the effort at any depth."""
 DEEPEST_SETTLING = 2
+"""Up to this depth, a line's search may stop before its effort is spent."""
 _QUICK_MOVES, _MOST_USUAL_LAWS = ("cross", "translate", "regress_in_groups", "select_usual"), 3
+"""The opening moves that a glance makes with parents, and how many of the usual laws it tries."""
 _WORK_A_PROBLEM = 4000.0
 _NO_BITS = 1e-3
+"""A line that spends less on the data is exact."""
 
 
 class Found(NamedTuple):
@@ -157,7 +161,6 @@ def _quick_steps(problem: Problem) -> list[Step]:
     if not data.inputs or len(data.cells) == 1:
         return [Step("weigh_labels")] if _is_nominal(problem) else steps
     steps = [one for one in steps if one.move in _QUICK_MOVES and one.arguments < (_MOST_USUAL_LAWS,)]
-    has_thresholds = has_few_values(problem) and any(
-        len(one.values) > 2 and not one.labels for one in data.inputs
-    )
-    return steps + [Step("branch", 0, (Style.FREE.name, 0, 0, ()))] * has_thresholds
+    if has_few_values(problem) and any(len(one.values) > 2 and not one.labels for one in data.inputs):
+        steps.append(Step("branch", 0, (Style.FREE.name, 0, 0, ())))
+    return steps

@@ -15,8 +15,11 @@ Choices = dict[int, list[tuple[float, Parents]]]
 """For each variable, cheapest first: a cost, and the variables that must come before it for that."""
 
 _NO_CHOICE = 1e12
-_KICKS, _SLACK_BITS, _LEAST_GAIN = 3, 4.0, 0.5
-"""An order that is worse by the slack is still walked on from. One must gain to replace the best."""
+"""The bits of a variable that an order leaves no set of parents. Unlike infinity, it can be subtracted."""
+_KICKS = 3
+"""The most links that one attempt turns round."""
+_SLACK_BITS, _LEAST_GAIN = 4.0, 0.5
+"""An order that is worse by the slack is still walked on from. One must gain so many bits to be the best."""
 _WORK_A_READER, _WORK_A_PLACE = 4.0, 0.15
 
 
@@ -97,9 +100,8 @@ class _Orders:
         for reader in self._readers[variable]:
             with_it, mask = self._cheapest(reader, self._before[reader] | bit)
             if mask & bit:
-                gains.append(
-                    (places[reader], self._cheapest(reader, self._before[reader] & ~bit)[0] - with_it)
-                )
+                without_it = self._cheapest(reader, self._before[reader] & ~bit)[0]
+                gains.append((places[reader], without_it - with_it))
         self.work += _WORK_A_READER * (len(self._readers[variable]) + len(self._choices[variable]) / 2)
 
         def cost(bits: float, place: int) -> float:
@@ -129,9 +131,8 @@ class _Orders:
             if not parents:
                 break
             other = rng.choice(parents)
-            touched += self._move(
-                variable, self._places[other] + (self._places[other] > self._places[variable])
-            )
+            place = self._places[other]
+            touched += self._move(variable, place + (place > self._places[variable]))
             moved.append(variable)
             variable = other
         return [*(one for one in touched if one not in moved), *moved]

@@ -9,7 +9,10 @@ from shortlaw.search.joint.problem import TableProblem
 from shortlaw.search.joint.screening import Parents, Screen, is_consecutive
 from shortlaw.search.reports import Report
 
-_SINGLES, _PAIRED, _FEW_CODES = 10, 6, 12
+_SINGLES, _PAIRED = 10, 6
+"""At first each model shortlists so many lone parents, and so many of the best are also rated in pairs."""
+_FEW_CODES = 12
+"""A numbered column with more values is rated even if no shortlist has it."""
 
 
 @dataclass
@@ -39,9 +42,8 @@ class ScreenParents:
                 screen.shortlist((), screen.others, _SINGLES), key=lambda one: screen.estimate([one])
             )
             for other in screen.others:  # Bins hide what follows from a code with many values.
-                if len(problem.variables[other].cells) > _FEW_CODES and is_consecutive(
-                    problem.variables[other]
-                ):
+                column = problem.variables[other]
+                if len(column.cells) > _FEW_CODES and is_consecutive(column):
                     screen.estimate([other])
             for pair in combinations(singles[:_PAIRED], 2):
                 screen.estimate(pair)

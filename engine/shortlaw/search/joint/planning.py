@@ -9,9 +9,12 @@ from shortlaw.search.joint.screening import Parents
 from shortlaw.search.joint.state import LineSearch, LineTask, Stage
 
 _MOST_PASSES = {Stage.SCREENING: 3, Stage.GLANCING: 5, Stage.DEEPENING: 3}
-_ARRANGERS, _FIRST_ATTEMPTS, _LATER_ATTEMPTS, _FEWEST_ATTEMPTS = 2, 8, 2, 40
-"""Attempts are for each variable."""
+_ARRANGERS = 2
+"""Searches for an order that run side by side, each with its own seed."""
+_FIRST_ATTEMPTS, _LATER_ATTEMPTS, _FEWEST_ATTEMPTS = 8, 2, 40
+"""Of one such search: for each variable, the first time and later; and the fewest in all."""
 _FEW_VALUES = 32
+"""A parent with no more values also gets a glance as the child."""
 _UNSEEN_BITS = 3.0
 """Parents must look better by so much to be worth a search, or orders that tie would each get one."""
 _MISSED_SHARE, _MISSED_BITS = 0.5, 20.0
@@ -20,7 +23,7 @@ One also follows for an exact relation, whose bits are all in its formula."""
 
 
 def next_tasks(state: LineSearch, last: Stage = Stage.DEEPENING) -> list[LineTask]:
-    """None once the `last` stage is done."""
+    """Empty once the `last` stage is done."""
     while not (tasks := _tasks(state)) and state.stage != last:
         state.depth += state.stage is Stage.TURNING
         state.stage = Stage.DEEPENING if state.stage is Stage.TURNING else Stage(state.stage + 1)
@@ -47,7 +50,9 @@ def _expected(state: LineSearch, variable: int, trusts_estimates: bool = True) -
     """The bits of its lines. Parents not yet searched get their estimate, moved as the nearest ones were."""
     visits, lines = state.visits[variable], state.lines[variable]
     costs = {parents: one.total for parents, one in lines.items()}
-    for parents, estimate in state.estimates[variable].items() if trusts_estimates else ():
+    if not trusts_estimates:
+        return costs
+    for parents, estimate in state.estimates[variable].items():
         if parents not in visits:
             _, total = min(
                 (len(set(parents) ^ set(other)), one.total + estimate - one.estimate)
@@ -73,19 +78,15 @@ def _arrangements(state: LineSearch) -> list[LineTask]:
     problem, is_final = state.problem, state.stage is Stage.DEEPENING
     choices: Choices = {}
     for variable in state.order:
-        ways, choices[variable] = (
-            sorted((bits, own) for own, bits in _expected(state, variable, not is_final).items()),
-            [],
-        )
+        ways = sorted((bits, own) for own, bits in _expected(state, variable, not is_final).items())
+        choices[variable] = []
         for bits, parents in ways:
             needs = {*parents, *problem.layout.before(variable)} - {*problem.given}
             if not any(needs.issuperset(better) for _, better in choices[variable]):
                 choices[variable].append((bits, tuple(sorted(needs))))
     each = _LATER_ATTEMPTS if state.arrangements else _FIRST_ATTEMPTS
-    attempts, order = (
-        max(each * len(choices), _FEWEST_ATTEMPTS),
-        state.best.order if is_final else state.order,
-    )
+    attempts = max(each * len(choices), _FEWEST_ATTEMPTS)
+    order = state.best.order if is_final else state.order
     state.arrangements += 1
     return [Arrange(choices, order, attempts, _ARRANGERS * state.arrangements + k) for k in range(_ARRANGERS)]
 
@@ -151,12 +152,8 @@ def _full_searches(state: LineSearch) -> Iterator[LineTask]:
             estimates, before = state.estimates[variable], {*order[:place], *state.problem.given}
             liked = min(filter(before.issuperset, estimates), key=estimates.__getitem__)
             wider = tuple(sorted({*parents, *liked}))
-            yield _search(
-                state,
-                variable,
-                parents if _is_done(state, variable, wider, state.depth) else wider,
-                state.depth,
-            )
+            offered = parents if _is_done(state, variable, wider, state.depth) else wider
+            yield _search(state, variable, offered, state.depth)
 
 
 def _turned_links(state: LineSearch, depth: int) -> Iterator[SearchLine]:

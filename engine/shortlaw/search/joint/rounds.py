@@ -16,8 +16,14 @@ from shortlaw.search.reports import Report
 from shortlaw.search.rounds import DEFAULT_BUDGET, Budget, Rules
 from shortlaw.search.state import effort_between
 
-_LARGEST_ROUND, _COUNTS_SEARCHED, _DEEPEST = 64, 2, 20
+_LARGEST_ROUND = 64
+"""In tasks."""
+_COUNTS_SEARCHED = 2
+"""For each group of linked variables, so many of the best numbers of classes get a search."""
+_DEEPEST = 20
+"""No line is searched at this depth. By then its effort has doubled many times."""
 _EFFORT_A_VARIABLE = 0.75
+"""What each adds to the default effort."""
 _SMALL_EFFORT = 0.75
 """A table that has taken less than this by the end of the first depth gets a second."""
 
@@ -119,9 +125,8 @@ def _plan(state: TableState) -> None:
             lines.stage, lines.passes = Stage.TURNING, 0
     if state.queue and not state.rounds:
         size = _LARGEST_ROUND
-        if (
-            lines.depth > DEEPEST_SETTLING
-        ):  # A run ends only between rounds, so none may dwarf the work so far.
+        # A run ends only between rounds, so none may dwarf the work so far.
+        if lines.depth > DEEPEST_SETTLING:
             size = min(size, 1 + int(state.work / WORK_AN_EFFORT / effort_at(lines.depth) / 2))
         state.rounds.append(TableRound(state.queue[:size]))
         del state.queue[:size]
@@ -140,9 +145,8 @@ def _linked_groups(state: TableState) -> Iterator[tuple[Parents, float]]:
 
 
 def default_budget(problem: TableProblem) -> Budget:
-    return Budget(
-        DEFAULT_BUDGET.effort + _EFFORT_A_VARIABLE * len(problem.layout.variables), settles_from=0.0
-    )
+    effort = DEFAULT_BUDGET.effort + _EFFORT_A_VARIABLE * len(problem.layout.variables)
+    return Budget(effort, settles_from=0.0)
 
 
 TABLE_RULES = Rules[TableState](

@@ -13,7 +13,7 @@ from shortlaw.data.tables import Cells
 from shortlaw.fit.trials import LEAST_PRICE
 from shortlaw.information.contexts import ranked
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.machine.joint.variables import Variables
+from shortlaw.machine.joint.variables import Variables, one_of_each
 from shortlaw.search.joint.summaries import logistic_gain, summary
 from shortlaw.search.trees.crosstabs import Axis, Crosstab, fits_in_a_table
 
@@ -23,9 +23,18 @@ _MOST_CELLS, _FEWEST_ROWS = 2_000_000, 2000
 """The screen sees a sample of larger tables."""
 _TERM_BITS, _FRAME_BITS = 11.0, 12.0
 """About what a term adds to a `linear` sum, and what the sum and its link take."""
-_SHORTLIST, _MOST_TREE_PARENTS, _MOST_PARENTS, _MOST_FITTED = 3, 5, 24, 120
+_SHORTLIST = 3
+"""The parents that each of the two models proposes to add."""
+_MOST_TREE_PARENTS, _MOST_PARENTS = 5, 24
+"""For which a tree is rated; and to which a climb goes."""
+_MOST_FITTED = 120
+"""The terms of a logistic fit."""
 _MOST_FITTED_ROWS = 20_000
+"""On more, a logistic fit takes a sample."""
 _RIDGE = 1e-11
+"""For each row. It keeps the equations solvable where features are collinear."""
+_TRANSLATED_SHARE = 0.9
+"""A translation is rated only if more than this share of the rows follow it."""
 _WORK_A_CALL, _WORK_A_ROW = 120.0, 0.008
 
 
@@ -97,9 +106,9 @@ class Screen:
         return self.estimates[parents]
 
     def _by_tree(self, parents: Parents) -> float:
-        if len(parents) > _MOST_TREE_PARENTS or not fits_in_a_table(
-            axes := list(map(self._axis, parents)), self._outcome.size
-        ):
+        if len(parents) > _MOST_TREE_PARENTS:
+            return math.inf
+        if not fits_in_a_table(axes := list(map(self._axis, parents)), self._outcome.size):
             return math.inf
         table = Crosstab(axes, self._outcome, None, self._screener.price)
         self.work += table.work
@@ -118,7 +127,7 @@ class Screen:
         pairs, _, counts = ranked(given.places[rows] * size + own.places[rows], len(given.cells) * size)
         hits = np.zeros(len(given.cells))
         np.maximum.at(hits, pairs // size, counts)
-        if hits.sum() <= 0.9 * len(rows) or not len(rows):
+        if hits.sum() <= _TRANSLATED_SHARE * len(rows):
             return math.inf
         shares = np.bincount(own.places[rows]) / len(rows)
         each = float(-shares @ np.log2(shares.clip(1e-300)))
@@ -132,13 +141,11 @@ class Screen:
         gram, used = self._gram, np.flatnonzero(np.isin(self._screener.owners, parents))
         self.work += _WORK_A_CALL + len(used) ** 2 * len(among) / 1000
         across = gram[np.ix_(used, among)]
-        solved = np.linalg.solve(
-            gram[np.ix_(used, used)] + _RIDGE * len(self._rows) * np.eye(len(used)), across
-        )
+        ridge = _RIDGE * len(self._rows) * np.eye(len(used))
+        solved = np.linalg.solve(gram[np.ix_(used, used)] + ridge, across)
         squares = np.diag(gram)[among] - np.einsum("uf,uf->f", across, solved)
-        return squares.clip(0), gram[np.ix_(among, self._targets)] - solved.T @ gram[
-            np.ix_(used, self._targets)
-        ]
+        products = gram[np.ix_(among, self._targets)] - solved.T @ gram[np.ix_(used, self._targets)]
+        return squares.clip(0), products
 
     def _linear_bits(self, parents: Parents) -> float:
         """What a normal law spends a row on the variable's features, less a constant."""
@@ -170,17 +177,16 @@ class Screen:
         screener, stride = self._screener, 1
         if all(screener.summaries[parent].numbers is None for parent in parents):
             groups, size = self._cells((self.variable, *parents))
-            rows, weights = np.empty(size, np.int64), np.bincount(groups).astype(float)
-            rows[groups] = self._rows
+            rows, weights = one_of_each(groups, size, self._rows), np.bincount(groups).astype(float)
         else:
-            rows = self._rows[:: (stride := math.ceil(len(self._rows) / _MOST_FITTED_ROWS))]
+            stride = math.ceil(len(self._rows) / _MOST_FITTED_ROWS)
+            rows = self._rows[::stride]
             weights = np.full(len(rows), len(self._rows) / len(rows))
         features = screener.features[np.ix_(np.isin(screener.owners, parents), rows)]
         marks = screener.features[np.ix_(self._targets, rows)] > 0
         gain, steps = logistic_gain(features, marks, weights)
-        self.work += steps * (
-            _WORK_A_CALL + _WORK_A_ROW * marks.size * (8 + len(features) ** 2 * len(marks) / 30)
-        )
+        passes = 8 + len(features) ** 2 * len(marks) / 30
+        self.work += steps * (_WORK_A_CALL + _WORK_A_ROW * marks.size * passes)
         # Chance gives each factor half a nat on a sample, and the weights multiply that.
         return gain - (stride - 1) * len(features) * len(marks) / math.log(4)
 
@@ -212,10 +218,8 @@ class Screen:
         (cells, size), outcome = self._cells(parents), self._outcome
         pairs, gains = cells * outcome.size + outcome.places, np.zeros(len(among))
         for place, axis in enumerate(map(self._axis, among)):
-            if size * outcome.size * axis.size <= 2 * len(pairs):
-                counts = np.bincount(
-                    pairs * axis.size + axis.places, minlength=size * outcome.size * axis.size
-                )
+            if (entries := size * outcome.size * axis.size) <= 2 * len(pairs):
+                counts = np.bincount(pairs * axis.size + axis.places, minlength=entries)
                 counts = counts.reshape(size, outcome.size, axis.size)
                 gains[place] = _table_bits(counts.sum(axis=2, keepdims=True)) - _table_bits(counts)
                 self.work += _WORK_A_CALL / 2 + _WORK_A_ROW * (len(pairs) + 4 * counts.size)
@@ -242,6 +246,7 @@ class Screen:
 
 
 def is_consecutive(column: Cells) -> bool:
+    """Whether the values that occur are whole numbers in a row, so that `by` can tell them apart."""
     return column.field.resolution == 1 and column.cells[-1] - column.cells[0] < len(column.cells)
 
 

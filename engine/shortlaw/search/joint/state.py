@@ -92,9 +92,8 @@ class LineSearch:
             line, bits = Line(variable, (), _COIN), float(problem.data.n)
             if not layout.is_gap(variable):
                 line = Line(variable, (), ANYTHING())
-                bits = (
-                    State.start(Problem(problem.variables.observations(variable, ()))).frontier.ranked[0].high
-                )
+                alone = Problem(problem.variables.observations(variable, ()))
+                bits = State.start(alone).frontier.ranked[0].high
             lines.append(found(line, bits, line, problem))
         order = tuple(one.line.variable for one in lines)
         return LineSearch(

@@ -11,8 +11,14 @@ from shortlaw.information.contexts import ranked
 from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.search.trees.crosstabs import Axis
 
-_MOST_LEVELS, _MOST_NUMBERS, _MOST_BINS, _MOST_INDICATORS = 48, 12, 6, 16
-_MOST_STEPS, _SETTLED_NATS, _PRIOR_PRECISION = 10, 0.5, 0.02
+_MOST_LEVELS, _MOST_INDICATORS = 48, 16
+"""Of labels, the commonest first: how many a tree tells apart, and how many get a feature."""
+_MOST_NUMBERS, _MOST_BINS = 12, 6
+"""A number with more values than the first is put in bins, whose count grows as the cube root of the rows."""
+_MOST_STEPS, _SETTLED_NATS = 10, 0.5
+"""Of Newton's method. A step that gains less is the last."""
+_PRIOR_PRECISION = 0.02
+"""It is added to the curvature, which vanishes where the features separate the labels."""
 
 
 class Summary(NamedTuple):
@@ -51,7 +57,8 @@ def summary(column: Cells, rows: Integers) -> Summary:
     shares = (np.cumsum(counts) - counts / 2) / len(known)
     levels = places if count <= _MOST_NUMBERS else np.append(shares * bins, 0).astype(np.int64)[places]
     axis = _axis(levels, known, count > _MOST_NUMBERS or column.cells == tuple(range(count)))
-    return Summary(axis, known, x, features, np.mean(widths**2, axis=1) / 17, -np.log2(widths).mean(axis=1))
+    floors = np.mean(widths**2, axis=1) / 17  # About 2 pi e, at which a normal law spends 0 bits on a cell.
+    return Summary(axis, known, x, features, floors, -np.log2(widths).mean(axis=1))
 
 
 def _axis(levels: Integers, known: Integers, is_numbered: bool) -> Axis:
