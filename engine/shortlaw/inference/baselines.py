@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
 from shortlaw.data.rows import Rows
+from shortlaw.inference.predictive import FAIR_COIN
 from shortlaw.language.needs import learns
-from shortlaw.language.primitives import SOME, literal, lookup
+from shortlaw.language.primitives import SOME
 from shortlaw.search.entries import Entry
 from shortlaw.search.frontier import Frontier
 from shortlaw.search.moves.seeds import guesses
@@ -22,6 +22,7 @@ from shortlaw.search.tasks import best_of
 from shortlaw.search.trees.outcomes import has_few_values
 
 _MOST_SHUFFLED = 2_000_000
+"""In rows. On more, a family that may gain from their order is not reported."""
 
 
 @np.errstate(all="ignore")
@@ -31,9 +32,7 @@ def baseline(problem: Problem, frontier: Frontier) -> tuple[Entry, str]:
     scorer = Scorer(problem, empty)
     if problem.data.labels:
         return empty.ranked[0], "equally likely labels"
-    if problem.labels and (
-        coin := scorer.scored(lookup("bernoulli")(literal(Fraction(1, 2))), empty.ceiling)
-    ):
+    if problem.labels and (coin := scorer.scored(FAIR_COIN, empty.ceiling)):
         return coin, "a fair coin"
     for model in guesses(["normal"], view.sample):
         if entry := best_of([model], scorer, view)[1]:

@@ -27,6 +27,8 @@ _WORK = 0.3e6
 """Of one refit."""
 _ROUNDING = 1e-9
 """A direction with a smaller share of the information is one that the others already span."""
+_MOST_OPERATIONS = 2e9
+"""Coefficients cubed times inputs. Beyond it, each input is tested without the others."""
 _FIRST_FACTOR = 0.05
 """An added input starts with a factor of this share of the spread of the steps."""
 
@@ -104,9 +106,8 @@ class _Refits:
         is_logs = model.primitive is EXP
         start = _FIRST_FACTOR * float(np.diff(np.log(rows.x) if is_logs else rows.x).std())
         shift = total([MULTIPLY(coefficient(start), term) for term in terms])
-        return _saving(
-            self._fitted(EXP(SHIFT(shift, model.args[0])) if is_logs else SHIFT(shift, model)), self.own
-        )
+        larger = EXP(SHIFT(shift, model.args[0])) if is_logs else SHIFT(shift, model)
+        return _saving(self._fitted(larger), self.own)
 
     def _fitted(self, law: Term) -> _Fitted:
         objective = Objective(law, self.rows, Meter(stop=_WORK))
@@ -138,16 +139,18 @@ def _added(start: Shrunken) -> dict[int, tuple[float, float | None]]:
     def explained(is_kept: Any) -> tuple[float, int]:
         variances, directions = np.linalg.eigh(information[np.ix_(is_kept, is_kept)])
         is_clear = variances > _ROUNDING
-        return float(np.sum((pulls[is_kept] @ directions)[is_clear] ** 2 / variances[is_clear])), int(
-            is_clear.sum()
-        )
+        statistic = np.sum((pulls[is_kept] @ directions)[is_clear] ** 2 / variances[is_clear])
+        return float(statistic), int(is_clear.sum())
 
-    is_joint = 2 * len(pulls) < n and len(pulls) ** 3 * len(set(owners)) < 2e9
-    whole, own = explained(owners < math.inf) if is_joint else (0.0, 0), explained(~is_own)
+    is_joint = 2 * len(pulls) < n and len(pulls) ** 3 * len(set(owners)) < _MOST_OPERATIONS
+    whole = explained(owners < math.inf) if is_joint else (0.0, 0)
+    own = explained(~is_own)
     for place in set(owners[is_own].tolist()):
-        (more, rank), (less, lower_rank) = whole, explained(owners != place) if is_joint else whole
+        more, rank = whole
+        less, lower_rank = explained(owners != place) if is_joint else whole
         if rank == lower_rank:  # The others can stand in for it, or are too many. So it is added alone.
-            (more, rank), (less, lower_rank) = explained(~is_own | (owners == place)), own
+            more, rank = explained(~is_own | (owners == place))
+            less, lower_rank = own
         statistic, degrees = max(more - less, 0.0), rank - lower_rank
         p_value, nats = chdtrc(degrees, statistic), statistic / 2
         if parameters(fit.host.model):  # The spread is fitted too.

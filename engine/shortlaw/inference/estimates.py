@@ -53,6 +53,7 @@ _WORK = 0.6e6
 _MOST_EVALUATIONS = 3e6
 """Rows times parameters squared."""
 _NEWTON_ROUNDS = 8
+"""Each works out the observed information again, unless the last gained next to nothing."""
 _CLIFF_BITS = 30.0
 """Three standard errors cost a parabola 6.5 bits. Where they cost this much, an end of the law is near."""
 _REDUNDANT = 1e-12
@@ -92,8 +93,9 @@ def refit(
     """None if the model misses an observation. `names` are those of the inputs."""
     objective, best = near_maximum(model, view)
     with objective.meter.limited(_WORK):
-        for place in objective.places(Kind.EDGE, Kind.THRESHOLD) if not objective.is_matched else ():
-            best = scan(objective, best, place, 0.02, tolerance=1e-3)
+        if not objective.is_matched:
+            for place in objective.places(Kind.EDGE, Kind.THRESHOLD):
+                best = scan(objective, best, place, 0.02, tolerance=1e-3)
     if (found := at_maximum(objective, best)) is None:
         return None
     numbers = rounded_values(objective, found.values, digits=6, loss=1e-5)
@@ -170,8 +172,10 @@ def program_of(model: Term, numbers: dict[Parameter, Fraction], view: View) -> T
 def in_data_units(law: Term, view: View, is_folded: bool = True) -> Term:
     """The origin goes into its locations, if they are to be folded and can take it."""
     law = with_factor(view.unit, law)
-    moved = moved_by(law, view.origin) if view.origin and is_folded else None
-    return moved or SHIFT(literal(view.origin), law) if view.origin else law
+    if not view.origin:
+        return law
+    moved = moved_by(law, view.origin) if is_folded else None
+    return moved or SHIFT(literal(view.origin), law)
 
 
 def _subtracted(term: Term) -> Term | None:
@@ -348,10 +352,10 @@ def _interval(estimate: Estimate, parameter: Parameter | None, n: float, count: 
     least = 0.0 if parameter is None else parameter.argument.low
     if parameter is None or parameter.argument.high == 1 or (parameter.kind is Kind.WEIGHT and value < 1):
         low, high = value / (value + (1 - value) * np.exp(-reach / (value * (1 - value))))
+    elif least > -math.inf:
+        low, high = least + (value - least) * np.exp(reach / (value - least))
     else:
-        low, high = (
-            least + (value - least) * np.exp(reach / (value - least)) if least > -math.inf else value + reach
-        )
+        low, high = value + reach
     return float(low), float(min(high, 1e300))
 
 

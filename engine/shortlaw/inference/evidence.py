@@ -19,6 +19,7 @@ from shortlaw.machine.frozen.law import Frozen
 from shortlaw.machine.grouping import rows_of
 
 _MOST_PARTS = 8
+"""The stretches, or the labels, that are named."""
 _MOST_LEARNED_ROWS = 10_000
 """Every saved run pays for this: about 0.2 ms a row for each program."""
 _WORTH_A_CUT = 0.05

@@ -33,6 +33,7 @@ from shortlaw.machine.grouping import rows_of
 from shortlaw.machine.sampling.stocks import Stocks
 
 _PATHS, _FEWEST_PATHS = 20_000, 20
+"""The members share the first by weight. In floats, each gets at least the second."""
 _MOST_DRAWN = 2e7
 """Paths times steps."""
 _EXACT_PATHS, _EXACT_ROWS = 1000, 6000
@@ -43,7 +44,9 @@ _PAIRS = 64
 """Of draws for the constants. Each member gets one at least, as an error in a trend grows with every step."""
 _WORTH_EXACT_PATHS = 0.1
 """Beside a leader that floats can follow, a lighter member that needs the exact machine is left out."""
-_TRIAL_STEPS, _TRIAL_PATHS, _TRIAL_PAIRS, _RUNAWAY = 18, 400, 3, 4
+_TRIAL_STEPS, _TRIAL_PATHS, _TRIAL_PAIRS = 18, 400, 3
+"""Of the short forecast that shows how far a member's paths reach, all but the furthest twentieth."""
+_RUNAWAY = 4
 """A member runs away if its paths reach so many times as far as those of the median member."""
 _LARGEST_FLOAT = 1e100
 """Beyond it, or below its reciprocal, a variance would leave the range of floats."""

@@ -103,6 +103,7 @@ class _Bins:
         self.model, self.view, self.data = fitted.model, fitted.view, fitted.view.whole
         self.is_censored = bool(self.data.is_tail.any())
         seen = self.data.counts * ~self.data.is_tail
+        # Bins grow as n ^ (2/5), and start with some room above the least expected count.
         count = int(min(2 * seen.sum() ** 0.4, seen.sum() / (_LEAST_EXPECTED * 1.3), _MOST_BINS))
         # Cut k lies just below cell k. The outermost bins are the smallest, since tails are where laws fail.
         tail = max(2 * _LEAST_EXPECTED / self.data.n, 0.1 / max(count, 1))

@@ -14,6 +14,7 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 
 _LONGEST_TEXT = 40
+"""In characters, of a formula within a name."""
 # By operator: what its left operand does, and its right.
 _ROLES_IN_A_MAP = {"*": ("factor", "factor"), "/": ("numerator", "divisor"), "^": ("power", "power")}
 _ROLES_IN_A_FORMULA = {
@@ -78,10 +79,8 @@ class _Namer:
                 yield arg.value, ("intercept" if is_level else self.role(term, place)) + side
             elif is_taken and arg.primitive is MULTIPLY and arg.args[0].primitive is HOLE:
                 rest = self.text(arg.args[1])
-                yield (
-                    arg.args[0].value,
-                    f"factor of -{f'({rest})' if arg.args[1].primitive in (ADD, SUBTRACT) else rest}{side}",
-                )
+                rest = f"({rest})" if arg.args[1].primitive in (ADD, SUBTRACT) else rest
+                yield arg.args[0].value, f"factor of -{rest}{side}"
                 yield from self.names(arg.args[1], side, False)
             else:
                 yield from self.names(arg, side, is_outermost and not is_taken)
@@ -89,9 +88,8 @@ class _Namer:
     def role(self, term: Term, place: int) -> str:
         spelling = term.primitive.spelling
         if term.primitive is BY:
-            return (
-                f"value where {self.text(term.args[0])} is {self.label(column_read(term.args[0]), place - 1)}"
-            )
+            index = term.args[0]
+            return f"value where {self.text(index)} is {self.label(column_read(index), place - 1)}"
         if spelling in IF:
             return "threshold" if spelling == "<" and place < 2 else "value"
         if term.primitive in (SOFTMAX, CATEGORICAL) and OWN in self.labels:

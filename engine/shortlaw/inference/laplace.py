@@ -35,11 +35,8 @@ def left_out_losses(objective: Objective, values: Floats) -> Floats:
     """For each row, the nats that it would lose if one observation there were left out of the fit."""
     losses, free = -_edge_losses(objective, values), objective.places(*SMOOTH, Kind.THRESHOLD)
     scores = objective.scores(objective.point(values), free) * (objective.counts > 0)
-    if (
-        free
-        and (covariance := objective.axes.covariance((scores * objective.counts) @ scores.T, free))
-        is not None
-    ):
+    covariance = objective.axes.covariance((scores * objective.counts) @ scores.T, free) if free else None
+    if covariance is not None:
         leverages = np.einsum("kr,kr->r", scores, covariance @ scores).clip(0, _HIGHEST_LEVERAGE)
         # One Newton step away from the fit, and a wider law around that.
         losses += (leverages / (1 - leverages) - np.log1p(-leverages)) / 2
@@ -59,6 +56,7 @@ def _edge_losses(objective: Objective, values: Floats) -> Floats:
             ends, (lows, highs, _) = reached[bins.x[reached].argsort()[[0, -1]]], bins.extents
             bounds = np.array([-np.inf, highs[ends[1]]]), np.array([lows[ends[0]], np.inf])
             beyond = np.exp(log_masses_of(law, None, *bounds, objective.meter)[0])
+            # The ends beyond which the law expects much less than one observation.
             for end in ends[beyond * np.sum(shares * bins.counts) < 0.3]:
                 is_tied = highs[end] - lows[end] < 1.5 * bins.width and bins.counts[end] > 1
                 kept[end] *= 1.0 if is_tied else (1 - 0.999 * shares[end]) ** (1 / bins.counts[end])
@@ -103,7 +101,7 @@ def _refined(
     curvature, skews = curvature_along(objective, values, free, directions)
     curvature += directions @ np.diag(PRIOR_PRECISION * axes.records["prior"][free]) @ directions.T
     sizes = np.linalg.eigvalsh(curvature) if np.isfinite(curvature).all() else np.zeros(1)
-    if not 1 / 30 < sizes.min() <= sizes.max() < 30:
+    if not 1 / 30 < sizes.min() <= sizes.max() < 30:  # It is 1 where it agrees with the scores' own spread.
         return directions, centre
     inverse = np.linalg.inv(curvature)
     step = directions.T @ inverse @ directions @ (np.diag(inverse) @ skews) / 2
@@ -121,11 +119,9 @@ def _along_one_axis(objective: Objective, values: Floats, place: int) -> tuple[f
     bits = objective.bits(np.array([objective.axes.nudged(values, [place], step) for step in steps]))
     weights = np.exp((bits.min() - bits) / BITS_A_NAT) * np.gradient(steps)
     mean = float(np.average(steps, weights=weights))
-    return (
-        (mean, math.sqrt(np.average((steps - mean) ** 2, weights=weights)))
-        if math.isfinite(mean)
-        else (0.0, 0.0)
-    )
+    if not math.isfinite(mean):
+        return 0.0, 0.0
+    return mean, math.sqrt(np.average((steps - mean) ** 2, weights=weights))
 
 
 def member(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from shortlaw.fit.models import as_mixture
-from shortlaw.language.primitives import CATEGORICAL, EXACTLY, HOLE, MIX, SHIFT, SOFTMAX, STRETCH
+from shortlaw.language.primitives import CATEGORICAL, HOLE, MIX, SOFTMAX
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
@@ -25,7 +25,7 @@ def _weibull(shape: Floats, scale: Floats) -> Floats:
     return np.asarray(scale * np.exp(np.vectorize(math.lgamma)(1 + 1 / np.fmax(shape, 1e-300))))
 
 
-_OF_FAMILIES: dict[str, Callable[..., Any]] = {
+_FROM_ARGUMENTS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         ("normal", "laplace", "logistic", "exponential", "poisson", "bernoulli"), lambda first, *_: first
     ),
@@ -41,7 +41,12 @@ _OF_FAMILIES: dict[str, Callable[..., Any]] = {
     "negbinomial": lambda r, p: r * (1 - p) / p,
     "betabinomial": lambda n, a, b: n * a / (a + b),
     "anything": lambda: math.nan,
+    "exactly": np.positive,
+    "mirror": np.negative,
+    "shift": np.add,
+    "stretch": np.multiply,
 }
+"""An argument that is a law comes as its mean."""
 
 
 def skeleton(term: Term, numbers: list[Term]) -> Term:
@@ -58,14 +63,7 @@ def means(shape: Term, columns: Iterator[Floats]) -> Floats:
     primitive, name = shape.primitive, shape.primitive.name
     if name == "exp_of" and shape.args[0].primitive.name == "normal":
         return np.asarray(np.exp(next(columns) + next(columns) ** 2 / 2))
-    if name not in (*_OF_FAMILIES, "mirror") and primitive not in (
-        CATEGORICAL,
-        SOFTMAX,
-        EXACTLY,
-        MIX,
-        SHIFT,
-        STRETCH,
-    ):
+    if name not in _FROM_ARGUMENTS and primitive not in (CATEGORICAL, SOFTMAX, MIX):
         raise NoClosedForm
     args = [next(columns) if arg.type is Type.NUMBER else means(arg, columns) for arg in shape.args]
     if primitive in (CATEGORICAL, SOFTMAX):
@@ -74,5 +72,4 @@ def means(shape: Term, columns: Iterator[Floats]) -> Floats:
     if primitive is MIX:  # A side of weight 0 need not be valid.
         p, first, second = args
         return np.asarray(np.where(p > 0, p * first, 0) + np.where(p < 1, (1 - p) * second, 0))
-    rules = {"exactly": np.positive, "mirror": np.negative, "shift": np.add, "stretch": np.multiply}
-    return np.asarray((rules | _OF_FAMILIES)[name](*args))
+    return np.asarray(_FROM_ARGUMENTS[name](*args))

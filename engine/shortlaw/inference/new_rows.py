@@ -1,6 +1,5 @@
 """The predictive law at new inputs."""
 
-import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -17,7 +16,7 @@ from shortlaw.inference.row_mixtures import Laws, RowMixtures
 from shortlaw.language.needs import needs_order, unguarded_inputs, varies
 from shortlaw.language.ops import Op
 from shortlaw.language.terms import Term
-from shortlaw.machine.fast.layout import Floats
+from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
 
 Freeze = Callable[[Term, int], Term | None]
@@ -34,11 +33,10 @@ def mixtures_at(law: PredictiveLaw, inputs: Floats, freeze: Freeze) -> RowMixtur
     symbols, size = len(law.labels or ()) or None, len(inputs)
     parts, own_weights = list[Laws](), []
     for one in law.members:
-        found = (
-            _at_inputs(one, law, inputs, symbols)
-            if reads_only_inputs(one)
-            else _frozen(one, size, freeze, symbols)
-        )
+        if reads_only_inputs(one):
+            found = _at_inputs(one, law, inputs, symbols)
+        else:
+            found = _frozen(one, size, freeze, symbols)
         parts += (valid := [part.valid() for part in found])
         own_weights += [max(one.weight, 1e-100)] * len(valid)
     wide = next(_at_inputs(Member.certain(1.0, law.wide), law, inputs, symbols))
@@ -57,15 +55,12 @@ def mixtures_at(law: PredictiveLaw, inputs: Floats, freeze: Freeze) -> RowMixtur
 def _at_inputs(member: Member, law: PredictiveLaw, inputs: Floats, symbols: int | None) -> Iterator[Laws]:
     model, numbers = inlined(member.model()), list[Term]()
     shape, read = skeleton(model, numbers), sorted(unguarded_inputs(model))
+
+    def equally_likely(table: Floats, entries: Integers) -> Laws:
+        return Laws(shape, symbols, table, np.full(table.shape[:2], 1 / table.shape[1]), entries)
+
     if not varies(model):
-        table = _table(member, model, numbers, inputs[:1])
-        yield Laws(
-            shape,
-            symbols,
-            table,
-            np.full(table.shape[:2], 1 / table.shape[1]),
-            np.zeros(len(inputs), np.int64),
-        )
+        yield equally_likely(_table(member, model, numbers, inputs[:1]), np.zeros(len(inputs), np.int64))
         return
     is_unknown, typical = np.isnan(inputs[:, read]).any(axis=1), [law.inputs[place].typical for place in read]
     for chosen, fills in ((~is_unknown, 1), (is_unknown, min(map(len, typical), default=0))):
@@ -73,15 +68,11 @@ def _at_inputs(member: Member, law: PredictiveLaw, inputs: Floats, symbols: int 
             continue
         rows = np.repeat(inputs[chosen], fills, axis=0)
         for turn, (place, values) in enumerate(zip(read, typical, strict=True)):
-            stand_ins = (
-                np.random.default_rng(turn).permutation(values)[np.arange(len(rows)) % fills]
-                if values
-                else math.nan
-            )
-            rows[:, place] = np.where(np.isnan(rows[:, place]), stand_ins, rows[:, place])
+            if values:
+                stand_ins = np.random.default_rng(turn).permutation(values)[np.arange(len(rows)) % fills]
+                rows[:, place] = np.where(np.isnan(rows[:, place]), stand_ins, rows[:, place])
         table = _table(member, model, numbers, rows).reshape(chosen.sum(), -1, len(numbers))
-        entries = np.where(chosen, np.cumsum(chosen) - 1, -1)
-        yield Laws(shape, symbols, table, np.full(table.shape[:2], 1 / table.shape[1]), entries)
+        yield equally_likely(table, np.where(chosen, np.cumsum(chosen) - 1, -1))
 
 
 def _table(member: Member, model: Term, numbers: list[Term], inputs: Floats) -> Floats:

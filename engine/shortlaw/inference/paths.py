@@ -107,13 +107,9 @@ class Paths:
 
     def _register(self, register: object) -> Callable[[Any, Any], Iterator[None]]:
         """Each sets its numbers for a row, waits for the draw, learns from it, and waits again."""
-        return (
-            self._cascade
-            if isinstance(register, Cascade)
-            else self._chain
-            if isinstance(register, Chain)
-            else self._variance
-        )
+        if isinstance(register, Cascade):
+            return self._cascade
+        return self._chain if isinstance(register, Chain) else self._variance
 
     def step(self, inputs: Floats) -> Floats:
         """The next value of each path, at the centre of its cell. One that has gone out of range is NaN."""

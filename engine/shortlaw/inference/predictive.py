@@ -27,7 +27,8 @@ PAIRS = 16
 _WIDE_ROWS, _WIDE_ROWS_IF_VARYING = 0.1, 0.001
 """The wide law weighs so many rows. It ignores the inputs, so more would bias a precise formula."""
 _TYPICAL = (np.arange(7) + 0.5) / 7
-_COIN = lookup("bernoulli")(literal(Fraction(1, 2)))
+"""The quantiles of an input that stand in for it where it is unknown."""
+FAIR_COIN = lookup("bernoulli")(literal(Fraction(1, 2)))
 _DIGITS, _FORMULA_DIGITS = 6, 12
 """The constants of a formula may all but cancel."""
 
@@ -113,19 +114,13 @@ class PredictiveLaw:
     def of(members: Sequence[Member], data: Observations, is_widened: bool = True) -> "PredictiveLaw":
         is_formula = not (data.labels or is_yes_or_no(data)) and any(varies(one.shape) for one in members)
         share = (_WIDE_ROWS_IF_VARYING if is_formula else _WIDE_ROWS) / (data.n + 1) * is_widened
-        return PredictiveLaw(
-            tuple(members),
-            _wide(data),
-            share,
-            data.resolution,
-            data.labels,
-            tuple(map(_summary, data.inputs)),
-        )
+        inputs = tuple(map(_summary, data.inputs))
+        return PredictiveLaw(tuple(members), _wide(data), share, data.resolution, data.labels, inputs)
 
     @property
     def classes(self) -> tuple[str, ...] | None:
         """The labels; or 0 and 1, where those stand for no and yes."""
-        return self.labels or (("0", "1") if self.wide == _COIN else None)
+        return self.labels or (("0", "1") if self.wide == FAIR_COIN else None)
 
     def programs(self, with_draws: bool = True) -> list[tuple[float, Term]]:
         """With their weights, the wide law last. Without draws, a member that varies stands at its centre."""
@@ -144,7 +139,7 @@ class PredictiveLaw:
 def _wide(data: Observations) -> Term:
     """Its tails fall as a power, but it has a mean and a variance."""
     if data.labels or is_yes_or_no(data):
-        return ANYTHING() if data.labels else _COIN
+        return ANYTHING() if data.labels else FAIR_COIN
     shares = np.cumsum(np.array(data.counts, float)) / data.n
     low, middle, high = (data.cells[place] for place in np.searchsorted(shares, [0.02, 0.5, 0.98]).tolist())
     # With no spread to go by, a new value may differ by as much as the old ones are large.
@@ -176,10 +171,8 @@ def normal_points(pairs: int, size: int) -> Floats:
     """Opposite pairs with the variances of a standard normal law; its covariances too, if enough."""
     if not (pairs and size):
         return np.zeros((1, size))
-    rng, sizes = (
-        np.random.default_rng(0),
-        [NormalDist().inv_cdf(0.5 + (k + 0.5) / pairs / 2) for k in range(pairs)],
-    )
+    rng = np.random.default_rng(0)
+    sizes = [NormalDist().inv_cdf(0.5 + (k + 0.5) / pairs / 2) for k in range(pairs)]
     points = np.array([rng.permutation(sizes) * rng.choice([-1, 1], pairs) for _ in range(size)]).T
     if pairs >= size:
         points = np.linalg.qr(points)[0]

@@ -29,11 +29,15 @@ from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.search.problem import Problem
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 100_000
+"""With fewer there is no check, and with more it takes a sample."""
 _STRETCH = 1000
 """A longer series is checked in runs of so many rows."""
 _SEED = 0x5B07_1A3F_92C4
 """Not a small number, whose stream may be the very one that made simulated data."""
-_MOST_GROUPS, _LONGEST_LAG = 8, 24
+_MOST_GROUPS = 8
+"""Into which a variable with many values is cut. Labels stay apart while they average five rows."""
+_LONGEST_LAG = 24
+"""Of the correlations that are tested. None is beyond a fifth of the rows."""
 
 
 class _Test(NamedTuple):
@@ -133,7 +137,9 @@ def _drift_tests(z: Floats, problem: Problem, rows: Integers) -> Iterator[_Test]
         ranks = ((np.cumsum(counts) - counts / 2) / len(z))[groups]
         if len(counts) > _MOST_GROUPS and not (is_label and 5 * len(counts) <= len(z)):
             groups = np.unique(shares.searchsorted(ranks), return_inverse=True)[1]
-        for values, what in ((z, "centre"), (sizes, "spread")) if groups.any() else ():
+        if not groups.any():
+            continue
+        for values, what in ((z, "centre"), (sizes, "spread")):
             statistic = float(np.sum(np.bincount(groups, values) ** 2 / np.bincount(groups)))
             yield _Test(
                 ChiSquared(statistic, int(groups.max())), f"the {what} of the errors changes with {name}"

@@ -16,11 +16,12 @@ from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Records
 from shortlaw.search.structures import fill
 
-_CLOSE = 1e-4
-"""In standard deviations. A quantile is sought no closer, even where the cells are finer."""
+_CLOSE, _PILOT_CLOSE = 1e-4, 0.02
+"""In standard deviations. A quantile, or a start for one, is sought no closer, even where cells are finer."""
 _MOST_STEPS = 2500
 """Enough to go out to the largest float, and to halve the way back to one cell."""
 _PILOT_ROWS = 8
+"""The search for every row's quantiles starts from the median of those of so many."""
 _MEAN_NODES = 48
 """The quantiles from which a mean is summed, if it has no closed form."""
 
@@ -96,10 +97,9 @@ class RowMixtures:
             np.full(size, np.median(np.nan_to_num(one)) if len(few) else 0.0)
             for one in (rough[0], rough[1] - rough[0])
         )
-        middle = pilot._solved(0.0, start, np.fmax(scale, 1), close=0.02)
-        scale = np.fmax(
-            pilot._solved(1.0, middle + np.fmax(scale, 1), np.fmax(scale, 1), close=0.02) - middle, 1
-        )
+        scale = np.fmax(scale, 1)
+        middle = pilot._solved(0.0, start, scale, close=_PILOT_CLOSE)
+        scale = np.fmax(pilot._solved(1.0, middle + scale, scale, close=_PILOT_CLOSE) - middle, 1)
         return np.array([self._solved(goal, np.floor(middle + goal * scale), scale) for goal in goals])
 
     def _heaviest(self) -> "RowMixtures":
@@ -140,9 +140,9 @@ class RowMixtures:
             found[open_[is_done]] = np.where(is_close, x + np.rint(step), high)[is_done]
             guess = np.where(z < -1e-12, np.ceil(x + step), np.ceil(x + step) - 1)
             middle = np.floor((low + high) / 2)
-            is_stalled = np.isfinite(middle) & ~(
-                (low <= guess) & (guess <= high) & (count < 5 or count % 2 == 0)
-            )
+            # After five steps, every other one halves the bracket.
+            is_trusted = (low <= guess) & (guess <= high) & (count < 5 or count % 2 == 0)
+            is_stalled = np.isfinite(middle) & ~is_trusted
             guess = np.where(is_stalled, middle, guess).clip(low + 1, high - 1)
             kept = [one[~is_done] for one in (open_, guess, scale, low, high, x, z)]
             open_, x, scale, low, high, last_x, last_z = kept
@@ -200,12 +200,10 @@ class RowMixtures:
         found: dict[Term, float] = {}
         for part, factor in zip(self.parts, self.factors[:, row].tolist(), strict=True):
             entry = part.entries[row]
-            for weight, values in zip(
-                part.weights[entry] * factor * (entry >= 0), part.table[entry], strict=True
-            ):
+            weights = part.weights[entry] * factor * (entry >= 0)
+            for weight, values in zip(weights, part.table[entry], strict=True):
                 if weight > 0:
-                    program = fill(
-                        part.shape, (literal(Fraction(f"{x:.15g}")) for x in np.nan_to_num(values).tolist())
-                    )
+                    numbers = (literal(Fraction(f"{x:.15g}")) for x in np.nan_to_num(values).tolist())
+                    program = fill(part.shape, numbers)
                     found[program] = found.get(program, 0.0) + float(weight)
         return [(weight, program) for program, weight in found.items()]

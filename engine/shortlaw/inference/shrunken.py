@@ -23,7 +23,10 @@ from shortlaw.language.primitives import indicated, lookup
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
-_MOST_COEFFICIENTS, _ROUNDS = 400, 12
+_MOST_COEFFICIENTS = 400
+"""Of one model. A straight one that would have more keeps the features most linked to its errors."""
+_ROUNDS = 12
+"""The most times that a fit renews the variances of its priors."""
 _FIRST_UNITS = 4
 """The hidden units of the smallest net. They double while that pays."""
 _UNIT_STEPS = 4
@@ -42,9 +45,8 @@ class Shrunken(NamedTuple):
 
     @property
     def nats(self) -> float:
-        return self.bits * math.log(2) / self.fit.rows.stands_for - float(
-            self.fit.rows.counts @ self.left_out
-        )
+        rows = self.fit.rows
+        return self.bits * math.log(2) / rows.stands_for - float(rows.counts @ self.left_out)
 
 
 def straight(model: Term, bits: float, rows: RowSample) -> Shrunken | None:
@@ -85,13 +87,10 @@ def richer(starts: list[Shrunken], least: float) -> Iterator[Shrunken]:
     if not _is_promising(plain[0], net, least):
         return
     # The law that suits what a straight model leaves over may not suit what these do.
-    others = {
-        id(one): one for one in (next(one for one in starts if not one.bits), best) if one is not plain[0]
-    }
-    pairs = [
-        (net, plain[0]),
-        *((found, one) for one in others.values() if (found := _with_units(one, units))),
-    ]
+    first = next(one for one in starts if not one.bits)
+    others = {id(one): one for one in (first, best) if one is not plain[0]}
+    pairs = [(net, plain[0])]
+    pairs += [(found, one) for one in others.values() if (found := _with_units(one, units))]
     yield from (found for found, _ in pairs[1:])
     net, start = min(pairs, key=lambda pair: pair[0].nats)
     # Each is fitted afresh, so that their errors differ.
@@ -180,10 +179,8 @@ def _with_level(host: Host, rows: RowSample) -> Host:
 
     scores = tuple(map(levelled, host.scores))
     if len(scores) > 1:  # Only differences of scores count, so the first has no constant.
-        scores = (
-            with_literals(scores[0], {one: Fraction(one.value) for one in parameters(scores[0])}),
-            *scores[1:],
-        )
+        fixed = with_literals(scores[0], {one: Fraction(one.value) for one in parameters(scores[0])})
+        scores = (fixed, *scores[1:])
     return host._replace(scores=scores)
 
 

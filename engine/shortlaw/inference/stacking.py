@@ -62,14 +62,24 @@ from shortlaw.search.moves.usual_series import usual_series
 from shortlaw.search.problem import Problem, is_yes_or_no
 from shortlaw.search.state import Standing
 
-_MOST_FIXED, _MOST_VARYING, _MOST_HOSTS = 40, 10, 2
-_FEW_CELLS, _MOST_ROWS, _MOST_KERNELS = 700, 20_000, 32
+_MOST_FIXED, _MOST_VARYING = 40, 10
+"""So many of the search's best fits are candidates: if rated by cell, and if rated by row."""
+_MOST_HOSTS = 2
+"""So many of those also get every input added, as the usual laws do."""
+_FEW_CELLS, _MOST_ROWS = 700, 20_000
+"""With more, candidates are rated on rough bins, or on a sample of the rows."""
+_MOST_KERNELS = 32
+"""The normal laws in a kernel estimate. A width that needs more is not tried."""
 _SHORT_SERIES = 200
 """It may drift though no fit of the search says so."""
-_PRIOR_ROWS, _TEMPERATURE, _LEAST_WEIGHT = 10, 6.0, 0.02
+_PRIOR_ROWS, _TEMPERATURE = 10, 6.0
 """The prior counts as so many rows. It takes this root of each likelihood, as no model is quite true."""
+_LEAST_WEIGHT = 0.02
+"""A member with less than this share of the greatest weight is dropped."""
 _RARE = 0.02
+"""The share of the rows in which the prior forgives a model's misses."""
 _MOST_SHARES, _PRIOR_COUNTS = 1500, (1 / 32, 1 / 8, 1 / 4, 1 / 2, 1.0)
+"""The entries in a table of labels by group; and the counts that its prior may add to each."""
 _DRAW_BITS = 4.0
 """For each constant, far more than a draw from a true posterior loses."""
 _MAY_LACK_MEAN = frozenset(
@@ -98,16 +108,11 @@ def predictive_law(
     is_exact = winner is not None and varies(winner) and (is_certain(winner) or is_rule(winner))
     if winner is None or (is_exact and not data.inputs):
         # Floats cannot rate it row by row, or no row costs a bit. So the programs weigh what their bits say.
-        odds = [
-            2.0 ** -min(frontier.score(one) - frontier.score(frontier.ranked[0]), 2000)
-            for one in frontier.ranked
-        ]
-        kept = [
-            (odd, one.program) for odd, one in zip(odds, frontier.ranked, strict=True) if odd > _LEAST_WEIGHT
-        ]
-        return PredictiveLaw.of_programs(
-            [(odd / sum(o for o, _ in kept), one) for odd, one in kept], data
-        ), []
+        least = frontier.score(frontier.ranked[0])
+        odds = [(2.0 ** -min(frontier.score(one) - least, 2000), one.program) for one in frontier.ranked]
+        kept = [(odd, program) for odd, program in odds if odd > _LEAST_WEIGHT]
+        whole = sum(odd for odd, _ in kept)
+        return PredictiveLaw.of_programs([(odd / whole, program) for odd, program in kept], data), []
     found, counts, starts = _candidates(problem, standing, winner)
     rows = problem.view.rows() if data.has_context else None
     needs_mean = not problem.labels and (
@@ -123,16 +128,13 @@ def predictive_law(
         if not 0 < len(lacking) < len(found):
             break
         found = [one for one in found if not any(one is other for other in lacking)]
-    members = [
-        _narrowed(one.member(weight), problem)
-        if not problem.labels and counts @ (one.left_out > -math.log(2)) > counts.sum() / 2
-        else one.member(weight)
-        for one, weight in zip(found, weights, strict=True)
-        if weight
-    ]
-    members = [
-        _with_mean(one, rows) if needs_mean else one for one in sorted(members, key=lambda one: -one.weight)
-    ]
+    members = []
+    for one, weight in zip(found, weights, strict=True):
+        if weight:
+            is_sharp = not problem.labels and counts @ (one.left_out > -math.log(2)) > counts.sum() / 2
+            members.append(_narrowed(one.member(weight), problem) if is_sharp else one.member(weight))
+    members.sort(key=lambda one: -one.weight)
+    members = [_with_mean(one, rows) for one in members] if needs_mean else members
     members = without_runaways(members, data) if _is_smoothed(problem, winner) else members
     if plain := [one for one in starts if not one.bits]:  # It is defined everywhere, as a formula may not be.
         members.append(_shrunken(min(plain, key=lambda one: one.nats), problem.view, 0.0))
@@ -158,12 +160,12 @@ def _candidates(
         or any(one.varies for one in standing.fits[:_MOST_VARYING])
         or varies(winner)
     )
-    bins = view.rows(_MOST_ROWS) if has_rows else view.fine if len(view.fine.x) <= _FEW_CELLS else view.rough
-    models = [
-        fit.model
-        for fit in standing.fits[: _MOST_VARYING if has_rows else _MOST_FIXED]
-        if has_rows or not fit.varies
-    ]
+    bins: BinnedData
+    if has_rows:
+        bins, models = view.rows(_MOST_ROWS), [fit.model for fit in standing.fits[:_MOST_VARYING]]
+    else:
+        bins = view.fine if len(view.fine.x) <= _FEW_CELLS else view.rough
+        models = [fit.model for fit in standing.fits[:_MOST_FIXED] if not fit.varies]
     models = [winner, *(one for one in models if key_of(one) != key_of(winner))]
     models = [guarded(one, data) for one in models]
     found = [*filter(None, (_searched(one, bins, view) for one in models)), *_table(problem, bins)]
@@ -171,13 +173,14 @@ def _candidates(
         usual = (guarded(one, data) for one in usual_series(view))
         rated = (_searched(one, bins, view) for one in usual if key_of(one) not in map(key_of, models))
         found += [one._replace(bits=0.0) for one in rated if one]
-    found += [] if has_rows or data.labels or data.censored else _smoothed(bins, view)
-    found += _by_groups(problem, winner, bins) if isinstance(bins, RowSample) and problem.labels else []
+    if not (has_rows or data.labels or data.censored):
+        found += _smoothed(bins, view)
+    if isinstance(bins, RowSample) and problem.labels:
+        found += _by_groups(problem, winner, bins)
     starts = []
     if data.inputs and isinstance(bins, RowSample) and has_formulas(problem):
-        hosts = [(one.law, one.bits) for one in found[:_MOST_HOSTS]] + [
-            (law, 0.0) for law in usual_laws(problem)
-        ]
+        hosts = [(one.law, one.bits) for one in found[:_MOST_HOSTS]]
+        hosts += [(law, 0.0) for law in usual_laws(problem)]
         starts = [*filter(None, (straight(guarded(law, data), bits, bins) for law, bits in hosts))]
         least = min(one.bits * math.log(2) - bins.counts @ one.left_out for one in found) / bins.stands_for
         for one in [*starts, *richer(starts, float(least))] if starts else ():
@@ -202,7 +205,7 @@ def _searched(model: Term, bins: BinnedData, view: View) -> Candidate | None:
         return None
 
     def made(weight: float) -> Member:
-        own, centre = (objective, values)
+        own, centre = objective, values
         if isinstance(bins, RowSample) and bins.stands_for > 1:
             own, (centre, _) = near_maximum(with_values(model, values), view)
         return member(weight, own.model, own.parameters, *posterior(own, centre), view)
@@ -258,8 +261,10 @@ def _by_groups(problem: Problem, winner: Term, rows: RowSample) -> Iterator[Cand
 
 def _smoothed(bins: BinnedData, view: View) -> Iterator[Candidate]:
     """A normal law at each point of a grid, with the share of the values around it: a kernel estimate."""
+    if bins.n <= 2:
+        return
     sample, (lows, highs, extra), rated = view.sample, bins.stretches, []
-    for width in sample.half_spread * 2.0 ** np.arange(-4, 0.1, 0.5) if bins.n > 2 else ():
+    for width in sample.half_spread * 2.0 ** np.arange(-4, 0.1, 0.5):
         steps, places = np.unique(np.rint((bins.x - sample.median) / width), return_inverse=True)
         if width > bins.width / 2 and len(steps) <= _MOST_KERNELS:
             counts = np.bincount(places, bins.counts)
@@ -283,10 +288,8 @@ def _smoothed(bins: BinnedData, view: View) -> Iterator[Candidate]:
 
 def _weights(found: list[Candidate], counts: Floats, n: float) -> Floats:
     """Those of the mixture that predicts the rows best, under a prior for those that are good alone."""
-    logs, charges = (
-        np.array([one.left_out for one in found]),
-        np.array([one.bits for one in found]) * math.log(2) / n,
-    )
+    logs = np.array([one.left_out for one in found])
+    charges = np.array([one.bits for one in found]) * math.log(2) / n
     # In a sum the others cover for a model's rare misses, so those must not sink it.
     covers = np.logaddexp(logs, np.logaddexp.reduce(logs, axis=0) - math.log(len(found) * n)) - logs
     order = np.argsort(-covers, axis=1, kind="stable")
@@ -309,11 +312,9 @@ def _has_mean(model: Term, rows: RowSample | None) -> bool:
             laws = [(1.0, rewritten(arg, typical)) for arg in term.args if arg.type is Type.LAW]
             return mixture(laws)
         if term.type is Type.LAW:
-            return (
-                None
-                if term.primitive not in BRANCHES[1:]
-                else MIX(literal(Fraction(1, 2)), *(rewritten(side, typical) for side in term.args[2:]))
-            )
+            if term.primitive not in BRANCHES[1:]:
+                return None
+            return MIX(literal(Fraction(1, 2)), *(rewritten(side, typical) for side in term.args[2:]))
         if remembers(term) and rows:  # A level lies among the observations.
             middle = literal(Fraction(float(np.median(rows.x))))
             term = rewritten(term, lambda part: middle if part.primitive is LEVEL else None)
@@ -342,7 +343,7 @@ def _has_mean(model: Term, rows: RowSample | None) -> bool:
 def _with_mean(found: Member, rows: RowSample | None) -> Member:
     """Its constants stay so close to their centre that each draw has a mean too."""
     for _ in range(8):
-        reach = 2.5 * np.linalg.norm(found.root, axis=0)
+        reach = 2.5 * np.linalg.norm(found.root, axis=0)  # So many standard errors.
         if all(_has_mean(found.model(found.centre + side * reach), rows) for side in (-1, 1)):
             break
         found = replace(found, root=found.root / 2)

@@ -31,6 +31,7 @@ from shortlaw.search.structures import structure
 from shortlaw.search.tasks import Attempt
 
 _MOST_REFITTED_WEIGHTS, _MOST_PARAMETERS = 40, 60
+"""A longer table takes its counts as weights, and a program that varies and has more is not refitted."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,8 @@ def summarise(problem: Problem, standing: Standing, baseline: tuple[Entry, str])
         leader = standing.frontier.ranked[0]
         attempts = zip(problem.tries, standing.attempts, strict=False)
         tried = tuple(_tried_fit(pattern, attempt, problem) for pattern, attempt in attempts)
-        winner, refitted = (
-            leader.program,
-            _no_worse(_refit_program(leader.program, problem), leader.program, problem),
-        )
+        winner = leader.program
+        refitted = _no_worse(_refit_program(winner, problem), winner, problem)
         if varies(winner):
             fitted = _varying_fit(refitted, winner, problem)
         else:
@@ -82,11 +81,13 @@ def summarise(problem: Problem, standing: Standing, baseline: tuple[Entry, str])
 
 
 def _model_of(leader: Entry, refitted: Refit | None, problem: Problem) -> Term | None:
-    """In the search's own view of the data. None unless floats give it the bits that it has."""
+    """In the search's own view of the data. None unless floats give it about the bits that it has."""
     if refitted and refitted.view is problem.view:
         return refitted.model
-    local, view = problem.framed(leader.program) if is_liftable(leader.program) else (None, None)
-    if local is None or view is not problem.view:
+    if not is_liftable(leader.program):
+        return None
+    local, view = problem.framed(leader.program)
+    if view is not problem.view:
         return None
     model = Lifter(view, frees_constants=False, rng=Random(0)).model(local)
     objective = Objective(model, view.data_for(model), Meter())

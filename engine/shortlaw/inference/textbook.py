@@ -31,6 +31,7 @@ from shortlaw.language.slots import REAL, Type
 from shortlaw.language.terms import Role, Term
 
 _FEWEST_DIGITS = 3
+"""Significant ones, for a constant that tidying works out. It gets more if the program's own have more."""
 _LOG_LAWS = {
     "normal": ("lognormal", "meanlog", "sdlog"),
     "logistic": ("loglogistic", "log median", "scale"),
@@ -117,10 +118,10 @@ class _Writer:
 
     def number(self, term: Term) -> Term:
         def folded(part: Term) -> Term | None:
-            is_log = part.primitive is LOG and part.args[0].primitive is LITERAL
-            return (
-                literal(Fraction(value)) if is_log and math.isfinite(value := value_of(part) or 0.0) else None
-            )
+            if part.primitive is not LOG or part.args[0].primitive is not LITERAL:
+                return None
+            value = value_of(part) or 0.0
+            return literal(Fraction(value)) if math.isfinite(value) else None
 
         return tidied(rewritten(term, folded), self.rounded)
 

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from fractions import Fraction
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ from shortlaw.search.structures import fill, hole_slots
 _WORDS = Vocabulary(symbols=2, ordered=True, families=True, keeps_all=True)
 _UNDEFINED = RECIPROCAL(literal(0))
 _STEPS = 1 << 10
+"""What the exact machine may spend on one constant. After that it stays a ball."""
 
 
 class Kind(Enum):
@@ -98,13 +100,13 @@ def _simplest(term: Term, value: float, error: float) -> tuple[Term, Ball]:
             return term, (value, error)
         if isinstance(exact, fmpq) and exact.height_bits() < 53:
             return literal(as_fraction(exact)), float_ball(as_fraction(exact))
-    return term if error else literal(as_fraction(fmpq(*value.as_integer_ratio()))), (value, error)
+    return term if error else literal(Fraction(value)), (value, error)
 
 
 @cache
 def _constants(slot: Slot, length: int, is_dividend: bool) -> _Constants:
     """1 / x has a codeword of its own, so no dividend is written 1."""
-    spelled = ((term, ball) for term, ball in _balls(slot, length).items())
+    spelled = _balls(slot, length).items()
     counts = Counter(
         _simplest(term, *ball) for term, ball in spelled if not (is_dividend and term == literal(1))
     )
@@ -181,9 +183,8 @@ def programs(length: int, kind: Kind) -> Programs:
     width = max([1, *(len(holes) for _, holes, _ in groups)])
     for own, holes, found in groups:
         for filling in _fillings(holes, length - own):
-            places = np.indices([len(found), *(len(one.terms) for one in filling)]).reshape(
-                1 + len(holes), -1
-            )
+            sizes = [len(found), *(len(one.terms) for one in filling)]
+            places = np.indices(sizes).reshape(len(sizes), -1)
             block = np.full((places.shape[1], 2 + width), -1)
             block[:, 0], block[:, 1] = len(shapes) + places[0], 1
             for hole, one in enumerate(filling):

@@ -22,6 +22,7 @@ from shortlaw.machine.exact.run import Status, score
 from shortlaw.machine.fast.compiler import compile_terms
 from shortlaw.machine.fast.layout import LOWER, UPPER, Floats, Integers, Records
 from shortlaw.machine.fast.rows import row_nats
+from shortlaw.search.enumeration.boxes import Flags
 from shortlaw.search.problem import Problem, exact_work
 
 NEGLIGIBLE_BITS = 30.0
@@ -31,9 +32,21 @@ The weights add up to less than 1, so all such programs together would add under
 """
 _IMPOSSIBLE = -1e12
 """Stands for the log of 0, since a count of 0 must cancel it."""
-_DOUBT, _TIE_BITS, _ROUNDING = 2.0**-26, 1e-6, 1e-11
-_FIRST_ROWS, _MOST_ENTRIES, _STEPS, _WORK_A_TEXT = 32, 1 << 21, 1 << 14, 600.0
+_DOUBT = 2.0**-26
+"""A row whose bounds on its mass lie further apart goes to the exact machine."""
+_TIE_BITS = 1e-6
+"""A description must be shorter by this to replace the shortest so far."""
+_ROUNDING = 1e-11
+"""The bits of a chain are raised by this share, so that rounding cannot add to its mass."""
+_FIRST_ROWS = 32
+"""Where there are many distinct rows, programs are first screened on so many."""
+_MOST_ENTRIES = 1 << 21
+"""Programs times rows or texts, held at once."""
+_STEPS = 1 << 14
+"""For one run on the exact machine."""
+_WORK_A_TEXT = 600.0
 _PLAIN_PRIORS = 1e-12, 1e12
+"""Between these, floats score a `dirichlet` from its counts. Others run text by text."""
 _PREDICTIONS = {
     "poisson": "if n < 1 then anything else negbinomial(total + 1/2, n / (n + 1))",
     "exponential": "if n < 1 then anything else let s = total + zeros / 4 in pareto(n, s) - s",
@@ -75,11 +88,13 @@ def _by_reads(found: Programs, longest: int) -> Iterator[tuple[Reads, Integers]]
         lags = np.column_stack([np.where(errors < 1 / 4, lags, -1), np.zeros(len(chosen))]).astype(int)
         distinct, kinds = np.unique(lags, axis=0, return_inverse=True)
         for kind, own in enumerate(distinct.tolist()):
-            known = (
-                Reads(everything=True) if -1 in own else reads._replace(lags=tuple(sorted(set(own) - {0})))
-            )
-            grouped[known].append(chosen[kinds == kind])
+            known = reads._replace(lags=tuple(sorted(set(own) - {0})))
+            grouped[Reads(everything=True) if -1 in own else known].append(chosen[kinds == kind])
     return ((reads, np.concatenate(parts)) for reads, parts in grouped.items())
+
+
+def _is_in_doubt(lowers: Floats, uppers: Floats) -> Flags:
+    return np.exp2(uppers) - np.exp2(lowers) > _DOUBT
 
 
 class Sums:
@@ -98,12 +113,15 @@ class Sums:
     def add_length(self, bits: int, with_slow: bool) -> None:
         self._floors = self.logs - NEGLIGIBLE_BITS
         found = programs(bits, Kind.ROWS)
-        for reads, chosen in _by_reads(found, int(self.texts.sizes.max())) if len(found.table) else ():
-            self._add_by_rows(found, chosen, self.texts.distinct(reads))
-        slow = programs(bits, Kind.SLOW) if with_slow else None
-        left = list(self._add_chains(programs(bits, Kind.CHAIN)))
-        left += [(slow.term(place), mass) for place, mass in enumerate(slow.masses.tolist())] if slow else []
-        for program, mass in left if with_slow else ():
+        if len(found.table):
+            for reads, chosen in _by_reads(found, int(self.texts.sizes.max())):
+                self._add_by_rows(found, chosen, self.texts.distinct(reads))
+        left = self._add_chains(programs(bits, Kind.CHAIN))
+        if not with_slow:
+            return
+        slow = programs(bits, Kind.SLOW)
+        left += [(slow.term(place), mass) for place, mass in enumerate(slow.masses.tolist())]
+        for program, mass in left:
             if self.allowance > 0:
                 self.add_program(program, np.arange(len(self.texts)), bits, mass)
 
@@ -117,10 +135,8 @@ class Sums:
             if low < math.inf and not problem.is_narrow(low, high):
                 verdict = score(program, problem.data, _STEPS)
                 self.allowance -= exact_work(verdict)
-                low, high = (
-                    math.inf if verdict.status is Status.INVALID else verdict.lower_bits,
-                    verdict.upper_bits,
-                )
+                low = math.inf if verdict.status is Status.INVALID else verdict.lower_bits
+                high = verdict.upper_bits
             bounds[:, text] = -high, -low
         self._add(bounds[0, :, None], np.array([mass]) if mass else -bits, bits, lambda _: program)
         self.settled += (mass or 2.0**-bits) * ~(bounds[1] > np.maximum(bounds[0] + 1e-3, self._floors))
@@ -146,11 +162,8 @@ class Sums:
 
     def _row_logs(self, found: Programs, chosen: Integers, rows: Integers, direction: float) -> Floats:
         """By row and program. One that is invalid in a row has no mass there."""
-        shapes, arrays, masses = (
-            found.table[chosen, 0],
-            self.texts.arrays.arrays,
-            np.empty((len(chosen), len(rows))),
-        )
+        shapes, arrays = found.table[chosen, 0], self.texts.arrays.arrays
+        masses = np.empty((len(chosen), len(rows)))
         code, balls, limits = _code(found, self.size), found.holes(chosen), np.full(len(chosen), math.inf)
         row_nats(*code, shapes, *balls, limits, arrays, rows, np.zeros(len(rows)), direction, masses)
         return np.fmax(masses.T / math.log(2), _IMPOSSIBLE)
@@ -162,36 +175,29 @@ class Sums:
         np.minimum.at(floors, kinds, np.maximum(self._floors, _IMPOSSIBLE / 2))
         if len(rows) > 2 * _FIRST_ROWS:
             first = np.unique(counts[:, :_FIRST_ROWS].toarray(), axis=0)
-            chosen = chosen[
-                (first @ self._row_logs(found, chosen, rows[:_FIRST_ROWS], UPPER)).max(axis=0) > floors.min()
-            ]
+            highest = (first @ self._row_logs(found, chosen, rows[:_FIRST_ROWS], UPPER)).max(axis=0)
+            chosen = chosen[highest > floors.min()]
         step = max(_MOST_ENTRIES // max(counts.shape), 1)
         for some in (chosen[start : start + step] for start in range(0, len(chosen), step)):
             uppers = self._row_logs(found, some, rows, UPPER)
-            is_alive = counts @ uppers > floors[:, None]
-            kept = np.flatnonzero(is_alive.any(axis=0))
-            some, uppers, is_alive = some[kept], uppers[:, kept], is_alive[:, kept]
+            kept = np.flatnonzero((counts @ uppers > floors[:, None]).any(axis=0))
+            some, uppers = some[kept], uppers[:, kept]
             if not len(some):
                 continue
             lowers = self._row_logs(found, some, rows, LOWER)
-            for place in np.flatnonzero((np.exp2(uppers) - np.exp2(lowers) > _DOUBT).any(axis=0)).tolist():
+            for place in np.flatnonzero(_is_in_doubt(lowers, uppers).any(axis=0)).tolist():
                 bounds = lowers[:, place], uppers[:, place]
                 is_open = self._resolve(found.term(some[place]), distinct, *bounds, floors)
                 self.settled -= found.masses[some[place]] * is_open[kinds]
-            self._add(
-                counts @ lowers,
-                found.masses[some],
-                found.length,
-                partial(found.term_among, some),
-                kinds,
-            )
+            term = partial(found.term_among, some)
+            self._add(counts @ lowers, found.masses[some], found.length, term, kinds)
 
     def _resolve(
         self, program: Term, distinct: Distinct, lowers: Floats, uppers: Floats, floors: Floats
     ) -> Floats:
         """Narrows the bounds that matter, on the exact machine. Returns which kinds of text stay open."""
         texts, (rows, counts, _) = self.texts, distinct
-        for place in np.flatnonzero(np.exp2(uppers) - np.exp2(lowers) > _DOUBT).tolist():
+        for place in np.flatnonzero(_is_in_doubt(lowers, uppers)).tolist():
             if not (counts @ uppers > floors).any():
                 break
             row, time = int(rows[place]), int(texts.times[rows[place]]) * varies(program)
@@ -201,18 +207,15 @@ class Sums:
                 break
             bits = verdict.upper_bits
             lowers[place] = uppers[place] = -bits if bits < math.inf else _IMPOSSIBLE
-        return np.asarray(
-            (counts @ (np.exp2(uppers) - np.exp2(lowers) > _DOUBT) > 0) & (counts @ uppers > floors)
-        )
+        return np.asarray((counts @ _is_in_doubt(lowers, uppers) > 0) & (counts @ uppers > floors))
 
-    def _add_chains(self, found: Programs) -> Iterator[tuple[Term, float]]:
-        """Yields those whose constants floats cannot judge, each with its mass."""
-        texts, by_order = self.texts, defaultdict(list)
+    def _add_chains(self, found: Programs) -> list[tuple[Term, float]]:
+        """Returns those whose constants floats cannot judge, each with its mass."""
+        texts, by_order, left = self.texts, defaultdict(list), []
         for place, (values, errors) in enumerate(zip(*found.holes(np.arange(len(found.table))), strict=True)):
             family = found.shapes[found.table[place, 0]].primitive
-            (prior, order), (doubt, error) = (
-                (values[:2], errors[:2]) if family is DIRICHLET else ((0.5, values[0]), (0, errors[0]))
-            )
+            prior, order = values[:2] if family is DIRICHLET else (0.5, values[0])
+            doubt, error = errors[:2] if family is DIRICHLET else (0, errors[0])
             is_undefined = (math.isnan(order) and not error) or (math.isnan(prior) and not doubt)
             if is_undefined or abs(order - np.rint(order)) > error or order + error < 0 or prior + doubt <= 0:
                 self.settled += found.masses[place]
@@ -221,7 +224,7 @@ class Sums:
             elif not error and doubt < 1e-12 * prior and _PLAIN_PRIORS[0] < prior < _PLAIN_PRIORS[1]:
                 by_order[int(order)].append((place, prior, family is CTW))
             else:
-                yield found.term(place), float(found.masses[place])
+                left.append((found.term(place), float(found.masses[place])))
         for order, members in by_order.items():
             places = [place for place, *_ in members]
             self.settled += found.masses[places].sum()
@@ -238,6 +241,6 @@ class Sums:
                     for _, prior, is_weighted in members
                 ]
                 logs = -(early + np.array(bits)).T * (1 + _ROUNDING)
-                self._add(
-                    logs, found.masses[places], found.length, partial(found.term_among, np.array(places))
-                )
+                term = partial(found.term_among, np.array(places))
+                self._add(logs, found.masses[places], found.length, term)
+        return left

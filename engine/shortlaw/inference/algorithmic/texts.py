@@ -47,10 +47,8 @@ class Texts:
     def __init__(self, texts: Sequence[Integers], labels: tuple[str, ...]) -> None:
         self.texts, self.labels, self.symbols = texts, labels, np.concatenate(texts)
         self.sizes = np.array(list(map(len, texts)))
-        self.starts, self.owners = (
-            self.sizes.cumsum() - self.sizes,
-            np.repeat(np.arange(len(texts)), self.sizes),
-        )
+        self.starts = self.sizes.cumsum() - self.sizes
+        self.owners = np.repeat(np.arange(len(texts)), self.sizes)
         self.times = np.arange(len(self.symbols)) - self.starts[self.owners]
         """From 0."""
         self._distinct: dict[Reads, Distinct] = {}
@@ -87,10 +85,8 @@ class Texts:
             columns += [np.where(self.times < lag, -1, np.roll(self.symbols, lag)) for lag in reads.lags]
             if reads.everything:
                 columns.append(self._before((self.symbols + 1) * noise(self.sizes.max())[self.times]))
-            order, keys = (
-                np.argsort(self.times, kind="stable"),
-                np.column_stack(columns) @ noise(len(columns)),
-            )
+            order = np.argsort(self.times, kind="stable")
+            keys = np.column_stack(columns) @ noise(len(columns))
             rows = order[np.sort(np.unique(keys[order], return_index=True)[1])]
             by_key = np.argsort(keys[rows])
             places = by_key[keys[rows][by_key].searchsorted(keys)]

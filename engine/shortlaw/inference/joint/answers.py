@@ -11,9 +11,14 @@ from shortlaw.machine.fast.layout import Floats, Integers
 
 _TRIMMED, _NEGLIGIBLE = 0.01, 0.05
 """The share cut from each end for a mean; and a weight, beside an even one, too small to use."""
-_SUSPECT_BITS, _ODD_BITS, _SEARCHING_DRAWS = 5.0, 7.0, 32
+_SUSPECT_BITS, _ODD_BITS = 5.0, 7.0
 """A line that costs so much more than usual is looked into. An odd cell costs so much more than it might."""
-_IMPUTING_DRAWS, _MOST_REDRAWS = 48, 8
+_SEARCHING_DRAWS = 32
+"""The most particles a row, to find what an odd cell might have been."""
+_IMPUTING_DRAWS = 48
+"""The most particles a row, from which one is picked to fill its gaps."""
+_MOST_REDRAWS = 8
+"""A sampled number that is negative so many times, where the data never is, becomes 0."""
 
 
 def filled(law: JointLaw, cells: Floats) -> Floats:
@@ -29,6 +34,7 @@ def _central(law: JointLaw, block: Particles) -> Floats:
     found, every = block.cells[:, :, 0].copy(), np.arange(len(block.rows))
     tied = {own for one in law.conditionals if one.is_exact for own in (one.variable, *one.parents)}
     weighty = block.weights * block.weights.shape[1] >= _NEGLIGIBLE
+    # The shared draw is not among the least likely quarter, unless no other will do.
     shared = np.where(block.joint >= _weighted_quantile(block.joint, block.weights, 0.25)[:, None], 0.0, 1e6)
     for variable, (draws, scale) in enumerate(zip(block.cells, law.scales, strict=True)):
         if not (np.ptp(draws, axis=1) > 0).any():
@@ -42,9 +48,8 @@ def _central(law: JointLaw, block: Particles) -> Floats:
             )
             trimmed = draws.clip(*ends)
             gaps = np.abs(draws - np.sum(trimmed * block.weights, axis=1, keepdims=True))
-            distances = gaps / (np.ptp(trimmed, axis=1, keepdims=True) + 1) + 1e3 * (
-                (draws < 0) & (scale.low >= 0)
-            )
+            has_wrong_sign = (draws < 0) & (scale.low >= 0)
+            distances = gaps / (np.ptp(trimmed, axis=1, keepdims=True) + 1) + 1e3 * has_wrong_sign
         distances = np.where(weighty, distances, math.inf)
         found[variable] = draws[every, distances.argmin(axis=1)]
         if variable in tied:

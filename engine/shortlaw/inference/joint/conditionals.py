@@ -20,8 +20,10 @@ from shortlaw.machine.fast.compiler import compile_term
 from shortlaw.machine.fast.kernels import log_masses
 from shortlaw.machine.fast.layout import ESTIMATE, Floats, Integers, Records
 
-LEAST_LOG = -1e4
+_LEAST_LOG = -1e4
+"""No cell gets a lower log mass, so that the weights of draws stay finite."""
 _MOST_WIDENINGS, _MOST_HALVINGS = 30, 130
+"""In the search for a quantile. Each widening makes the bracket four times as long."""
 
 
 class _Number(NamedTuple):
@@ -54,11 +56,9 @@ class _Number(NamedTuple):
         args = [arg.at(inputs) for arg in self.args]
         if self.constant is None:
             return applied(self.term, args)
-        return (
-            self.constant[np.nan_to_num(args[0] % len(self.constant)).astype(np.int64)]
-            if args
-            else self.constant
-        )
+        if not args:
+            return self.constant
+        return self.constant[np.nan_to_num(args[0] % len(self.constant)).astype(np.int64)]
 
 
 class _Family(NamedTuple):
@@ -152,20 +152,12 @@ class JointLaw:
 
     @cached_property
     def scales(self) -> list[Scale]:
-        values = (
-            Scale(
-                float(one.resolution),
-                len(one.labels or ()) or None,
-                *ends,
-                bool(one.labels) or (ends == (0, 1) and one.resolution == 1),
-            )
-            for one, ends in zip(self.fields, self.ranges, strict=True)
-        )
-        return [
-            *values,
-            *[Scale(1.0, None, 0, 1, True)] * len(self.fields),
-            Scale(1.0, None, 0, self.classes - 1, True),
-        ]
+        values = []
+        for one, ends in zip(self.fields, self.ranges, strict=True):
+            is_nominal = bool(one.labels) or (ends == (0, 1) and one.resolution == 1)
+            values.append(Scale(float(one.resolution), len(one.labels or ()) or None, *ends, is_nominal))
+        gaps = [Scale(1.0, None, 0, 1, True)] * len(self.fields)
+        return [*values, *gaps, Scale(1.0, None, 0, self.classes - 1, True)]
 
     @cached_property
     def _trees(self) -> dict[int, list[tuple[float, _Tree]]]:
@@ -189,12 +181,8 @@ class JointLaw:
     def log_masses(self, one: Conditional, parents: Floats, cells: Floats) -> Floats:
         """Of each row's cell, given its parents'. Where a member is no law, the others share its weight."""
         inputs, width = self._inputs(one, parents, len(cells)), self.scales[one.variable].width
-        found, low, high = (
-            np.full(len(cells), LEAST_LOG),
-            (cells - 1 + UPPER_EDGE) * width,
-            (cells + UPPER_EDGE) * width,
-        )
-        valid = np.zeros(len(cells))
+        low, high = (cells - 1 + UPPER_EDGE) * width, (cells + UPPER_EDGE) * width
+        found, valid = np.full(len(cells), _LEAST_LOG), np.zeros(len(cells))
         for weight, tree in self._blend(one):
             for rows, family in tree.leaves(inputs, np.arange(len(cells))):
                 masses = family.between(low[rows], high[rows])
@@ -212,8 +200,9 @@ class JointLaw:
         picks, found = ends.searchsorted(shares[0] * ends[-1]), np.full(shares.shape[1], math.nan)
         for number, (_, tree) in enumerate(blend):
             chosen = np.flatnonzero(picks == number if number < len(blend) - 1 else np.isnan(found))
-            for rows, family in tree.leaves(inputs[:, chosen], chosen) if len(chosen) else ():
-                found[rows] = _quantiles(family, shares[1, rows], self.scales[one.variable])
+            if len(chosen):
+                for rows, family in tree.leaves(inputs[:, chosen], chosen):
+                    found[rows] = _quantiles(family, shares[1, rows], self.scales[one.variable])
         return found
 
 

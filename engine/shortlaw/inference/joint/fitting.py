@@ -6,7 +6,6 @@ It is fitted to rows whose gaps and classes are filled with draws.
 
 import math
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from random import Random
 
 import numpy as np
@@ -18,7 +17,7 @@ from shortlaw.fit.objective import Objective
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.work import Meter
 from shortlaw.inference.joint.conditionals import Conditional, JointLaw
-from shortlaw.inference.predictive import PredictiveLaw
+from shortlaw.inference.predictive import FAIR_COIN, PredictiveLaw
 from shortlaw.inference.stacking import predictive_law
 from shortlaw.language.joint import Line, inputs_read, is_one_value, renumbered
 from shortlaw.language.primitives import ANYTHING, EXACTLY, literal, lookup
@@ -34,11 +33,16 @@ from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.state import State
 
-_COIN = lookup("bernoulli")(literal(Fraction(1, 2)))
-_MOST_FURTHER, _ALWAYS_TRIED = 16, 8
-"""Among more columns than the second, one must save more bits than the best of them would by chance."""
+_MOST_FURTHER = 16
+"""Parents that a predictive law may have beyond those of its line."""
+_ALWAYS_TRIED = 8
+"""Among more columns than this, one must save more bits than the best of them would by chance."""
 _LEAST_GAIN_A_ROW = 0.0004
-_MOST_REFITTED, _REFITTING_WORK, _MEDIAN_ROWS = 60, 0.3e6, 2000
+"""In bits. On many rows, a further parent may be significant and yet change no prediction."""
+_MOST_REFITTED, _REFITTING_WORK = 60, 0.3e6
+"""The constants of a line that is refitted, and the work at which that stops."""
+_MEDIAN_ROWS = 2000
+"""A line's usual bits come from a sample of at most so many."""
 
 
 def _as_float(cell: int) -> float:
@@ -49,9 +53,8 @@ def table_cells(variables: Variables, has_classes: bool) -> Floats:
     """By variable and row."""
     found = np.full((variables.layout.hidden + 1, variables.n), math.nan if has_classes else 0.0)
     for variable in range(variables.layout.hidden):
-        found[variable] = np.array([*map(_as_float, variables[variable].cells), math.nan])[
-            variables[variable].places
-        ]
+        column = variables[variable]
+        found[variable] = np.array([*map(_as_float, column.cells), math.nan])[column.places]
     return found
 
 
@@ -84,7 +87,7 @@ def plain_law(chain: Chain, variables: Variables) -> JointLaw:
 def _spares(law: Term, variable: int, variables: Variables) -> tuple[Term, ...]:
     """An exact relation is mostly broken by little. This also leads the draws for a gap towards it."""
     if variables.layout.is_gap(variable):
-        return (_COIN,)
+        return (FAIR_COIN,)
     data = variables.observations(variable, ())
     wide = PredictiveLaw.of_programs([], replace(data, ordered=True)).wide
     is_relation = law.primitive is EXACTLY and inputs_read(law) and not data.labels
@@ -122,23 +125,20 @@ class FitConditional:
             (one.weight * (1 - found.wide_share), one.program()) for one in found.members if one.weight
         ]
         used = sorted({place for _, member in members for place in inputs_read(member)})
-        members = [
-            (weight, renumbered(member, {own: k for k, own in enumerate(used)})) for weight, member in members
-        ]
-        spares = ((found.wide_share, plain.spares[-1][1]),)
-        return Fitted(
-            conditional=replace(
-                plain, parents=tuple(parents[k] for k in used), members=tuple(members), spares=spares
-            )
+        places = {own: k for k, own in enumerate(used)}
+        conditional = replace(
+            plain,
+            parents=tuple(parents[k] for k in used),
+            members=tuple((weight, renumbered(member, places)) for weight, member in members),
+            spares=((found.wide_share, plain.spares[-1][1]),),
         )
+        return Fitted(conditional=conditional)
 
     def _completed(self, table: TableProblem, variable: int) -> Cells:
         if variable == table.layout.hidden:
             return class_column(self.draws[variable].astype(np.int64), self.classes)
-        column, (drawn, places) = (
-            table.variables[variable],
-            np.unique(self.draws[variable], return_inverse=True),
-        )
+        column = table.variables[variable]
+        drawn, places = np.unique(self.draws[variable], return_inverse=True)
         codes = column.places.copy()
         codes[~column.known] = len(column.cells) + places
         return Cells.of(column.field, [*column.cells, *map(int, drawn.tolist())], codes)
@@ -183,7 +183,8 @@ def fitting_tasks(
         is_shown = one.variable in variables.layout.variables
         if is_shown and not is_one_value(one.members[0][1]):
             tasks.append(FitConditional(one, tuple(before), dict(draws), plain.classes))
-        before += [one.variable] * (is_shown or one.variable == plain.layout.hidden)
+        if is_shown or one.variable == plain.layout.hidden:
+            before.append(one.variable)
         if (is_unknown := np.isnan(cells[one.variable])).any():
             draws[one.variable] = drawn[one.variable, is_unknown]
     return tasks

@@ -1,8 +1,8 @@
 """What a row's known cells say about its unknown ones, by sequential Monte Carlo.
 
 The unknown cells are drawn down the chain, and weighed by the known cells that read them. Where that leaves
-few draws any weight, it comes in by steps, with Metropolis moves between. All
-rows share their random numbers, so equal rows get equal answers.
+few draws any weight, it comes in by steps, with Metropolis moves between. All rows share their random
+numbers, so equal rows get equal answers.
 """
 
 import math
@@ -15,10 +15,18 @@ from numpy.typing import NDArray
 from shortlaw.inference.joint.conditionals import Conditional, JointLaw
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_MOST_DRAWS, _FEWEST_DRAWS, _DRAWS_IN_ALL, _DRAWS_A_CLASS, _MOST_LABELS = 256, 16, 300_000, 12, 2000
+_MOST_DRAWS, _FEWEST_DRAWS, _DRAWS_IN_ALL = 256, 16, 300_000
+"""The rows with gaps share the last, but each gets a number between the first two."""
+_DRAWS_A_CLASS = 12
+"""A row with gaps gets at least so many for each hidden class."""
+_MOST_LABELS = 2000
+"""It also gets two for each label that a gap may hold, up to so many labels."""
 _BLOCK = 4_000_000
 """Of numbers held at once."""
-_MOST_STAGES, _MOVES_A_STAGE, _STEPS = 20, 3, 2.0 ** -np.arange(14)
+_MOST_STAGES, _MOVES_A_STAGE = 20, 3
+"""Of tempering. After the last stage, the rest of the likelihood comes in at once."""
+_STEPS = 2.0 ** -np.arange(14)
+"""The shares of the remaining likelihood that one stage may bring in."""
 _ENOUGH_AT_THE_END, _ENOUGH_AT_A_STEP = 1 / 10, 1 / 3
 """Effective draws, as a share of all."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -102,22 +110,23 @@ class _Sampler:
         if not len(rows):
             return
         is_class, count = one.variable == self._law.layout.hidden, int(scale.high) + 1
-        blind = size if is_class else size // 2 // count * count if scale.is_nominal else 0
-        cells = np.tile(
-            1.0 * ((np.arange(size) if is_class else turns) % count if blind else turns), (len(rows), 1)
-        )
+        if is_class:
+            blind, labels = size, np.arange(size) % count
+        elif scale.is_nominal:
+            blind, labels = size // 2 // count * count, turns % count
+        else:
+            blind, labels = 0, turns
+        cells = np.tile(1.0 * labels, (len(rows), 1))
         if len(own := np.flatnonzero(turns >= blind)):
             shares = np.array([(turns[own] + 0.5) * _GOLDEN % 1, (turns[own] - blind + 0.5) / len(own)])
-            parents = self._cells[np.ix_(np.array(one.parents, int), rows, own)].reshape(
-                len(one.parents), len(rows) * len(own)
-            )
+            parents = self._cells[np.ix_(np.array(one.parents, int), rows, own)]
+            parents = parents.reshape(len(one.parents), len(rows) * len(own))
             cells[:, own] = self._law.draws(one, parents, np.tile(shares, len(rows))).reshape(len(rows), -1)
         self._cells[one.variable, rows] = cells
         self._prior[rows] += (masses := self._masses(one, self._cells, rows))
         if blind:
-            self._logs[rows] += masses - np.logaddexp(
-                masses + np.log(1 - blind / size), math.log(blind / size / count)
-            )
+            proposal = np.logaddexp(masses + np.log(1 - blind / size), math.log(blind / size / count))
+            self._logs[rows] += masses - proposal
 
     def _temper(self, stages: int) -> None:
         rows, left = np.arange(len(self._logs)), np.ones(len(self._logs))
@@ -142,19 +151,15 @@ class _Sampler:
         ends = np.exp(logs - total[:, None]).cumsum(axis=1).clip(0, 1) + np.arange(len(rows))[:, None]
         picks = (ends.ravel().searchsorted((np.arange(logs.size) + 0.5) / size) % size).reshape(logs.shape)
         self._cells[:, rows] = self._cells[:, rows[:, None], picks]
-        self._prior[rows], self._likelihood[rows] = (
-            one[rows[:, None], picks] for one in (self._prior, self._likelihood)
-        )
+        self._prior[rows] = self._prior[rows[:, None], picks]
+        self._likelihood[rows] = self._likelihood[rows[:, None], picks]
         self._logs[rows] = (total - math.log(size))[:, None]
 
     def _move(self, rows: Integers, powers: Floats, rng: np.random.Generator) -> None:
         """A number moves by the difference of two other draws, which keeps to any ridge."""
         size, old, is_unknown = self._size, self._cells[:, rows], self._is_unknown[:, rows]
-        first, second, (reach, spread, luck) = (
-            rng.permutation(size),
-            rng.permutation(size),
-            rng.random((3, size)),
-        )
+        first, second = rng.permutation(size), rng.permutation(size)
+        reach, spread, luck = rng.random((3, size))
         new, chances = old.copy(), rng.random((len(old), 2, size))
         for variable in np.flatnonzero(is_unknown[:-1].any(axis=1)).tolist():
             scale, (moves, share), own = self._law.scales[variable], chances[variable], old[variable]
@@ -162,18 +167,17 @@ class _Sampler:
                 moved = np.where(moves < 1 / 4, np.floor(share * (scale.high + 1)), own)
             else:
                 step = np.rint((own[:, first] - own[:, second]) * np.minimum(2 * reach, 1))
-                moved = own + (step + np.rint(2 * share - 1) * (spread < 1 / 3)) * (
-                    (moves < 1 / 2) | (spread < 2 / 3)
-                )
+                # A third of the draws may go one cell further. Another third move only half their numbers.
+                jitter = np.rint(2 * share - 1) * (spread < 1 / 3)
+                moved = own + (step + jitter) * ((moves < 1 / 2) | (spread < 2 / 3))
             new[variable] = np.where(is_unknown[variable, :, None], moved, own)
         prior, likelihood = np.zeros((2, len(rows), size))
         for one in self._law.conditionals:
             for logs, chosen in zip((prior, likelihood), self._kinds(one, is_unknown), strict=False):
                 if len(chosen):
                     logs[chosen] += self._masses(one, new, chosen)
-        is_taken = np.log(luck) < prior - self._prior[rows] + powers[:, None] * (
-            likelihood - self._likelihood[rows]
-        )
+        gains = prior - self._prior[rows] + powers[:, None] * (likelihood - self._likelihood[rows])
+        is_taken = np.log(luck) < gains
         self._cells[:, rows] = np.where(is_taken, new, old)
         self._prior[rows] = np.where(is_taken, prior, self._prior[rows])
         self._likelihood[rows] = np.where(is_taken, likelihood, self._likelihood[rows])
