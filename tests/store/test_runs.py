@@ -109,6 +109,15 @@ def test_order_and_inputs_are_part_of_the_data(first, second, path):
         discover(second[0], effort=0, out=path, resume=True, **second[1])
 
 
+@pytest.mark.parametrize("resume", [False, True])
+def test_the_run_of_a_column_is_not_taken_for_that_of_a_table(resume, path):
+    discover(X, effort=0, out=path)
+    before = path.read_bytes()
+    with pytest.raises(shortlaw.StoreError, match=r"other data \(24 observations\)"):
+        discover({"a": X, "b": X % 3}, all_columns=True, effort=0, out=path, resume=resume)
+    assert path.read_bytes() == before
+
+
 def test_a_longer_run_is_never_lost(path):
     longer, before = discover(effort=0.03, out=path), path.read_bytes()
     for budget in ({"effort": 0.01}, {"seconds": 100}):

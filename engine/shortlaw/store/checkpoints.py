@@ -73,8 +73,8 @@ class Checkpoint(ABC, Generic[P, S]):
         except StoreError as error:
             raise StoreError(f"{error}{remedy}") from None
         if (data := old.content["data"])["fingerprint"] not in self._fingerprints():
-            width = data.get("resolution")
-            cells = f", at --resolution {width}" if width and width != self._data["resolution"] else ""
+            width, own_width = data.get("resolution"), self._data.get("resolution")  # A table has none.
+            cells = f", at --resolution {width}" if width and own_width and width != own_width else ""
             raise StoreError(
                 f"{named(self._path)} holds a run on other data ({data['n']:,} observations{cells})."
                 + (remedy or " To resume it, give the same file and the same data options.")
