@@ -1,103 +1,52 @@
 """Source text to a well-typed term."""
 
-import json
-from collections import defaultdict
 from collections.abc import Sequence
-from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from itertools import product
 from math import inf
 from typing import Any
 
 from lark import Token, Tree
 
-from shortlaw.errors import ProgramError
-from shortlaw.language.codec import MAX_INPUTS
 from shortlaw.language.inference import law_names
-from shortlaw.language.labelling import Labelling, UnknownLabel
+from shortlaw.language.labelling import UnknownLabel
 from shortlaw.language.linear import FEWEST_TERMS, MOST_TERMS
-from shortlaw.language.literals import MAX_DIGITS, decimal_parts
-from shortlaw.language.names import OWN, LabelNames, column_read, nearly, writable, written
-from shortlaw.language.ops import OPS, Op
+from shortlaw.language.literals import decimal_parts
+from shortlaw.language.names import OWN, LabelNames, column_read, writable
 from shortlaw.language.primitives import (
     ANYTHING,
-    AT,
     BY,
     BY_LAW,
     CATEGORICAL,
-    CTW,
     DEFINE,
-    DIGIT,
-    DIRICHLET,
     DIVIDE,
     EXACTLY,
-    GUARDS,
-    HIDDEN,
     HOLE,
     IF,
     INFINITY,
     INPUT,
     ITERATE,
-    KT,
-    LAWS,
     LET,
     LINEAR,
     LITERAL,
     LOOPS,
-    NAME,
     NEGATE,
     OTHERWISE,
-    PAST,
     SOFTMAX,
     SOME,
     STATE,
-    STATEFUL,
-    TIME,
     canonical,
     input_at,
     literal,
     lookup,
     loop_signs,
 )
+from shortlaw.language.resolver import BY_SPELLING, Names, Resolver
 from shortlaw.language.slots import Type
-from shortlaw.language.syntax import Syntax, error_at, is_fraction, read_syntax, suggestion
+from shortlaw.language.syntax import Syntax, is_fraction, read_syntax
 from shortlaw.language.terms import Binding, Primitive, Term
 
-_Names = tuple[tuple[str, Binding], ...]
-
-_BY_SPELLING: dict[str, list[Primitive]] = defaultdict(list)
-for _row in (
-    *OPS,
-    *LAWS,
-    TIME,
-    PAST,
-    AT,
-    *GUARDS,
-    LINEAR,
-    BY,
-    BY_LAW,
-    *LOOPS,
-    DIGIT,
-    KT,
-    CTW,
-    DIRICHLET,
-    *STATEFUL,
-):
-    _BY_SPELLING[_row.spelling].append(_row)
-_OTHER_NAMES = {
-    "gaussian": "normal(mean, sd)",
-    "lognormal": "exp(normal(mean, sd))",
-    "ln": "log",
-    "mixture": "mix",
-    "arcsin": "asin",
-    "arctan": "atan",
-    "expit": "sigmoid",
-}
-_FOR_TWO_LAWS = {
-    "max": "For the larger of two draws from A, write largest(2, A).",
-    "min": "For the smaller of two draws from A, write smallest(2, A).",
-}
+_MULTIPLY = lookup("multiply")
 
 
 def parse(
@@ -140,42 +89,13 @@ def _with_infinities(term: Term) -> Term:
     return term._replace(args=tuple(map(_with_infinities, term.args)))
 
 
-class Elaborator:
+class Elaborator(Resolver):
     """Turns a syntax tree into a term."""
 
-    most_inputs = MAX_INPUTS
-
-    def __init__(
-        self,
-        text: str,
-        laws: set[int | None],
-        holes: bool = False,
-        inputs: Sequence[str] = (),
-        is_open: bool = False,
-        labels: LabelNames | None = None,
-    ) -> None:
-        self.labelling = Labelling(labels)
-        self.text, self.laws, self.holes, self.inputs, self.is_open = text, laws, holes, list(inputs), is_open
-
-    def error(self, place: Syntax | Token, message: str) -> ProgramError:
-        offset = place.meta.start_pos if isinstance(place, Tree) else place.start_pos
-        return error_at(self.text, offset or 0, message)
-
-    def type_of(self, name: Token, mark: Token | None = None) -> Type:
-        if mark is not None and mark not in ("Law", "Number"):
-            raise self.error(mark, "the two types are `Number` and `Law`.")
-        return Type.LAW if name.start_pos in self.laws else Type.NUMBER
-
-    def expect(self, type_: Type, tree: Syntax, names: _Names, what: str) -> Term:
+    def expect(self, type_: Type, tree: Syntax, names: Names, what: str) -> Term:
         return self.checked(type_, self.term(tree, names), tree, what)
 
-    def checked(self, type_: Type, term: Term, tree: Syntax, what: str) -> Term:
-        if term.type is not type_:
-            hint = " For a value that is certain, write exactly(...)." if type_ is Type.LAW else ""
-            raise self.error(tree, f"{what} must be a {type_.value}, but this is a {term.type.value}.{hint}")
-        return term
-
-    def term(self, tree: Syntax, names: _Names) -> Term:
+    def term(self, tree: Syntax, names: Names) -> Term:
         while tree.data == "group":
             tree = tree.children[0]
         parts: list[Any] = tree.children
@@ -218,7 +138,7 @@ class Elaborator:
                 return special
         word = next(part for part in parts if isinstance(part, Token))
         operands = [part for part in parts if isinstance(part, Tree)]
-        if tree.data != "operation" and word not in _BY_SPELLING and word not in dict(names):
+        if tree.data != "operation" and word not in BY_SPELLING and word not in dict(names):
             raise self.unknown(word, names)
         args = [self.term(operand, names) for operand in operands]
         for index, (name, binding) in enumerate(names):
@@ -228,42 +148,13 @@ class Elaborator:
             return literal(args[0].value / args[1].value)
         return canonical(self.apply(word, args, operands))
 
-    def is_built_in(self, word: str) -> bool:
-        """A column hides a built-in name. `t()`, `pi()` and `max(x, y)` still reach those."""
-        rows = _BY_SPELLING.get(word, [])
-        may_be_column = self.is_open or nearly(word, self.inputs) is not None
-        return bool(rows) and word not in self.inputs and not (may_be_column and rows[0].arguments)
-
-    def column(self, token: Token, name: str, names: _Names) -> Term:
-        place = self.inputs.index(name) if name in self.inputs else nearly(name, self.inputs)
-        if self.is_open and name not in self.inputs:
-            place = len(self.inputs)
-            self.inputs.append(str(name))
-        if place is None:
-            raise self.unknown(token, names)
-        if place >= self.most_inputs:
-            raise self.error(token, f"a program may read only the first {MAX_INPUTS:,} inputs.")
-        return input_at(place)
-
     def some(self, parts: list[Any]) -> Term:
         family = parts[1].children[0] if len(parts) == 2 and parts[1] and parts[1].data == "name" else ""
         if family not in SOME:
             raise self.error(parts[0], f"write one of {', '.join(row.spelling for row in SOME.values())}.")
         return SOME[family]()
 
-    def number(self, token: Token) -> Term:
-        digits, _, exponent = token.lower().partition("e")
-        if len(digits) + len(exponent) > 2 * MAX_DIGITS or len(exponent.lstrip("+-0")) > 6:
-            raise self.too_long(token)
-        value = Decimal(token)
-        if max(len(value.as_tuple().digits) - 1, abs(value.adjusted())) > MAX_DIGITS:
-            raise self.too_long(token)
-        return literal(Fraction(value))
-
-    def too_long(self, token: Token) -> ProgramError:
-        return self.error(token, f"a number may have at most {MAX_DIGITS:,} digits, or that exponent.")
-
-    def labelled(self, tree: Syntax, column: int | None, names: _Names, what: str) -> Term:
+    def labelled(self, tree: Syntax, column: int | None, names: Names, what: str) -> Term:
         """A Number, which may be written as a label of this column."""
         if tree.data == "call" and tree.children[0] == "by" and "by" not in dict(names):
             return self.checked(Type.NUMBER, self.by(tree.children, names, column), tree, what)
@@ -274,28 +165,23 @@ class Elaborator:
         except UnknownLabel as fault:
             raise self.error(tree, str(fault)) from None
 
-    def label(self, token: Any) -> str:
-        try:
-            return str(json.loads(token, strict=False))
-        except ValueError:
-            raise self.error(token, "a backslash in a label must be doubled.") from None
-
-    def sides(self, test: list[Any], names: _Names) -> tuple[Term, Term]:
+    def sides(self, test: list[Any], names: Names) -> tuple[Term, Term]:
         is_turned = test[0].data == "label"
-        first = self.expect(Type.NUMBER, test[2 * is_turned], names, "each side of a test")
-        second = self.labelled(test[2 - 2 * is_turned], column_read(first), names, "each side of a test")
+        read, other = (test[2], test[0]) if is_turned else (test[0], test[2])
+        first = self.expect(Type.NUMBER, read, names, "each side of a test")
+        second = self.labelled(other, column_read(first), names, "each side of a test")
         return (second, first) if is_turned else (first, second)
 
-    def indicator(self, test: list[Any], names: _Names) -> Term:
+    def indicator(self, test: list[Any], names: Names) -> Term:
         term = self.branch(test, names, literal(1), literal(0))
         read, level = term.args[:2]
         is_named = test[1] == "==" and test[2].data == "label" and read.primitive is INPUT
         return read if is_named and self.labelling.is_second_of_two(read.value, level.value) else term
 
-    def special(self, parts: list[Any], names: _Names) -> Term | None:
+    def special(self, parts: list[Any], names: Names) -> Term | None:
         """A call whose arguments are more than expressions. None for any other."""
         word, trees = parts[0], [part for part in parts if isinstance(part, Tree)]
-        row, kinds = next(iter(_BY_SPELLING.get(word, ())), None), [tree.data for tree in trees]
+        row, kinds = next(iter(BY_SPELLING.get(word, ())), None), [tree.data for tree in trees]
         if row in LOOPS:
             return self.loop(word, trees, names)
         if row is STATE:
@@ -314,7 +200,7 @@ class Elaborator:
             return row(*(self.expect(Type.NUMBER, entry, names, "each entry") for entry in entries))
         return None
 
-    def by(self, parts: list[Any], names: _Names, column: int | None = None) -> Term:
+    def by(self, parts: list[Any], names: Names, column: int | None = None) -> Term:
         """Its entries are all Laws or all Numbers. Those may be written as labels of this column."""
         word, trees = parts[0], [part for part in parts if isinstance(part, Tree)]
         if len(trees) < 2:
@@ -342,12 +228,12 @@ class Elaborator:
             raise self.error(word, str(fault)) from None
         return [trees[place].children[1] for place in order]
 
-    def loop(self, word: Token, trees: list[Any], names: _Names) -> Term:
-        rows = _BY_SPELLING[word]
-        starts = trees[: ITERATE in rows]
-        (bound, body, *extra), inner = [*trees[len(starts) :], None, None], names
+    def loop(self, word: Token, trees: list[Any], names: Names) -> Term:
+        rows = BY_SPELLING[word]
+        starts = trees[:1] if ITERATE in rows else []
+        bound, body, *extra = *trees[len(starts) :], None, None
         is_tested = bool(loop_signs(rows[0])[1])
-        signs = _sign_of(bound), _sign_of(body).replace(">", "<") * is_tested
+        signs = _sign_of(bound), _sign_of(body).replace(">", "<") if is_tested else ""
         row = next((row for row in rows if loop_signs(row) == signs), None)
         if (
             row is None
@@ -359,13 +245,15 @@ class Elaborator:
             raise self.error(word, f"`{word}` is written {' or '.join(row.signature() for row in rows)}.")
         outer = [*(start.children[1] for start in starts), bound.children[2]]
         args = [self.expect(Type.NUMBER, tree, names, f"each part of `{word}`") for tree in outer]
+        inner = names
         for name in (*(start.children[0] for start in starts), bound.children[0].children[0]):
             inner = ((name, Binding(Type.NUMBER)), *inner)
         if is_tested:
-            return row(*args, *self.sides(body.children, inner)[:: -1 if _sign_of(body) == ">" else 1])
+            left, right = self.sides(body.children, inner)
+            return row(*args, right, left) if _sign_of(body) == ">" else row(*args, left, right)
         return row(*args, self.expect(Type.NUMBER, body, inner, f"each part of `{word}`"))
 
-    def state(self, word: Token, trees: list[Any], names: _Names) -> Term:
+    def state(self, word: Token, trees: list[Any], names: Names) -> Term:
         if len(trees) != 2 or trees[0].data != "start":
             raise self.error(word, f"`state` is written {STATE.signature()}.")
         (name, start), what = trees[0].children, "each part of `state`"
@@ -374,7 +262,7 @@ class Elaborator:
             self.expect(Type.NUMBER, start, names, what), self.expect(Type.NUMBER, trees[1], inner, what)
         )
 
-    def linear(self, word: Token, trees: list[Any], names: _Names) -> Term:
+    def linear(self, word: Token, trees: list[Any], names: Names) -> Term:
         if len(trees) != 1:
             raise self.error(word, f"`linear` is written {LINEAR.signature()}.")
         whole, rest = self.expect(Type.NUMBER, trees[0], names, "a linear sum"), trees[0]
@@ -384,7 +272,8 @@ class Elaborator:
         while rest.data == "operation" and len(rest.children) == 3 and rest.children[1] in ("+", "-"):
             factor, term = _factored(whole.args[1]) if whole.args else (Fraction(0), whole)
             pairs.insert(0, (-factor if rest.children[1] == "-" else factor, term))
-            whole, rest = (*whole.args, whole)[0], rest.children[0]
+            whole = whole.args[0] if whole.args else whole
+            rest = rest.children[0]
         if rest.data != "group" and (first := _factored(whole))[1] is not whole:
             whole, pairs = literal(0), [first, *pairs]
         if not FEWEST_TERMS <= len(pairs) <= MOST_TERMS or not all(decimal_parts(c) for c, _ in pairs):
@@ -392,7 +281,7 @@ class Elaborator:
             raise self.error(word, f"a linear sum has {limits}. Any other sum needs no `linear`.")
         return Term(LINEAR, (whole, *(term for _, term in pairs)), tuple(factor for factor, _ in pairs))
 
-    def branch(self, parts: list[Any], names: _Names, yes: Term, no: Term) -> Term:
+    def branch(self, parts: list[Any], names: Names, yes: Term, no: Term) -> Term:
         left, right = self.sides(parts, names)
         test = parts[1]
         if test in (">", "<="):
@@ -401,7 +290,7 @@ class Elaborator:
             yes, no = no, yes
         return IF["==" if test in ("==", "!=") else "<"][yes.type](left, right, yes, no)
 
-    def among(self, tree: Syntax, tokens: list[Token], names: _Names, yes: Term, no: Term) -> Term:
+    def among(self, tree: Syntax, tokens: list[Token], names: Names, yes: Term, no: Term) -> Term:
         """The first so many labels take one test of size. Any others take a table."""
         read = self.expect(Type.NUMBER, tree, names, "what comes before `in`")
         if (column := column_read(read)) is None:
@@ -415,7 +304,7 @@ class Elaborator:
         marks = [literal(number in numbers) for number in range(len(self.labelling.labels[column]))]
         return IF["=="][yes.type](BY(read, *marks), literal(1), yes, no)
 
-    def define(self, parts: list[Any], names: _Names) -> Term:
+    def define(self, parts: list[Any], names: Names) -> Term:
         name, parameter_list, mark, body_tree, rest_tree = parts
         parameters = [(node.children[0], self.type_of(*node.children)) for node in parameter_list.children]
         if len(dict(parameters)) < len(parameters):
@@ -427,42 +316,6 @@ class Elaborator:
         rest = self.term(rest_tree, outer)
         return Term(DEFINE[result][rest.type], (body, rest), types)
 
-    def use(self, word: Token, index: int, binding: Binding, args: list[Term], trees: list[Syntax]) -> Term:
-        if len(args) != len(binding.parameters):
-            raise self.error(word, f"`{word}` takes {len(binding.parameters)} argument(s), not {len(args)}.")
-        for type_, arg, tree in zip(binding.parameters, args, trees, strict=True):
-            self.checked(type_, arg, tree, f"this argument of `{word}`")
-        return Term(NAME[binding.type], tuple(args), index)
-
-    def apply(self, word: Token, args: list[Term], trees: list[Syntax]) -> Term:
-        spelled = _BY_SPELLING["^" if word == "**" else word]
-        rows = [row for row in spelled if row.takes(len(args))]
-        if not rows:
-            usage = spelled[0].signature()
-            usage += ", or with k - 1 probabilities after each of k laws" * (spelled[0] is HIDDEN)
-            raise self.error(word, f"`{word}` is written {usage}, but has {len(args)} argument(s) here.")
-        is_symmetric = isinstance(rows[0], Op) and rows[0].is_symmetric
-        for row, ordered in product(rows, (args, args[::-1])[: 1 + is_symmetric]):
-            if [a.slot.type for a in row.arguments_for(len(args))] == [arg.type for arg in ordered]:
-                return Term(row, tuple(ordered))
-        if word.type == "NAME" and not is_symmetric:
-            for argument, arg, tree in zip(rows[0].arguments_for(len(args)), args, trees, strict=True):
-                self.checked(argument.slot.type, arg, tree, f"`{argument.name}` in {rows[0].signature()}")
-        if args[0].type is args[1].type:
-            hint = _FOR_TWO_LAWS.get(word, "To blend them, write mix(p, A, B).")
-            raise self.error(word, f"`{word}` cannot join two Laws. {hint}")
-        raise self.error(word, f"`{word}` cannot have a Law on its right.")
-
-    def unknown(self, word: Token, names: _Names) -> ProgramError:
-        known = [*filter(str.isidentifier, _BY_SPELLING), *dict(names), *self.inputs, "let", "if", "some"]
-        other = _OTHER_NAMES.get(word.lower())
-        hint = f" Did you mean `{other}`?" if other else suggestion(word, known)
-        if self.inputs:
-            hint += f" The inputs are {', '.join(map(written, self.inputs[:20]))}."
-        elif not other and not self.text[word.end_pos or 0 :].lstrip().startswith("("):
-            hint += " To read a column, name it in --given."
-        return self.error(word, f"there is no `{writable([word.strip('`')])[0][:30]}`.{hint}")
-
 
 def _sign_of(tree: Any) -> str:
     """Of a test. Nothing else has one."""
@@ -471,11 +324,10 @@ def _sign_of(tree: Any) -> str:
 
 def _factored(term: Term) -> tuple[Fraction, Term]:
     """The literal that a product starts with, or else 1; and the rest."""
-    if term.primitive is lookup("multiply") and term.args[0].primitive is LITERAL:
+    if term.primitive is _MULTIPLY and term.args[0].primitive is LITERAL:
         return term.args[0].value, term.args[1]
-    if (
-        term.primitive in (lookup("multiply"), DIVIDE)
-        and (left := _factored(term.args[0]))[1] is not term.args[0]
-    ):
-        return left[0], canonical(term.primitive(left[1], term.args[1]))
+    if term.primitive in (_MULTIPLY, DIVIDE):
+        factor, rest = _factored(term.args[0])
+        if rest is not term.args[0]:
+            return factor, canonical(term.primitive(rest, term.args[1]))
     return Fraction(1), term
