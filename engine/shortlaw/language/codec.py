@@ -43,10 +43,12 @@ REPEATS = BucketCode((("1110", 0), ("00", 0), ("01", 0), ("10", 1), ("110", 2)),
 """How often a repeating argument is given, less one."""
 INPUT_PLACES = BucketCode((("0", 0), ("10", 0), ("110", 0), ("1110", 2)), "1111", 3)
 MAX_INPUTS = 1000
+"""A program may read only the first so many."""
 FURTHER_STATES = BucketCode((("0", 0), ("10", 0), ("110", 1)), "111", 2)
 """Of `hidden`, beyond two."""
 
 _LEVELS_IN_A_LITERAL = 2
+"""A literal may be coded as arithmetic, such as a negated fraction. Its term has no such levels."""
 _BY_CODEWORD = {type_: {row.codeword: row for row in PRIMITIVES if row.result is type_} for type_ in Type}
 
 
@@ -161,11 +163,9 @@ def _own_length(node: Term, count: int, slot: Slot) -> int:
 
 def own_length(term: Term, slot: Slot) -> int:
     """The bits that the outermost node adds, where no name is in scope."""
-    return (
-        0
-        if term.primitive is HOLE
-        else _own_length(Term(term.primitive, (), term.value), len(term.args), slot)
-    )
+    if term.primitive is HOLE:
+        return 0
+    return _own_length(Term(term.primitive, (), term.value), len(term.args), slot)
 
 
 def decode(codeword: str) -> Term:

@@ -39,7 +39,9 @@ from shortlaw.language.terms import Argument, Primitive, Term
 _MOST_STEPS = 5000
 """A node of the program costs a step, and so does each node of the formulas that it yields."""
 _MOST_LEVELS = 60
+"""Of nested evaluation, calls and meanings included. It keeps the evaluator within Python's stack."""
 _MOST_CHARACTERS = 2000
+"""Of the plain text. A longer formula is withheld, as too long to read."""
 
 
 def formula(program: Term, inputs: Sequence[str] = ()) -> str | None:
@@ -86,10 +88,10 @@ class _Evaluator:
         primitive, args, level = term.primitive, term.args, level + 1
         if self.steps > _MOST_STEPS or level > _MOST_LEVELS or primitive in (HOLE, BY, BY_LAW, *LOOPS):
             raise NoFormula
-        if primitive in (LINEAR, SOFTMAX):
-            return self.value(
-                linear_meaning(term) if primitive is LINEAR else softmax_meaning(term), names, level
-            )
+        if primitive is LINEAR:
+            return self.value(linear_meaning(term), names, level)
+        if primitive is SOFTMAX:
+            return self.value(softmax_meaning(term), names, level)
         if primitive is LITERAL:
             return bounded(Rational(term.value.numerator, term.value.denominator))
         if primitive is INFINITY:

@@ -20,6 +20,7 @@ from shortlaw.language.terms import Term
 
 CODEWORD = ESCAPES[Type.LAW] + "100"
 MAX_CLASSES = 100
+"""The values that the hidden class may have."""
 
 
 def renumbered(term: Term, places: Mapping[int, int] | Sequence[int]) -> Term:
@@ -82,7 +83,8 @@ class Layout:
 
     def before(self, variable: int) -> tuple[int, ...]:
         """What must come before it, whatever it reads: a value is drawn only where it is not missing."""
-        return (self.gap(variable),) * (variable < self.width and self.gap(variable) in self._ranks)
+        has_gaps = variable < self.width and self.gap(variable) in self._ranks
+        return (self.gap(variable),) if has_gaps else ()
 
     def line(self, variable: int, law: Term) -> Line:
         """From a law whose inputs are numbered as the variables are."""
@@ -158,19 +160,14 @@ class Joint:
     def frame_bits(self) -> str:
         """The columns, those that may be missing, and the classes."""
         layout = self.layout
-        gaps = "".join(str(len(layout.before(column))) for column in range(layout.width))
-        classes = codec.encode(self.classes) if self.classes else ""
-        return (
-            CODEWORD
-            + GAMMA.write(layout.width - 1)
-            + str(int(bool(layout.gapped)))
-            + gaps * bool(layout.gapped)
-            + str(int(bool(classes)))
-            + classes
-        )
+        gaps = "0"
+        if layout.gapped:
+            gaps = "1" + "".join(str(len(layout.before(column))) for column in range(layout.width))
+        classes = "1" + codec.encode(self.classes) if self.classes else "0"
+        return CODEWORD + GAMMA.write(layout.width - 1) + gaps + classes
 
     def line_bits(self, line: Line) -> str:
-        flag = str(int(self.reads_class(line))) * bool(self.classes)
+        flag = str(int(self.reads_class(line))) if self.classes else ""
         return flag + self.layout.parent_bits(line.variable, line.parents) + codec.encode(line.law)
 
     @cached_property
@@ -200,9 +197,10 @@ def _read(reader: BitReader) -> Joint:
     if (width := GAMMA.read(reader) + 1) > MAX_TABLE_COLUMNS:
         raise CodeError(f"it has more than {MAX_TABLE_COLUMNS:,} columns")
     layout = Layout(width, tuple(k for k in range(width) if reader.take(1)) if reader.take(1) else ())
-    classes, lines = codec.read(reader) if reader.take(1) else None, []
+    classes = codec.read(reader) if reader.take(1) else None
     if classes and not is_law_of_classes(classes):
         raise CodeError("its classes have no positive weights")
+    lines = []
     for variable in layout.variables:
         hidden = (layout.hidden,) if classes and reader.take(1) else ()
         parents, law = layout.read_parents(variable, reader) + hidden, codec.read(reader)

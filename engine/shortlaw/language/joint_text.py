@@ -63,14 +63,21 @@ def head_source(line: Line, layout: Layout, columns: Columns) -> str:
     name = written(columns.writable[layout.column(line.variable)])
     if layout.is_gap(line.variable):
         return f"missing({name})"
-    labels, law = columns.labels[line.variable], line.law
-    lists = (node for node in law.walk() if node.primitive in (CATEGORICAL, SOFTMAX))
+    labels = columns.labels[line.variable]
+    if not labels or _lists_labels(line.law, labels):
+        return name
+    return f"{name} in {{{', '.join(map(written_label, labels))}}}"
+
+
+def _lists_labels(law: Term, labels: Labels) -> bool:
+    """Whether its text names them all. Labels that are just 0, 1, ... are written as numbers."""
+    numbers = range(len(labels))
+    if labels == tuple(map(str, numbers)):
+        return False
+    if any(node.primitive in (CATEGORICAL, SOFTMAX) and len(node.args) == len(labels) for node in law.walk()):
+        return True
     is_mapped = law.primitive is EXACTLY and law.args[0].primitive is BY
-    is_listed = labels != tuple(map(str, range(len(labels or ())))) and (
-        any(len(node.args) == len(labels or ()) for node in lists)
-        or (is_mapped and {*law.args[0].args[1:]} == {*map(literal, range(len(labels or ())))})
-    )
-    return name if is_listed or not labels else f"{name} in {{{', '.join(map(written_label, labels))}}}"
+    return is_mapped and {*law.args[0].args[1:]} == {*map(literal, numbers)}
 
 
 def law_source(line: Line, layout: Layout, columns: Columns) -> str:
@@ -206,13 +213,12 @@ class _Reader:
             raise ProgramError(
                 f"The law of a hidden class is `categorical`, with 2 to {MAX_CLASSES} positive numbers."
             )
-        laws = {variable: [chain[variable] for chain in chains] for variable in chains[0]}
-        return {
-            variable: layout.line(
-                variable, BY_LAW(input_at(layout.hidden), *own) if len(set(own)) > 1 else own[0]
-            )
-            for variable, own in laws.items()
-        }, classes
+        lines = {}
+        for variable in chains[0]:
+            laws = [chain[variable] for chain in chains]
+            law = BY_LAW(input_at(layout.hidden), *laws) if len(set(laws)) > 1 else laws[0]
+            lines[variable] = layout.line(variable, law)
+        return lines, classes
 
     def _laws(self, lines: Sequence[Any], holes: bool) -> dict[int, Term]:
         """Their inputs are numbered as the variables are."""

@@ -21,6 +21,7 @@ _INPUT, _LEVEL, _LAG = "0", "100", "101"
 _GAPS = BucketCode((("0", 0), ("10", 0), ("110", 1)), "111", 2)
 _DECADE_STEPS = BucketCode((("0", 0), ("10", 1), ("110", 1)), "111", 2)
 _FIRST_DECADE = -1
+"""The first factor's decade is coded as a step from this one, which holds 0.1 to 1."""
 
 
 def write_factors(factors: Sequence[Fraction]) -> str:

@@ -185,11 +185,8 @@ class _Place(NamedTuple):
         if spelling == "name":  # A function may do anything with a law.
             return term._replace(args=tuple(map(self._replace(seen=None).lower, args)))
         term = term._replace(args=tuple(self.lower(x) if x.type is Type.NUMBER else x for x in args))
-        inner = (
-            self._within(term, self.closed)
-            if isinstance(primitive, Map) or primitive in (ROUND, CLIP)
-            else self
-        )
+        is_frame = isinstance(primitive, Map) or primitive in (ROUND, CLIP)
+        inner = self._within(term, self.closed) if is_frame else self
         return term._replace(args=tuple(inner.lower(x) if x.type is Type.LAW else x for x in term.args))
 
     def _within(self, frame: Term, closed: Callable[[Term], Term] = lambda term: term) -> "_Place":
@@ -226,9 +223,8 @@ class _Place(NamedTuple):
             term = term.args[-1]
         plan.registers.append(Cascade(first, tuple(stages), self.seen))
         level, scale = plan.reserve(2)
-        return SHIFT(
-            level, STRETCH(scale, self._within(SHIFT(level, term))._within(STRETCH(scale, term)).lower(term))
-        )
+        inner = self._within(SHIFT(level, term))._within(STRETCH(scale, term))
+        return SHIFT(level, STRETCH(scale, inner.lower(term)))
 
     def _chain(self, term: Term) -> Term:
         *laws, law = [self.lower(state) for state in term.args[:: isqrt(len(term.args))]]

@@ -46,7 +46,9 @@ def column_read(term: Term) -> int | None:
     """The input whose very value this term is, or `OWN` for an earlier observation."""
     if term.primitive is OTHERWISE:
         return column_read(term.args[0])
-    return term.value if term.primitive is INPUT else OWN if term.primitive in (PAST, AT) else None
+    if term.primitive in (PAST, AT):
+        return OWN
+    return term.value if term.primitive is INPUT else None
 
 
 def nearly(word: str, names: Sequence[str]) -> int | None:

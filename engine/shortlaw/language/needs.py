@@ -80,9 +80,9 @@ def longest_read(term: Term) -> int | None:
     lags = [
         node if node.primitive is AT else node.args[0] for node in term.walk() if node.primitive in (PAST, AT)
     ]
-    return (
-        None if any(lag.primitive is not LITERAL for lag in lags) else int(max([0, *(k.value for k in lags)]))
-    )
+    if any(lag.primitive is not LITERAL for lag in lags):
+        return None
+    return int(max([0, *(lag.value for lag in lags)]))
 
 
 def needs_order(term: Term) -> bool:

@@ -85,10 +85,9 @@ def compared(test: Term, scope: Scope, inputs: Sequence[str], labels: LabelNames
 def heading(term: Term, scope: Scope, inputs: Sequence[str]) -> str:
     """What a `let` defines, as in `x` or `f(x, A)`."""
     (_, _, inner), (_, _, outer) = children(term, scope)
-    is_function = term.primitive.spelling == "define"
-    return _name(outer, inputs) + (
-        _Printer(inputs, marks=False).signature(term, inner) if is_function else ""
-    )
+    if term.primitive.spelling == "define":
+        return _name(outer, inputs) + _Printer(inputs, marks=False).signature(term, inner)
+    return _name(outer, inputs)
 
 
 def node_label(term: Term, slot: Slot, scope: Scope, inputs: Sequence[str]) -> str:
@@ -143,7 +142,9 @@ def _name(scope: Scope, inputs: Sequence[str]) -> str:
     """The name of the innermost binding, which differs from every name outside it and from the inputs."""
 
     def kind(binding: Binding) -> Type | str:
-        return "function" if binding.parameters else "index" if binding.is_index else binding.type
+        if binding.parameters:
+            return "function"
+        return "index" if binding.is_index else binding.type
 
     letters = _LETTERS[kind(scope[0])]
     lap, place = divmod(sum(kind(binding) == kind(scope[0]) for binding in scope[1:]), len(letters))
@@ -171,7 +172,9 @@ class _Printer:
         spelling, args = term.primitive.spelling, list(children(term, scope))
         label = node_label(term, slot, scope, self.inputs)
         if term.primitive is LITERAL:
-            return label, _PRODUCT if "/" in label else _SIGNED if term.value < 0 else _ATOM
+            if "/" in label:
+                return label, _PRODUCT
+            return label, _SIGNED if term.value < 0 else _ATOM
         if spelling in ("<", "=="):
             left, right = self.sides(*args[:2])
             values = (arg.value if arg.primitive is LITERAL else None for arg in term.args[2:])

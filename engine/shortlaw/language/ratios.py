@@ -19,7 +19,12 @@ from shortlaw.language.primitives import (
 from shortlaw.language.terms import Term
 
 ADD, MULTIPLY, POWER = map(lookup, ("add", "multiply", "power"))
-_MOST_PRODUCTS, _HIGHEST_POWER = 40, 6
+_MOST_PRODUCTS = 40
+"""Two sums are not multiplied out if that would give more terms."""
+_HIGHEST_POWER = 6
+"""A whole power up to this counts as repeated factors, which may cancel."""
+_UNNESTING_NODES = 4
+"""A formula may grow by so many nodes, if it had a fraction inside a fraction."""
 
 _Product = frozenset[tuple[Term, int]]
 _Polynomial = dict[_Product, Fraction]
@@ -35,10 +40,11 @@ def tidied(term: Term, rounded: Rounding) -> Term:
     parts, level = list[tuple[Fraction, Term]](), Fraction(0)
     for sign, summand in _summands(term, 1):
         for factor, rest in _plainest(summand, rounded):
-            parts, level = (
-                (parts, level + sign * factor) if rest is None else ([*parts, (sign * factor, rest)], level)
-            )
-    return _added([*[(level, None)] * bool(level), *parts], rounded)
+            if rest is None:
+                level += sign * factor
+            else:
+                parts.append((sign * factor, rest))
+    return _added([(level, None), *parts], rounded)
 
 
 def _summands(term: Term, sign: int) -> Iterator[tuple[int, Term]]:
@@ -46,9 +52,8 @@ def _summands(term: Term, sign: int) -> Iterator[tuple[int, Term]]:
         yield from _summands(linear_meaning(term), sign)
     elif term.primitive in (ADD, SUBTRACT, NEGATE):
         for place, arg in enumerate(term.args):
-            yield from _summands(
-                arg, -sign if term.primitive is not ADD and place == len(term.args) - 1 else sign
-            )
+            is_subtracted = term.primitive is not ADD and place == len(term.args) - 1
+            yield from _summands(arg, -sign if is_subtracted else sign)
     else:
         yield sign, term
 
@@ -75,7 +80,7 @@ def _plainest(term: Term, rounded: Rounding) -> list[tuple[Fraction, Term | None
     is_nested = any(
         _is_quotient(part) for one in inner.walk() if _is_quotient(one) for part in one.args[-1].walk()
     )
-    is_plainer = _size(_added(found, rounded)) <= _size(inner) + 4 * is_nested
+    is_plainer = _size(_added(found, rounded)) <= _size(inner) + _UNNESTING_NODES * is_nested
     return found if is_plainer else [(Fraction(1), inner)]
 
 
@@ -90,9 +95,8 @@ def _ratio(term: Term) -> tuple[_Polynomial, _Polynomial]:
     ):
         top, bottom = _ratio(term.args[0])
         if len(top) == len(bottom) == 1:
-            return reduce(_times, [top] * int(term.args[1].value)), reduce(
-                _times, [bottom] * int(term.args[1].value)
-            )
+            power = int(term.args[1].value)
+            return reduce(_times, [top] * power), reduce(_times, [bottom] * power)
     if primitive not in (ADD, SUBTRACT, NEGATE, MULTIPLY, DIVIDE, RECIPROCAL):
         return {frozenset([(term, 1)]): Fraction(1)}, one
     c, d = _ratio(term.args[-1])
@@ -136,15 +140,12 @@ def _added(parts: list[tuple[Fraction, Term | None]], rounded: Rounding) -> Term
     total = None
     for factor, rest in (part for part in parts if part[0]):
         size = rounded(abs(factor) if total else factor)
-        term = (
-            literal(size)
-            if rest is None
-            else rest
-            if size == 1
-            else NEGATE(rest)
-            if size == -1
-            else _scaled(size, rest)
-        )
+        if rest is None:
+            term = literal(size)
+        elif abs(size) == 1:
+            term = rest if size == 1 else NEGATE(rest)
+        else:
+            term = _scaled(size, rest)
         total = (ADD if factor > 0 else SUBTRACT)(total, term) if total else term
     return total or literal(0)
 

@@ -66,26 +66,32 @@ PHRASES = {
 }
 """By primitive. The numbers stand for its arguments, and `rest` for those that repeat."""
 
-_MOST_CHARACTERS, _MOST_NODES, _MOST_WEIGHTS = 900, 150, 12
+_GLOSSES = {
+    TIME: "t is its position, from 1",
+    PAST: "past(k) is the observation k places earlier",
+    LINEAR: "linear(...) is just the sum inside it",
+    AT: "at(k) is the k-th observation",
+    LEVEL: "level(a) is a level that follows a share a of each change",
+    STATE: "state(x = c, y) starts at c and becomes y in each later row",
+}
+_MOST_CHARACTERS, _MOST_LAWS = 900, 150
+"""A program that needs more of either gets only a list of its parts."""
+_WEIGHTS_SHOWN = 12
 
 
 def sentence(program: Term, inputs: Sequence[str] = (), labels: LabelNames | None = None) -> str:
     """It says what the text means, and not whether the arguments are in range."""
     names, nodes = writable(inputs, input_count(program)), list(program.walk())
-    is_wordy = sum(node.type is Type.LAW for node in nodes) > _MOST_NODES
+    is_wordy = sum(node.type is Type.LAW for node in nodes) > _MOST_LAWS
     words = "" if is_wordy else _Teller(names, labels or {}).law(program, LAW, ())
     if not 0 < len(words) <= _MOST_CHARACTERS:
         words = _inventory(nodes)
     verb = "is" if program.primitive in (EXACTLY, DIGIT) else "is drawn from"
     kinds = {node.primitive for node in nodes}
     read = [written(names[place]) for place in sorted({n.value for n in nodes if n.primitive is INPUT})]
-    glosses = ["t is its position, from 1"] * (TIME in kinds)
-    glosses += ["past(k) is the observation k places earlier"] * (PAST in kinds)
-    glosses += ["linear(...) is just the sum inside it"] * (LINEAR in kinds)
-    glosses += ["at(k) is the k-th observation"] * (AT in kinds)
-    glosses += ["level(a) is a level that follows a share a of each change"] * (LEVEL in kinds)
-    glosses += ["state(x = c, y) starts at c and becomes y in each later row"] * (STATE in kinds)
-    glosses += [f"{joined(read)} {'come' if read[1:] else 'comes'} from the same row"] if read else []
+    glosses = [gloss for primitive, gloss in _GLOSSES.items() if primitive in kinds]
+    if read:
+        glosses.append(f"{joined(read)} {'come' if read[1:] else 'comes'} from the same row")
     return f"Each observation {verb} {words}." + (f" Here {joined(glosses)}." if glosses else "")
 
 
@@ -122,9 +128,8 @@ class _Teller:
         if primitive.spelling in ("let", "define"):
             value = self.law(*args[0]) if term.args[0].type is Type.LAW else self.part(*args[0])
             own = range(len(term.value or ()), len(term.value or ()) + 1)
-            again = ", which calls itself," * (
-                primitive.spelling == "define" and mentions(term.args[0], own) > 0
-            )
+            is_recursive = primitive.spelling == "define" and mentions(term.args[0], own) > 0
+            again = ", which calls itself," if is_recursive else ""
             return f"{self.law(*args[1])}, where {heading(term, scope, self.inputs)}{again} is {value}"
         if primitive.spelling in IF:
             (left, right), yes = compared(term, scope, self.inputs, self.labels), self.part(*args[2])
@@ -137,12 +142,12 @@ class _Teller:
         parts = [self.part(*arg) for arg in args]
         if primitive is HIDDEN:
             return _states(parts)
-        rest = parts[primitive not in (CATEGORICAL, SOFTMAX) :]
-        more = f" and {len(rest) - _MOST_WEIGHTS:,} more" * (len(rest) > _MOST_WEIGHTS)
+        rest = parts if primitive in (CATEGORICAL, SOFTMAX) else parts[1:]
+        more = f" and {len(rest) - _WEIGHTS_SHOWN:,} more" * (len(rest) > _WEIGHTS_SHOWN)
         order = parts[-1] if primitive in (KT, DIRICHLET, CTW) else "0"
         context = {"0": "", "1": " after the same symbol"}.get(order, f" after the same {order} symbols")
         return PHRASES[primitive.name].format(
-            *parts, rest=" : ".join(rest[:_MOST_WEIGHTS]) + more, context=context
+            *parts, rest=" : ".join(rest[:_WEIGHTS_SHOWN]) + more, context=context
         )
 
     def part(self, term: Term, slot: Slot, scope: Scope) -> str:

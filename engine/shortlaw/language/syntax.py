@@ -12,6 +12,7 @@ from shortlaw.errors import ProgramError
 from shortlaw.language.terms import MAX_DEPTH
 
 MAX_CHARACTERS, MAX_JOINT_CHARACTERS = 100_000, 2_000_000
+"""Of source text. They are checked before parsing, to bound its time and memory."""
 
 Syntax = Tree[Any]
 
@@ -98,9 +99,12 @@ def _nested(node: Syntax) -> list[Syntax]:
 
 def _unexpected(text: str, token: Token, accepted: set[str]) -> ProgramError:
     words = [word for name, word in _WORTH_SUGGESTING.items() if name in accepted]
-    wanted = f"`{words[0]}`" if words else "a value" if "NUMBER" in accepted else "a name"
     if "$END" in accepted:
         wanted = "an operator or the end"
+    elif words:
+        wanted = f"`{words[0]}`"
+    else:
+        wanted = "a value" if "NUMBER" in accepted else "a name"
     if token.type == "$END":
         return error_at(text, token.end_pos or 0, f"the program ends where {wanted} should come.")
     hint = suggestion(token, words)

@@ -14,7 +14,7 @@ MAX_DEPTH = 200
 Formula = Callable[..., Any]
 """A function of a namespace `m` of maths functions and of numbers.
 
-The exact machine passes balls, the fast machine compiles it for floats, and `inspect` passes symbols.
+The exact machine passes balls, the fast machine compiles it for floats, and `symbolic` passes symbols.
 """
 
 

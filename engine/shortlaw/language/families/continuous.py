@@ -1,4 +1,4 @@
-"""The named distributions that have a density."""
+"""The named distributions that have a density. Each `guess` roughly matches moments or quartiles."""
 
 import numpy as np
 

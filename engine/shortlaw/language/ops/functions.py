@@ -96,11 +96,7 @@ FUNCTIONS = (
         latex=r"\log\left(%s\right)",
         maps=(
             law_map(
-                "log_of",
-                "log",
-                "111111001",
-                "the logarithm of a positive A",
-                A,
+                *("log_of", "log", "111111001", "the logarithm of a positive A", A),
                 phrase="the logarithm of {0}",
             ),
         ),
@@ -148,11 +144,7 @@ FUNCTIONS = (
         latex=r"\left|%s\right|",
         maps=(
             law_map(
-                "abs_of",
-                "abs",
-                "11111111111000",
-                "the size of an A that has one sign",
-                A,
+                *("abs_of", "abs", "11111111111000", "the size of an A that has one sign", A),
                 phrase="the size of {0}",
             ),
         ),

@@ -25,9 +25,11 @@ HELD = "held"
 """The name of a pair of brackets that sympy does not open."""
 
 _MOST_NODES, _MOST_LEVELS, _MOST_BITS = 400, 30, 8000
+"""Of one expression; the bits are those of all its numbers. They bound sympy's time and its recursion."""
 _MOST_BITS_IN_A_POWER = 64
 """A longer result reads better as a power."""
 _PRECISION = 256
+"""The bits of the balls that compare constants. Two that these cannot tell apart give no formula."""
 
 
 class NoFormula(Exception):
@@ -111,9 +113,8 @@ def power(base: Expr, exponent: Expr) -> Expr:
         if is_top_exact and is_bottom_exact:
             return power(Rational(top, bottom), Integer(exponent.p))
     height = max(abs(n) for n in base.as_coeff_Mul()[0].as_numer_denom())
-    if exponent == -1 or (
-        exponent.is_Integer and abs(exponent) * int(height).bit_length() <= _MOST_BITS_IN_A_POWER
-    ):
+    is_short = exponent.is_Integer and abs(exponent) * int(height).bit_length() <= _MOST_BITS_IN_A_POWER
+    if exponent == -1 or is_short:
         return times(base**exponent)
     return bounded(hold(base) ** exponent)
 

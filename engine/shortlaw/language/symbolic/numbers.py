@@ -2,11 +2,7 @@
 
 from sympy import Function, oo
 
-from shortlaw.language.symbolic.algebra import (
-    HALF,
-    PI,
-    Expr,
-)
+from shortlaw.language.symbolic.algebra import HALF, PI, Expr
 
 
 class Symbols:

@@ -27,6 +27,7 @@ from shortlaw.language.symbolic.algebra import (
 )
 
 MOST_PIECES = 64
+"""A law of more gets no formula. Merging cuts each piece at the ends of all the others."""
 
 
 class MonotoneMap(NamedTuple):

@@ -31,9 +31,9 @@ def _interval(density: Density, write: Plain) -> str:
     low, high = (None if is_infinite(end) else write.text(end) for end in (density.low, density.high))
     if not low and not high:
         return write.word(" for all ") + "x"
-    return write.word(" for ") + (
-        f"{low} < x < {high}" if low and high else f"x > {low}" if low else f"x < {high}"
-    )
+    if low and high:
+        return write.word(" for ") + f"{low} < x < {high}"
+    return write.word(" for ") + (f"x > {low}" if low else f"x < {high}")
 
 
 def _masses(lattice: MassRun, notation: type[Plain]) -> str:
@@ -58,7 +58,9 @@ def _indices(lattice: MassRun, write: Plain) -> str:
         return write.word(" for all whole ") + write.index
     if is_infinite(first):
         shown = [None, last - 1, last]
+    elif is_infinite(last):
+        shown = [first, first + 1, None]
     else:
-        shown = [first, first + 1, *[None] * bool(last - first > 2), *[last] * (not is_infinite(last))]
+        shown = [first, first + 1, None, last] if last - first > 2 else [first, first + 1, last]
     listed = ", ".join(write.word("...") if k is None else write.text(k) for k in shown)
     return f"{write.word(' for ')}{write.index} = {listed}"

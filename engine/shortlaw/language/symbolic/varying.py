@@ -30,19 +30,14 @@ from shortlaw.language.primitives import (
 )
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
-from shortlaw.language.symbolic.algebra import (
-    Expr,
-    NoFormula,
-    X,
-    bounded,
-    name_of,
-)
+from shortlaw.language.symbolic.algebra import Expr, NoFormula, X, bounded, name_of
 from shortlaw.language.symbolic.notation import Plain
 from shortlaw.language.symbolic.operations import calculate
 from shortlaw.language.symbolic.statements import statements
 from shortlaw.language.terms import Term
 
 _MOST_NODES = 400
+"""Of the program. A larger one is not even tried."""
 _FAMILIES = {family.name: family for family in FAMILIES}
 
 
