@@ -6,6 +6,7 @@ SHARE_BITS = 128
 WHOLE = 1 << SHARE_BITS
 
 _WORD_BITS, _WINDOW_BITS = 64, 256
+"""The interval is held in a window, which moves on a word at a time. Every size is part of the format."""
 _WORD_BYTES = _WORD_BITS // 8
 _FULL, _LEAST = 1 << _WINDOW_BITS, 1 << (_WINDOW_BITS - _WORD_BITS)
 """The interval is never narrower than `_LEAST`, so rounding loses at most 2^-64 of it at a symbol."""

@@ -13,6 +13,9 @@ from shortlaw.information.measures import divergence_terms
 from shortlaw.information.types import MAX_LISTED_COUNTS, all_types, type_class_bits
 
 _TINY = 1e-300
+"""It stands for the chance of an output that no input gives, whose log must be finite."""
+_NEGLIGIBLE = 1e-100
+"""Products of chances above this stay out of the subnormal numbers, which are slow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +48,7 @@ def channel_capacity(channel: ArrayLike, *, tolerance: float = 1e-9, max_steps: 
         while True:
             gaps = distances(inputs)
             yield inputs, float(inputs @ gaps), float(gaps.max() - inputs @ gaps)
-            # The floor keeps dying inputs out of subnormal numbers, which are slow.
-            inputs = np.maximum(inputs * np.exp2(gaps - gaps.max()), 1e-100)
+            inputs = np.maximum(inputs * np.exp2(gaps - gaps.max()), _NEGLIGIBLE)
             inputs /= inputs.sum()
 
     run = iterate(steps(np.full(len(rows), 1 / len(rows))), tolerance, max_steps)
@@ -68,7 +70,7 @@ def minimax_redundancy(
         raise InputError(f"{len(rows):,} laws and {len(types):,} types make too large a channel.")
     channel = np.exp2([-type_class_bits(types, law) for law in rows])
     return channel_capacity(
-        np.where(channel > 1e-100, channel, 0.0), tolerance=tolerance, max_steps=max_steps
+        np.where(channel > _NEGLIGIBLE, channel, 0.0), tolerance=tolerance, max_steps=max_steps
     )
 
 

@@ -15,6 +15,7 @@ from shortlaw.information.scaling import margin
 from shortlaw.information.supports import cone_support, margin_cells
 
 MAX_CORE_MARGIN_CELLS = 8_000
+"""The side of the dense Gram matrix that gives the rank, which then takes about 500 MB."""
 
 
 def is_within_reach(counts: Floats, model: Model) -> bool:

@@ -171,7 +171,7 @@ def empty_cell_test(
     n, share = whole_from(1, "len(cells)", len(places)), between(0, 1, "share", share)
     used = places[: np.random.default_rng(seed).poisson(n * share)]
     is_empty = np.bincount(used[(used >= 0) & (used < len(masses))].astype(int), minlength=len(masses)) == 0
-    if n * masses.max() > 300:
+    if n * masses.max() > 300:  # The square of its weight, up to e^600, must fit a float.
         raise InputError("A cell of `null` expects over 300 draws. For such cells use `variation_test`.")
     weights = np.exp(n * share * masses)
     statistic = float(weights[is_empty].sum() - len(masses)) / n

@@ -51,6 +51,7 @@ def markov_order(
             return order_bits(order) + markov_bits(tree[: order + 1], size)
         if method == "nml":
             return order_bits(order) + fitted_bits(tree, order, size) + minimax_regret(n, size, order)
+        # The count must fit a float.
         parameters = (size - 1) * float(size) ** order if order * math.log2(size) < 900 else math.inf
         return fitted_bits(tree, order, size) + parameters / 2 * math.log2(n)
 

@@ -18,7 +18,9 @@ from shortlaw.information.measures import LN2
 from shortlaw.information.supports import InfeasibleError, cone_support
 
 _ROUNDING = 1e-14
+"""A relative difference that floats alone may cause."""
 _TOLERANCE, _MAX_STEPS = 1e-12, 200
+"""For Newton's method: the defaults, and the limits of the trial runs that find the support."""
 
 
 @dataclass(frozen=True, eq=False)

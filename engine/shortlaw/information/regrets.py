@@ -13,7 +13,9 @@ from shortlaw.information.measures import LN2, divergence_terms, entropy
 from shortlaw.information.universal import Alphabet, Symbols, markov_levels, numbered
 
 MAX_TERMS = 20_000_000
+"""Of a sum whose terms are held in one array, so it bounds memory."""
 MAX_LISTED_SEQUENCES = 2**16
+"""Up to so many, a chain's regret is summed over them all. Beyond, it is only bounded."""
 
 
 def fitted_bits(tree: list[Level], order: int, size: int) -> float:

@@ -11,6 +11,7 @@ from shortlaw.information.arguments import Floats, Integers, counted, distributi
 from shortlaw.information.measures import LN2
 
 MAX_LISTED_COUNTS = 50_000_000
+"""The entries of a table of types, or of a channel to them, at 8 bytes each."""
 
 
 def type_bits(counts: Sequence[int]) -> float:

@@ -15,6 +15,7 @@ Symbols = Iterable[Hashable]
 Alphabet = int | Iterable[Hashable] | None
 """The possible symbols, or how many there are. None stands for those that occur."""
 _NEGLIGIBLE_BITS = 50.0
+"""Orders that must cost so much more than the mixture so far change only the last digits of a float."""
 
 
 def numbered(sequence: Symbols, alphabet: Alphabet) -> tuple[Integers, int]:

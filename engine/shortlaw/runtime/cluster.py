@@ -18,7 +18,12 @@ from shortlaw.runtime.source_digest import engine_digest
 from shortlaw.search.executor import Executor, Order, Posed, check_time
 from shortlaw.search.reports import Report
 
-_CONNECTING_SECONDS, _WAITING_SECONDS, _CLOSING_SECONDS = 10, 30, 0.25
+_CONNECTING_SECONDS = 10
+"""For the scheduler to answer."""
+_WAITING_SECONDS = 30
+"""With no worker for so long, a search refuses to start, or warns if it is under way."""
+_CLOSING_SECONDS = 0.25
+"""The end of a search waits so long for the client to leave."""
 _SEARCHES_A_WORKER = 16
 """A client that is killed cannot take its data back, so a worker keeps only that of the latest searches."""
 _MOST_DEATHS = 3

@@ -21,7 +21,10 @@ from shortlaw.search.tasks import Certify
 
 _RUNNER_UP_CELLS = 100_000
 """Certifying takes time for each distinct cell, so data with very many gets fewer runners-up."""
-_CERTIFYING_SECONDS, _ENDING_SECONDS = 0.5, 1.0
+CERTIFYING_SECONDS = 0.5
+"""After Ctrl-C, for the exact machine. The baseline gets half as long before that."""
+_ENDING_SECONDS = 1.0
+"""After Ctrl-C, in all. The summary gets what is left."""
 
 
 class Ending(NamedTuple):
@@ -52,7 +55,7 @@ def _with_baseline(standing: Standing, problem: Problem, plain: Entry) -> Standi
     ):
         return standing
     frontier.add([plain], problem)
-    leaders = [Leader(plain, standing.effort)] * (frontier.ranked[0].codeword == plain.codeword)
+    leaders = [Leader(plain, standing.effort)] if frontier.ranked[0].codeword == plain.codeword else []
     return replace(standing, frontier=frontier, history=(*standing.history, *leaders))
 
 
@@ -74,10 +77,10 @@ def end_in_haste(standing: Standing, problem: Problem) -> Ending:
     """A winner that cannot be certified in time shows the upper bound that floats gave."""
     started, entries, summaries = time.monotonic(), list[Entry](), list[Summary]()
     plain = [(standing.history[0].entry, "the last resort")]
-    within(_CERTIFYING_SECONDS / 2, lambda: plain.append(baseline(problem, standing.frontier)))
+    within(CERTIFYING_SECONDS / 2, lambda: plain.append(baseline(problem, standing.frontier)))
     standing = _with_baseline(standing, problem, plain[-1][0])
     leader, shown = standing.frontier.ranked[0], _shown(standing, problem)
-    within(_CERTIFYING_SECONDS, lambda: entries.extend(certify(entry, problem)[0] for entry in shown))
+    within(CERTIFYING_SECONDS, lambda: entries.extend(certify(entry, problem)[0] for entry in shown))
     is_certified = bool(entries) and entries[0].certified is not None
     ranking = _ranking(
         standing, entries if is_certified else [replace(leader, certified=Fraction(leader.high))]
@@ -108,7 +111,7 @@ def within(seconds: float, work: Callable[[], None]) -> None:
         threading.current_thread() is threading.main_thread()
         and signal.getsignal(signal.SIGINT) is signal.default_int_handler
     )
-    timer = threading.Timer(seconds, _thread.interrupt_main if can_interrupt else int)
+    timer = threading.Timer(seconds, _thread.interrupt_main if can_interrupt else lambda: None)
     try:
         if seconds > 0:
             try:

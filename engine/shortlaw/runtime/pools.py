@@ -19,6 +19,7 @@ from shortlaw.runtime.loading import load_kernels
 from shortlaw.runtime.serving import Relay
 
 _IDLE_SECONDS = 30
+"""An idle worker stays so long, so that the next search finds its kernels loaded."""
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 # loky takes 300 MB of growth for a leak and replaces the worker, but large data and its tables need more.
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"
@@ -33,7 +34,7 @@ def worker_count(asked: int | None) -> int:
 
 
 def local_pool(count: int) -> Any:
-    """The pool of the last search, if that is still there and of this size."""
+    """The pool of the last search, if that is still there and has the same settings. loky resizes it."""
     logger = logging.getLogger("shortlaw")
     queues = [handler.new_queue() for handler in logger.handlers if isinstance(handler, Relay)]
     return loky.get_reusable_executor(

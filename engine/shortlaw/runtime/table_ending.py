@@ -13,13 +13,12 @@ from shortlaw.language.joint import Line
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import Status
 from shortlaw.machine.joint.scoring import Bits, joint_bits, part_bits, parts_of
-from shortlaw.runtime.ending import within
+from shortlaw.runtime.ending import CERTIFYING_SECONDS, within
 from shortlaw.search.executor import Executor, Runnable
 from shortlaw.search.joint.problem import TableProblem
 from shortlaw.search.joint.rounds import TableStanding
 from shortlaw.search.reports import Report
 
-_CERTIFYING_SECONDS = 0.5
 _MANY_GAPS = 0.03
 """With this share of the cells, they are drawn once more, from the law that the first draws led to."""
 
@@ -68,10 +67,9 @@ def end_in_full(standing: TableStanding, problem: TableProblem, executor: Execut
             for one in reports
             if isinstance(one, Fitted) and one.conditional
         }
-        law, certifying = (
-            replace(plain, conditionals=tuple(fitted.get(one.variable, one) for one in plain.conditionals)),
-            [],
-        )
+        conditionals = tuple(fitted.get(one.variable, one) for one in plain.conditionals)
+        law = replace(plain, conditionals=conditionals)
+        certifying = []
     parts = [one.bits for one in reports if isinstance(one, Certified) and one.bits]
     law = with_usual_bits(law, drawn)
     if any(part.status is not Status.OK for part in parts):
@@ -83,7 +81,7 @@ def end_in_haste(standing: TableStanding, problem: TableProblem) -> TableEnding:
     """The description's own lines predict."""
     found, law = list[Bits](), plain_law(standing.chain, problem.variables)
     within(
-        _CERTIFYING_SECONDS, lambda: found.append(joint_bits(standing.history[-1].joint, problem.variables))
+        CERTIFYING_SECONDS, lambda: found.append(joint_bits(standing.history[-1].joint, problem.variables))
     )
     if found and found[0].status is Status.OK:
         return TableEnding(found[0].bits, law, ("summary",))

@@ -66,7 +66,7 @@ class Workers(Executor):
             raise
 
     def _offer(self) -> None:
-        if self._backlog.lost_pool is self._pool is not None:
+        if self._pool is not None and self._pool is self._backlog.lost_pool:
             self._replace_pool()
         # Until the other processes have loaded the kernels, this one is quicker alone.
         if self._greetings and all(one.done() for one in self._greetings):

@@ -26,8 +26,13 @@ OFFSET_STEP = 0x9E3779B97F4A7C15
 """Offset number s is the fractional part of (2 s + 1) times this over 2^64."""
 
 _SOUND_BITS = 80
-_BUDGETS_IN_ALL, _STEPS_A_NODE_AND_ROW, _STEPS_A_NODE_AND_BIT = 8, 256, 256
+"""Of relative accuracy. A mass with fewer asks for more digits, and a difference with fewer is not kept."""
+_BUDGETS_IN_ALL = 8
+"""A file may spend so many times the steps of one law, before it has to show progress."""
+_STEPS_A_NODE_AND_ROW, _STEPS_A_NODE_AND_BIT = 256, 256
+"""What each row and each bit then earn. Less of any of the three could refuse a stored file."""
 _STEPS_A_RUN, _STEPS_A_MASS = 40, 10
+"""Charged beyond what the machine counts, so that no unfolding and no mass is free."""
 
 Cells = tuple[int, int]
 """From the first up to, and not including, the second."""
@@ -65,6 +70,7 @@ class Gauge:
         self._has_function = any(node.primitive.spelling == "define" for node in self.program.walk())
         self.lag = longest_lag(self.program)
         self.steps = min(32 * self.nodes + 256, self.most_steps)
+        """For unfolding one law. They start low, and grow wherever they prove too few."""
         self.offset = arb(((2 * self.offset_number + 1) * OFFSET_STEP % 2**64, -64))
         self.scale = arb((1, self.bits))
         self.spent = self.masses = self.unfolded = 0
@@ -126,6 +132,7 @@ class Chances:
         gauge, precision = self._gauge, self._meter.precision
         has_steps = not self._is_unfolded and self._steps < gauge.most_steps
         wants_digits = self._is_unfolded or self._is_imprecise or self._measure.undecided
+        # At twice the precision, the budget must still pay for a few operations on balls.
         has_digits = wants_digits and 16 * self._meter.ball_cost < gauge.most_steps
         if not has_steps and not has_digits:
             raise Tie if is_tie else Unsettled

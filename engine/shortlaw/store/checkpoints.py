@@ -29,10 +29,11 @@ _WAIT_A_WRITE = 150
 """And at least so many times as long as a write takes."""
 _UNSTATED: Json = {"exhaustive": False, "tries": [], "families": False}
 """The options that a run file may lack."""
-P = TypeVar("P")
-S = TypeVar("S", bound=Searching)
 _FLAGS = {"tries": "try", "max_bits": "max-bits"}
 _log = logging.getLogger(__name__)
+
+P = TypeVar("P")
+S = TypeVar("S", bound=Searching)
 
 
 class Checkpoint(ABC, Generic[P, S]):
@@ -96,18 +97,19 @@ class Checkpoint(ABC, Generic[P, S]):
         """The state to search from. A new run is written at once, so that a fault shows before the work."""
         if self._old is None or not self._resume:
             state = self._new_state(None)
-        elif (self._old.content["place"]["engine"], self._old.content["data"]["fingerprint"]) != (
-            engine_digest(),
-            self._data["fingerprint"],
-        ):
-            state = self._afresh(self._old)
-        else:
+        elif self._can_continue(self._old):
             state = self._continued(self._old)
+        else:
+            state = self._afresh(self._old)
         self._take_snapshot(state)
         if self._old is None:
             self.save()
         self._due = time.monotonic() + _SHORTEST_WAIT
         return state
+
+    def _can_continue(self, old: RunFile) -> bool:
+        is_same_engine: bool = old.content["place"]["engine"] == engine_digest()
+        return is_same_engine and old.content["data"]["fingerprint"] == self._data["fingerprint"]
 
     def _continued(self, old: RunFile) -> S:
         try:

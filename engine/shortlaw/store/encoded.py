@@ -18,7 +18,7 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.exact.steps import Invalid
 from shortlaw.machine.grouping import rows_of
 from shortlaw.store.chances import NoMass, Tie, Unsettled
-from shortlaw.store.fingerprints import cells_digest, inputs_digest
+from shortlaw.store.fingerprints import BLOCK_ROWS, cells_digest, inputs_digest
 from shortlaw.store.header import CHECK_BYTES, OFFSETS, Header, Inputs, damaged, most_rows, packed
 from shortlaw.store.messages import OnRows, cells_of, message_of
 
@@ -26,7 +26,6 @@ _FEW_CHANCES = 30_000
 """Up to so many chances, flat ranges would save too little time to be worth a bit."""
 _SPARE_BITS = 16
 """What flat ranges may cost, beyond the data bits."""
-_BLOCK = 1 << 16
 
 
 def check_encodable(data: Observations, program: Term | None = None) -> None:
@@ -46,10 +45,8 @@ def header_and_message(
     """`data_bits` is the program's score. It only decides how much time flat ranges may save."""
     check_encodable(data, program)
     rows = rows_of(data)
-    places, inputs = (
-        _repeated(rows.places, rows),
-        [replace(i, places=_repeated(i.places, rows)) for i in rows.inputs],
-    )
+    places = _repeated(rows.places, rows)
+    inputs = [replace(one, places=_repeated(one.places, rows)) for one in rows.inputs]
     header = Header(
         n=data.n,
         dropped=data.dropped,
@@ -102,6 +99,7 @@ def _flatnesses(header: Header, questions: int) -> list[int]:
     """Quickest first. A row loses about 2^-flatness bits either way, so n rows lose sqrt(n) times that."""
     if questions * header.depth <= _FEW_CHANCES:
         return [0]
+    # From a loss of about 4 bits, each try is 8 times stricter, until it nears the rounding of a chance.
     first = max(round(math.log2(header.n) / 2) - 2, 3)
     return [*range(first, header.chance_bits - 8, 3), 0]
 
@@ -124,8 +122,8 @@ def _written(
 
 
 def _in_order(cells: Sequence[int], places: Places) -> Iterator[int]:
-    for start in range(0, len(places), _BLOCK):
-        yield from map(cells.__getitem__, places[start : start + _BLOCK].tolist())
+    for start in range(0, len(places), BLOCK_ROWS):
+        yield from map(cells.__getitem__, places[start : start + BLOCK_ROWS].tolist())
 
 
 def decoded(

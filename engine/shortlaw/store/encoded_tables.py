@@ -39,12 +39,18 @@ from shortlaw.store.header import (
     damaged,
     framed,
     later_program,
+    read_flatness,
     within,
 )
 from shortlaw.store.messages import OnRows
 from shortlaw.store.spelled_cells import Spelled, read_spellings, spellings_bytes
 
-_STEPS_A_BIT, _LEAST_BITS, _WEIGHT_BITS = 64, -4096, 32
+_STEPS_A_BIT = 64
+"""The log of a mass is rounded to so many steps a bit. This and the next two are part of the format."""
+_LEAST_BITS = -4096
+"""A lower log of a mass counts as this one."""
+_WEIGHT_BITS = 32
+"""A class's likelihood is a whole number, from 1 up to about 2 to this power for the likeliest."""
 _POWERS = [
     int((fmpz(2) ** (_WEIGHT_BITS * _STEPS_A_BIT + k)).root(_STEPS_A_BIT)) for k in range(_STEPS_A_BIT)
 ]
@@ -80,9 +86,9 @@ class _Classes:
         def rounded(mass: arb) -> int:
             if mass < arb(2) ** _LEAST_BITS:
                 return _LEAST_BITS * _STEPS_A_BIT
-            if (
-                whole := (_STEPS_A_BIT * mass.log() / arb(2).log() + fmpq(1, 3)).floor().unique_fmpz()
-            ) is None:
+            # The third keeps masses such as 1/2 away from the steps of the floor.
+            steps = _STEPS_A_BIT * mass.log() / arb(2).log() + fmpq(1, 3)
+            if (whole := steps.floor().unique_fmpz()) is None:
                 raise Undecided
             return int(whole)
 
@@ -92,9 +98,8 @@ class _Classes:
     def _shares(self, rows: Places) -> tuple[Input, ...]:
         """For each class but the last, its chance among itself and the later ones."""
         assert self._joint.classes is not None
-        logs = (self._logs[rows] - self._logs[rows].max(axis=1, keepdims=True)).clip(
-            -2 * _WEIGHT_BITS * _STEPS_A_BIT
-        )
+        logs = self._logs[rows] - self._logs[rows].max(axis=1, keepdims=True)
+        logs = logs.clip(-2 * _WEIGHT_BITS * _STEPS_A_BIT)
         distinct, places = np.unique(logs, axis=0, return_inverse=True)
         priors, shares = [weight.value for weight in self._joint.classes.args], []
         for own in distinct.tolist():
@@ -127,10 +132,8 @@ def encoded_table(
 ) -> bytes:
     """`bits` are those of each variable."""
     variables = Variables(table)
-    classes, parts = (
-        _Classes(joint, variables, steps),
-        [fields.natural(table.n), spellings_bytes(table), fields.bit_string(joint.codeword)],
-    )
+    classes = _Classes(joint, variables, steps)
+    parts = [fields.natural(table.n), spellings_bytes(table), fields.bit_string(joint.codeword)]
     for place, line in enumerate(joint.chain):
         data = variables.observations(line.variable, (), merges=False)
         law, inputs = classes.law(line, np.flatnonzero(variables.known(line.variable)))
@@ -188,26 +191,25 @@ def _read_columns(
             rows = np.flatnonzero(np.array(gap.cells)[gap.places] == 0)
         depth, has_negatives, flatness = 0, 0, 0
         if not field.labels:
-            depth, has_negatives = divmod(
-                within(reader.natural(), 0, 2 * MOST_DEPTH + 1, "range of cells"), 2
-            )
-            flatness = within(reader.natural(), 0, 64, "flatness")
-        (size, offset), (law, inputs) = divmod(reader.natural(), OFFSETS), classes.law(line, rows)
-        count = within(len(rows), 1, n, "number of values")
+            packed = within(reader.natural(), 0, 2 * MOST_DEPTH + 1, "range of cells")
+            depth, has_negatives = divmod(packed, 2)
+            flatness = read_flatness(reader)
+        size, offset_number = divmod(reader.natural(), OFFSETS)
+        law, inputs = classes.law(line, rows)
         header = Header(
-            count,
-            0,
-            None,
-            False,
-            field.labels,
-            field.resolution,
-            depth,
-            bool(has_negatives),
-            None,
-            law,
-            b"",
-            flatness,
-            offset,
+            n=within(len(rows), 1, n, "number of values"),
+            dropped=0,
+            column=None,
+            ordered=False,
+            labels=field.labels,
+            resolution=field.resolution,
+            depth=depth,
+            has_negatives=bool(has_negatives),
+            inputs=None,
+            program=law,
+            check=b"",
+            flatness=flatness,
+            offset_number=offset_number,
         )
         cells, own, _ = read_cells(
             header, inputs, reader.take(size), steps, _progress(on_rows, place, len(joint.chain), n)

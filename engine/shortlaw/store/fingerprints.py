@@ -8,7 +8,8 @@ import numpy as np
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input, Places
 
-_BLOCK = 1 << 16
+BLOCK_ROWS = 1 << 16
+"""So many rows at a time become Python objects, which bounds their memory."""
 
 
 def _line(item: object) -> bytes:
@@ -18,8 +19,8 @@ def _line(item: object) -> bytes:
 def _lines(items: Iterable[object], places: Places) -> Iterator[bytes]:
     """For each row, its item as a line of text."""
     lines = list(map("{}\n".format, items))
-    for start in range(0, len(places), _BLOCK):
-        yield "".join(map(lines.__getitem__, places[start : start + _BLOCK].tolist())).encode()
+    for start in range(0, len(places), BLOCK_ROWS):
+        yield "".join(map(lines.__getitem__, places[start : start + BLOCK_ROWS].tolist())).encode()
 
 
 def _digest(pieces: Iterable[bytes]) -> bytes:
@@ -51,6 +52,8 @@ def fingerprint(data: Observations) -> str:
         columns = rows.places, rows.repeats, rows.censored
         pieces += [_digest([] if one is None else [np.asarray(one, "<i8").tobytes()]) for one in columns]
         pieces.append(inputs_digest(rows.inputs))
-        pieces += [] if rows.times is None else [np.asarray(rows.times, "<i8").tobytes()]
-    pieces += [_line((data.periods, data.is_period_stated))] * bool(data.periods)
+        if rows.times is not None:
+            pieces.append(np.asarray(rows.times, "<i8").tobytes())
+    if data.periods:
+        pieces.append(_line((data.periods, data.is_period_stated)))
     return _digest(pieces).hex()

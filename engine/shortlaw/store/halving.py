@@ -13,6 +13,7 @@ from shortlaw.store.chances import Chances
 LEAST_SHARE = 1 << 80
 """A smaller share goes to the coder before it is split again."""
 NARROWEST_FLAT = 16
+"""In cells. A narrower range is always halved. This and `LEAST_SHARE` are part of the format."""
 
 
 @dataclass(slots=True)
@@ -79,6 +80,7 @@ class Halving:
             node = node.sequel
 
     def read(self, decoder: Decoder) -> int:
+        """The walk of `write`, led by the point. They share no helper, which would cost a call a row."""
         node, point = self._top, decoder.peek()
         if point >= node.size:
             raise CodeError("an observation lies outside the range that the header gives")

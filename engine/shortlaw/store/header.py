@@ -22,13 +22,26 @@ from shortlaw.store.files import PathLike, read_bytes
 MAGIC, TABLE_VERSION = b"\x89SL", 4
 """The earlier versions hold one column."""
 _MOST_ROWS, _MOST_ROWS_WITH_CONTEXT = 50_000_000, 10_000_000
-CHECK_BYTES, OFFSETS = 4, 8
+"""A few bytes can stand for any number of rows, so these are what bounds a decoder's time and memory."""
+CHECK_BYTES = 4
+"""Of the file's CRC-32, and of each digest of its data."""
+OFFSETS = 8
+"""An encoder may try so many offsets for its rounding. The number of the one it took has three bits."""
 
 _LABELS, _ORDERED, _NEGATIVE, _INPUTS, _DROPPED = 1, 2, 4, 8, 16
+"""The bits of the byte of flags."""
 _CHARACTERS = _NEGATIVE
 """Labels are never negative, so for them this flag says that each is one character."""
 _OFFSET_SHIFT = 5
-MOST_DEPTH, _MOST_EXPONENT, _LONGEST_CODEWORD = 4096, 1000, 1 << 22
+"""The offset's number lies above the flags."""
+
+# These bound the work that a damaged header can ask for. Lowering one could refuse a stored file.
+MOST_DEPTH = 4096
+"""The bits of a cell's number."""
+_MOST_EXPONENT = 1000
+"""Of ten, in a resolution. It also bounds the digits."""
+_LONGEST_CODEWORD = 1 << 22
+"""In bits."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +106,6 @@ class Header:
 
 
 def most_rows(has_context: bool) -> int:
-    """A few bytes can stand for any number of rows, so this is what bounds a decoder's time and memory."""
     return _MOST_ROWS_WITH_CONTEXT if has_context else _MOST_ROWS
 
 
@@ -110,9 +122,15 @@ def packed(header: Header, message: bytes) -> bytes:
     )
     inputs = header.inputs
     is_timed = bool(header.gaps or (inputs and (inputs.has_times or inputs.sorted_by)))
-    version = 3 if is_timed else 2 if inputs and inputs.may_be_missing else 1
+    if is_timed:
+        version = 3
+    elif inputs and inputs.may_be_missing:
+        version = 2
+    else:
+        version = 1
     parts = [bytes([flags]), fields.natural(header.n)]
-    parts += [fields.natural(header.dropped)] * (header.dropped > 0)
+    if header.dropped > 0:
+        parts.append(fields.natural(header.dropped))
     parts.append(fields.text(header.column or ""))
     if are_characters:
         parts.append(fields.text("".join(header.labels or ())))
@@ -121,15 +139,16 @@ def packed(header: Header, message: bytes) -> bytes:
     else:
         parts += [resolution_bytes(header.resolution), *map(fields.natural, (header.depth, header.flatness))]
     if inputs:
-        parts += [fields.natural(0), fields.text(inputs.counted_by)] if inputs.counted_by else []
+        if inputs.counted_by:
+            parts += [fields.natural(0), fields.text(inputs.counted_by)]
         parts += [fields.natural(len(inputs.names)), *map(fields.text, inputs.names), inputs.check]
         parts += _by_row(inputs.repeats)
         if is_timed:
             parts += [fields.natural(inputs.may_be_missing), fields.text(inputs.sorted_by or "")]
-    parts += _by_row(header.gaps) if is_timed else []
-    return framed(
-        version, b"".join([*parts, fields.bit_string(codec.encode(header.program)), header.check, message])
-    )
+    if is_timed:
+        parts += _by_row(header.gaps)
+    parts += [fields.bit_string(codec.encode(header.program)), header.check, message]
+    return framed(version, b"".join(parts))
 
 
 def framed(version: int, content: bytes) -> bytes:
@@ -147,6 +166,10 @@ def resolution_bytes(resolution: Fraction) -> bytes:
 def read_resolution(reader: FieldReader) -> Fraction:
     mantissa = within(reader.natural(), 1, 10**_MOST_EXPONENT, "resolution")
     return number_value((mantissa, within(reader.integer(), -_MOST_EXPONENT, _MOST_EXPONENT, "resolution")))
+
+
+def read_flatness(reader: FieldReader) -> int:
+    return within(reader.natural(), 0, 64, "flatness")
 
 
 def _by_row(pairs: tuple[tuple[int, int], ...]) -> list[bytes]:
@@ -221,7 +244,8 @@ def within(value: int, least: int, most: int, what: str) -> int:
 def _header(reader: FieldReader, version: int) -> Header:
     (flags,) = reader.take(1)
     n = reader.natural()
-    dropped, column = reader.natural() if flags & _DROPPED else 0, reader.text() or None
+    dropped = reader.natural() if flags & _DROPPED else 0
+    column = reader.text() or None
     labels, resolution, depth, flatness = None, Fraction(1), 0, 0
     if flags & _LABELS and flags & _CHARACTERS:
         labels = tuple(reader.text())
@@ -231,7 +255,7 @@ def _header(reader: FieldReader, version: int) -> Header:
     else:
         resolution = read_resolution(reader)
         depth = within(reader.natural(), 0, MOST_DEPTH, "range of cells")
-        flatness = within(reader.natural(), 0, 64, "flatness")
+        flatness = read_flatness(reader)
     inputs = _inputs(reader, version) if flags & _INPUTS else None
     gaps = _read_by_row(reader) if version > 2 else ()
     if gaps:

@@ -25,6 +25,7 @@ from shortlaw.store.checkpoints import Checkpoint
 from shortlaw.store.files import PathLike, named
 from shortlaw.store.fingerprints import cells_digest
 from shortlaw.store.runs import Json, RunFile, check_shape
+from shortlaw.store.spelled_cells import MOST_DECIMALS
 
 _NUMBER, _TEXTS = (int, float), (list, type(None))
 _FIELD = {
@@ -100,7 +101,7 @@ def _field(stored: Json) -> Field:
         stored["unit"] not in (None, MONTH, *TIME_UNITS)
         or labels == ()
         or (spellings and len(spellings) != len(labels or ()))
-        or stored["decimals"] > 1000
+        or stored["decimals"] > MOST_DECIMALS
     ):
         raise ValueError("a column makes no sense")
     read: Json = {

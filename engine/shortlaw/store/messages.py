@@ -31,15 +31,20 @@ OnRows = Callable[[int, int], None] | None
 
 _MOST_MASSES, _MOST_UNFOLDED = 400_000, 1_000_000
 """The laws that are kept are dropped once they hold so many masses, or took so many steps to unfold."""
-_MOST_VALUES, _INTEGER_BITS = 10_000, 62
+_MOST_VALUES = 10_000
+"""The exact values of so many cells are cached."""
+_INTEGER_BITS = 62
+"""Below this depth, the cells and their differences fit 64-bit integers."""
 _ROWS_A_REPORT = 256
+"""Between two calls of `on_rows`."""
 _SHALLOWEST = 3
 """With fewer halvings, the exact machine spends next to nothing on masses."""
-_A_LAW, _A_CELL, _A_FLOAT_ROW, _AN_UNFOLDED_ROW, _LOADING, _COMPILING = 300, 40, 10, 100, 600_000, 3_000_000
-"""Rough costs in microseconds: a new law and a new cell of it on the exact machine; a row in floats.
-
-Compiling takes longer than this, but it is done once for all later work.
-"""
+_A_LAW, _A_CELL = 300, 40
+"""Rough costs in microseconds, as are the next: a new law and a new cell of it on the exact machine."""
+_A_FLOAT_ROW, _AN_UNFOLDED_ROW = 10, 100
+"""A row in floats, and one whose law the exact machine unfolds first."""
+_LOADING, _COMPILING = 600_000, 3_000_000
+"""Of the kernels. Compiling takes longer than this, but it is done once for all later work."""
 
 
 class _Rows:
@@ -51,6 +56,7 @@ class _Rows:
         self._context = Context(header.symbols, self._width, inputs, header.ordered, header.times)
         self._value = lru_cache(_MOST_VALUES)(lambda cell: cell * self._width)
         self._laws: dict[Hashable, Halving] = {}
+        # Long cells and long balls take more memory, so fewer are kept.
         self._most_masses = _MOST_MASSES // (1 + (header.depth + gauge.precision) // 256)
         nodes = list(gauge.program.walk())
         self._repeats = (

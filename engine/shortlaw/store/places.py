@@ -90,12 +90,8 @@ def flattened(state: object) -> list[str]:
             return _Fraction(hex(value.numerator), hex(value.denominator))
         if _is_class(value.__class__):
             kind = _record_type(value.__class__)
-            return kind(
-                *(
-                    None if name == "problem" else record(getattr(value, name))
-                    for name in kind.__struct_fields__
-                )
-            )
+            names = kind.__struct_fields__
+            return kind(*(None if name == "problem" else record(getattr(value, name)) for name in names))
         return value.item() if isinstance(value, np.generic) else _within(value, record)
 
     whole = record(state)

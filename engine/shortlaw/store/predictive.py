@@ -60,9 +60,8 @@ def stored_predictive(
         members = (Member.certain(1.0, parse(str(result["predictive"]), inputs=names) if result else leader),)
     wide, share = parse(str(stored["wide"])), float(stored["wide_share"])
     width = Fraction(data.get("resolution") or 1)
-    if varies(wide) or not (
-        0 <= share < 1 and width > 0 and abs(sum(one.weight for one in members) - 1) < 1e-6
-    ):
+    is_whole = abs(sum(one.weight for one in members) - 1) < 1e-6
+    if varies(wide) or not (0 <= share < 1 and width > 0 and is_whole):
         raise ValueError
     return PredictiveLaw(members, wide, share, width, labels, inputs)
 

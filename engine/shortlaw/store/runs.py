@@ -107,11 +107,16 @@ def standing_json(standing: Standing, problem: Problem, stopped: str | None) -> 
 
     frontier = standing.frontier
     searched = {
-        name: getattr(standing, name) for name in ("complete_bits", "programs", "unresolved", "effort")
+        "complete_bits": standing.complete_bits,
+        "programs": standing.programs,
+        "unresolved": standing.unresolved,
+        "effort": standing.effort,
+        "proved": bool(standing.proved),
+        "stopped": stopped,
+        "covers": str(problem.vocabulary),
     }
     return {
-        "searched": searched
-        | {"proved": bool(standing.proved), "stopped": stopped, "covers": str(problem.vocabulary)},
+        "searched": searched,
         "frontier": {"ranked": [*map(stored, frontier.ranked)], "records": [*map(stored, frontier.records)]},
         "history": [stored(entry) | {"effort": effort} for entry, effort in standing.history],
     }
@@ -123,10 +128,14 @@ def _checksum(content: Json) -> str:
     return hashlib.sha256(json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
+def _version_for(data: Json) -> int:
+    return 2 if "columns" in data else 1
+
+
 def run_text(parts: Json) -> str:
     """The last two fields are long and are not for people to read, so each takes one line."""
-    version = 1 + ("columns" in parts["data"])
-    content = {"format": FORMAT, "version": version} | {name: parts[name] for name in (*_SHAPE, *_LONG)}
+    content: Json = {"format": FORMAT, "version": _version_for(parts["data"])}
+    content |= {name: parts[name] for name in (*_SHAPE, *_LONG)}
     content["checksum"] = _checksum(content)
     tail = [
         f'"{name}": {json.dumps(content.pop(name), separators=(",", ":"), allow_nan=False)}' for name in _LONG
@@ -155,7 +164,7 @@ def read_run(path: PathLike) -> RunFile:
             raise ValueError("its checksum does not match")
         check_shape(content, _SHAPE, "it")
         lists = content["frontier"]["ranked"], content["frontier"]["records"], content["history"]
-        if version != 1 + ("columns" in content["data"]) or not all(lists):
+        if version != _version_for(content["data"]) or not all(lists):
             raise ValueError("its fields make no sense")
         _check_optional(content)
         return RunFile(content, *([*map(_stored, programs)] if version == 1 else [] for programs in lists))

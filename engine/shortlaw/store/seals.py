@@ -7,6 +7,7 @@ from shortlaw.store.files import PathLike, read_bytes
 
 _PNG, _PDF = b"\x89PNG", b"%PDF"
 _LAST_CHUNK_BYTES = 12
+"""IEND, which closes every PNG."""
 
 
 def sealed(content: bytes) -> bytes:

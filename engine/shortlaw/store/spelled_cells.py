@@ -27,6 +27,9 @@ _LZMA = [{"id": lzma.FILTER_LZMA2, "dict_size": 1 << 22, "lc": 2, "pb": 0}]
 _NUMBERS, _LABELS, _DATES, _IDENTIFIERS, _EMPTY = range(5)
 _KINDS = {LeftOut.IDENTIFIER: _IDENTIFIERS, LeftOut.EMPTY: _EMPTY}
 _UNITS = MONTH, *TIME_UNITS
+"""A file holds a unit's place here, so a new one must come last."""
+MOST_DECIMALS = 1000
+"""The places to which a stored column may pad its numbers. It bounds the text that one cell can ask for."""
 _LAST_NUMBER = re.compile(r"(?<![0-9])[0-9]{1,18}(?=[^0-9]*\Z)")
 
 Edits = dict[int, tuple[int, str]]
@@ -99,30 +102,23 @@ def _field_bytes(field: Field) -> list[bytes]:
 
 def read_spellings(outer: FieldReader, n: int) -> list[Spelled]:
     size, is_packed = divmod(outer.natural(), 2)
-    content, found = outer.take(size), []
-    try:
-        reader = FieldReader(
-            lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_LZMA).decompress(content, MAX_BYTES)
-            if is_packed
-            else content
-        )
-    except lzma.LZMAError:
-        raise CodeError("its names cannot be unpacked") from None
+    content = outer.take(size)
+    if is_packed:
+        try:
+            content = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_LZMA).decompress(content, MAX_BYTES)
+        except lzma.LZMAError:
+            raise CodeError("its names cannot be unpacked") from None
+    reader, found = FieldReader(content), []
     for _ in range(within(reader.natural(), 1, MAX_TABLE_COLUMNS, "number of columns")):
         name, kind = reader.text(), within(reader.natural(), 0, _EMPTY, "kind of column")
         left_out = next((reason for reason, own in _KINDS.items() if own == kind), None)
-        field, rows = None if left_out else _read_field(reader, name, kind), [-1]
+        field = None if left_out else _read_field(reader, name, kind)
+        rows = [-1]
         for _ in range(within(reader.natural(), 0, n, "number of spellings")):
             rows.append(rows[-1] + 1 + reader.natural())
         dropped = [reader.natural() for _ in rows[1:]]
-        found.append(
-            Spelled(
-                name,
-                field,
-                left_out,
-                {row: (own, reader.text()) for row, own in zip(rows[1:], dropped, strict=True)},
-            )
-        )
+        edits = {row: (own, reader.text()) for row, own in zip(rows[1:], dropped, strict=True)}
+        found.append(Spelled(name, field, left_out, edits))
     return found
 
 
@@ -132,6 +128,7 @@ def _read_field(reader: FieldReader, name: str, kind: int) -> Field:
         texts = tuple(reader.text() for _ in range(count * (1 + is_spelled)))
         return Field(name, labels=texts[:count], spellings=texts[count:] or None, gap=reader.text())
     unit = _UNITS[within(reader.natural(), 0, len(_UNITS) - 1, "unit of time")] if kind == _DATES else None
-    resolution, form = Fraction(1) if unit else read_resolution(reader), reader.text() or Field.form
-    decimals, has_comma = divmod(within(reader.natural(), 0, 2001, "number of decimals"), 2)
+    resolution = Fraction(1) if unit else read_resolution(reader)
+    form = reader.text() or Field.form
+    decimals, has_comma = divmod(within(reader.natural(), 0, 2 * MOST_DECIMALS + 1, "number of decimals"), 2)
     return Field(name, resolution, None, unit, None, form, ".,"[has_comma], decimals, reader.text())
