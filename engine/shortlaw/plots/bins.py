@@ -17,6 +17,7 @@ from shortlaw.machine.frozen.law import Frozen
 _FEW_STEPS, _MANY_STEPS = 60, 300
 """Each value gets its own bar up to the first number of them, or the second if there is enough data."""
 _MOST_SPIKES = 6
+"""So many of the commonest values may be set apart, in a panel of their own."""
 _HEAVY = 15
 """Tails are heavy if the range is so many times the distance between the quartiles."""
 
@@ -36,6 +37,7 @@ class Column:
         middle = int(np.searchsorted(self.counts.cumsum(), data.n / 2))
         low, high = (data.cells[np.searchsorted(self.counts.cumsum(), q * data.n)] for q in (0.25, 0.75))
         span, centre = data.cells[-1] - data.cells[0], data.cells[middle]
+        # Ticks would need too many digits far from 0, and a log scale needs the bulk of the data near it.
         is_far = abs(centre) > 10**5 * (span + 1)
         is_off_centre = span > max(_HEAVY * (high - low), _MANY_STEPS) and abs(centre) > 5 * (high - low) > 0
         self.spikes = self._spikes()
@@ -64,6 +66,7 @@ class Column:
         """For the occupied cells at these places. Every bin holds whole cells."""
         values, counts = self.values[places], self.counts[places]
         cells = [self.data.cells[place] for place in places]
+        # A few cells may share a step by chance.
         lattice = math.gcd(*(cell - cells[0] for cell in cells)) if len(cells) >= 8 else 1
         step, steps = nearest(lattice * self.data.resolution), (cells[-1] - cells[0]) // lattice + 1
         start = values[0] - self.width * (lattice // 2 + 0.5)
@@ -89,6 +92,7 @@ class Column:
             return np.zeros(0, np.int64)
         for place in np.argsort(-self.counts, kind="stable")[:_MOST_SPIKES].tolist():
             beside = self.counts[max(place - 2, 0) : place + 3].sum() - self.counts[place]
+            # It has 5 observations, 2% of them all, and twice as many as its four neighbours together.
             if self.counts[place] >= max(5, 0.02 * self.data.n, 2 * beside):
                 found.append(place)
         return np.array(sorted(found), np.int64)

@@ -30,7 +30,10 @@ from shortlaw.machine.fast.layout import Integers
 from shortlaw.machine.grouping import readings, rows_of
 from shortlaw.search.trees.likeliest import likeliest_contexts
 
-_MOST_LEAVES, _MOST_WAYS, _RANGES = 28, 12, 6
+_MOST_LEAVES = 28
+"""Each is a line of the picture."""
+_MOST_WAYS, _RANGES = 12, 6
+"""A number with more values than the first is cut at its quantiles, into as many ranges as the second."""
 
 
 class Condition(NamedTuple):
@@ -61,8 +64,10 @@ class RowGroup:
             run.insert(0, earlier.pop(len(run) + 1))
         parts = [test.text for test in self.tests if not test.lag]
         parts += [f"past({lag}) = {symbol}" for lag, symbol in earlier.items()]
-        joined = (" " * any(len(symbol) > 1 for symbol in run)).join(run)
-        return ", ".join(parts + [f"after {joined}"] * bool(run)) or "all rows"
+        if run:
+            space = " " if any(len(symbol) > 1 for symbol in run) else ""
+            parts.append(f"after {space.join(run)}")
+        return ", ".join(parts) or "all rows"
 
 
 class RowGrouper:
@@ -91,7 +96,7 @@ class RowGrouper:
             laws = RowLaws(test, self.data, in_floats=True)
             if rows[-1] >= laws.size:
                 break
-            holds = laws.between(rows, 0.5, 1.5) > 0.75
+            holds = laws.between(rows, 0.5, 1.5) > 0.75  # The chance is 0 or 1 wherever the test can be read.
             if holds.all() or not holds.any():
                 branch.law = law = yes if holds.all() else no
                 continue

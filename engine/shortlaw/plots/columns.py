@@ -21,7 +21,10 @@ from shortlaw.plots.canvas import (
     plain,
 )
 
-_MOST_LABELS, _MOST_MARKS = 30, 400
+_MOST_LABELS = 30
+"""The rarer ones share a last bar."""
+_MOST_MARKS = 400
+"""Of censored values. Beyond, only every k-th is marked."""
 _RESIDUAL = "residual\n(in sd)"
 _HEIGHTS = 3, 1
 
@@ -29,19 +32,18 @@ _HEIGHTS = 3, 1
 def histogram(program: Term, data: Observations, heading: Heading) -> Picture:
     column, page = Column(program, data), picture(heading)
     spikes, values = column.spikes, column.values
-    widths = [8, 0.6 + 0.4 * len(spikes)][: 1 + bool(len(spikes))]
+    widths = [8, 0.6 + 0.4 * len(spikes)] if len(spikes) else [8]
     panels = page.subplots(
         2, len(widths), sharex="col", squeeze=False, height_ratios=_HEIGHTS, width_ratios=widths
     )
     top, bottom = panels[:, 0]
     rest = np.setdiff1d(np.arange(len(values)), spikes)
     bins = column.bins(rest)
-    edges, spiked = (
-        bins.edges,
-        column.expected(values[spikes] - column.width / 2, values[spikes] + column.width / 2),
-    )
+    edges = bins.edges
+    spiked = column.expected(values[spikes] - column.width / 2, values[spikes] + column.width / 2)
     seen = np.histogram(values[rest], edges, weights=column.counts[rest])[0]
     expected = column.expected(edges[:-1], edges[1:]) - np.histogram(values[spikes], edges, weights=spiked)[0]
+    # Empty bins at the ends are left out, unless the law expects a visible amount there.
     shown = np.flatnonzero((seen > 0) | (expected > min(0.02, 1e-3 * data.n)))
     edges = edges[shown[0] : shown[-1] + 2]
     seen, expected = (one[shown[0] : shown[-1] + 1].clip(0) for one in (seen, expected))
@@ -49,7 +51,9 @@ def histogram(program: Term, data: Observations, heading: Heading) -> Picture:
 
     is_single = bins.scale == "linear" and sizes[0] < 1.5 * column.width
     if bins.scale == "linear":
-        outline = 0 if len(seen) >= 100 else 2 if is_single else 0.6
+        outline = 2 if is_single else 0.6
+        if len(seen) >= 100:  # It would hide bars so thin.
+            outline = 0
         top.bar(middles, seen, sizes, color=DATA_FILL, edgecolor="white", linewidth=outline, label="data")
         top.margins(x=0.03 if len(seen) > 2 else 1 / len(seen))
         # A line would zigzag between values that the law favours and those that it does not.
@@ -84,7 +88,8 @@ def labels(program: Term, data: Observations, heading: Heading) -> Picture:
     expected = column.expected(column.values - 0.5, column.values + 0.5)
     shown, others = order[:_MOST_LABELS], order[_MOST_LABELS:]
     names = [plain((data.labels or ())[data.cells[place]], 24) for place in shown]
-    names += [f"{len(others):,} others"] * bool(len(others))
+    if len(others):
+        names.append(f"{len(others):,} others")
     seen, expected = (np.r_[one[shown], one[others].sum()][: len(names)] for one in (column.counts, expected))
     _bars(top, bottom, names, seen, expected)
     legend(top)

@@ -22,9 +22,16 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.plots.canvas import DATA, LAW, Heading, Picture, chance_band, label, legend, picture, plain
 from shortlaw.plots.series import along, hidden_states, mark_changes, mark_time, show_states
 
-_MOST_POINTS, _MOST_JOINED, _CLOSE_UP, _GRID = 2000, 500, 150, 200
+_MOST_POINTS = 2000
+"""Of more rows, a sample is drawn."""
+_MOST_JOINED, _CLOSE_UP = 500, 150
+"""A series of more rows than the first is not joined by lines. As many as the second get a panel that is."""
+_GRID = 200
+"""The points along an input at which the law is drawn."""
 _SHARES = 0.05, 0.5, 0.95
+"""The quantiles of the band and its middle."""
 _FURTHEST = 6.0
+"""In standard deviations. A residual beyond, which may be infinite, is drawn here."""
 
 
 def by_row(program: Term, data: Observations, heading: Heading) -> Picture:
@@ -136,7 +143,8 @@ def _curve(axes: Axes, program: Term, laws: RowLaws, given: Input, is_log_y: boo
 def _points(axes: Axes, laws: RowLaws, rows: Integers, x: Floats, joined: bool) -> None:
     records = laws.row_arrays.records
     is_tail = records["is_tail"][rows] > 0
-    seen, size = rows[~is_tail], 4.5 if len(rows) < 120 else 2.5 if len(rows) < 1000 else 1.5
+    seen = rows[~is_tail]
+    size = next(size for size, most in ((4.5, 120), (2.5, 1000), (1.5, np.inf)) if len(rows) < most)
     axes.plot(x[seen], records["value"][seen], "o" + "-" * joined, color=DATA, ms=size, lw=0.5, label="data")
     if is_tail.any():
         tails = rows[is_tail]

@@ -12,7 +12,9 @@ from shortlaw.plots.canvas import DATA, LAW, Heading, Picture, label, legend, pi
 from shortlaw.plots.fits import check_size
 from shortlaw.plots.series import along, mark_time
 
-_FEWEST_SHOWN, _SHOWN_A_STEP, _MOST_LABELS = 150, 4, 10
+_FEWEST_SHOWN, _SHOWN_A_STEP = 150, 4
+"""The positions before a forecast that are drawn: at least the first, and the second for each step ahead."""
+_LABELS_SHOWN = 10
 
 
 def fan_chart(
@@ -31,15 +33,8 @@ def fan_chart(
     for rank, level in enumerate(sorted(bands, reverse=True)):
         low, high = np.array([(last, last), *bands[level]]).T
         if level:
-            axes.fill_between(
-                x[shown - 1 :],
-                low,
-                high,
-                color=LAW,
-                alpha=0.14 + 0.07 * rank,
-                lw=0,
-                label=f"{100 * level:g}%",
-            )
+            alpha, name = 0.14 + 0.07 * rank, f"{100 * level:g}%"
+            axes.fill_between(x[shown - 1 :], low, high, color=LAW, alpha=alpha, lw=0, label=name)
         else:
             axes.plot(x[shown - 1 :], low, color=LAW, linewidth=1.4, label="median")
     legend(axes, 5)
@@ -51,7 +46,7 @@ def label_chart(data: Observations, chances: Floats, heading: Heading) -> Pictur
     """By label and step. The likeliest labels are shown."""
     page, span, labels = picture(heading, 4.0), rows_of(data).span, data.labels or ()
     axes, x = page.subplots(), along(data, np.arange(span, span + chances.shape[1]))
-    for place in np.sort(np.argsort(-chances.sum(axis=1), kind="stable")[:_MOST_LABELS]).tolist():
+    for place in np.sort(np.argsort(-chances.sum(axis=1), kind="stable")[:_LABELS_SHOWN]).tolist():
         axes.plot(x, chances[place], "o-", ms=3, label=" " + plain(labels[place], 16))
     axes.set_ylim(-0.02, 1.02)
     legend(axes, 5)

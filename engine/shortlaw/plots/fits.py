@@ -31,5 +31,6 @@ def check_size(data: Observations) -> None:
     furthest = max(-data.cells[0], data.cells[-1], 1)
     if not (data.resolution > 1e-100 and furthest * data.resolution < 1e100):
         raise DataError("A plot needs values below 1e100, at a resolution above 1e-100. Change their unit.")
+    # Floats must place each value to within its cell, or a thousandth of the range.
     if data.has_context and furthest > 2**50 * (1 + (data.cells[-1] - data.cells[0]) // 1000):
         raise DataError("These values are too close together for floats. To plot them, subtract an offset.")

@@ -8,8 +8,11 @@ from matplotlib.patches import FancyArrowPatch
 from shortlaw.language.joint import Joint
 from shortlaw.plots.canvas import DATA, DATA_FILL, LAW, QUIET, Picture, plain
 
-_WIDTH, _ROW_HEIGHT, _INCHES_A_LETTER, _LONGEST_NAME = 9.0, 0.8, 0.085, 24
+_WIDTH, _ROW_HEIGHT, _LETTER_WIDTH = 9.0, 0.8, 0.085
+"""In inches."""
+_LONGEST_NAME = 24
 _SWEEPS = 4
+"""So often, down and up again, each row is sorted by where its neighbours lie. That uncrosses arrows."""
 
 Links = dict[tuple[int, int], bool]
 """By parent and child, whether it is a link between values, and not one of gaps."""
@@ -20,9 +23,8 @@ def _links(joint: Joint) -> Links:
     for line in joint.chain:
         for parent in line.parents:
             ends = parent if parent == layout.hidden else layout.column(parent), layout.column(line.variable)
-            links[ends] = links.get(ends, False) or not (
-                layout.is_gap(parent) or layout.is_gap(line.variable)
-            )
+            is_plain = not (layout.is_gap(parent) or layout.is_gap(line.variable))
+            links[ends] = links.get(ends, False) or is_plain
     return links
 
 
@@ -37,7 +39,8 @@ def _rows(order: Sequence[int], links: Links, room: int) -> list[list[int]]:
         depth = max((depths[parent] + 1 for parent in parents[node]), default=0)
         while depth < len(rows) and len(rows[depth]) >= room:
             depth += 1
-        rows += [[]] * (depth == len(rows))
+        if depth == len(rows):
+            rows.append([])
         rows[depth].append(node)
         depths[node] = depth
     neighbours = {node: [a if b == node else b for a, b in links if node in (a, b)] for node in linked}
@@ -57,7 +60,7 @@ def graph_picture(joint: Joint, names: Sequence[str]) -> Picture:
         for line in joint.chain
         if line.variable < layout.width
     }
-    room = int(_WIDTH / (0.45 + _INCHES_A_LETTER * max(map(len, titles.values()))))
+    room = int(_WIDTH / (0.45 + _LETTER_WIDTH * max(map(len, titles.values()))))
     rows = _rows(list(titles), links, room)
     page = Picture(figsize=(_WIDTH, 0.6 + _ROW_HEIGHT * len(rows)), layout="constrained")
     axes = page.add_subplot(xlim=(0, 1), ylim=(len(rows) - 0.6, -0.4))

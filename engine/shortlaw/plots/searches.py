@@ -30,7 +30,8 @@ class Course(NamedTuple):
 def search_picture(course: Course, heading: Heading) -> Picture:
     below = 1.2 + 0.24 * (len(course.evidence) + 1) if course.evidence else 0
     page = picture(heading, 4 + below)
-    parts = page.subfigures(1 + bool(below), squeeze=False, height_ratios=[3.5, below][: 1 + bool(below)])
+    heights = [3.5, below] if below else [3.5]
+    parts = page.subfigures(len(heights), squeeze=False, height_ratios=heights)
     frontier, history = parts[0, 0].subplots(1, 2)
     _frontier(frontier, course)
     _history(history, course)

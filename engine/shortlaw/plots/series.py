@@ -18,7 +18,9 @@ from shortlaw.machine.fast.layout import Floats, Integers
 from shortlaw.machine.fast.row_arrays import RowArrays
 from shortlaw.plots.canvas import QUIET, label, legend, plain
 
-_MOST_STRETCHES, _MOST_CHANGES = 1500, 30
+_MOST_STRETCHES = 1500
+"""A longer series has its dates interpolated, and its hidden states averaged, over about so many."""
+_CHANGES_SHOWN = 30
 _DATES: Any = dates
 """It has no annotations."""
 _COLORS = colormaps["Set2"]
@@ -52,7 +54,7 @@ def mark_changes(axes: Axes, program: Term, data: Observations, span: int) -> No
     for left, right, *_ in (node.args for node in program.walk() if node.primitive.spelling == "<"):
         if TIME() in (left, right) and (level := value_of(right if left == TIME() else left)) is not None:
             turns.add(np.ceil(level) - 1 if left == TIME() else np.floor(level))
-    for place, turn in enumerate(sorted(int(one) for one in turns if 0 < one < span)[:_MOST_CHANGES]):
+    for place, turn in enumerate(sorted(int(one) for one in turns if 0 < one < span)[:_CHANGES_SHOWN]):
         x = float(along(data, np.array([turn - 1, turn])).mean())
         axes.axvline(x, color=QUIET, linestyle="--", linewidth=1, label=None if place else "change point")
 
@@ -65,14 +67,11 @@ def hidden_states(program: Term, data: Observations) -> tuple[list[str], Floats]
     found = memory_of(program, RowArrays.of(data, Cells.of(data))).hidden_states()
     if not found:
         return None
-    laws = [node for node in inlined(program).walk() if node.primitive is HIDDEN][-1].args[
-        :: found[-1].shape[1]
-    ]
+    chances, count = found[-1], found[-1].shape[1]
+    laws = [node for node in inlined(program).walk() if node.primitive is HIDDEN][-1].args[::count]
     names = [column.name for column in data.inputs]
-    texts = [source(law, names) for law in laws] if len(chains) == 1 else [""] * found[-1].shape[1]
-    return [f"{state}: {plain(text, 110 // len(texts) - 8)}" for state, text in enumerate(texts, 1)], found[
-        -1
-    ]
+    texts = [source(law, names) for law in laws] if len(chains) == 1 else [""] * count
+    return [f"{state}: {plain(text, 110 // len(texts) - 8)}" for state, text in enumerate(texts, 1)], chances
 
 
 def show_states(axes: Axes, x: Floats, names: list[str], chances: Floats) -> None:

@@ -18,7 +18,10 @@ from shortlaw.plots.branches import RowGroup, RowGrouper
 from shortlaw.plots.canvas import LAW, QUIET, Heading, Picture, chance_band, label, legend, picture, plain
 from shortlaw.plots.series import hidden_states, mark_changes, show_states
 
-_MOST_SYMBOLS, _STRETCHES = 9, 100
+_MOST_SYMBOLS = 9
+"""With one more for all the others, they use up the colours."""
+_STRETCHES = 100
+"""The cost along a sequence is averaged over about so many, or over fewer if they would be short."""
 _COLORS = [colormaps["tab10"](place) for place in (0, 1, 2, 3, 4, 5, 6, 8, 9, 7)]
 
 
