@@ -4,17 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
 
-from shortlaw.language.primitives import (
-    CONTEXT_FREE,
-    INPUT,
-    LINEAR,
-    NAME,
-    canonical,
-    input_at,
-    literal,
-    names_bound,
-    slot_for,
-)
+from shortlaw.language.primitives import CONTEXT_FREE, INPUT, LINEAR, NAME, canonical, input_at, literal
+from shortlaw.language.scopes import names_bound, slot_for
 from shortlaw.language.slots import LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 

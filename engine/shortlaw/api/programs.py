@@ -20,8 +20,9 @@ from shortlaw.language import codec
 from shortlaw.language.names import OWN, LabelNames, nearly, writable
 from shortlaw.language.needs import check_needs, input_count, needs_context, varies
 from shortlaw.language.parser import parse, parse_open
-from shortlaw.language.primitives import ANYTHING, INPUT, children
+from shortlaw.language.primitives import ANYTHING, INPUT
 from shortlaw.language.printer import node_label, source
+from shortlaw.language.scopes import children
 from shortlaw.language.sentences import sentence
 from shortlaw.language.slots import LAW, Slot
 from shortlaw.language.syntax import MAX_JOINT_CHARACTERS

@@ -12,7 +12,8 @@ from shortlaw.fit.rows import RowSample
 from shortlaw.fit.sums import as_sum
 from shortlaw.fit.work import WORK_A_NODE, Meter
 from shortlaw.language.codec import NAMED, OPEN, length, own_length
-from shortlaw.language.primitives import HOLE, LET, children
+from shortlaw.language.primitives import HOLE, LET
+from shortlaw.language.scopes import children
 from shortlaw.language.slots import LAW, REAL, Slot, Type
 from shortlaw.language.terms import Term
 

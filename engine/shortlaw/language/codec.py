@@ -26,14 +26,11 @@ from shortlaw.language.primitives import (
     STATE,
     SUBTRACT,
     canonical,
-    children,
     input_at,
     is_all_nines,
     literal,
-    mentions,
-    names_bound,
-    slot_for,
 )
+from shortlaw.language.scopes import children, mentions, names_bound, slot_for
 from shortlaw.language.slots import ANY_SIZE, LAW, OPERAND, REAL, Slot, Type
 from shortlaw.language.terms import MAX_DEPTH, Primitive, Scope, Term
 

@@ -23,9 +23,9 @@ from shortlaw.language.primitives import (
     MIX,
     SOFTMAX,
     linear_meaning,
-    mentions,
     softmax_meaning,
 )
+from shortlaw.language.scopes import mentions
 from shortlaw.language.slots import Type
 from shortlaw.language.symbolic import laws
 from shortlaw.language.symbolic.algebra import Expr, NoFormula, bounded, compare, size

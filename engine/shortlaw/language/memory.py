@@ -32,8 +32,8 @@ from shortlaw.language.primitives import (
     SUBTRACT,
     literal,
     lookup,
-    mentions,
 )
+from shortlaw.language.scopes import mentions
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Primitive, Term
 

@@ -5,7 +5,6 @@ Codewords are part of every stored result: never change one. New primitives go b
 """
 
 import copyreg
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from math import isqrt
@@ -14,13 +13,12 @@ from typing import Any
 from shortlaw.language.families import FAMILIES
 from shortlaw.language.families.declaration import count, location, probability, scale, shape
 from shortlaw.language.ops import MAPS, OPS
-from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, SCALE, SHAPE, Slot, Type
-from shortlaw.language.terms import Argument, Binding, Primitive, Scope, Term
+from shortlaw.language.slots import COUNT, LAW, OPERAND, REAL, SCALE, SHAPE, Type
+from shortlaw.language.terms import Argument, Primitive, Term
 
 _X, _Y = Argument("x", OPERAND), Argument("y", OPERAND)
 _A, _B = Argument("A", LAW), Argument("B", LAW)
 _WEIGHT = Argument("w", COUNT, low=0)
-
 
 _MOST_CHAINED = 8
 """A longer chain of tests is halved, so that it stays shallow."""
@@ -350,11 +348,6 @@ def digit_meaning(term: Term, symbols: int) -> Term:
     return EXACTLY(lookup("modulo")(lookup("floor")(*term.args), literal(symbols)))
 
 
-def slot_for(type_: Type) -> Slot:
-    """The slot of a term about which nothing is known but its type."""
-    return LAW if type_ is Type.LAW else OPERAND
-
-
 def is_all_nines(value: Fraction) -> bool:
     """As the values are that people put for missing ones: 99, -999 and so on."""
     return 99 <= abs(value) < 10**20 and not str(abs(value)).strip("9")
@@ -375,35 +368,3 @@ def canonical(term: Term) -> Term:
     if args[-1].primitive is LITERAL and bottom > 1 and (top / bottom).as_integer_ratio() == (top, bottom):
         return literal(top / bottom)
     return RECIPROCAL(args[1]) if primitive is DIVIDE and top == 1 else term
-
-
-def names_bound(primitive: Primitive, parameters: tuple[Type, ...], position: int) -> Scope:
-    """The names that a primitive brings into scope for its argument at `position`."""
-    if primitive.spelling == "let" and position == 1:
-        return (Binding(primitive.arguments[0].slot.type),)
-    if primitive.spelling == "define":
-        function = Binding(primitive.arguments[0].slot.type, parameters)
-        return (function,) if position == 1 else (*map(Binding, reversed(parameters)), function)
-    if primitive is STATE and position == 1:
-        return (Binding(Type.NUMBER),)
-    if primitive in LOOPS and position > (primitive is ITERATE):
-        return (Binding(Type.NUMBER, is_index=True), Binding(Type.NUMBER))[: 1 + (primitive is ITERATE)]
-    return ()
-
-
-def children(term: Term, scope: Scope = ()) -> Iterator[tuple[Term, Slot, Scope]]:
-    """Each argument of a term, with the slot and scope in which it stands."""
-    if term.primitive.spelling == "name":
-        for child in term.args:
-            yield child, slot_for(child.type), scope
-        return
-    for position, argument in enumerate(term.primitive.arguments_for(len(term.args))):
-        yield term.args[position], argument.slot, names_bound(term.primitive, term.value, position) + scope
-
-
-def mentions(term: Term, names: range) -> int:
-    """How often a term uses the names at these places in its scope."""
-    total = int(term.primitive.spelling == "name" and term.value in names)
-    for child, _, bound in children(term):
-        total += mentions(child, range(names.start + len(bound), names.stop + len(bound)))
-    return total

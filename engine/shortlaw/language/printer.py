@@ -23,10 +23,10 @@ from shortlaw.language.primitives import (
     RECIPROCAL,
     SOFTMAX,
     STATE,
-    children,
     literal,
     loop_signs,
 )
+from shortlaw.language.scopes import children
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Binding, Scope, Term
 

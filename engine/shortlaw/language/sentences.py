@@ -28,10 +28,9 @@ from shortlaw.language.primitives import (
     SOFTMAX,
     STATE,
     TIME,
-    children,
-    mentions,
 )
 from shortlaw.language.printer import compared, heading, source_within
+from shortlaw.language.scopes import children, mentions
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Scope, Term
 

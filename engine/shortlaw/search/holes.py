@@ -16,18 +16,8 @@ from shortlaw.fit.options import options
 from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP
 from shortlaw.language.codec import length
 from shortlaw.language.needs import has_loop, varies
-from shortlaw.language.primitives import (
-    AT,
-    DEFINE,
-    HOLE,
-    INPUT,
-    LET,
-    PAST,
-    children,
-    input_at,
-    literal,
-    mentions,
-)
+from shortlaw.language.primitives import AT, DEFINE, HOLE, INPUT, LET, PAST, input_at, literal
+from shortlaw.language.scopes import children, mentions
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.run import score

@@ -18,8 +18,8 @@ from shortlaw.language.primitives import (
     PAST,
     SEASON,
     canonical,
-    children,
 )
+from shortlaw.language.scopes import children
 from shortlaw.language.slots import LAW, Slot, Type
 from shortlaw.language.terms import Role, Term
 

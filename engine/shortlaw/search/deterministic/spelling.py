@@ -10,7 +10,8 @@ from flint import fmpq_poly
 from shortlaw.language.linear import FEWEST_TERMS, MOST_TERMS
 from shortlaw.language.literals import decimal_parts
 from shortlaw.language.parser import parse
-from shortlaw.language.primitives import INPUT, LET, LINEAR, NAME, PAST, TIME, canonical, children, literal
+from shortlaw.language.primitives import INPUT, LET, LINEAR, NAME, PAST, TIME, canonical, literal
+from shortlaw.language.scopes import children
 from shortlaw.language.slots import Type
 from shortlaw.language.terms import Term
 from shortlaw.machine.exact.reals import as_fraction, rational

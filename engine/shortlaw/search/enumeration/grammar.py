@@ -55,10 +55,8 @@ from shortlaw.language.primitives import (
     canonical,
     input_at,
     literal,
-    mentions,
-    names_bound,
-    slot_for,
 )
+from shortlaw.language.scopes import mentions, names_bound, slot_for
 from shortlaw.language.slots import LAW, REAL, Slot, Type
 from shortlaw.language.terms import Primitive, Scope, Term
 from shortlaw.search.enumeration.numbering import Numbering
