@@ -186,6 +186,7 @@ def test_a_curved_surface_is_predicted_although_no_short_law_has_it():
             "mix(0.2, exactly(0), 2 * gamma(3, 4))",
             "y ~ mixture(0.2 of exactly 0, 0.8 of gamma(shape = 3, scale = 8))",
         ),
+        ("normal(1 / (1 - x / (x + 1)), 7)", "y ~ normal(mean = 1 + x, sd = 7)"),
         ("exactly((x - 3) ^ 2 / 0)", "y = (-3 + x) ^ 2 / 0"),
     ],
 )

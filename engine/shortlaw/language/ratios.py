@@ -67,7 +67,7 @@ def _plainest(term: Term, rounded: Rounding) -> list[tuple[Fraction, Term | None
     except (_TooLong, ZeroDivisionError):
         return [(Fraction(1), inner)]
     common = reduce(Counter.__and__, (Counter(dict(product)) for product in (*top, *bottom)))
-    unit = bottom[max(bottom, key=_degree)]
+    unit = bottom[max(filter(bottom.get, bottom), key=_degree)]  # The highest terms may have cancelled.
 
     def terms(polynomial: _Polynomial) -> list[tuple[Fraction, Term | None]]:
         ranked = sorted(polynomial, key=_degree, reverse=True)
