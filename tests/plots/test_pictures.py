@@ -66,6 +66,12 @@ def test_a_formula_is_drawn_between_the_inputs_too():
     assert bottom.lines[0].get_ydata() == pytest.approx((table["y"] - np.square(table["x"])) * 2, abs=0.011)
 
 
+def test_a_law_that_reads_an_earlier_observation_is_not_drawn_from_its_input_alone():
+    given, values = np.arange(1, 6), [50, 52, 53, 54, 20]
+    top, _ = shortlaw.score("normal(x + at(1), 2)", values, given=given, ordered=True).plot().axes
+    assert line(top, "law: median")[1][-4:] == pytest.approx(50 + given[1:], abs=0.5)
+
+
 def test_rows_after_one_with_no_mass_below_it_keep_their_laws():
     counts = np.array([3, 0, 2, 0, 7, 1])
     data = shortlaw.observe(counts, ordered=True)

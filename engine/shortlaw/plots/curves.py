@@ -14,7 +14,7 @@ from shortlaw.fit.memory import row_laws
 from shortlaw.fit.missing import reads_unknown
 from shortlaw.fit.rows import RowSample
 from shortlaw.language.needs import learns
-from shortlaw.language.primitives import INPUT, PAST, STATEFUL, TIME
+from shortlaw.language.primitives import AT, INPUT, PAST, STATEFUL, TIME
 from shortlaw.language.terms import Term
 from shortlaw.machine.by_row import RowLaws
 from shortlaw.machine.fast.cells import nearest
@@ -37,7 +37,7 @@ _FURTHEST = 6.0
 def by_row(program: Term, data: Observations, heading: Heading) -> Picture:
     laws, words = row_laws(program, data), {node.primitive for node in program.walk()}
     read = sorted({node.value for node in program.walk() if node.primitive is INPUT})
-    is_series = data.ordered and (not read or bool(words & {PAST, TIME, *STATEFUL}) or learns(program))
+    is_series = data.ordered and (not read or bool(words & {PAST, AT, TIME, *STATEFUL}) or learns(program))
     rows = np.arange(laws.size)
     if laws.size > _MOST_POINTS:  # At random, since every k-th row could fall in step with a cycle.
         rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_POINTS, replace=False))
