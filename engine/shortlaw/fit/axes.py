@@ -16,16 +16,11 @@ class Axes:
     """A step of 1 is a large one, except for a coefficient, whose size only the data can judge."""
 
     def __init__(self, found: list[Parameter]) -> None:
-        rows = [
-            (
-                p.unit,
-                p.argument.high == 1,
-                floor := p.argument.low if p.argument.low > -math.inf else 0.0,
-                math.copysign(1, p.value - floor),
-                p.kind is not Kind.COEFFICIENT,
-            )
-            for p in found
-        ]
+        rows = []
+        for p in found:
+            floor = p.argument.low if p.argument.low > -math.inf else 0.0
+            sign = math.copysign(1, p.value - floor)
+            rows.append((p.unit, p.argument.high == 1, floor, sign, p.kind is not Kind.COEFFICIENT))
         self.records = np.array(rows, kernels.AXIS)
 
     def point(self, values: Floats) -> Floats:

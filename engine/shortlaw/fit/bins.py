@@ -13,7 +13,12 @@ from shortlaw.machine.fast.layout import Floats, Integers
 
 UPPER_EDGE = 0.5 - 2.0**-30
 """Of a cell, in widths from its middle. It is a little low, which puts an atom there in the upper cell."""
-_KEPT_SPIKES, _KEPT_TAIL, _KEPT_GAPS = 30, 4, 6
+_KEPT_SPIKES, _SPIKE_EXCESS = 30, 1.8
+"""Up to so many cells stand alone, if their counts pass their neighbours' by so many standard deviations."""
+_KEPT_TAIL = 4
+"""So many cells at each end stand alone, since they decide where a law may end."""
+_KEPT_GAPS = 6
+"""No bin reaches across so many of the gaps that are widest beside their neighbours."""
 _BEFORE = np.array([1.0] * 5 + [0.0] * 6)
 """In a convolution, it sums the five neighbours on one side."""
 
@@ -86,10 +91,11 @@ class BinnedData:
 
     def thinned(self, bins: int, grids: list[RoundingGrid]) -> "BinnedData":
         """One cell for each bin and class of roundness. Spikes and the outermost cells stand alone."""
-        if len(self.x) <= 1.5 * bins:
+        if len(self.x) <= 1.5 * bins:  # Too little would be saved.
             return self
         shares = (np.cumsum(self.counts) - self.counts / 2) / self.n
-        # Bins are narrow where observations are dense, in the tails, and across gaps.
+        # Bins are narrow where observations are dense, in the tails, and across gaps. So they go mostly
+        # by rank, and partly by place.
         ranks = np.arccos(1 - 2 * shares) / math.pi
         spread = max(self.sample.quantile(0.75) - self.sample.quantile(0.25), self.width)
         places = np.arcsinh((self.x - self.sample.median) / spread)
@@ -100,19 +106,14 @@ class BinnedData:
         usual = np.convolve(self.counts, _BEFORE + _BEFORE[::-1], "same") / 10
         excess = (self.counts - usual) / np.sqrt(usual)
         spikes = np.argsort(-excess, kind="stable")[:_KEPT_SPIKES]
+        spikes = spikes[(excess[spikes] > _SPIKE_EXCESS) & (self.counts[spikes] > 2)]
         # A gap that is wide beside its neighbours may be where a component ends.
         gaps = np.diff(self.x)
         beside = np.minimum(*(np.convolve(gaps, side, "same") for side in (_BEFORE, _BEFORE[::-1])))
         ends = np.argsort(beside / gaps, kind="stable")[:_KEPT_GAPS]
         ends = ends[gaps[ends] > 2 * beside[ends]]
         groups = 2 * _KEPT_GAPS * groups + np.searchsorted(np.sort(ends), np.arange(len(groups)))
-        alone = np.r_[
-            spikes[(excess[spikes] > 1.8) & (self.counts[spikes] > 2)],
-            :_KEPT_TAIL,
-            -_KEPT_TAIL:0,
-            ends,
-            ends + 1,
-        ]
+        alone = np.r_[spikes, :_KEPT_TAIL, -_KEPT_TAIL:0, ends, ends + 1]
         groups[alone] = -1 - np.arange(len(alone))
         return self._merged(np.unique(groups, return_inverse=True)[1])
 

@@ -121,7 +121,8 @@ def unmerged(slot: Slot, length: int) -> Iterator[Source]:
         if left < 0:
             continue
         if not primitive.arguments:
-            yield from [Source(1, partial(make, ()))] * (left == 0)
+            if left == 0:
+                yield Source(1, partial(make, ()))
         elif len(primitive.arguments) == 1:
             yield from (Source(x.size, partial(make, ((x, left),))) for x in sources(OPERAND, left))
         else:

@@ -13,7 +13,10 @@ from shortlaw.fit.rows import RowSample
 from shortlaw.language.primitives import DIVIDE, MISSING, SUBTRACT, indicator, input_at, literal, lookup
 from shortlaw.language.terms import Term
 
-_MOST_LEVELS, _FEWEST_ROWS = 100, 2
+_MOST_LEVELS = 100
+"""Of an input's labels, only so many of the commonest get a term."""
+_FEWEST_ROWS = 2
+"""A term for a label, or for a missing input, needs so many rows. With one, it would only fit that row."""
 _BENDS = np.array([1, 3, 5]) / 6
 """The quantiles of an input at which a score may bend."""
 _LARGEST = 1e100
@@ -95,5 +98,6 @@ def _feature(term: Term, place: int, rows: RowSample) -> Feature | None:
 
 
 def _rounded(centre: float, scale: float) -> tuple[Fraction, Fraction]:
+    """To the fourth digit of the scale."""
     step = Fraction(10) ** (math.floor(math.log10(scale)) - 3)
     return round(Fraction(centre) / step) * step, round(Fraction(scale) / step) * step

@@ -43,7 +43,9 @@ def _step(term: Term, args: Sequence[Any], rows: BinnedData) -> Any:
     assert isinstance(rows, RowSample)
     if term.primitive in GUARDS:
         is_unknown = reads_unknown(term.args[0], rows)
-        return np.where(is_unknown, *((args[1], args[0]) if args[1:] else (1.0, 0.0)))
+        if term.primitive is MISSING:
+            return np.where(is_unknown, 1.0, 0.0)
+        return np.where(is_unknown, args[1], args[0])
     if term.primitive is INPUT:
         return rows.input(term.value)
     if term.primitive is LEVEL:

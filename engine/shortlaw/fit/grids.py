@@ -13,21 +13,26 @@ from shortlaw.language.slots import SCALE
 from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_MOST_GRIDS, _MOST_CELLS = 6, 1500
+_MOST_GRIDS = 6
+"""Each may double the number of bins, since a bin holds only cells that lie on the same lattices."""
+_MOST_CELLS = 1500
+"""Every step is tested on every cell, so a sample of this size stands for more."""
 _LONGEST_STEP = 15
 """In bits."""
 _SHORTLIST = 60
 """So many steps go on from the first screen."""
 _MOST_OFFSETS = 1001
+"""A lattice may be moved only if its step has fewer cells."""
 _OFFSET_BITS = 25
 """About what a shift and its constant add."""
-_MOST = 0.7
+_LEAST_MOVED_SHARE = 0.7
 """The share of the observations that a moved lattice must hold, to count on its own."""
 _SHARES = np.array([0.005, 0.03, 0.1, 0.3, 0.6, 0.95])
 """The weights at which a rounded copy is tried."""
-_EM_STEPS = 25
-_REFITTED = 6
-"""So many of the best offers get their weights by EM."""
+_REFITTED, _EM_STEPS = 6, 25
+"""So many of the best offers get their weights by so many steps of EM."""
+_FINEST_STEP = 1.4
+"""In cells. Most cells hold a multiple of a finer step, so it shows little."""
 _PRICE = 0.7
 """A step must save this share of its own bits to be worth a look."""
 _MULTIPLES = [m * 10**k for k in range(13) for m in (2, 5, 10, 25)]
@@ -87,7 +92,7 @@ def find_grids(x: Floats, counts: Floats, resolution: Fraction, spread: float) -
     rates = np.maximum(width / steps, sum(beside) / 2 / counts.sum())
     first_gain = counts.sum() * _excess(share, rates) - prices
     # Some offset always meets a peak. So one counts only if it holds most of the data, or beside a heap.
-    first_gain[(offsets > 0) & (share < _MOST)] = 0.0
+    first_gain[(offsets > 0) & (share < _LEAST_MOVED_SHARE)] = 0.0
     shortlist = [
         int(place) for place in np.argsort(-first_gain, kind="stable")[:_SHORTLIST] if first_gain[place] > 0
     ]
@@ -118,9 +123,8 @@ def _best_addition(
         share, rows = _SHARES[gains[:, pick].argmax()], np.vstack([factors, offers[pick]])
         refitted = np.r_[(1 - share) * weights, share]
         for _ in range(_EM_STEPS):
-            refitted *= (
-                np.einsum("kc,c->k", rows, counts / np.einsum("k,kc->c", refitted, rows)) / counts.sum()
-            )
+            blend = np.einsum("k,kc->c", refitted, rows)
+            refitted *= np.einsum("kc,c->k", rows, counts / blend) / counts.sum()
         gain = np.sum(counts * np.log2(np.einsum("k,kc->c", refitted, rows) / before)) - prices[pick]
         found.append((pick, float(gain), refitted))
     return max(found, key=lambda one: one[1])
@@ -131,9 +135,8 @@ def _candidates(resolution: Fraction, largest: float) -> tuple[Floats, list[tupl
     found: dict[float, tuple[int, int | Term]] = {}
     for length in range(_LONGEST_STEP + 1):
         constants = table(SCALE, length)
-        constants = constants.take(
-            (constants.values > 1.4 * float(resolution)) & (constants.values <= largest)
-        )
+        is_in_range = (constants.values > _FINEST_STEP * float(resolution)) & (constants.values <= largest)
+        constants = constants.take(is_in_range)
         for value, code in zip(constants.values.tolist(), constants.codes.tolist(), strict=True):
             found.setdefault(value, (length, code))
     for multiple in _MULTIPLES:

@@ -98,7 +98,7 @@ def host_of(model: Term, rows: RowSample, meter: Meter) -> Host | None:
         )
         if not all(np.isfinite(values_of(score, rows)).all() for score in scores):
             return None
-        starts = tuple(score if varies(score) else coefficient(value_of(score) or 0.0) for score in scores)
+        starts = tuple(map(_start, scores))
         return Host(SOFTMAX(*map(input_at, range(first, first + len(starts)))), starts, first)
     objective = Objective(model, rows, meter)
     shares = objective.point(objective.start).shares @ objective.counts
@@ -122,17 +122,15 @@ def with_spread(host: Host) -> Host | None:
 def _movers(part: Term, rows: RowSample) -> Iterator[tuple[Term, int]]:
     """The arguments that move a part's draws, outermost first."""
     for law in part.walk():
-        if (law.primitive is SHIFT and varies(law.args[0])) or (
-            law.primitive is STRETCH and varies(law.args[0]) and (values_of(law.args[0], rows) > 0).all()
-        ):
-            yield law, 0
+        if law.primitive in (SHIFT, STRETCH) and varies(law.args[0]):
+            if law.primitive is SHIFT or (values_of(law.args[0], rows) > 0).all():
+                yield law, 0
         elif isinstance(law.primitive, Family):
             roles = [argument.role for argument in law.primitive.arguments]
-            main = next(
-                (role for role in (Role.LOCATION, Role.SCALE, Role.PROBABILITY) if role in roles), roles[0]
-            )
-            if _is_free(law.args[roles.index(main)]) and not law.primitive.arguments[roles.index(main)].whole:
-                yield law, roles.index(main)
+            preferred = Role.LOCATION, Role.SCALE, Role.PROBABILITY
+            main = next((roles.index(role) for role in preferred if role in roles), 0)
+            if _is_free(law.args[main]) and not law.primitive.arguments[main].whole:
+                yield law, main
 
 
 def _is_free(arg: Term) -> bool:
@@ -142,15 +140,17 @@ def _is_free(arg: Term) -> bool:
 def _with_score(host: Host, law: Term, place: int) -> Host:
     arg, argument = law.args[place], law.primitive.arguments[place]
     is_positive = argument.low > -math.inf or law.primitive is STRETCH
-    link = SIGMOID if argument.high == 1 else EXP_OF_NUMBER if is_positive else None
-    read, score = input_at(host.first + len(host.scores)), _score(arg, link) if link else arg
-    read = link(read) if link else read
+    read, score = input_at(host.first + len(host.scores)), arg
+    if argument.high == 1 or is_positive:
+        link = SIGMOID if argument.high == 1 else EXP_OF_NUMBER
+        read, score = link(read), _score(arg, link)
     # A parameter that stands in several laws moves in all. A bare input may stand for other things too.
-    model = substitute(
-        host.model, *((arg, read) if arg.primitive is HOLE else (law, with_arg(law, place, read)))
-    )
-    start = score if varies(score) else coefficient(value_of(score) or 0.0)
-    return Host(model, (*host.scores, start), host.first)
+    old, new = (arg, read) if arg.primitive is HOLE else (law, with_arg(law, place, read))
+    return Host(substitute(host.model, old, new), (*host.scores, _start(score)), host.first)
+
+
+def _start(score: Term) -> Term:
+    return score if varies(score) else coefficient(value_of(score) or 0.0)
 
 
 def _score(value: Term, link: object) -> Term:

@@ -216,6 +216,7 @@ def newton_step(
     for i in range(size):
         for j in range(i):
             root[i, j] = (curvature[i, j] - dot(root[i], root[j])) / root[j, j]
+        # The second term keeps the step finite along an axis that the data does not constrain.
         floor = damping * abs(curvature[i, i]) + 1e-3 * axes[free[i]].prior + 1e-200
         root[i, i] = math.sqrt(max(curvature[i, i] - dot(root[i], root[i]), 0.0) + floor)
         step[i] = (gradient[i] - dot(root[i], step)) / root[i, i]
@@ -227,7 +228,10 @@ def newton_step(
 
 @kernel
 def correct(curvature: Floats, step: Floats, before: Floats, after: Floats) -> None:
-    """The update of Broyden, Fletcher, Goldfarb and Shanno, damped so that the result stays positive."""
+    """The update of Broyden, Fletcher, Goldfarb and Shanno, damped so that the result stays positive.
+
+    Along the step, at least a tenth of the curvature is kept.
+    """
     image, change = np.empty(len(step)), np.empty(len(step))
     for i in range(len(step)):
         image[i] = dot(curvature[i], step)

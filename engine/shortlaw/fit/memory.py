@@ -205,7 +205,8 @@ class Memory:
     def _masses(self, law: Term) -> tuple[list[Formula], Callable[[], Floats]]:
         """The log of each row's. A fixed law is measured once in each cell."""
         part, rows = component(law, self.rows.symbols), self.rows
-        formulas, varies = [self._formula(term) for term, _ in part.slots], any(own for _, own in part.slots)
+        formulas = [self._formula(term) for term, _ in part.slots]
+        varies = any(argument for _, argument in part.slots)
         cells = rows.noted("plain cells", lambda: replace(rows, is_tail=rows.is_tail & False).cells)
         firsts, places = (slice(None),) * 2 if varies else rows.distinct
         low, high = (np.ascontiguousarray(edges[firsts]) for edges in cells[:2])
@@ -247,6 +248,7 @@ class Memory:
 
 
 def _numbers_of(register: Register) -> range:
+    """A chain gives a share for each state but the last, filters a level and a scale, and `garch` a scale."""
     count = len(register.laws) - 1 if isinstance(register, Chain) else 1 + isinstance(register, Cascade)
     return range(register.first, register.first + count)
 
@@ -296,8 +298,9 @@ def _folded(term: Term) -> Term:
     location, scale = (lone_argument(law, role) for role in (Role.LOCATION, Role.SCALE))
     if location is None or scale is None:
         return term
-    for place in (location, scale)[: 1 + is_widening]:
-        law = with_arg(law, place, (MULTIPLY if is_widening else ADD)(number, law.args[place]))
+    operation, places = (MULTIPLY, [location, scale]) if is_widening else (ADD, [location])
+    for place in places:
+        law = with_arg(law, place, operation(number, law.args[place]))
     return law
 
 

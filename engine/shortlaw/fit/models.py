@@ -101,7 +101,11 @@ def node(primitive: Primitive, *args: Term | Start | float) -> Term:
 
 
 def hole(argument: Argument, start: Start) -> Term:
-    kind = Kind.WHOLE if argument.whole else Kind.WEIGHT if argument in CATEGORICAL.arguments else start.kind
+    kind = start.kind
+    if argument.whole:
+        kind = Kind.WHOLE
+    elif argument in CATEGORICAL.arguments:
+        kind = Kind.WEIGHT
     return Term(HOLE, (), Parameter(_inside(start.value, argument), argument, kind, start.unit))
 
 
@@ -119,11 +123,12 @@ def atom(value: float, width: float) -> Term:
 
 
 def threshold(value: float, compared: Floats) -> Term:
-    """For a test against something that takes these values."""
+    """For a test against something that takes these values. An eighth of their range is a large step."""
     return hole(ADD.arguments[0], Start(value, Kind.EDGE, float(np.ptp(compared)) / 8 or 1.0))
 
 
 def _inside(value: float, argument: Argument) -> float:
+    """An axis never reaches the ends of a range, so a start must lie clear of them."""
     if argument.whole:
         return max(float(round(value)), argument.low) if math.isfinite(value) else math.nan
     if argument.low == -argument.high > -math.inf:
@@ -175,7 +180,7 @@ def value_of(term: Term) -> float | None:
 
 def lag_of(model: Term) -> float:
     """How far back it reads with no guard. A lag that is itself a formula counts as 1."""
-    own = value_of(model.args[0]) or 1 if model.primitive is PAST else 0
+    own = (value_of(model.args[0]) or 1) if model.primitive is PAST else 0
     return max([own, *map(lag_of, model.args[model.primitive in GUARDS :])])
 
 
@@ -199,7 +204,7 @@ def ends_of(law: Primitive) -> set[float]:
     """The finite ends of its own range, with a mark in place of each argument."""
     if isinstance(law, Family):
         return set(filter(math.isfinite, law.support(math, *_MARKS[: len(law.arguments)])))
-    return {1.0} if law is TRUNCATE else {0.0} if law is EXP else set()
+    return {TRUNCATE: {1.0}, EXP: {0.0}}.get(law, set())
 
 
 def parameters(model: Term) -> list[Parameter]:
@@ -265,12 +270,10 @@ def stretched(model: Term, factor: Fraction | float) -> Term | None:
     def scaled(number: Term) -> Term:
         if number.primitive is LITERAL:
             return literal(number.value * Fraction(factor))
+        if is_relative(number):
+            return SUBTRACT(*map(scaled, number.args))
         if number.primitive is not HOLE:
-            return (
-                SUBTRACT(*map(scaled, number.args))
-                if is_relative(number)
-                else MULTIPLY(literal(Fraction(factor)), number)
-            )
+            return MULTIPLY(literal(Fraction(factor)), number)
         old = number.value
         return lengths.setdefault(
             old, Term(HOLE, (), replace(old, value=old.value * factor, unit=old.unit * factor))
@@ -285,11 +288,12 @@ def stretched(model: Term, factor: Fraction | float) -> Term | None:
         has_length = [argument.role in (Role.LOCATION, Role.SCALE) for argument in arguments]
         if not any(has_length) and primitive not in (MIX, *WRAPPERS, lookup("mirror")):
             return None
-        pairs = zip(term.args, has_length, strict=True)
-        args = [
-            scaled(arg) if is_length else law(arg) if arg.type is Type.LAW else arg
-            for arg, is_length in pairs
-        ]
+        args: list[Term | None] = list(term.args)
+        for place, arg in enumerate(term.args):
+            if has_length[place]:
+                args[place] = scaled(arg)
+            elif arg.type is Type.LAW:
+                args[place] = law(arg)
         return None if None in args else primitive(*filter(None, args))
 
     return law(model)

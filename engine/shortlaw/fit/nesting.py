@@ -19,6 +19,11 @@ Tree = int | tuple["Tree", "Tree"]
 """A component's number, or the two sides of a mixture."""
 
 _MOST_WAYS = 3
+"""So many nestings at most go on to have their constants chosen."""
+_LEAST_GAIN = 0.01
+"""In bits, of a rotation."""
+_BITS_A_SHARED_ARGUMENT = 5
+"""About what is saved, for each of its arguments, by a map that two sides share."""
 
 
 def nestings(objective: Objective, penalty: float, slack: float) -> list[Term]:
@@ -80,7 +85,7 @@ class _Mixture:
         while True:
             near = sorted([tree, *_rotations(tree)], key=self._price)
             least = self._price(near[0])
-            if not least < self._price(tree) - 0.01:
+            if not least < self._price(tree) - _LEAST_GAIN:
                 return [near[0], *(one for one in near[1:_MOST_WAYS] if self._price(one) < least + slack)]
             tree = near[0]
 
@@ -101,24 +106,24 @@ class _Mixture:
 
     def _joint_price(self, one: list[int], other: list[int]) -> float:
         first, second = (sum(self.weights[leaf] for leaf in side) for side in (one, other))
-        slope = sum(self.slopes[leaf] / first for leaf in one) - sum(
-            self.slopes[leaf] / second for leaf in other
-        )
+        rise = sum(self.slopes[leaf] / first for leaf in one)
+        slope = rise - sum(self.slopes[leaf] / second for leaf in other)
         variance = max(float(np.einsum("i,ij,j", slope, self.covariance, slope)), 1e-300)
         share = first / (first + second)
         self.meter.work += 4 * WORK_A_LOOKUP
+        # It is no use to come closer than a third of a standard error. That is capped, in log odds.
+        fine = share * (1 - share) * min(math.sqrt(variance) / 3, 0.3)
         prices = [
             self.penalty * bits
             + (math.log(value / (1 - value)) - math.log(first / second)) ** 2 / variance / 2 * BITS_A_NAT
-            for bits, value, *_ in weight_options(
-                PROBABILITY, *coarsened(share, share * (1 - share) * min(math.sqrt(variance) / 3, 0.3))
-            )
+            for bits, value, *_ in weight_options(PROBABILITY, *coarsened(share, fine))
             if 0 < value < 1
         ]
         # A map that both sides have is written once.
         law, partner = self.laws[one[0]], self.laws[other[0]]
         is_pair = len(one + other) == 2 and law.primitive in PER_PART and partner.primitive is law.primitive
-        saving = 5 * len(law.args) if is_pair and around(law, inner_law(partner)) == partner else 0
+        shares_map = is_pair and around(law, inner_law(partner)) == partner
+        saving = _BITS_A_SHARED_ARGUMENT * len(law.args) if shares_map else 0
         return min(prices, default=1e6) - self.penalty * saving
 
 

@@ -31,6 +31,10 @@ _CENTRAL_DIFFERENCE = 1e-4
 """Its error falls with the square of the step, which can so be larger."""
 _LARGEST_SHAPE = 1e15
 """Beyond this, the series of the distribution functions run to their last term on every row."""
+_LEAST_MISS = 1e3
+"""In nats. An observation that a free edge misses costs this, or n if that is more."""
+_ROUNDING_BITS, _ROUNDING_BITS_A_ROW = 2, 1e-4
+"""A fit is trusted if rounding every mass down adds less than this."""
 _WORK_A_STEP, _WORK_A_STEP_A_ROW = 3.0, 0.003
 """Of a formula, in NumPy."""
 
@@ -142,7 +146,7 @@ class Objective:
             roles,
             np.array([data.cells if part.has_atoms else data.stretches for part in parts]),
             self.counts,
-            max(1e3, data.n) if can_recover else math.inf,
+            max(_LEAST_MISS, data.n) if can_recover else math.inf,
         )
 
     def places(self, *kinds: Kind) -> list[int]:
@@ -171,14 +175,8 @@ class Objective:
             np.hstack([[-far, high, 0 * low], [low, far, 0 * low]]), (len(cells), 3, 2 * len(low))
         )
         barrier.counts = np.tile(self.counts, 3)
-        barrier._mixture = (
-            code,
-            starts,
-            roles,
-            np.concatenate([cells, tails], axis=2),
-            barrier.counts,
-            math.inf,
-        )
+        cells = np.concatenate([cells, tails], axis=2)
+        barrier._mixture = code, starts, roles, cells, barrier.counts, math.inf
         return barrier
 
     def weigh_barrier(self, weight: float) -> None:
@@ -258,7 +256,8 @@ class Objective:
         rows, masses = point.values[None], point.masses * np.nan
         least, _, steps = kernels.evaluate(self._mixture, rows, point.columns, point.values, masses, LOWER)
         self.meter.charge(steps, len(self.counts))
-        return bool((least[0] + self._offset) * BITS_A_NAT < point.bits + 2 + 1e-4 * self.data.n)
+        allowed = point.bits + _ROUNDING_BITS + _ROUNDING_BITS_A_ROW * self.data.n
+        return bool((least[0] + self._offset) * BITS_A_NAT < allowed)
 
     def log_masses(self, values: Floats) -> Floats:
         """Of each row."""
@@ -287,7 +286,8 @@ class Objective:
             changes = self._log_masses(nudged) - base
             return np.where(np.isfinite(changes), changes / step, 0.0) if nudged.bits < math.inf else None
 
-        for _ in range(4):  # Until the step suits the noise. At an end of its range, only one side is open.
+        # Until the step moves a row's log mass by about 1e-6. At an end of its range, only one side is open.
+        for _ in range(4):
             step = self._nudges[place] * (100 if self.is_precise else 1)
             sides = (one for side in (step, -step) if (one := slopes(side)) is not None)
             found = list(islice(sides, 1 + self.is_precise))
@@ -310,7 +310,8 @@ class Objective:
             scores, before = self._slot_scores(point, slots, rooms), self._units[live]
             squares = np.einsum("kr,r->k", np.nan_to_num(scores[len(free) :] * rooms[live]) ** 2, self.counts)
             self._units[live] = np.where(squares > 0, np.sqrt(self.data.n / squares), before)
-            if np.abs(np.log10(self._units[live] / before)).max() < (1 if self.is_precise else 3):
+            decades_off = np.abs(np.log10(self._units[live] / before)).max()
+            if decades_off < (1 if self.is_precise else 3):
                 break
         index, axis_slopes = {place: j for j, place in enumerate(free)}, self.axes.slopes(point.values)
         for k, slopes in zip(live, scores[len(free) :], strict=True):
@@ -325,9 +326,9 @@ class Objective:
         for size in (_CENTRAL_DIFFERENCE, -_CENTRAL_DIFFERENCE) if self.is_precise else (_DIFFERENCE,):
             nudged = columns
             if self._formulas:
-                nudged = columns + size * (
-                    self._units[:, None] * rooms + 1e-5 * _DIFFERENCE / abs(size) * np.abs(columns)
-                )
+                # Without this, the difference could be lost in the rounding of a large value.
+                least = 1e-5 * _DIFFERENCE / abs(size) * np.abs(columns)
+                nudged = columns + size * (self._units[:, None] * rooms + least)
             state = point.values, columns, nudged, point.masses, point.shares
             scores, steps = kernels.slot_scores(self._mixture, self.axes.records, slots, *state, size)
             self.meter.charge(steps + scores.size * len(slots) // 30, len(self.counts))

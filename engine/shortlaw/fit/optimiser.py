@@ -20,6 +20,18 @@ _WHOLE_MOVES = 14
 """The most that one whole number makes in a sweep. Their strides double."""
 _LONGEST_STEP = 2.0
 """Of a Newton step, along any axis but those of coefficients."""
+_EDGE_HOPE, _OTHER_HOPE = 0.1, 0.03
+"""In bits an observation: what scans of edges, or else other scans and whole steps, may yet gain."""
+_SCAN_RADIUS = 0.6
+"""In large steps, for the first sweep. Each later one halves it."""
+_LEAST_SWEEP_GAIN = 0.3
+"""In bits. The sweeps end once their scans and whole steps gain less."""
+_STEPS_FORESEEN = 6
+"""A climb is given up if so many more steps like the last would not be enough."""
+_STEADY_GAIN = 1.6
+"""A step is stretched if it gains so many times what was expected. A straight slope would give 2."""
+_BARRIER_HOPE = 40
+"""In bits for each unit of the barrier's weight: what lighter barriers may yet gain."""
 
 
 def fit(
@@ -39,12 +51,13 @@ def fit(
 
     smooth, sloped, wholes = free(Kind.SMOOTH, Kind.COEFFICIENT, Kind.WEIGHT), free(*SLOPED), free(Kind.WHOLE)
     scanned = free(Kind.EDGE, Kind.THRESHOLD)
-    # Scans and whole steps have yet to show what they can gain.
-    hope = objective.data.n * (0.1 if free(Kind.EDGE) else 0.03 if wholes or scanned else 0.0)
+    hope = 0.0
+    if scanned or wholes:
+        hope = objective.data.n * (_EDGE_HOPE if free(Kind.EDGE) else _OTHER_HOPE)
     if objective.has_moving_ends:
         best = along_ends(objective, best, smooth, hopeless + hope)
     elif Kind.COEFFICIENT in objective.kinds:
-        # A new formula comes well fitted, and the spread around it does not.
+        # A new formula comes well fitted, and the spread around it does not. A rough fit of that will do.
         best = climb(objective, best.values, free(Kind.SMOOTH), 12, tolerance=0.05 * objective.data.n)
     for sweep in range(6):
         # A threshold that stands at its bound would stop every step, so the others go first.
@@ -55,10 +68,11 @@ def fit(
             break
         before = best.bits
         for place in scanned:
-            best = scan(objective, best, place, 0.6 / 2**sweep)
-        for place in wholes if sweep < 2 else ():
-            best = _step_whole(objective, best, place, smooth, whole_gain)
-        if before - best.bits < 0.3:
+            best = scan(objective, best, place, _SCAN_RADIUS / 2**sweep)
+        if sweep < 2:
+            for place in wholes:
+                best = _step_whole(objective, best, place, smooth, whole_gain)
+        if before - best.bits < _LEAST_SWEEP_GAIN:
             break
         hope = 3 * (before - best.bits)
     return best
@@ -74,17 +88,19 @@ def climb(
 ) -> Optimum:
     """Until a step gains less than the tolerance, or the bits are unlikely to get below `hopeless`."""
     best, places = objective.point(values), np.array(free, np.int64)
+    if not (free and best.bits < math.inf):
+        return Optimum(best.values, best.bits)
     # The coefficients of a formula may be all but collinear, and any damping would hide the way between them.
     damping = 1e-13 if Kind.COEFFICIENT in objective.kinds else 1e-6
     step = last_gradient = np.zeros(len(free))
-    for count in range(steps if free and best.bits < math.inf else 0):
+    for count in range(steps):
         gradient, curvature = objective.derivatives(best, free)
         kernels.correct(curvature, step, last_gradient, gradient)
         before, last_gradient = best.bits, gradient
         best, step, expected, damping = _newton(
             objective, best, places, gradient, curvature, damping, tolerance
         )
-        is_hopeless = count > 0 and best.bits - 6 * max(before - best.bits, expected) > hopeless
+        is_hopeless = count > 0 and best.bits - _STEPS_FORESEEN * max(before - best.bits, expected) > hopeless
         if before - best.bits < tolerance or is_hopeless or objective.meter.is_spent:
             break
     return Optimum(best.values, best.bits)
@@ -104,6 +120,7 @@ def _newton(
     Until a step gains, it is cut short and damped in turn. Then it is stretched while the gain keeps up.
     """
     axes, best, taken, stretch = objective.axes.records, start, 0.0, 0.0
+    has_coefficients = Kind.COEFFICIENT in objective.kinds
     for attempt in range(10):
         if not stretch:
             step, nats, longest = kernels.newton_step(axes, free, curvature, gradient, damping)
@@ -111,24 +128,20 @@ def _newton(
             if not expected > tolerance / 4:
                 break
         trial = objective.point(kernels.moved(axes, free, start.values, step, stretch))
+        misses_a_row = objective.has_moving_ends and trial.bits == math.inf
         if trial.bits < best.bits:
             best, taken = trial, stretch
-            if (
-                start.bits - best.bits < 1.6 * stretch * expected
-                or stretch * longest > _LONGEST_STEP
-                or (attempt and stretch < 1)
-            ):
+            is_levelling_off = start.bits - best.bits < _STEADY_GAIN * stretch * expected
+            if is_levelling_off or stretch * longest > _LONGEST_STEP or (attempt and stretch < 1):
                 break
             stretch *= 3
         elif taken:
             break
-        elif (attempt % 3 < 2 and Kind.COEFFICIENT in objective.kinds) or (
-            objective.has_moving_ends and trial.bits == math.inf
-        ):
+        elif (has_coefficients and attempt % 3 < 2) or misses_a_row:
             stretch /= 4
         else:
             damping, stretch = max(damping * 12, 0.03), 0.0
-    return best, taken * step, expected, damping / (100 if Kind.COEFFICIENT in objective.kinds else 8)
+    return best, taken * step, expected, damping / (100 if has_coefficients else 8)
 
 
 def along_ends(objective: Objective, best: Optimum, free: list[int], hopeless: float = math.inf) -> Optimum:
@@ -141,7 +154,7 @@ def along_ends(objective: Objective, best: Optimum, free: list[int], hopeless: f
         barrier.weigh_barrier(weight)
         values = climb(barrier, values, free, 25, tolerance=weight / 5).values
         best = min(best, objective.at(values), key=lambda one: one.bits)
-        if best.bits - 40 * weight > hopeless or objective.meter.is_spent:
+        if best.bits - _BARRIER_HOPE * weight > hopeless or objective.meter.is_spent:
             break
     return best
 
@@ -173,12 +186,13 @@ def scan(objective: Objective, best: Optimum, place: int, radius: float, toleran
             best = Optimum(rows[pick], float(bits[pick]))
         if not abs(change) > tolerance:
             break
+        # It widens if an outermost point won, and otherwise narrows to about the gap between two points.
         radius *= 1.5 if change < 0 and abs(_SCAN[pick]) == 1 else 0.17
     return best
 
 
 def held_at(objective: Objective, start: Optimum, place: int, value: float, free: list[int]) -> Optimum:
-    """The fit with one parameter held at a new value."""
+    """The fit with one parameter held at a new value. It is given up if it would lose 10 bits."""
     values = start.values.copy()
     values[place] = value
     return climb(objective, values, [other for other in free if other != place], 10, start.bits + 10)

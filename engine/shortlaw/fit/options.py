@@ -20,6 +20,7 @@ from shortlaw.machine.fast.layout import Floats, Integers, Records
 _LONGEST_EXPRESSIONS = 16, 22
 """The long tables take time to build, and are needed only where the short ones do not come close enough."""
 _MOST_DIGITS = 16
+"""Of a decimal. The float that it is meant to match has no more."""
 WORK_A_LOOKUP = 30.0
 """On average, since most are remembered."""
 
@@ -116,10 +117,11 @@ def factor_options(target: float, fine: float) -> Sequence[Option]:
         Option(-len(OPERAND.escape + MULTIPLY.codeword), 1.0, Fraction(1)),
         *options(OPERAND, target, fine),
     ]
-    for bits, divisor, spelling, _ in (
-        options(OPERAND, 1 / target, fine / target / target) if abs(target) > 1e-150 else ()
-    ):
-        found += [Option(bits, 1 / divisor, spelling, True)] if divisor else []
+    if abs(target) > 1e-150:
+        divisors = options(OPERAND, 1 / target, fine / target / target)
+        found += [
+            Option(bits, 1 / divisor, spelling, True) for bits, divisor, spelling, _ in divisors if divisor
+        ]
     return undominated(found, target, fine)
 
 
@@ -151,7 +153,9 @@ def _decimals(slot: Slot, target: float, fine: float, coarse: float, whole: bool
         top = math.floor(math.log10(coarse)) + 2
     found = []
     for exponent in range(max(top, 0) if whole else top, min(bottom, top) - 1, -1):
-        for stride in (5, 2, 1) if exponent >= 0 or not whole else ():
+        if whole and exponent < 0:
+            break
+        for stride in (5, 2, 1):
             below = math.floor(target / 10.0**exponent / stride) * stride
             found += [_decimal(slot, below, exponent), _decimal(slot, below + stride, exponent)]
     return found

@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlaw.machine.fast.layout import Floats, Integers
 
-_MOST = 2
+_MOST_PERIODS = 2
 _STRIKING = 1.0
 """In standard deviations, beyond the root of the log of the period, which chance alone reaches."""
 _LONGEST_SERIES = 1 << 18
@@ -30,4 +30,5 @@ def periods_in(values: Floats, positions: Integers, is_white: bool = False) -> l
     lags = owners * (np.arange(len(owners)) - owners.searchsorted(owners) + 1)
     sums, counts = (np.bincount(owners, one[lags])[2:] for one in (products, pairs))
     scores = sums / np.sqrt(counts + 1) - np.sqrt(np.log(periods))
-    return [int(periods[k]) for k in np.argsort(-scores, kind="stable")[:_MOST] if scores[k] > _STRIKING]
+    best = np.argsort(-scores, kind="stable")[:_MOST_PERIODS]
+    return [int(periods[k]) for k in best if scores[k] > _STRIKING]

@@ -21,9 +21,11 @@ from shortlaw.language.primitives import STRETCH, TILT, literal
 from shortlaw.language.terms import Term
 
 _WORK_OF_ALL_WAYS = 0.4e6
+"""After this much, no further nesting is spelled, if one has given a program."""
 _NESTING_SLACK = 3.0
 """In bits. A thorough search also spells the nestings that promise so much less."""
 _WORK_ON_ALL_ROWS = 5e6
+"""For a last fit that a sample cannot stand in for."""
 _MOST_PLAIN_TERMS = 4
 """A longer sum is hardly ever shortest as a plain one."""
 
@@ -74,9 +76,8 @@ class Speller:
     def _in_far_units(self, model: Term) -> Iterator[Term]:
         """There one factor may serve all lengths."""
         decade = math.floor(math.log10(self.view.sample.half_spread))
-        if not varies(model) and (
-            (len(parameters(model)) > 1 and abs(decade - 1) > 2) or self.view.unit != 1
-        ):
+        is_far = not -1 <= decade <= 3
+        if not varies(model) and ((is_far and len(parameters(model)) > 1) or self.view.unit != 1):
             for unit in (Fraction(10) ** decade, Fraction(10) ** (decade - 1)):
                 if inner := stretched(model, 1 / unit):
                     yield STRETCH(literal(unit), inner)
@@ -100,12 +101,13 @@ class Speller:
 
     def _spelled(self, model: Term, is_thorough: bool, is_linear: bool = False) -> Spelled | None:
         objective, fine, best = self._on_all_data(model)
+        if not best.bits < math.inf:
+            return None
         for penalty in rising_penalties(self.penalty):
-            found = (
-                Shortener(objective, fine, penalty, best, is_thorough=is_thorough, is_linear=is_linear).run()
-                if best.bits < math.inf
-                else None
+            shortener = Shortener(
+                objective, fine, penalty, best, is_thorough=is_thorough, is_linear=is_linear
             )
+            found = shortener.run()
             if found is None or found[1] == math.inf:
                 return None
             program = shortest_spelling(found[0], self.view.origin, self.view.unit)

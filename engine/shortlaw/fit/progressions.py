@@ -27,7 +27,7 @@ def literals(form: Form, length: int) -> Iterator[tuple[Fraction, int]]:
 
 
 def progressions(form: Form, length: int) -> Integers:
-    """A row for each. They hold all that a form can say in exactly `length` bits. Some has a shorter way."""
+    """A row for each. They hold all that a form can say in exactly `length` bits. Some have shorter ways."""
     if (id(form), length) not in _KNOWN:
         _KNOWN[id(form), length] = np.concatenate([_table([]), *_tables(form, length)])
     return _KNOWN[id(form), length]
@@ -79,7 +79,8 @@ def _mantissas(
         for first, first_bits in firsts:
             head = first_bits + counts.write(further)
             if not further:
-                rows += [(1, int(head, 2), 0, first, 0, 0, 1)] * (len(head) == length)
+                if len(head) == length:
+                    rows.append((1, int(head, 2), 0, first, 0, 0, 1))
                 continue
             for middle in UniformCode(10 ** (further - 1)).runs():
                 for last, last_bits in lasts:
@@ -105,7 +106,9 @@ def _ratios(form: Ratio, length: int) -> Iterator[Integers]:
     wholes = _runs(form.wholes, length) if form.wholes else (CodeRange(0, 1, 0, 0),)
     for run in _runs(form.denominators, length):
         # Well over an eighth of the numerators are kept, which bounds the bits that one takes.
-        for offset in range(run.size if run.length + run.first.bit_length() - 4 <= length else 0):
+        if run.length + run.first.bit_length() - 4 > length:
+            continue
+        for offset in range(run.size):
             down, head = run.first + offset + 2, run.first_code + offset
             choices, size = numerators(down)
             for picks in UniformCode(size).runs():
@@ -115,9 +118,8 @@ def _ratios(form: Ratio, length: int) -> Iterator[Integers]:
                     tops = np.array(choices[picks.first : picks.first + picks.size], np.int64)
                     kept = np.flatnonzero(np.gcd(tops, down) == 1)
                     code = (head << picks.length | picks.first_code) << whole.length | whole.first_code
-                    table = _table([(whole.size, code, 1, whole.first * down, down, 0, down)]).repeat(
-                        len(kept), 0
-                    )
+                    row = whole.size, code, 1, whole.first * down, down, 0, down
+                    table = _table([row]).repeat(len(kept), 0)
                     table[:, CODE] += kept << whole.length
                     table[:, FIRST] += tops[kept]
                     yield table

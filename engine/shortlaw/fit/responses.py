@@ -95,21 +95,17 @@ def response(
     if not (variance := total(slopes**2) / n) > 0:
         return None
     step = _PROBE / math.sqrt(variance)
-    step = (
-        min(step, _PROBE)
-        if is_relative or law.primitive.arguments_for(len(law.args))[place].low > -math.inf
-        else step
-    )
+    if is_relative or law.primitive.arguments_for(len(law.args))[place].low > -math.inf:
+        step = min(step, _PROBE)
     above, below = (alone.gradients(alone.start, index, side * step / precisions) for side in (1, -1))
     curvature = total((below - above) / precisions) / (2 * step * n)
+    # Where the log mass hardly bends, the variance of its slopes stands in for the curvature.
     changes = slopes / (curvature if curvature > variance / 100 else variance)
     # Where they agree with the scores, they are the same response without its error of second order.
     gaps = changes - total(changes) / n - direct * precisions
-    return found(
-        direct + total(changes) / n / precisions
-        if total(gaps**2) < _AGREEMENT * total(changes**2)
-        else changes / precisions
-    )
+    if total(gaps**2) < _AGREEMENT * total(changes**2):
+        return found(direct + total(changes) / n / precisions)
+    return found(changes / precisions)
 
 
 def _holding(model: Term, law: Term) -> Term:
@@ -140,6 +136,7 @@ def _precisions(law: Term, place: int, values: Floats, rows: RowSample) -> tuple
     if law.primitive is CATEGORICAL:
         shares = values / sum(values_of(weight, rows) for weight in law.args)
         return np.sqrt(np.maximum(shares * (1 - shares), _SUREST)) / values, False
+    # Where the values reach 0, a floor of a fiftieth of their usual size keeps the precisions finite.
     sizes = np.hypot(values, 0.02 * np.median(np.abs(np.nan_to_num(values))) * (values <= 0).any())
     is_relative = role is Role.SCALE or isinstance(law.primitive, Map)
     return 1 / (sizes if is_relative else np.sqrt(sizes)), is_relative

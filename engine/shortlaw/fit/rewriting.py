@@ -46,6 +46,7 @@ from shortlaw.language.slots import Type
 from shortlaw.language.terms import Primitive, Role, Term
 
 _MOST_NAMES_TRIED = 8
+"""Only so many of the largest repeated parts are tried, since each trial measures the whole program."""
 _MIRROR, _MIRROR_AT, _SHIFT_DOWN, _SQRT = map(lookup, ("mirror", "mirror_at", "shift_down", "sqrt"))
 _INVERT = lookup("invert")
 _ZERO, _ONE = literal(0), literal(1)
@@ -93,22 +94,24 @@ def _equals(term: Term) -> Iterator[Term]:
 def _equal_numbers(term: Term) -> Iterator[Term]:
     primitive, (x, y, *_) = term.primitive, (*term.args, term, term)
     if primitive is MULTIPLY and x.primitive is LITERAL:
-        yield y if x == _ONE else x if x == _ZERO else DIVIDE(y, literal(1 / x.value))
+        if x == _ZERO:
+            yield x
+        else:
+            yield y if x == _ONE else DIVIDE(y, literal(1 / x.value))
     elif primitive is DIVIDE and y.primitive is LITERAL and y.value:
         yield x if y == _ONE else MULTIPLY(literal(1 / y.value), x)
     elif primitive is POWER and y.primitive is LITERAL:
         yield from {1: [x], -1: [RECIPROCAL(x)], Fraction(1, 2): [_SQRT(x)]}.get(y.value, [])
     elif primitive.name == "exp" and x.primitive is LINEAR and (start := x.args[0]).primitive is ADD:
         for own, other in (start.args, start.args[::-1]):
-            yield from (
-                [MULTIPLY(own.args[0], primitive(with_arg(x, 0, other)))]
-                if own.primitive.name == "log"
-                else []
-            )
+            if own.primitive.name == "log":
+                yield MULTIPLY(own.args[0], primitive(with_arg(x, 0, other)))
     elif primitive is POWER and x.primitive.name == "e":
         yield lookup("exp")(y)
-    elif primitive in (ADD, SUBTRACT) and _ZERO in (x, y):
-        yield x if y == _ZERO else y if primitive is ADD else NEGATE(y)
+    elif primitive in (ADD, SUBTRACT) and y == _ZERO:
+        yield x
+    elif primitive in (ADD, SUBTRACT) and x == _ZERO:
+        yield y if primitive is ADD else NEGATE(y)
     elif primitive in (ADD, SUBTRACT) and y.primitive is LITERAL:
         yield (SUBTRACT if primitive is ADD else ADD)(x, literal(-y.value))
 
@@ -116,7 +119,8 @@ def _equal_numbers(term: Term) -> Iterator[Term]:
 def _equal_laws(term: Term) -> Iterator[Term]:
     primitive, (first, law, *_) = term.primitive, (*term.args, term, term)
     if primitive in (SHIFT, STRETCH):
-        yield from [law] * (first == (_ZERO if primitive is SHIFT else _ONE))
+        if first == (_ZERO if primitive is SHIFT else _ONE):
+            yield law
         yield from _absorbed(primitive, first, law)
     if primitive is SHIFT and first.primitive in (LITERAL, NEGATE):
         yield _SHIFT_DOWN(law, first.args[0] if first.args else literal(-first.value))
@@ -129,10 +133,9 @@ def _equal_laws(term: Term) -> Iterator[Term]:
     elif primitive is _MIRROR and first.primitive in (SHIFT, _SHIFT_DOWN):
         offset = first.args[1] if first.primitive is _SHIFT_DOWN else NEGATE(first.args[0])
         yield _MIRROR_AT(offset, inner_law(first))
-    elif (
-        primitive is MIX and law.primitive in PER_PART and (other := term.args[2]).primitive is law.primitive
-    ):
-        if around(law, inner_law(other)) == other:
+    elif primitive is MIX and law.primitive in PER_PART:
+        other = term.args[2]
+        if other.primitive is law.primitive and around(law, inner_law(other)) == other:
             yield around(law, MIX(first, inner_law(law), inner_law(other)))
     elif (place := lone_argument(term, Role.LOCATION)) is not None and term.args[place].primitive is ADD:
         own, rest = term.args[place].args
@@ -169,9 +172,10 @@ def moved_by(term: Term, by: Fraction) -> Term | None:
     args: list[Term | None] = list(term.args)
     for place, (argument, arg) in enumerate(zip(arguments, term.args, strict=True)):
         if argument.role is Role.LOCATION:
-            args[place] = (
-                literal(arg.value + by) if arg.primitive is LITERAL else arg if arg == Term(HOLE) else None
-            )
+            if arg.primitive is LITERAL:
+                args[place] = literal(arg.value + by)
+            elif arg != Term(HOLE):
+                return None
         elif arg.type is Type.LAW and primitive not in (SHIFT, _MIRROR_AT):
             args[place] = moved_by(arg, by)
     return None if None in args else primitive(*filter(None, args))

@@ -18,6 +18,11 @@ from shortlaw.machine.fast.run import NO_HOLES
 
 T = TypeVar("T")
 _KEPT_EXTREMES = 2
+"""So many rows at each end are in every sample, since they decide where a law may end."""
+_DEAREST_ROW = 1e3
+"""In nats. It keeps finite what `anything` spends on a row."""
+_MOST_EARLY_ROWS = 1 << 12
+"""A longer lag is priced as this one."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -102,15 +107,17 @@ class RowSample(BinnedData):
 
     @cached_property
     def _early_nats(self) -> Floats:
-        first = np.arange(min(len(self.arrays), 1 << 12))
-        masses = self.arrays.log_masses(self.arrays.last_resort, NO_HOLES, first, ESTIMATE)[0][0]
-        return np.append(0.0, np.cumsum(np.minimum(-masses, 1e3)))
+        first = np.arange(min(len(self.arrays), _MOST_EARLY_ROWS))
+        return np.append(0.0, np.cumsum(self._last_resort_nats(first)))
 
     @cached_property
     def last_resort_nats(self) -> Floats:
         """What `anything` spends on each row."""
-        masses = self.arrays.log_masses(self.arrays.last_resort, NO_HOLES, self.chosen, ESTIMATE)[0][0]
-        return np.asarray(np.minimum(-masses, 1e3))
+        return self._last_resort_nats(self.chosen)
+
+    def _last_resort_nats(self, rows: Integers) -> Floats:
+        masses = self.arrays.log_masses(self.arrays.last_resort, NO_HOLES, rows, ESTIMATE)[0][0]
+        return np.asarray(np.minimum(-masses, _DEAREST_ROW))
 
     def counts_after(self, lag: float) -> Floats:
         """Without so many first rows."""

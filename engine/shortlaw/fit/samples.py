@@ -83,7 +83,7 @@ class Sample:
 
     @cached_property
     def is_whole(self) -> bool:
-        """But for a few cells, which another component may explain."""
+        """But for under a tenth of the weight, which another component may explain."""
         return bool(self.average(on_lattice(self.x, self.width, 1.0).astype(float)) > 0.9)
 
     def average(self, values: Floats) -> float:
@@ -107,6 +107,7 @@ class Sample:
 
     @cached_property
     def sd(self) -> float:
+        """At least a tenth of a cell."""
         return np.float64(self.average((self.x - self.mean) ** 2 + np.square(self.width) / 100)) ** 0.5
 
     @cached_property
@@ -133,6 +134,7 @@ class Sample:
 
     @property
     def trials(self) -> float:
+        """Of a binomial law with these moments, if its chance is at least 0.1."""
         return max(self.high, np.rint(self.mean / max(1 - self.dispersion, 0.1)))
 
     @property

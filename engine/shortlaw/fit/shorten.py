@@ -30,16 +30,25 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 _BRANCHES, _MOST_BRANCHES = 2, 10
+"""So many outcomes are followed to the end: as a rule, and in a thorough search."""
 _BEAM = 16
 """So many partial choices of the smooth constants are kept."""
 _CLOSE_BITS = 3.0
-"""An outcome within so many bits of the best is followed too, up to so many branches."""
+"""An outcome within so many bits of the best is followed too."""
 _WIDE_WORK = 0.3e6
 """After this much, no further branch is followed."""
 _SIDES = -2.0, -1.0, 1.0, 2.0
 """In standard errors."""
 _REACH = 20
 """In precisions. Each trial of a coefficient runs all rows, and one further off has no chance."""
+_SCAN_RADIUS = 0.05
+"""In large steps, for a last scan of the edges on the finer data."""
+_MOST_EXTRA_BITS = 4
+"""A constant that is chosen again may grow by so many bits."""
+_BASE_SIDES = 0, -0.15, 0.15, -0.4, 0.4
+"""In large steps, from the fitted base of an edge."""
+_WHOLE_FACTORS = 0.4, 0.7, 1.3, 1.7, 2.4
+"""A thorough search also tries a whole argument at these multiples of its fitted value."""
 _LEAST_PENALTY = 1 / 64
 """Without some price on length, there would be no reason to stop adding digits."""
 
@@ -52,7 +61,7 @@ def rising_penalties(penalty: float) -> Iterator[float]:
 
 
 def whole_weights(weights: Floats) -> list[list[int]]:
-    """Whole numbers in about these ratios, from the coarsest up."""
+    """Whole numbers in about these ratios, from the coarsest up to a least weight of 10,000."""
     finest = min(1e4 * weights.max() / weights[weights > 0].min(), 1e12)
     tops = np.unique(np.rint(np.geomspace(1, finest, 60)))
     return [
@@ -89,15 +98,16 @@ class Shortener:
     """Whether the sums that can be `linear` will be."""
 
     def __post_init__(self) -> None:
-        self.penalty, nodes = max(self.penalty, _LEAST_PENALTY), list(self.objective.model.walk())
+        self.penalty = max(self.penalty, _LEAST_PENALTY)
+        nodes = list(self.objective.model.walk())
         self._weights = {term.args[0].value for term in nodes if term.primitive is MIX}
         uses = Counter(
-            term.value for term in dict.fromkeys(nodes) for term in term.args if term.primitive is HOLE
+            arg.value for term in dict.fromkeys(nodes) for arg in term.args if arg.primitive is HOLE
         )
         self._factors = {
             term.args[0].value for term in nodes if _is_product(term) and uses[term.args[0].value] == 1
         }
-        found = list(sums(self.objective.model)) * self.is_linear
+        found = list(sums(self.objective.model)) if self.is_linear else []
         self._shared = {factor.value for one in found for _, factor, _ in one.terms}
         self._starts = {one.start.value for one in found if one.start.primitive is HOLE}
         self._bases = {self._place(x.args[0]): self._place(x.args[1]) for x in nodes if is_relative(x)}
@@ -110,6 +120,7 @@ class Shortener:
         cost, n = 0.0, objective.data.n
         for place in objective.places(Kind.PINNED, Kind.EDGE, Kind.WHOLE):
             # Each gap between observations that an edge gives away loses about a bit.
+            # The others lose next to nothing within their `gap`, which for an atom is half a cell.
             gap = float(self._fines[place]) * (2 if objective.kinds[place] is Kind.PINNED else 20)
             power = 1 if objective.kinds[place] is Kind.EDGE else 8
             near = self._options(place, values[place])
@@ -124,7 +135,7 @@ class Shortener:
     def run(self) -> tuple[Term, float] | None:
         """The program and its data bits. Jagged parameters go first, and the smooth ones adapt to them."""
         for place in self.objective.places(Kind.EDGE, Kind.THRESHOLD):
-            self.best = scan(self.fine, self.fine.at(self.best.values), place, 0.05)
+            self.best = scan(self.fine, self.fine.at(self.best.values), place, _SCAN_RADIUS)
         for place in self.objective.places(Kind.PINNED, Kind.EDGE):
             if place not in self._bases:
                 self._choose(self.fine, place)
@@ -197,7 +208,11 @@ class Shortener:
         return [place for place in self.objective.places(*SLOPED) if place not in self.chosen]
 
     def _precisions(self) -> Floats:
-        """For each parameter, a distance so small that it costs next to nothing."""
+        """For each parameter, a distance so small that it costs next to nothing.
+
+        That is a third of a standard error, or a tenth of this for a threshold. For an edge it is a twentieth
+        of the gap between observations, and for an atom a quarter of its cell.
+        """
         objective, sloped = self.objective, self._free()
         slopes = np.abs(objective.axes.slopes(self.best.values))
         fines = slopes * 0.05 / objective.data.n
@@ -242,7 +257,7 @@ class Shortener:
 
     def _choose(self, objective: Objective, place: int) -> None:
         current = [self.chosen[place]] if place in self.chosen else []
-        longest = current[0].bits + 4 if current else math.inf
+        longest = current[0].bits + _MOST_EXTRA_BITS if current else math.inf
         near = list(self._options(place, self.best.values[place]))
         if current:
             # The options around a chosen constant stop at that constant, so look a little to each side.
@@ -264,11 +279,11 @@ class Shortener:
         start, before = self.objective.at(self.best.values), self.chosen
         floor, outcomes = self.fine.at(start.values).bits, [_Outcome(math.inf, self.best, before)]
         # What a base is worth depends on the constant that it leaves for its edge, so more bases are tried.
-        sides = (0, -0.15, 0.15, -0.4, 0.4) if place in self._bases.values() else (0,)
+        sides = _BASE_SIDES if place in self._bases.values() else (0,)
         unit = self.objective.parameters[place].unit
         targets = [start.values[place] + side * unit for side in sides]
         if self.is_thorough and self.objective.parameters[place].argument.whole:
-            targets += [max(start.values[place] * factor, 1.5) for factor in (0.4, 0.7, 1.3, 1.7, 2.4)]
+            targets += [max(start.values[place] * factor, 1.5) for factor in _WHOLE_FACTORS]
         near = (one for target in targets for one in self._options(place, target))
         for option in sorted(set(near), key=lambda one: one[:2]):
             if self.penalty * option.bits + floor < min(one.total for one in outcomes) + self._close_bits:
@@ -285,6 +300,7 @@ class Shortener:
         holes = (arg for arg in term.args if arg.primitive is HOLE)
         places = [self._place(hole) for hole in holes if hole.value.kind is Kind.WEIGHT]
         ladder = whole_weights(self.best.values[places]) if places else []
+        # n observations fix a share to about 1 / sqrt(n), so far finer weights cannot pay.
         ladder = [row for row in ladder if max(row) <= 30 * math.sqrt(self.objective.data.n)]
         self._take(self.objective, [dict(zip(places, map(whole_option, row), strict=True)) for row in ladder])
 
@@ -318,9 +334,8 @@ class Shortener:
         costs, points = np.zeros(1), axes.point(self.best.values)[None]
         choices: list[dict[int, Option]] = [{}]
         # The loosest parameter goes first: it has the cheapest constants to choose from.
-        for index in np.argsort(
-            -np.diag(covariance) / axes.sizes(self.best.values)[free] ** 2, kind="stable"
-        ):
+        looseness = np.diag(covariance) / axes.sizes(self.best.values)[free] ** 2
+        for index in np.argsort(-looseness, kind="stable"):
             place, variance = free[index], max(covariance[index, index], 1e-300)
             if place in skipped:
                 continue
@@ -330,9 +345,8 @@ class Shortener:
             if width > 1 and objective.kinds[place] is Kind.COEFFICIENT:
                 # One that is as short but further off may bring another parameter onto a short constant.
                 sides = (points[0, place] + side * math.sqrt(variance) for side in _SIDES)
-                pairs = list(
-                    dict.fromkeys(pairs + [(0, one) for x in sides for one in self._options(place, x)])
-                )
+                further = [(0, one) for x in sides for one in self._options(place, x)]
+                pairs = list(dict.fromkeys(pairs + further))
             rows, values = [row for row, _ in pairs], np.tile(self.best.values, (len(pairs), 1))
             values[:, place] = [option.value for _, option in pairs]
             gaps = axes.point(values)[:, place] - points[rows, place]

@@ -29,6 +29,7 @@ _JITTER = 1e-13
 _PRODUCTS_A_WORK = 2e4
 """In matrix arithmetic."""
 _CENTRING_STEPS = 20
+"""Each is half a Newton step, with the covariance held fixed."""
 _SETTLED_NATS = 0.05
 """A fit ends once a step gains less."""
 _WEAK = 1e4
@@ -68,6 +69,11 @@ class Quadratic:
                 self.information[np.ix_(self.places[b], places)] += block.T
         fit.meter.work += len(values) * (15 + len(self.counts) * (len(values) + 200) / _PRODUCTS_A_WORK)
 
+    def scores_after(self, change: Floats) -> Floats:
+        """Of the coefficients, if the scores were linear in them."""
+        pairs = zip(self.places, self.jacobians, strict=True)
+        return np.asarray(self.scores + [change[own] @ slopes for own, slopes in pairs])
+
     def variances(self, covariance: Floats, count: int) -> Floats:
         """Of the first few scores, by row, score and score."""
         found = np.zeros((len(self.counts), count, count))
@@ -98,7 +104,9 @@ class ShrunkenFit:
         self._is_fitted = np.array(
             [one.kind in (Kind.COEFFICIENT, Kind.SMOOTH) for one in self.parameters], bool
         )
-        self._steps, self._damping, self._learns = np.full(len(host.scores), 1e-4), 0.0, True
+        self._steps = np.full(len(host.scores), 1e-4)
+        """For each score, that of a central difference."""
+        self._damping, self._learns = 0.0, True
         self._jitter = np.zeros(len(self.counts))
         """The first score's standard error, with signs in turn. The other arguments are fitted around it."""
 
@@ -226,20 +234,14 @@ class ShrunkenFit:
         factor = (1 + math.pi * spread / 8) ** -0.5
         is_seen = self._outcomes == np.arange(max(count, 2))[:, None]
         for _ in range(_CENTRING_STEPS):
-            moved = [
-                (values - self.values)[own] @ slopes
-                for own, slopes in zip(quadratic.places, quadratic.jacobians, strict=True)
-            ]
-            errors = (is_seen - np.exp(_log_shares(factor * (quadratic.scores + moved))))[
-                -count:
-            ] * self.counts
+            shares = np.exp(_log_shares(factor * quadratic.scores_after(values - self.values)))
+            errors = (is_seen - shares)[-count:] * self.counts
             gradient = -self.precisions * values
             for own, slopes, error in zip(quadratic.places, quadratic.jacobians, errors, strict=True):
                 gradient[own] += slopes @ error
             values = values + covariance @ gradient / 2
         # Those steps took the scores for linear in the coefficients, which hidden units are not.
-        pairs = zip(quadratic.places, quadratic.jacobians, strict=True)
-        linear = quadratic.scores + [(values - self.values)[own] @ slopes for own, slopes in pairs]
+        linear = quadratic.scores_after(values - self.values)
         expected = self.precisions @ values**2 / 2 - self.counts @ self.log_masses(linear)
         return values if self._nats(values) < expected + 1 else self.values
 
@@ -247,11 +249,12 @@ class ShrunkenFit:
         """Sets the groups' variances and the host's parameters. Returns about how many nats that is worth."""
         quadratic, covariance, change = self.quadratic, self.covariance(), 0.0
         determined = self.determined(covariance)
-        for group, old in self.variances.items() if self._learns else ():
-            own = np.array([one is group for one in self.groups])
-            count = determined[own].sum() + 1
-            self.variances[group] = (self.values[own] @ self.values[own] + group.usual) / count
-            change += count * math.log(self.variances[group] / old) ** 2 / 4
+        if self._learns:
+            for group, old in self.variances.items():
+                own = np.array([one is group for one in self.groups])
+                count = determined[own].sum() + 1
+                self.variances[group] = (self.values[own] @ self.values[own] + group.usual) / count
+                change += count * math.log(self.variances[group] / old) ** 2 / 4
         if self.host.is_over_labels:
             return change
         order = np.argsort(quadratic.slopes[0], kind="stable")

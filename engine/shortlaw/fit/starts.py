@@ -36,12 +36,17 @@ from shortlaw.language.terms import Term
 from shortlaw.machine.fast.layout import Floats
 
 _STARTS, _STARTS_WITH_FORMULAS = 24, 6
-_GENERATIONS, _PARENTS = 5, 10
-_GUESSES = 300
-"""In each generation of least squares. Their best are the parents of the next."""
+"""Drawn at random. Fewer are used where least squares guides the holes of a formula."""
+_GENERATIONS, _GUESSES, _PARENTS = 5, 300, 10
+"""Least squares runs on so many generations of so many guesses. So many of the best breed the next."""
 _KEPT = 3
 """So many of the last generation are fitted to the end."""
-_MOST_ROWS, _MOST_RESUMPTIONS = 300, 40
+_MOST_RESUMPTIONS, _LEAST_GAIN = 40, 0.01
+"""Those are taken up again so many times, while the best gains so many nats."""
+_MOST_ROWS = 300
+"""Of the sample on which every guess is fitted."""
+_SUITED_SHARE = 0.75
+"""Of the draws for a parameter, those that suit the operand beside it. The rest are of any size."""
 
 
 def starts(pattern: Term, view: View, meter: Meter) -> list[Term]:
@@ -56,14 +61,16 @@ def starts(pattern: Term, view: View, meter: Meter) -> list[Term]:
     flat = [rewritten(model, lifter.stand_ins.get) for model in models[:count]]
     fits = [_fitted(model, {}, view, meter) for model in flat]
     order = sorted(range(len(flat)), key=lambda place: fits[place][0])
+    # Fits whose values agree in their first digits count as one optimum.
     optima = {tuple(f"{x:.1g}" for x in fits[place][1].values()): place for place in reversed(order)}
     guided = []
     for place in sorted(optima.values(), key=order.index)[: 1 + is_ambiguous]:
         formulas = [one for one in lifter.stand_ins if one in models[place].walk()]
         formulas.sort(key=lambda one: -len(parameters(one)))
+        guided.append(_guided(flat[place], fits[place][1], formulas, lifter, meter))
         # The first formula takes the rows that suit it best, which may be those of the other side.
-        for way in (1, -1)[: 1 + (is_ambiguous and len(formulas) > 1)]:
-            guided.append(_guided(flat[place], fits[place][1], formulas[::way], lifter, meter))
+        if is_ambiguous and len(formulas) > 1:
+            guided.append(_guided(flat[place], fits[place][1], formulas[::-1], lifter, meter))
     return [*guided, *models[:_STARTS_WITH_FORMULAS]]
 
 
@@ -115,9 +122,8 @@ def _guesses(
     level = wanted._replace(wanted=wanted.values + 1e-3 * (wanted.wanted - wanted.values), nats=math.inf)
     aims = [(formula, wanted, _GENERATIONS), (formula, level, 1)]
     if isinstance(primitive := sites[0][0].primitive, Map):  # The law inside may have a constant of its own.
-        aims.append(
-            ((ADD if primitive is SHIFT else MULTIPLY)(coefficient(1.0), formula), wanted, _GENERATIONS)
-        )
+        with_constant = (ADD if primitive is SHIFT else MULTIPLY)(coefficient(1.0), formula)
+        aims.append((with_constant, wanted, _GENERATIONS))
     if (wanted.wanted[wanted.counts > 0] > 0).all():
         aims.append((formula, wanted._replace(is_relative=True), 2))
     for term, aim, generations in aims:
@@ -134,16 +140,12 @@ def _regressed(
 
     def fitted(values: Floats) -> tuple[Floats, Floats]:
         """Best first, and each optimum once."""
-        code, none = np.tile(np.array(table.rows, float), (len(values), 1, 1)), np.zeros(len(values))
-        code[:, places, 1], ends = values, np.arange(len(values) + 1) * size
+        code = np.tile(np.array(table.rows, float), (len(values), 1, 1))
+        code[:, places, 1] = values
+        ends = np.arange(len(values) + 1) * size
+        firsts, prices = np.zeros(len(values), np.int64), np.zeros(len(values))
         nats, _, steps = regress.fit_all(
-            code.reshape(-1, 4),
-            ends,
-            none.astype(np.int64),
-            none,
-            math.inf,
-            regression.goal,
-            regression.counts,
+            code.reshape(-1, 4), ends, firsts, prices, math.inf, regression.goal, regression.counts
         )
         meter.work += regress.WORK_A_STEP * steps
         kept = np.unique(np.nan_to_num(nats, nan=math.inf).round(2), return_index=True)[1][:_PARENTS]
@@ -159,10 +161,12 @@ def _regressed(
         nats, best = fitted(np.vstack([best, children]))
     for _ in range(_MOST_RESUMPTIONS):  # A long, curved valley takes more steps than one fit has.
         before, (nats, best) = nats[0], fitted(best[:_KEPT])
-        if not nats[0] < before - 0.01:
+        if not nats[0] < before - _LEAST_GAIN:
             break
     pairs = [list(zip(found, row, strict=True)) for row in best[: min(generations, _KEPT)].tolist()]
-    return [dict(own[::way]) for own in pairs for way in (1, -1)[: 1 + (len(set(found)) < len(found))]]
+    # A parameter that stands twice was fitted as two, so both its last value and its first are tried.
+    ways = (1, -1) if len(set(found)) < len(found) else (1,)
+    return [dict(own[::way]) for own in pairs for way in ways]
 
 
 def _draws(parameter: Parameter, formula: Term, regression: Regression, rng: np.random.Generator) -> Floats:
@@ -186,4 +190,4 @@ def _draws(parameter: Parameter, formula: Term, regression: Regression, rng: np.
         suited = rng.choice(values, _GUESSES) * (signs if name == "+" else 1)
     else:
         suited = spread * {"*": rng.choice([1, 1, output], _GUESSES) / size, "/": size}.get(name, 1.0)
-    return np.asarray(np.where(rng.random(_GUESSES) < 0.75, suited, anything))
+    return np.asarray(np.where(rng.random(_GUESSES) < _SUITED_SHARE, suited, anything))

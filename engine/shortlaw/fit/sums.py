@@ -23,9 +23,8 @@ class Sum(NamedTuple):
     def frame_bits(self, slot: Slot) -> int:
         """Without its start and its factors."""
         parts = term_parts([term for _, _, term in self.terms], ())
-        return len(slot.escape + header(LINEAR, len(self.terms) + 1, ())) + sum(
-            len(one.bits) for one in parts
-        )
+        head = slot.escape + header(LINEAR, len(self.terms) + 1, ())
+        return len(head) + sum(len(one.bits) for one in parts)
 
     def linear(self, factors: Sequence[Fraction]) -> Term:
         """A term whose factor is 0 is left out. What is then too short for `linear` is added plainly."""
@@ -53,8 +52,10 @@ def as_sum(term: Term) -> Sum | None:
 
 def sums(model: Term) -> Iterator[Sum]:
     found = as_sum(model)
-    yield from filter(None, [found])
-    for part in (found.start, *(term for _, _, term in found.terms)) if found else model.args:
+    if found:
+        yield found
+    parts = (found.start, *(term for _, _, term in found.terms)) if found else model.args
+    for part in parts:
         yield from sums(part)
 
 
@@ -80,7 +81,7 @@ def with_plain_sums(program: Term) -> Term:
             return None
         start, *terms = map(with_plain_sums, term.args)
         products = [MULTIPLY(literal(factor), arg) for factor, arg in zip(term.value, terms, strict=True)]
-        return reduce(ADD, [start] * (start != literal(0)) + products)
+        return reduce(ADD, products if start == literal(0) else [start, *products])
 
     return rewritten(program, change)
 

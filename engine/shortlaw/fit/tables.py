@@ -13,6 +13,9 @@ from shortlaw.machine.fast.layout import Floats
 _LONGEST = 2000
 """In cells. A table of labels has no limit."""
 _ROWS_A_WEIGHT = 2
+"""A table of numbers is tried only with so many observations for each of its cells."""
+_FEW_ZEROS = 10
+"""Fewer weights of 0 in front may be shorter than a shift."""
 
 
 def counts_by_cell(data: Observations) -> Floats | None:
@@ -20,16 +23,17 @@ def counts_by_cell(data: Observations) -> Floats | None:
     size = data.cells[-1] - data.cells[0] + 1
     if data.censored or size < 2 or (not data.labels and size > min(_LONGEST, data.n // _ROWS_A_WEIGHT)):
         return None
-    return np.bincount([cell - data.cells[0] for cell in data.cells], np.array(data.counts, float)).astype(
-        float
-    )
+    places = [cell - data.cells[0] for cell in data.cells]
+    return np.bincount(places, np.array(data.counts, float)).astype(float)
 
 
 def table_program(data: Observations, weights: list[int]) -> Term:
     """The weights are for the cells from the first occupied one on."""
     first, table = data.cells[0], CATEGORICAL(*map(literal, weights))
-    ways = [table] if not first else [] if data.labels else [SHIFT(literal(first), table)]
-    if first > 0 and (first < 10 or data.labels):
+    if not first:
+        return with_factor(data.resolution, table)
+    ways = [] if data.labels else [SHIFT(literal(first), table)]
+    if first > 0 and (first < _FEW_ZEROS or data.labels):
         ways.append(CATEGORICAL(*map(literal, [0] * first + weights)))
     return with_factor(data.resolution, min(ways, key=length))
 

@@ -20,6 +20,9 @@ from shortlaw.language.terms import Term
 WITHIN_BITS = 14.0
 """A fit is pursued while it may come this close to the best."""
 _WORK_A_FIT, _WORK_OF_ALL_FITS = 0.05e6, 0.15e6
+"""Limits on one fit, and on a batch. A patient batch gets four times as much."""
+_SAMPLE_CONSTANT_BITS = 8
+"""What each constant is taken to cost, in the charge for overfitting a sample."""
 LEAST_PRICE = 0.4
 """Bits matter less to all the data than to a sample. But a sample would be overfitted at a lower price."""
 _NAMING_BITS = len(LET[Type.LAW][Type.LAW].codeword + 2 * NAMED + OPEN)
@@ -65,7 +68,8 @@ def overfitting_bits(model: Term, data: BinnedData) -> float:
     """A sample that stands for more rows overstates what a formula gains, so that must pay more."""
     if not isinstance(data, RowSample) or LEAST_PRICE * data.stands_for <= 1:
         return 0.0
-    return (LEAST_PRICE * data.stands_for - 1) * (shape_length(model) + 8 * len(parameters(model)))
+    bits = shape_length(model) + _SAMPLE_CONSTANT_BITS * len(parameters(model))
+    return (LEAST_PRICE * data.stands_for - 1) * bits
 
 
 def trials_of(

@@ -17,8 +17,12 @@ from shortlaw.machine.fast.cells import centres
 from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.fast.row_arrays import RowArrays
 
-_FEWEST_BINS, _MOST_BINS, _FINE_BINS = 96, 600, 1500
+_FEWEST_BINS, _MOST_BINS = 96, 600
+"""Of the rough data, on which a search fits. Between these, the bins grow as the cube root of n."""
+_FINE_BINS = 1500
+"""Of the data on which edges and the last data bits are settled."""
 ROUGH_ROWS, FINE_ROWS = 150, 2500
+"""The sizes of a sample of rows: for a quick first look at formulas, and for the usual fit."""
 _FARTHEST_IN_SPREADS = 3000
 """Data that lies further from 0 is fitted from an origin near it."""
 _FARTHEST_CELL_OF_A_SERIES = 10**9
@@ -97,6 +101,7 @@ def _origin(data: Observations) -> int:
     span = high - low + 1
     if abs(low) < max(_FARTHEST_IN_SPREADS * span, _FARTHEST_CELL_OF_A_SERIES * data.ordered):
         return 0
+    # The largest power of ten that has a multiple within ten spans of the data.
     step: int = 10 ** len(str(abs(low)))
     while (high + 10 * span) // step * step < low - 10 * span:
         step //= 10

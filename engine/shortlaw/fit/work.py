@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 WORK_AN_EFFORT = 9e6
+"""What an effort of 1 allows a search."""
 WORK_A_KERNEL_STEP = 0.03
 WORK_AN_EXACT_STEP = 1.0
 WORK_A_CALL = 60.0

@@ -29,10 +29,8 @@ def _reinterpreting(source: Any, target: Any) -> Any:
     return cast(Any, intrinsic)(lambda _, value: (target(source), generate))
 
 
-_bits_of, _float_of = (
-    _reinterpreting(_numba.float64, _numba.int64),
-    _reinterpreting(_numba.int64, _numba.float64),
-)
+_bits_of = _reinterpreting(_numba.float64, _numba.int64)
+_float_of = _reinterpreting(_numba.int64, _numba.float64)
 
 
 @vectorised

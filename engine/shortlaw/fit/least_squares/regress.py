@@ -11,7 +11,11 @@ from shortlaw.machine.fast.jit import allocating, kernel
 from shortlaw.machine.fast.layout import Floats, Integers
 
 WORK_A_STEP = 0.0005
-_MOST_STEPS, _TOLERANCE = 30, 0.03
+_MOST_STEPS = 30
+_TOLERANCE = 0.03
+"""In nats. A fit ends once a step gains no more."""
+_STEPS_FORESEEN = 12
+"""A fit is given up if so many more steps like the last would not be enough."""
 
 
 @allocating
@@ -84,7 +88,7 @@ def _fit(
             linearised(goal, roots, f, z, w)
         elif count:
             gain, damping = before - nats, max(damping / 20, 1e-14)
-            if not gain > _TOLERANCE or (count > 2 and nats - 12 * gain > hopeless):
+            if not gain > _TOLERANCE or (count > 2 and nats - _STEPS_FORESEEN * gain > hopeless):
                 break
     if len(places) and nats < math.inf:
         if gain == math.inf:

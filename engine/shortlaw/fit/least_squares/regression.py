@@ -48,16 +48,15 @@ class Regression:
         self.n, used = float(self.counts.sum()), self.counts > 0
         self.is_ratio = response.is_relative and bool((self.y * response.values > 0)[used].all())
         self.precisions = 1 / np.abs(self.y) if self.is_ratio else response.precisions
-        errors = (
-            np.log(self.y / response.values)
-            if self.is_ratio
-            else (self.y - response.values) * self.precisions
-        )
+        if self.is_ratio:
+            errors = np.log(self.y / response.values)
+        else:
+            errors = (self.y - response.values) * self.precisions
         errors = np.where(used, errors, 0.0)
         variance = float(np.sum(errors**2 * self.counts)) / self.n + 1e-300
         self.row_nats = response.nats - math.log(variance) / 2
         """What turns a row's share of the loss into about the nats that its law would spend."""
-        self._least = math.exp(-2 * min(self.row_nats, 340))
+        self._least = math.exp(-2 * min(self.row_nats, 340))  # The cap keeps it from underflowing.
 
     @property
     def goal(self) -> Goal:

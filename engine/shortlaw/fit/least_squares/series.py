@@ -23,14 +23,17 @@ from shortlaw.machine.fast.layout import Floats
 ONE = literal(1)
 _STARTS = {WALK: (), SMOOTH: (0.0,), SEASON: (-1.5, 0.5), AR: (0.5,), MA: (-0.5,), ARMA: (1.5, -0.7)}
 """Along the axes: log odds, and the log of a season's size."""
-_LONGEST_STEP, _MOST_STEPS = 2.0, 25
+_MOST_STEPS = 25
+_TOLERANCE = 0.03
+"""In nats. A fit ends once a step gains no more."""
+_LONGEST_STEP = 2.0
+"""Along an axis. The terms' factors have no such limit."""
 _FURTHEST = 7.0
 """Along an axis: a factor stays about a thousandth inside its range."""
 _NUDGE = 1e-5
 """The step of a forward difference."""
-_ROWS_A_PERIOD = 5
-_FEWEST_ROWS = 6000
-"""A long series is cut to so many rows, or to so many a period."""
+_FEWEST_ROWS, _ROWS_A_PERIOD = 6000, 5
+"""A long series is cut to so many rows, or to so many times its longest period if that is more."""
 _BITS_A_SIGN = 4
 """Of a plus or a times."""
 
@@ -125,9 +128,8 @@ class Series:
 
     def price(self, term: Term) -> float:
         constant = 1 + usual_constant_bits(len(self.values))
-        return self.penalty * (
-            constant + _BITS_A_SIGN + (term != ONE) * (_BITS_A_SIGN + length(term, OPERAND))
-        )
+        product = 0 if term == ONE else _BITS_A_SIGN + length(term, OPERAND)
+        return self.penalty * (constant + _BITS_A_SIGN + product)
 
     def _fitted(self, shape: Shape, start: tuple[float, ...] = ()) -> Guess:
         """Gauss-Newton steps on the errors times their mean widening, which profiles the spread out."""
@@ -162,7 +164,7 @@ class Series:
                 if nats(new := errors(trial)) < before:
                     point, now = trial, new
                     break
-            if not (is_linear and count) and not before - nats(now) > 0.03:
+            if not (is_linear and count) and not before - nats(now) > _TOLERANCE:
                 break
         spent = nats(now) + n * math.log(2 * math.pi * math.e) / 2 - self._log_widths[:size][is_known].sum()
         bits = (spent * len(self.values) / size + (size - n) * self._last_resort) * BITS_A_NAT
@@ -185,7 +187,7 @@ class Series:
         )[0]
 
     def promising(self, guess: Guess, terms: Sequence[Term]) -> Iterator[Term]:
-        """Best first, the terms that may pay for themselves if the filters stay as they are."""
+        """Best first, the terms that save half their price even if the filters stay as they are."""
         is_known = np.isfinite(guess.errors)
         own, others = (
             np.reshape([self.errors_of(guess, term) for term in some], (-1, len(is_known)))[:, is_known].T
@@ -197,14 +199,16 @@ class Series:
         shares = (
             (errors @ others) ** 2 / (np.sum(others**2, axis=0) + 1e-9 * sizes + 1e-300) / (errors @ errors)
         )
-        gains = -len(self.values) / 2 * np.log2(1 - shares.clip(0, 1 - 1e-12)) - [
-            self.price(x) / 2 for x in terms
-        ]
+        saved = -len(self.values) / 2 * np.log2(1 - shares.clip(0, 1 - 1e-12))
+        gains = saved - [self.price(x) / 2 for x in terms]
         return (terms[place] for place in np.argsort(-gains, kind="stable").tolist() if gains[place] > 0)
 
 
 def _solved(slopes: Floats, errors: Floats, damped: int) -> Floats:
-    """The first so many are filters' arguments, of which the data may say next to nothing."""
+    """The first so many are filters' arguments, of which the data may say next to nothing.
+
+    Their steps are damped as by a prior whose standard deviation is 10.
+    """
     squares = slopes @ slopes.T
     squares[range(damped), range(damped)] += 0.01 * (errors @ errors) / len(errors)
     sizes = np.sqrt(np.diag(squares)) + 1e-150
