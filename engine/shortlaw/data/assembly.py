@@ -46,7 +46,7 @@ def assemble(source: Source, chosen: Chosen, options: Options) -> Observations:
     if options.ordered and chosen.counts is not None:
         raise DataError("Ordered data has one observation a row, so it takes no counts.")
     is_measured = options.resolution is not None or chosen.flags is not None
-    raws = source.read(chosen.all, numbers=[chosen.values] * is_measured)
+    raws = source.read(chosen.all, numbers=[chosen.values] if is_measured else [])
     times = None
     if chosen.time is not None:
         times = _timed(raws[chosen.time], source.names[chosen.time], raws[chosen.values])
@@ -63,9 +63,8 @@ def assemble(source: Source, chosen: Chosen, options: Options) -> Observations:
 
     assumed = [*column.assumed, *(times.assumed if times else ())]
     if left_out:
-        assumed += [
-            f"Left out as naming the rows: {listed(left_out)}. To use such a column, name it in --given."
-        ]
+        names = listed(left_out)
+        assumed.append(f"Left out as naming the rows: {names}. To use such a column, name it in --given.")
     assumed += [sentence for one in inputs for sentence in one.assumed]
     if options.ordered and times is None:
         assumed += doubts_on_order(source.previews(chosen.values))
@@ -91,18 +90,14 @@ def _inputs(
     for place in chosen.inputs:
         name = "index" if chosen.all_columns and place in source.row_numbers else source.input_name(place)
         raw = replace(raws[place], name=raws[place].name or name)
-        if (
-            column := typed(raw, repeats, True)
-            if are_levels
-            else typed_variable(raw, repeats, chosen.all_columns)
-        ):
+        column = typed(raw, repeats, True) if are_levels else typed_variable(raw, repeats, chosen.all_columns)
+        if column:
             inputs.append(column)
         else:
             left_out.append(raw.name or "")
     taken = {raws[place].name for place in chosen.inputs}
-    return inputs + [
-        part for one in inputs for part in calendar_parts(one) if part.name not in taken
-    ], left_out
+    parts = [part for one in inputs for part in calendar_parts(one) if part.name not in taken]
+    return inputs + parts, left_out
 
 
 def _counted(
@@ -153,19 +148,20 @@ def _in_time(
     assert data.rows is not None
     positions = np.arange(len(kept)) if times is None else times.positions
     first = int(positions[kept.argmax()])
-    own, timeline = positions[kept] - first, times.timeline.from_position(first) if times else None
+    own = positions[kept] - first
+    timeline = times.timeline.from_position(first) if times else None
     rows, dropped = replace(data.rows, times=own if own[-1] >= len(own) else None), data.dropped
     if inputs and (is_later := positions > first + own[-1]).any():
         future = Future(positions[is_later] - first, tuple(as_input(one, is_later) for one in inputs))
         rows, dropped = replace(rows, future=future), dropped - len(future.times)
-    periods = (period,) if period else timeline.periods if timeline else ()
+    suggested = timeline.periods if timeline else ()
     return replace(
         data,
         ordered=True,
         rows=rows,
         dropped=dropped,
         timeline=timeline,
-        periods=periods,
+        periods=(period,) if period else suggested,
         is_period_stated=bool(period),
     )
 
@@ -178,6 +174,7 @@ def _check_unmarked_total(column: RawColumn, observations: Observations) -> None
     whole = sum(cell * n for cell, n in zip(cells, observations.counts, strict=True))
     for row, inward, side in (-1, -2, "above"), (0, 1, "below"):
         text, cell = column.items[column.codes[row]], cells[rows.places[row]]
+        # A match is no chance if it has three digits among varied values, or is thrice any other of many.
         is_large = len(cells) >= 5 and abs(cell) >= 100
         towers = row == -1 and observations.n >= 10 and cell > 3 * max(cells[-2], -cells[0])
         # Rounding to cells moves the sum by up to half a cell a row.

@@ -16,6 +16,7 @@ from shortlaw.data.spellings import is_missing
 from shortlaw.errors import DataError
 
 SECOND = 10**9
+"""Times count in nanoseconds."""
 DAY = 86400 * SECOND
 EPOCH = datetime.date(1970, 1, 1).toordinal()
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -46,6 +47,9 @@ _CLOCK = re.compile(
 _WORD = re.compile(r"[0-9]+|[^\W\d_]+")
 _SEPARATORS = re.compile(r"[\s,./'\u2019\u2010-\u2015-]*")
 _LONGEST_TEXT = 60
+"""In characters. A longer text is no date, and the patterns are not run on it."""
+_FEWEST_TO_GUESS = 6
+"""Among fewer different dates, order or equal steps could be chance."""
 _LATEST_SHORT_YEAR = 2040
 """The latest year of two digits lies in the hundred years up to this one."""
 _SHAPES = {"Ynn": "ymd", "Ymn": "ymd", "nmY": "dmy", "mnY": "mdy", "nmn": "dmy", "mnn": "mdy"}
@@ -104,9 +108,11 @@ def read_times(column: RawColumn) -> Times:
             written[text] = one
     if not written:
         raise NoTimes("The column of times is empty.")
-    is_open = any("?" in one.roles for one in written.values())
+    ways = ["ymd"]
+    if any("?" in one.roles for one in written.values()):
+        ways = [column.dates] if column.dates else list(ORDERS)
     readings, faults = dict[str, dict[str, int | None]](), {}
-    for way in [column.dates] if column.dates and is_open else list(ORDERS) if is_open else ["ymd"]:
+    for way in ways:
         days = _days(list(written.values()), way)
         if None in days:
             faults[way] = days.index(None)
@@ -115,7 +121,7 @@ def read_times(column: RawColumn) -> Times:
     if not readings:
         raise _no_time(column, column.items[texts.index(list(written)[max(faults.values())])])
     way, doubts = _likeliest(column, texts, readings)
-    clocks, offsets = ({one[place] for one in written.values()} for place in (2, 3))
+    clocks, offsets = {one.clock for one in written.values()}, {one.offset for one in written.values()}
     # A date with one local time in every row is that date, whatever summer time does to its zone.
     is_utc = offsets != {None} and len(clocks) > 1
     moments = {
@@ -123,9 +129,17 @@ def read_times(column: RawColumn) -> Times:
         for text, one in written.items()
     }
     roles = set("".join(one.roles for one in written.values()))
-    form = Form.DAY if roles & set("dw?") else Form.MONTH if "m" in roles else Form.QUARTER
-    form = Form.CLOCK if not roles else form if clocks == {0} else Form.TIME
-    return Times([moments.get(text or "") for text in texts], form, is_utc, doubts)
+    return Times([moments.get(text or "") for text in texts], _form(roles, clocks), is_utc, doubts)
+
+
+def _form(roles: set[str], clocks: set[int]) -> Form:
+    if not roles:
+        return Form.CLOCK
+    if clocks != {0}:
+        return Form.TIME
+    if roles & set("dw?"):
+        return Form.DAY
+    return Form.MONTH if "m" in roles else Form.QUARTER
 
 
 def _no_time(column: RawColumn, item: str) -> NoTimes:
@@ -160,7 +174,7 @@ def _date(text: str) -> tuple[tuple[int, ...], str] | None:
     if not all(map(_SEPARATORS.fullmatch, _WORD.split(text))) or re.fullmatch(r"-.*|\d+[.,]\d+", text):
         return None
     if len(words) == 1 and len(text) in (6, 8) and text.isdigit() and text[:2] in ("18", "19", "20", "21"):
-        words = [text[:4], text[4:6], *[text[6:]] * (len(text) == 8)]
+        words = list(filter(None, [text[:4], text[4:6], text[6:]]))
     shape = "".join(map(_letter, words))
     numbers = tuple(int(word) if word.isdigit() else _MONTH_NUMBERS.get(word, 0) for word in words)
     if shape == "mn" and not re.search(r"[-'\u2019]\d\d$", text):  # Jan 24 is a day without a year.
@@ -172,7 +186,9 @@ def _date(text: str) -> tuple[tuple[int, ...], str] | None:
 def _letter(word: str) -> str:
     if word.isascii() and word.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(word), "x")
-    return "m" if word in _MONTH_NUMBERS else word.upper() if word in ("m", "q", "w") else "x"
+    if word in _MONTH_NUMBERS:
+        return "m"
+    return word.upper() if word in ("m", "q", "w") else "x"
 
 
 def _days(dates: Sequence[_Written], order: str) -> list[int | None]:
@@ -209,7 +225,7 @@ def _likeliest(
     ways = list(days)
     for test, why in ((_is_sorted, "puts the rows in order"), (_is_even, "makes their steps equal")):
         ways = [way for way in ways if test(days[way])] or ways
-        if len(ways) == 1 and len(set(texts)) > 5:
+        if len(ways) == 1 and len(set(texts)) >= _FEWEST_TO_GUESS:
             doubt = f"Dates were read {ORDERS[ways[0]]}, which {why}. If that is wrong, say --dates."
             return ways[0], (doubt,)
     one, other, *_ = readings.values()

@@ -78,6 +78,7 @@ def without_noise(number: Number) -> Number | None:
         return None
     x = float(f"{number[0]}e{number[1]}")
     if not (x.is_integer() and abs(x) < 1e16):
+        # A few roundings may have moved it off a decimal of up to 14 digits.
         short = float(f"{x:.14g}")
         if abs(short - x) > 4 * math.ulp(x):
             return None

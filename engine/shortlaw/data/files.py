@@ -61,10 +61,8 @@ def read_observations(
         data = observe_characters(text)
         data = replace(data, assumed=doubts_on_code_page(code_page, data.labels or ()))
     else:
-        options, inputs = (
-            Options.of(resolution, ordered, time, period),
-            [given] if isinstance(given, str) else list(map(str, given or ())),
-        )
+        options = Options.of(resolution, ordered, time, period)
+        inputs = [given] if isinstance(given, str) else list(map(str, given or ()))
         wanted = Wanted.of(column, count, censored, time, given=inputs, all_columns=all_columns)
         table = open_file(
             source, wanted.names, header=header, decimal=decimal, encoding=encoding, sheet=sheet, dates=dates

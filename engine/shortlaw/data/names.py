@@ -124,9 +124,8 @@ def choose_columns(
     if chosen == [counted] or not others:
         raise DataError("The values and their counts must be in two different columns.")
     if len(chosen) != 1:
-        hint = " `discover --all` finds one law for them all." * (
-            option == "--column" and len(others) == len(names)
-        )
+        suits_joint_law = option == "--column" and len(others) == len(names)
+        hint = " `discover --all` finds one law for them all." if suits_joint_law else ""
         raise DataError(f"Choose the column to explain with {option}. The columns are {listed(names)}.{hint}")
     if wanted.all_columns:
         inputs = [i for i in others if i != chosen[0]]

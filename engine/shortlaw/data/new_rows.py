@@ -77,10 +77,8 @@ def _spelling(name: str, columns: Sequence[str]) -> str:
 
 def named_places(source: Source, names: Sequence[str | None]) -> list[int | None]:
     """None for a column that the source lacks."""
-    found, spelled = (
-        [name_pieces([own]) for own in source.names],
-        (x and _spelling(x, source.names) for x in names),
-    )
+    found = [name_pieces([own]) for own in source.names]
+    spelled = (x and _spelling(x, source.names) for x in names)
     return [
         find_column(source.names, name) if name and name_pieces([name]) in found else None for name in spelled
     ]
@@ -122,11 +120,8 @@ class NewColumn:
             ]
         values = _numbers(column, items) if labels is None else _label_numbers(items, labels)
         pairs = enumerate(zip(items, values, strict=True))
-        return NewColumn(
-            values,
-            column.codes,
-            {k: _text(item) for k, (item, value) in pairs if value is None and item is not None},
-        )
+        strangers = {k: _text(item) for k, (item, value) in pairs if value is None and item is not None}
+        return NewColumn(values, column.codes, strangers)
 
     @staticmethod
     def unknown(size: int) -> "NewColumn":
@@ -165,9 +160,10 @@ def _numbers(column: RawColumn, items: list[Any]) -> Sequence[Value | None]:
     ]
     numbers: list[Any] = read_texts(replace(column, items=texts), [1] * len(texts))
     for place, word in ((k, one.strip().lower()) for k, one in enumerate(items) if one and not texts[k]):
-        numbers[place] = (
-            (TRUTHS.index(word), 0) if word in TRUTHS else Fraction(word) if _RATIO.fullmatch(word) else None
-        )
+        if word in TRUTHS:
+            numbers[place] = TRUTHS.index(word), 0
+        else:
+            numbers[place] = Fraction(word) if _RATIO.fullmatch(word) else None
     return without_float_noise(numbers)
 
 
@@ -179,8 +175,8 @@ def _label_numbers(items: list[Any], labels: Sequence[str]) -> list[Value | None
     exact = {label: k for k, label in enumerate(labels)}
 
     def number(text: str) -> int | None:
-        return exact.get(
-            text, exact.get(unicodedata.normalize("NFC", text.strip()), numbers.get(folded(text)))
-        )
+        if text in exact:
+            return exact[text]
+        return exact.get(unicodedata.normalize("NFC", text.strip()), numbers.get(folded(text)))
 
     return [None if item is None or (k := number(_text(item))) is None else (k, 0) for item in items]

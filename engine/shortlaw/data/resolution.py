@@ -52,7 +52,7 @@ def default_resolution(numbers: Sequence[Number], counts: Sequence[int], precisi
 
 
 def _few(distinct: int) -> int:
-    """How many of so many different values count as a few. A fill value is one, however often it occurs."""
+    """Of so many different values, at most a fifth. A fill value is one, however often it occurs."""
     return min(_FEW, distinct // 5)
 
 
@@ -183,7 +183,7 @@ def _without_common_zeros(nonzero: Sequence[Number], place: int) -> int:
     step, common = Fraction(10) ** place, 0
     for number in nonzero:
         common = math.gcd(common, round(number_value(number) / step))
-        if common % 1000:
+        if common % 1000:  # Fewer than three common zeros could be chance.
             return place
     while common and common % 10 == 0 and place != 0:
         common, place = common // 10, place + 1

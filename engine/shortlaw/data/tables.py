@@ -22,13 +22,20 @@ from shortlaw.data.rows import Places
 from shortlaw.data.sources import Source
 from shortlaw.data.sources.files import open_file
 from shortlaw.data.sources.frames import Frame, is_frame, named_inputs
-from shortlaw.data.spellings import mostly_numbers
-from shortlaw.data.typed import has_identifying_name, is_identifier, read_counts, typed
+from shortlaw.data.typed import (
+    UNIQUE_SHARE,
+    has_identifying_name,
+    holds_labels,
+    is_identifier,
+    read_counts,
+    typed,
+)
 from shortlaw.errors import DataError
 
 _WORDS_OF_A_TEXT = 3
 """Names have fewer, on average."""
 _FEWEST_NUMBERED = 5
+"""Fewer rows may all differ, or count up, by chance."""
 
 
 class LeftOut(StrEnum):
@@ -147,20 +154,14 @@ def read_table(
         }
     check_size(size, 0)
     may_count = not named and len(places) > 2
-    width, kept, found, texts = None if resolution is None else parse_resolution(resolution), [], [], []
+    width = None if resolution is None else parse_resolution(resolution)
+    kept, found, texts = [], [], []
     for place, name in zip(places, names, strict=True):
         raw = raws[place]
         is_index = place in source.row_numbers and not named
         column = LeftOut.IDENTIFIER if is_index else _typed(raw, may_count, is_named=bool(named))
         if isinstance(column, LeftOut):
-            texts.append(
-                Texts(
-                    "" if is_index else name,
-                    typed_texts(raw),
-                    raw.codes,
-                    column,
-                )
-            )
+            texts.append(Texts("" if is_index else name, typed_texts(raw), raw.codes, column))
         else:
             kept.append((place, column))
             cells, own = _in_cells(column, name, width)
@@ -200,12 +201,12 @@ def _typed(raw: RawColumn, may_count: bool, is_named: bool) -> Column | LeftOut:
         return LeftOut.EMPTY
     if dates := as_dates(raw):
         return dates
-    if raw.are_labels or (raw.is_text and not mostly_numbers(raw.items[:SAMPLE_ROWS])):
+    if holds_labels(raw):
         items, rows = in_use(raw.items, raw.codes[~blanks])[0], int((~blanks).sum())
         words = np.mean([len(text.split()) for text in items[:SAMPLE_ROWS]])
         if words >= _WORDS_OF_A_TEXT and len(items) > max(rows / 2, 2):
             return LeftOut.TEXT
-        is_unique = len(items) > 0.9 * rows and rows >= _FEWEST_NUMBERED
+        is_unique = len(items) > UNIQUE_SHARE * rows and rows >= _FEWEST_NUMBERED
         if is_unique or (len(items) > MAX_LABELS and has_identifying_name(raw)):
             return LeftOut.IDENTIFIER
         return typed(raw)
@@ -217,11 +218,7 @@ def _typed(raw: RawColumn, may_count: bool, is_named: bool) -> Column | LeftOut:
 def _counts_rows(column: Column) -> bool:
     """Whether it is 0, 1, 2, ... or 1, 2, 3, ..."""
     values, codes = column.values, column.raw.codes
-    if (
-        len(values) < len(codes)
-        or len(codes) < _FEWEST_NUMBERED
-        or not isinstance(first := values[codes[0]], tuple)
-    ):
+    if not _FEWEST_NUMBERED <= len(codes) <= len(values) or not isinstance(first := values[codes[0]], tuple):
         return False
     start, own = number_value(first), map(values.__getitem__, codes.tolist())
     return start in (0, 1) and all(

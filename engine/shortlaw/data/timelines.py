@@ -25,6 +25,15 @@ from shortlaw.errors import DataError
 _MONTH, _WORKING_DAY = "month", "working day"
 _LENGTHS = {"week": 7 * DAY, "day": DAY, "hour": 3600 * SECOND, "minute": 60 * SECOND, "second": SECOND}
 _MOST_STEPS_A_ROW = 100
+"""Times that would leave more gaps than this allows are refused as uneven."""
+_MONTHLY_DAYS = 25
+"""Dates that all lie at least so many days apart may go by months."""
+_FEWEST_DAILY_STEPS = 10
+"""So many steps of a day would span a weekend, so dates that never meet one go by working days."""
+_UNEVEN = 1.5
+"""Dates count as uneven if their longest step is more than so many times their shortest."""
+_BACKWARDS = 0.9
+"""Dates run backwards if more than this share of their steps do."""
 _JITTER = 0.25
 """The share of a step by which the difference of two neighbouring times may miss it."""
 
@@ -64,7 +73,8 @@ class Timeline:
         if self.form is None:
             return int(time) if time.denominator == 1 else float(time)
         days, rest = divmod(int(time), DAY)
-        date, (minutes, seconds) = str(np.datetime64(days, "D")), divmod(Fraction(rest, SECOND), 60)
+        date = str(np.datetime64(days, "D"))
+        minutes, seconds = divmod(Fraction(rest, SECOND), 60)
         clock = f"{minutes // 60:02}:{minutes % 60:02}:{'0' * (seconds < 10)}{decimal_text(seconds)}"
         if self.form is Form.QUARTER:
             return f"{date[:-6]}Q{(int(date[-5:-3]) + 2) // 3}"
@@ -95,7 +105,8 @@ class Timeline:
             return ()
         cycles = {_MONTH: (12,), _WORKING_DAY: (5,)}.get(self.unit, (DAY, 7 * DAY))
         found = [int(cycle / self.step) for cycle in cycles if cycle % self.step == 0]
-        found += [365 * DAY // self.step] * (not self.unit and self.step in (DAY, 7 * DAY))
+        if not self.unit and self.step in (DAY, 7 * DAY):
+            found.append(365 * DAY // self.step)
         return tuple(period for period in found if period > 1)
 
 
@@ -121,11 +132,10 @@ def _times_of(column: RawColumn) -> tuple[Sequence[int | Fraction | None], Times
             raise
     else:
         return times.moments, times
-    numbers: Sequence[Any] = typed(texts if column.are_labels else column).values
+    values: Sequence[Any] = typed(texts if column.are_labels else column).values
+    numbers = without_float_noise(values)
     # Integers sort and subtract far faster than fractions.
-    return [
-        x[0] if isinstance(x, tuple) and not x[1] else exact_value(x) for x in without_float_noise(numbers)
-    ], None
+    return [x[0] if isinstance(x, tuple) and not x[1] else exact_value(x) for x in numbers], None
 
 
 def placed(column: RawColumn) -> Placed:
@@ -157,16 +167,15 @@ def _by_calendar(moments: list[int], timeline: Timeline) -> tuple[list[int], Tim
     """As months or as working days, if the dates go by those."""
     days = np.array([moment // DAY for moment in moments], "M8[D]")
     months, steps = days.astype("M8[M]"), np.diff(days).astype(np.int64)
-    if timeline.form in (Form.MONTH, Form.QUARTER) or (len(steps) and steps.min() >= 25):
+    if timeline.form in (Form.MONTH, Form.QUARTER) or (len(steps) and steps.min() >= _MONTHLY_DAYS):
         is_last = (days + 1).astype("M8[M]") > months
         within = 31 * DAY if is_last.all() else int((days - months).astype(np.int64).max()) * DAY
         is_fixed = is_last.all() or len(np.unique((days - months)[~is_last])) == 1
         if np.diff(months).all() and (is_fixed or np.gcd.reduce(steps) < 7):
             within = within if is_fixed else moments[-1] // DAY * DAY - _nanoseconds(months[-1])
-            return months.astype(np.int64).tolist(), replace(
-                timeline, unit=_MONTH, within=within + moments[-1] % DAY
-            )
-    is_daily = len(steps) >= 10 and median_low(steps) == 1 and steps.min() > 0
+            counts = months.astype(np.int64).tolist()
+            return counts, replace(timeline, unit=_MONTH, within=within + moments[-1] % DAY)
+    is_daily = len(steps) >= _FEWEST_DAILY_STEPS and median_low(steps) == 1 and steps.min() > 0
     if is_daily and np.is_busday(days).all():
         counts = np.busday_count(np.datetime64(0, "D"), days).tolist()
         return counts, replace(timeline, unit=_WORKING_DAY, within=moments[-1] % DAY)
@@ -177,12 +186,9 @@ def _spaced(times: list[Any], timeline: Timeline) -> tuple[Places, Timeline]:
     """The step divides all differences; or else it is the usual one, if the others are close to multiples."""
     gaps = [later - earlier for earlier, later in pairwise(times)]
     if not gaps:
-        step = Fraction(
-            3 if timeline.form is Form.QUARTER else 1 if timeline.unit or not timeline.form else DAY
-        )
-        return np.zeros(1, np.int64), replace(
-            timeline, start=(only := Fraction(times[0])), step=step, grain=step, last=only
-        )
+        one = 1 if timeline.unit or not timeline.form else DAY
+        step, only = Fraction(3 if timeline.form is Form.QUARTER else one), Fraction(times[0])
+        return np.zeros(1, np.int64), replace(timeline, start=only, step=step, grain=step, last=only)
     bottom = math.lcm(*{gap.denominator for gap in gaps})
     whole = [int(gap * bottom) for gap in gaps]
     divisor, usual = math.gcd(*whole), median_low(whole)
@@ -218,12 +224,12 @@ def doubts_on_order(columns: Iterable[RawColumn]) -> Iterator[str]:
         steps = [own for order in (None, "dmy", "mdy") if (own := _steps(column, order))][:2]
         where, remedy = f"The dates in {quoted(name)}" if name else "The dates", f"--time {name or 'COLUMN'}"
         if steps and all(min(own) >= 0 < max(own) for own in steps):
-            if max(steps[0]) > 1.5 * min(steps[0]) > 0:
+            if max(steps[0]) > _UNEVEN * min(steps[0]) > 0:
                 yield f"{where} are uneven, and each row was taken as one step. {remedy} leaves gaps."
             else:
                 yield f"{where} were not used. With {remedy} they name the steps, and suggest a season."
             return  # These dates vouch for the order, whatever other columns hold.
-        if any(sum(step < 0 for step in own) > 0.9 * sum(map(bool, own)) > 0 for own in steps):
+        if any(sum(step < 0 for step in own) > _BACKWARDS * sum(map(bool, own)) > 0 for own in steps):
             raise DataError(
                 f"{where} run backwards, so the last row is the oldest. To sort the rows by them, say "
                 f"{remedy} in place of --ordered."
@@ -238,7 +244,8 @@ def _steps(column: RawColumn, order: str | None) -> list[Any]:
         moments, times = _times_of(replace(column, dates=order))
     except DataError:
         return []
-    if times.form is Form.CLOCK if times else not NAMES_TIME.match(column.name or ""):
+    is_usable = times.form is not Form.CLOCK if times else NAMES_TIME.match(column.name or "")
+    if not is_usable:
         return []
     known: list[Any] = [moments[code] for code in column.codes.tolist() if moments[code] is not None]
     steps = [later - earlier for earlier, later in pairwise(known)]

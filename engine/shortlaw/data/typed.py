@@ -29,6 +29,8 @@ from shortlaw.data.spellings import (
 )
 from shortlaw.errors import DataError
 
+UNIQUE_SHARE = 0.9
+"""Labels only name the rows if there are more different ones than this share of the rows."""
 _FLAGS = {**dict.fromkeys(["true", "t", "yes", "y"], True), **dict.fromkeys(["false", "f", "no", "n"], False)}
 _MEASURE = re.compile(
     r"[-+(]?\d++(?:[.,]\d++)++ ?[^\d\s]{1,8}"  # 1.5kg, (2.50)
@@ -68,12 +70,17 @@ def typed_variable(raw: RawColumn, repeats: Places | None = None, if_useful: boo
 
 
 def is_identifier(raw: RawColumn) -> bool:
-    """Labels of which nine in ten differ; or numbers that all do, under a name such as `id`."""
+    """Labels that nearly all differ; or numbers that all do, under a name such as `id`."""
     counts = np.bincount(raw.codes[~raw.blanks])
     kinds, rows = np.count_nonzero(counts), counts.sum()
-    if raw.are_labels or (raw.is_text and not mostly_numbers(raw.items[:SAMPLE_ROWS])):
-        return bool(kinds > MAX_LABELS or (rows > 2 and kinds > 0.9 * rows))
+    if holds_labels(raw):
+        return bool(kinds > MAX_LABELS or (rows > 2 and kinds > UNIQUE_SHARE * rows))
     return bool(kinds == rows > 2) and has_identifying_name(raw)
+
+
+def holds_labels(raw: RawColumn) -> bool:
+    """As its type or its first items show."""
+    return raw.are_labels or (raw.is_text and not mostly_numbers(raw.items[:SAMPLE_ROWS]))
 
 
 def has_identifying_name(raw: RawColumn) -> bool:

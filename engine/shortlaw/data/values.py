@@ -74,7 +74,8 @@ def observe(
     if counts is not None and count is not None:
         raise DataError("Give the frequencies as counts= or as count=, not both.")
 
-    frame, time_name = Frame(values, decimal, dates), time if isinstance(time, str) else name_of(time)
+    frame = Frame(values, decimal, dates)
+    time_name = time if isinstance(time, str) else name_of(time)
     if isinstance(time, str) and folded(time) not in map(folded, frame.names):
         time = frame.index_called(time, otherwise=time)
     named = (option if isinstance(option, str) else None for option in (censored, time))
@@ -88,13 +89,9 @@ def observe(
         _check_no_names(wanted, isinstance(given, str))
         chosen = Chosen(frame.add(values, name_of(values)))
     if symbols:
-        items = frame.items(chosen.values)
-        found = (
-            observe_characters(items)
-            if isinstance(items, str)
-            else observe_items(frame.column(chosen.values))
-        )
-        return with_alphabet(found, alphabet)
+        if isinstance(items := frame.items(chosen.values), str):
+            return with_alphabet(observe_characters(items), alphabet)
+        return with_alphabet(observe_items(frame.column(chosen.values)), alphabet)
 
     if given is not None:
         inputs = named_inputs(given, frame.names[chosen.values])

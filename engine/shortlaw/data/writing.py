@@ -24,6 +24,7 @@ _CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"[\s\0-\x1f\ufeff]*[-+=@\uff0d\uff0b\uff1d\uff20]")
 """A spreadsheet may skip white space, and may take a sign of full width for the usual one."""
 _BLOCK = 1 << 16
+"""So many rows become Python objects at a time."""
 
 
 def csv_lines(data: Observations, *, verbatim: bool = False, terminal: bool = False) -> Iterator[str]:
@@ -43,7 +44,7 @@ def csv_lines(data: Observations, *, verbatim: bool = False, terminal: bool = Fa
         title = name + MARK if labels and lines[0] == _in_quotes(name + MARK) else name
         lines = [*map(_escaped, [title + ESCAPED, *labels]), *([] if labels else fields)]
     if terminal:
-        lines = [_CONTROL.sub(lambda match: repr(match[0])[1:-1], line) for line in lines]
+        lines = list(map(_for_terminal, lines))
     elif any("\0" in line for line in lines):
         lines[0] = "\ufeff" + lines[0]  # Without the mark of UTF-8, zero bytes suggest UTF-16.
     return chain(lines[:1], _in_order(data, lines[1:], "" if MARK in lines[0] else "NA"))
@@ -61,24 +62,29 @@ def columns_lines(
     """As `csv_lines`. Only a text that needs them gets quotes, so that the cells stay as they were typed."""
 
     def field(text: str) -> str:
-        text = _CONTROL.sub(lambda match: repr(match[0])[1:-1], text) if terminal else text
+        text = _for_terminal(text) if terminal else text
         return _in_quotes(text) if re.search('[",\r\n]', text) or (not text and not columns[1:]) else text
 
     names, fields = [], []
     for column in columns:
-        is_escaped = not verbatim and any(map(_may_run, [column.name, *column.items]))
-        texts = [column.name + ESCAPED * is_escaped, *column.items]
-        name, *items = (
-            field("'" * (is_escaped and (_may_run(text) or text.startswith("'"))) + text) for text in texts
-        )
+        texts = [column.name, *column.items]
+        if not verbatim and any(map(_may_run, texts)):
+            texts[0] += ESCAPED
+            texts = ["'" + text if _may_run(text) or text.startswith("'") else text for text in texts]
+        name, *items = map(field, texts)
         names.append(name)
         fields.append(np.array(items, object))
-    yield from [",".join(names)] * has_header
+    if has_header:
+        yield ",".join(names)
     for start in range(0, len(columns[0].codes), _BLOCK):
         blocks = (
             own[column.codes[start : start + _BLOCK]] for own, column in zip(fields, columns, strict=True)
         )
         yield from map(",".join, zip(*blocks, strict=True))
+
+
+def _for_terminal(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def _may_run(text: str) -> bool:

@@ -50,10 +50,10 @@ class Parquet(Source):
         field = self._fields[place]
         kind = field.type.value_type if types.is_dictionary(field.type) else field.type
         tests = types.is_integer, types.is_floating, types.is_decimal, types.is_duration
+        if place in self.row_numbers or not any(test(kind) for test in tests):
+            return False
         with _reading():
-            return any(test(kind) for test in tests) and not (
-                place in self.row_numbers or _period_frequency(field)
-            )
+            return not _period_frequency(field)
 
     def previews(self, but: int) -> Iterator[RawColumn]:
         for place, field in enumerate(self._fields):
@@ -134,11 +134,9 @@ def _of_arrow(values: Any, origin: Origin) -> RawColumn:
     if types.is_dictionary(array.type) and not _is_text(array.type.value_type):
         array = pa.chunked_array([chunk.dictionary_decode() for chunk in array.chunks], array.type.value_type)
     kind = array.type
-    if (
-        types.is_floating(kind)
-        or types.is_duration(kind)
-        or (types.is_integer(kind) and not array.null_count)
-    ):
+    # With nulls, integers would turn into floats.
+    stays_whole = types.is_integer(kind) and not array.null_count
+    if stays_whole or types.is_floating(kind) or types.is_duration(kind):
         return of_array(np.asarray(array.to_numpy()), origin)
     if types.is_null(kind):
         return of_categories([], np.full(len(array), -1), origin)

@@ -28,6 +28,7 @@ _WINDOWS = (*(f"cp{page}" for page in range(1250, 1258)), "cp874", "cp932", "cp9
 _WESTERN_PRIOR = 0.007
 """Added to chardet's confidence, lest £5 read as Ł5. scripts/tools/code_pages.py measures other values."""
 _BLOCK = 1 << 22
+"""So many bytes are read between two checks of the size."""
 
 
 def open_file(
@@ -41,10 +42,8 @@ def open_file(
     dates: str | None = None,
 ) -> Source:
     """The names that are `expected` help to find the sheet and the header."""
-    hints, data = (
-        Hints(without_calendar(expected), header, parse_mark(decimal), parse_order(dates)),
-        read_bytes(path),
-    )
+    hints = Hints(without_calendar(expected), header, parse_mark(decimal), parse_order(dates))
+    data = read_bytes(path)
     allow_long_fields()
     if is_workbook(data):
         text, uncalculated = read_sheet(data, sheet, hints.names)

@@ -31,8 +31,9 @@ class Frame(Source):
         self._items, self._origins, self._read = list[Any](), list[Origin](), dict[int, RawColumn]()
         has_index = hasattr(type(values), "iloc") and values.index.nlevels == 1
         self._index = [(name_of(values.index) or "index", values.index)] if has_index else []
-        for name, items in frame_columns(values) if is_frame(values) else ():
-            self.add(items, name, f"column {quoted(name)}")
+        if is_frame(values):
+            for name, items in frame_columns(values):
+                self.add(items, name, f"column {quoted(name)}")
 
     def add(self, items: Any, name: str | None, title: str | None = None) -> int:
         """Returns its place. `title` is what messages call it."""

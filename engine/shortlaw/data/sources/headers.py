@@ -18,6 +18,10 @@ _UNIT = re.compile(
 _RULE = re.compile(r":?-{3,}:?|={3,}")
 _MOST_ABOVE = 50
 """The header is looked for in so many rows."""
+_MOST_ABOVE_LABELS = 20
+"""The same, in a table without numbers."""
+_MANY_ROWS = 20
+"""That one row differs from so many others in kind is taken to be no chance."""
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:[01][0-9](?:[0-3][0-9])?)?")
 """A year, a month or a day, as in 2020, 202001 and 20200131."""
 _SHORT_WHOLE = re.compile(r"[0-9]{1,4}")
@@ -103,7 +107,7 @@ def _label_header(table: Sequence[list[str]], live: Sequence[int], header: bool 
     if not header and (2 * sum(recurring) > len(recurring) or first[0].lower() in ("true", "false")):
         return []
     if any(len(table[i]) > 1 for i in live):
-        return list(live[:20])
+        return list(live[:_MOST_ABOVE_LABELS])
     labels = Counter(row[0] for row in rest)
     if len(live) > 2 and labels[rest[0][0]] == 1 and (live[1] > live[0] + 1 or _is_title(first[0], labels)):
         raise DataError(
@@ -117,7 +121,7 @@ def _label_header(table: Sequence[list[str]], live: Sequence[int], header: bool 
 
 def _is_title(text: str, labels: Counter[str]) -> bool:
     """Whether several words stand above a usual name, or above the one label of many that never recurs."""
-    is_alone = labels.total() >= 20 and list(labels.values()).count(1) == 1
+    is_alone = labels.total() >= _MANY_ROWS and list(labels.values()).count(1) == 1
     return " " in text and bool(is_alone or _is_usual_name(next(iter(labels))))
 
 
@@ -216,10 +220,10 @@ def _stands_apart(first: str, below: Sequence[str]) -> bool:
         return False
     spelled = list(filter(None, map(spelling, below)))
     rest = [one.with_point or one.with_comma or "" for one in spelled]
-    if len(rest) < (3 if is_period else 5):
+    if len(rest) < (3 if is_period else 5):  # Too few to judge by. A year is suspect sooner.
         return False
     decimals = {len(text.partition(".")[2]) for text in rest}
-    is_only_whole = len(rest) >= 20 and 0 not in decimals
+    is_only_whole = len(rest) >= _MANY_ROWS and 0 not in decimals
     if all(one.unit for one in spelled) or (is_only_whole and len(decimals) == 1):
         return True
     if not (is_period or first == "0"):

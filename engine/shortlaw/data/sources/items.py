@@ -148,9 +148,8 @@ def _are_labels(texts: Sequence[str], is_series: bool) -> bool:
 
 
 def _with_remark(column: RawColumn, remark: str) -> RawColumn:
-    return replace(
-        column, assumed=(f"The column {quoted(column.name) + ' ' if column.name else ''}{remark}.",)
-    )
+    subject = f"The column {quoted(column.name)}" if column.name else "The column"
+    return replace(column, assumed=(f"{subject} {remark}.",))
 
 
 def _in_seconds(column: RawColumn) -> RawColumn:

@@ -38,6 +38,11 @@ _NO_SEPARATOR = "\x1f"
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]++|"")*+"|(?<=[\t,;|])"(?:[^"]++|"")*+\Z')
 """Not from an inch mark on. A field of many lines may reach past the lines that are looked at."""
 _BLOCK = 1 << 20
+"""About so many characters are copied at a time, to be split into lines."""
+_ROWS_FOR_KINDS = 50
+"""So many rows show which columns hold numbers, for the check on stray quotes."""
+_MOST_TITLE_LINES = 9
+"""Above a table that is aligned by spaces."""
 _FIELDS_AT_ONCE = 1500
 """So few that a batch is gone before the garbage collector looks at it twice."""
 
@@ -104,7 +109,8 @@ class TextTable:
     def _batches(self) -> Iterator[list[list[str]]]:
         """Rows of the table's width. Only a batch with some odd line is gone through row by row."""
         lines, line = chain.from_iterable(map(io.StringIO, self._blocks())), self.first_line
-        numeric = [c for c in range(self.width) if mostly_numbers([row[c] for row in self.sample[:50]])]
+        first_rows = self.sample[:_ROWS_FOR_KINDS]
+        numeric = [c for c in range(self.width) if mostly_numbers([row[c] for row in first_rows])]
         while batch := list(islice(lines, _FIELDS_AT_ONCE // self.width + 1)):
             end = line + len(batch)
             try:
@@ -275,7 +281,7 @@ def _shape(lines: Sequence[str], split: Split) -> tuple[int, int, int] | None:
         return None
     top = min(rows)
     # A blank line sets a title apart from the names.
-    for i in list(rows)[1:10]:
+    for i in list(rows)[1 : _MOST_TITLE_LINES + 1]:
         if i - 1 not in rows and i + 1 in rows and not any(map(is_number, rows[i])):
             above = [fields for j, fields in rows.items() if j < i and len(fields) == len(rows[i + 1])]
             top = top if any(is_number(field) for fields in above for field in fields) else i

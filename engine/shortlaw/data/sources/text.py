@@ -36,6 +36,7 @@ _ESCAPABLE = re.compile(r"""(?<![^\r\n])(?:'([^\r\n]*)|"'?((?:[^"]|"")*+)")""")
 _MOST_SUMS = 20
 """Of the columns that were not asked for, so many are read to confirm a total."""
 _MOST_NAMED = 5
+"""Of the rows that were skipped, in a message."""
 
 
 def _header_with(mark: str) -> re.Pattern[str]:
@@ -52,10 +53,8 @@ def text_source(
     """`uncalculated` names a sheet's formulas that lack a result. `code_page` is one that was guessed."""
     if header := _ESCAPED_HEADER.match(text):
         name, _, quote = header[0].rpartition(ESCAPED)
-        text, hints = (
-            _ESCAPABLE.sub(r'"\1\2"', name + quote + text[header.end() :]),
-            hints._replace(header=True),
-        )
+        text = _ESCAPABLE.sub(r'"\1\2"', name + quote + text[header.end() :])
+        hints = hints._replace(header=True)
     if _HEADER.match(text):
         return _OneColumn(_verbatim_labels(text), hints, code_page)
     if not (text := plain_line_ends(text)) or text.isspace():
@@ -118,9 +117,8 @@ class _Table(Source):
         self._header = header = [
             _unescaped(x.removesuffix(ESCAPED)) if x.endswith(ESCAPED) else x for x in titles
         ]
-        self._fields = [
-            c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)
-        ] or [0]
+        filled = [c for c in range(table.width) if header[c] or any(row[c] for row in table.sample)]
+        self._fields = filled or [0]
         # A column without a name goes by its number, unless that is another's name.
         names = [header[c] or ("" if str(c + 1) in header else str(c + 1)) for c in self._fields]
         has_row_numbers = table.header and not header[0] and self._fields[0] == 0
@@ -138,14 +136,12 @@ class _Table(Source):
 
     def choose(self, wanted: Wanted) -> Chosen:
         if self._table.header is None and len(self.names) > 1 and not wanted.names:
+            hint = (
+                " If the commas mark decimals, say --decimal comma." if self._table.separator == "," else ""
+            )
             raise DataError(
                 f"The file has {len(self.names)} columns and no header. Choose one by its number, as in "
-                "--column 1. If its first row holds names, say --header."
-                + (
-                    " If the commas mark decimals, say --decimal comma."
-                    if self._table.separator == ","
-                    else ""
-                )
+                f"--column 1. If its first row holds names, say --header.{hint}"
             )
         return super().choose(wanted)
 
@@ -162,14 +158,10 @@ class _Table(Source):
         table, fields, lacking = self._table, [self._fields[place] for place in places], self._uncalculated
         lines, used = range(table.first_line, table.last_line + 1), set(fields)
         check_calculated([name for (line, c), name in lacking.items() if line in lines and c in used])
-        sums = [
-            (
-                line,
-                word,
-                {c: text for c, text in numbers.items() if c < table.width and (line, c) not in lacking},
-            )
-            for line, word, numbers in marked_totals(table.below)
-        ]
+        sums = []
+        for line, word, numbers in marked_totals(table.below):
+            known = {c: text for c, text in numbers.items() if c < table.width and (line, c) not in lacking}
+            sums.append((line, word, known))
         summed = sorted({c for _, _, numbers in sums for c in numbers})
         needed, decimal = list(dict.fromkeys([*fields, *summed[:_MOST_SUMS]])), table.decimal
         columns = {
@@ -198,9 +190,9 @@ class _Table(Source):
         has_name = table.header and any(one.raw.name in one.raw.items for one in columns if one.raw.name)
         if has_name and (table.width > 1 or not (hints.header or hints.names)):
             check_repeated_header(self._header, table.rows(), bool(hints.header))
-        doubts = (
-            [*doubts_on_values(table.first_line, table.sample[0], fields)] if self._may_lack_header else []
-        )
+        doubts: list[str] = []
+        if self._may_lack_header:
+            doubts += doubts_on_values(table.first_line, table.sample[0], fields)
         if name and labels and hints.header is None and not hints.names and len(places) == 1:
             doubts += doubts_on_name(name, Counter(row[fields[0]] for row in table.sample))
         skipped = _skipped(table, fields, labels)
@@ -216,9 +208,8 @@ class _Table(Source):
         return self._table.header is None and self.hints.header is None and bool(self._table.sample)
 
     def _where(self, c: int, index: int) -> str:
-        return f"Row {self._table.line(index)}" + (
-            f" of column {quoted(self._header[c])}" if self._table.header else ""
-        )
+        row = f"Row {self._table.line(index)}"
+        return f"{row} of column {quoted(self._header[c])}" if self._table.header else row
 
 
 def _unescaped(text: str) -> str:
@@ -259,5 +250,6 @@ def _skipped(table: TextTable, fields: Sequence[int], labels: Sequence[str]) -> 
 
 def _named(rows: Sequence[Row]) -> str:
     names = [f"{line} ({quoted(next(filter(None, fields)))})" for line, fields in rows[:_MOST_NAMED]]
-    names += [f"{len(rows) - _MOST_NAMED} more"] * (len(rows) > _MOST_NAMED)
+    if len(rows) > _MOST_NAMED:
+        names.append(f"{len(rows) - _MOST_NAMED} more")
     return f"Row {names[0]} was" if len(rows) == 1 else f"Rows {joined(names)} were"

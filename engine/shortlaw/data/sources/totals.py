@@ -21,7 +21,9 @@ _SOURCE = re.compile(r"(?:sources?|notes?)\s*:", re.IGNORECASE)
 _NOTE = re.compile(r"\*|\(?\d+ rows\b", re.IGNORECASE)
 _REMARK = re.compile(r"#+ \S|```")
 _MOST_NOTES = 20
+"""A total is looked for above at most so many last rows that hold no number."""
 _MOST_MENTIONS = 1000
+"""Of a word for a total, only so many are followed up, since each has its row split."""
 _EDGE = 2000
 """Within so many characters of the first or last row, a total is looked for in every language."""
 _ROUNDING = 0.01
@@ -41,11 +43,7 @@ def end_of_data(text: str, start: int, separator: str, width: int) -> tuple[int,
         line, row = number - len(lines) + 1, [field.strip() for field in row]
         fields = list(filter(None, row))
         is_remark = _REMARK.match(lines[0]) and (len(fields) == 1 or not text.startswith("#", start))
-        is_note = (
-            width > 1
-            and fields
-            and (_SOURCE.match(fields[0]) or (len(fields) == 1 and _NOTE.match(fields[0])))
-        )
+        is_note = width > 1 and _is_note(fields)
         if is_remark or (is_note and not _SOURCE.match(text, start)):
             pass
         elif any(map(is_number, fields)):
@@ -65,6 +63,10 @@ def end_of_data(text: str, start: int, separator: str, width: int) -> tuple[int,
     end, number = undecided[0] if undecided else (end, number)
     _check_inner_totals(text, start, end, separator)
     return end, number, [row for row in reversed(below) if row[0] > number]
+
+
+def _is_note(fields: list[str]) -> bool:
+    return bool(fields and (_SOURCE.match(fields[0]) or (len(fields) == 1 and _NOTE.match(fields[0]))))
 
 
 def _row_start(text: str, start: int, end: int) -> int:

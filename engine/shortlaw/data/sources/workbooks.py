@@ -26,6 +26,7 @@ Cell = tuple[int, int]
 """A row and a column."""
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ROWS_SEEN = 50
+"""Of each sheet, in choosing among them."""
 _TRUE = ("1", "true")
 _LONG_INTEGER = re.compile(r"-?[0-9]{16,}")
 
@@ -137,8 +138,9 @@ def _as_text(rows: Sequence[list[str]], uncalculated: set[Cell]) -> Sheet:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(row[margin:] for row in rows)
     lines = [1]
-    for row in rows if uncalculated else ():
-        lines.append(lines[-1] + 1 + "".join(row).count("\n"))
+    if uncalculated:
+        for row in rows:
+            lines.append(lines[-1] + 1 + "".join(row).count("\n"))
     return Sheet(text.getvalue(), {(lines[r], c - margin): _cell_name(r, c) for r, c in sorted(uncalculated)})
 
 
