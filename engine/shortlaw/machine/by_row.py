@@ -22,6 +22,7 @@ from shortlaw.machine.fast.run import NO_HOLES
 from shortlaw.machine.grouping import readings
 
 _MOST_LEARNED_ROWS, _MOST_EXACT_ROWS = 30_000, 3000
+"""The exact machine follows a learned family through so many observations, and else writes so many laws."""
 _MOST_NUMBERS = 10**6
 """In all the laws that the exact machine writes out."""
 
@@ -47,11 +48,8 @@ class RowLaws:
         else:
             self._write_out(program, most if learns(program) else _MOST_EXACT_ROWS)
         self.size = len(self._shape_of)
-        self.reads = (
-            program
-            if self._shapes[0] is program
-            else ANYTHING(*(x for x in readings(program) if x.primitive is PAST))
-        )
+        lags = (x for x in readings(program) if x.primitive is PAST)
+        self.reads = program if self._shapes[0] is program else ANYTHING(*lags)
         """A term that reads what the laws do, among the rows and inputs of `row_arrays`."""
 
     def bits(self) -> Floats:
@@ -84,6 +82,7 @@ class RowLaws:
         return masses
 
     def _floats_suffice(self, program: Term) -> bool:
+        """Whether the bounds on its data bits agree as closely as a picture needs."""
         low, high, _ = self.row_arrays.enclose(program)
         return high - low < 0.01 + 1e-4 * low
 

@@ -16,8 +16,11 @@ from shortlaw.machine.fast.layout import Floats
 from shortlaw.machine.fast.row_arrays import RowArrays
 
 _MOST_ROWS = 2_000_000
+"""Counts are spread out to a row for each observation, and each row's sums are Python integers."""
 _PLAIN_SIZES = 1e-100, 1e100
+"""With the resolution and the values between these, no argument overflows or underflows."""
 _STEPS_A_ROW = 40
+"""The work that is counted for those sums."""
 _X, _Y, _Z = map(input_at, range(3))
 _LAWS = {
     SOME["normal"]: lookup("student")(_X, _Y, _Z),
@@ -35,9 +38,8 @@ def enclose_conjugate(program: Term, row_arrays: RowArrays) -> tuple[float, floa
         return None
     if data.cells[0] < 0 and not is_normal:
         return None
-    order = np.repeat(
-        np.arange(len(row_arrays)), 1 if row_arrays.rows.repeats is None else row_arrays.rows.repeats
-    )
+    repeats = row_arrays.rows.repeats
+    order = np.repeat(np.arange(len(row_arrays)), 1 if repeats is None else repeats)
     places, unready = row_arrays.rows.places[order], 2 if is_normal else 1
     arguments = np.zeros((data.n, 3))
     cells = np.array(data.cells, object)[places]
@@ -45,12 +47,12 @@ def enclose_conjugate(program: Term, row_arrays: RowArrays) -> tuple[float, floa
     errors = 8 * ROUNDING * np.abs(arguments) * [0, 1, 1]
     records = row_arrays.records[order]
     spread = replace(row_arrays, rows=Rows(places), records=records, inputs=arguments, input_errors=errors)
-    first, rest = (
-        spread.enclose_rows(law, chosen, np.ones(len(chosen), np.int64), _STEPS_A_ROW * len(chosen))
-        for law, chosen in zip(
-            (ANYTHING(), _LAWS[program.primitive]), np.split(np.arange(data.n), [unready]), strict=True
-        )
-    )
+
+    def enclosed(law: Term, chosen: Places) -> tuple[float, float, int]:
+        return spread.enclose_rows(law, chosen, np.ones(len(chosen), np.int64), _STEPS_A_ROW * len(chosen))
+
+    first = enclosed(ANYTHING(), np.arange(unready))
+    rest = enclosed(_LAWS[program.primitive], np.arange(unready, data.n))
     return (first[0] + rest[0], first[1] + rest[1], first[2] + rest[2]) if rest[0] < math.inf else None
 
 

@@ -10,6 +10,7 @@ from shortlaw.machine.exact.measure import Mass
 GRID = 1 << 20
 """Data bits are reported in multiples of 1 / GRID."""
 LARGEST_BOUND = 1e300
+"""In bits. Bounds are floats, so a lower one stops here, and an upper one beyond it is infinite."""
 _CERTAIN_WITHIN = 2.0**-30
 """A score is certified once its bounds agree to so many bits."""
 

@@ -26,9 +26,11 @@ Objects = NDArray[np.object_]
 Flags = NDArray[np.bool_]
 
 _TRIAL, _CHUNK = 16, 1 << 14
+"""The rows of the first batch, and of each later one. It stops at a batch that leaves over half open."""
 _HIGHEST_POWER, _MOST_BITS = 8, 256
 """Beyond these, a power of exact ratios would grow too long."""
 _INTEGERS_A_STEP = 16
+"""An operation on so many rows is counted as one step."""
 _SUBTRACT, _MULTIPLY, _DIVIDE = (
     op for name in ("subtract", "multiply", "divide") for op in OPS if op.name == name
 )

@@ -15,7 +15,9 @@ from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, St
 LARGEST_BASE = 36
 """FLINT writes the digits, as 0 to 9 and a to z."""
 _BALL_OPERATIONS = 400
+"""The budget for the constant, in operations at its precision."""
 _BITS_A_STEP = 4
+"""So many bits of precision are counted as one step of work."""
 _SPARE_BITS = 1 << 15
 """Beyond those of the digits, for a whole part that is long."""
 

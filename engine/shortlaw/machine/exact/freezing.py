@@ -24,10 +24,13 @@ from shortlaw.machine.grouping import grouped, rows_of
 _DIGITS = 17
 """Of an irrational argument, enough to tell any two floats apart."""
 _UNFOLDING_STEPS, _DEEPEST, _MOST_NODES = 1 << 13, 150, 50_000
+"""The steps of a first try; the depth at which `anything` stands for the rest; and the largest law."""
 _NEGLIGIBLE = 2.0**-40
 """An endless mixture is unfolded until less mass than this is missing."""
 _MOST_PRECISION = 1 << 20
+"""In bits. The precision doubles up to this, while a comparison is undecided."""
 _MOST_LESSONS = 10**7
+"""A learned family keeps a list with an entry for each observation."""
 
 
 class Freezer:
@@ -135,6 +138,7 @@ class _Writer:
 def _fraction(number: Number) -> Fraction:
     if isinstance(number, fmpq):
         return as_fraction(number)
+    # 60 bits hold the digits. A ball that still holds 0 at a high precision is taken for 0.
     if number.ball.rel_accuracy_bits() < 60:
         if ctx.prec < 4096 or not number.ball.contains(0):
             raise Undecided

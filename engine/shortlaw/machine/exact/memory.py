@@ -20,6 +20,7 @@ from shortlaw.machine.exact.steps import Invalid, OutOfSteps, StepCounter, Unava
 
 Plain = fmpq | arb
 _STEPS_A_STAGE = 8
+"""The work that is counted for one filter or state in one row, at the base precision."""
 _NARROW = fmpq(1, 2**40)
 """Draws that are in no cells are taken to lie in one of this relative width."""
 

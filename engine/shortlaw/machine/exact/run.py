@@ -16,6 +16,7 @@ from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, StepCounter
 from shortlaw.machine.exact.sweep import Sweep
 
 DEFAULT_STEPS = 1 << 21
+"""The budget of a program, for one law. It decides when one that may never end is given up."""
 
 
 class Status(StrEnum):
@@ -49,6 +50,7 @@ def score(
     A program that varies from row to row can be scored on `only` some rows, given in ascending order.
     Since each row has the whole budget, only an `allowance` bounds its steps over all rows together.
     """
+    # The first budget grows with the program. Later ones grow faster while there is no upper bound.
     budget, spent = 32 * sum(1 for _ in program.walk()) + 256, 0
     while True:
         hurry = limit == math.inf and budget < steps

@@ -4,6 +4,7 @@ from collections.abc import Generator
 from typing import Any, TypeVar
 
 BASE_PRECISION = 128
+"""In bits. Every run starts at it, and the costs of operations are scaled from it."""
 
 T = TypeVar("T")
 Task = Generator[Any, Any, T]

@@ -26,6 +26,7 @@ _ORDER = 14
 _ALLOWED_NATS = 2.0**-35
 """The error of all the stretches together."""
 _STEPS_A_STRETCH = 300
+"""The work that is counted for each try, whether or not the stretch is smooth."""
 
 
 class _NotSmooth(Exception):

@@ -56,9 +56,11 @@ _MOST_SHARES = 64
 _STEPS_A_RUN, _ROWS_A_STEP, _STEPS_A_CONTEXT = 40, 30, 4
 """These are counted as work, and take nothing from the budget."""
 _RUNS_A_LESSON = 4
+"""A row that teaches a learned family is counted as so many runs."""
 _MANY_RUNS = 256
 """From so many on, plain arithmetic is done by columns."""
 _MOST_ATOMS = 16
+"""In a mixture that is scored by its hits. Each atom may double the number of groups."""
 
 
 class _Abandoned(Exception):

@@ -16,9 +16,11 @@ from shortlaw.machine.fast.layout import FIRST_FUNCTION, NUMBER_OPS, Opcode
 Ball = tuple[float, float]
 
 ROUNDING = 2.0**-52
+"""A bound on a unit in the last place, as a share of the value: twice the error of one rounding."""
 TINY = 1e-305
 """Added to every error, it covers underflow."""
 HUGE = 1e300
+"""A value of this size counts as an overflow. Below it, there is room to add errors."""
 NOT_A_NUMBER, UNJUDGED = (math.nan, 0.0), (math.nan, math.inf)
 
 

@@ -26,7 +26,10 @@ BIN = np.dtype(
 Binned = tuple[Records, Integers, float, float]
 """What the screen needs of the cells: `bins`, `levels`, `width` and `floor_bits`."""
 
-_FEWEST_BINS, _LEVEL_GROWTH, _CELLS_A_FINE_BIN = 3, 4, 100
+_FEWEST_BINS, _LEVEL_GROWTH = 3, 4
+"""The first level has so many bins, and each later one so many times as many."""
+_CELLS_A_FINE_BIN = 100
+"""In a bin that spans more, the cell at the mean is capped by its density too."""
 
 
 def centres(data: Observations, origin: int = 0) -> Floats:
@@ -100,6 +103,7 @@ class Cells:
         low, high, edge_error = middle - width / 2, middle + width / 2, _edge_error(data, middle, width)
         widest = width if width == data.resolution else width * (1 + 2 * ROUNDING) + TINY
         levels = _levels(*_edges(low, high, edge_error, UPPER), counts, tail_counts)
+        seen = [n for _, n, is_censored in data.events() if not is_censored] if data.censored else data.counts
         return Cells(
             low,
             high,
@@ -107,11 +111,7 @@ class Cells:
             counts,
             tail_counts,
             math.inf if width == HUGE else widest,
-            type_bits(
-                [count for _, count, is_censored in data.events() if not is_censored]
-                if data.censored
-                else data.counts
-            ),
+            type_bits(seen),
             len(data.labels) if data.labels else None,
             np.concatenate(levels),
             np.cumsum([0, *map(len, levels)]),
@@ -121,12 +121,10 @@ class Cells:
 def _levels(low: Floats, high: Floats, counts: Floats, tail_counts: Floats) -> list[Records]:
     def binned(counts: Floats) -> list[Records]:
         kept = counts > 0
+        if not kept.any():
+            return [np.zeros(0, BIN)]
         columns = low[kept], high[kept], counts[kept]
-        return (
-            [_level(*columns, starts) for starts in _partitions(columns[2])]
-            if kept.any()
-            else [np.zeros(0, BIN)]
-        )
+        return [_level(*columns, starts) for starts in _partitions(columns[2])]
 
     cells, tails = binned(counts), binned(tail_counts)
     for bins in tails:
@@ -143,6 +141,7 @@ def _partitions(counts: Floats) -> list[Integers]:
     cells, bins = len(counts), _FEWEST_BINS
     partitions: list[Integers] = []
     shares = (np.cumsum(counts) - counts / 2) / counts.sum()
+    # A level is worth its time only if it has far fewer bins than there are cells.
     while cells > 8 * max(bins, 6) or (partitions and cells > 2 * bins):
         # The density changes fastest in the tails, so bins there hold fewer observations.
         cuts = (1 - np.cos(np.linspace(0, math.pi, bins + 1)[1:-1])) / 2

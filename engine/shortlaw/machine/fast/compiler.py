@@ -201,10 +201,8 @@ class _Compiler:
         """By halving, so that a row runs few tests."""
         if not (half := len(values) // 2):
             return values[0]()
-        low, high = (
-            partial(self.among, index, first, values[:half]),
-            partial(self.among, index, first + half, values[half:]),
-        )
+        low = partial(self.among, index, first, values[:half])
+        high = partial(self.among, index, first + half, values[half:])
         return self.branches(Opcode.IF_LESS, index, self.constant(float(first + half)), low, high)
 
     def trials(self, whole: int) -> int:
@@ -228,18 +226,14 @@ class _Compiler:
 
     def loop(self, term: Term, names: tuple[int, ...]) -> int:
         primitive, args = term.primitive, term.args[term.primitive is ITERATE :]
-        start = (
-            self.place(term.args[0], names)
-            if primitive is ITERATE
-            else self.constant(float(primitive is PRODUCT))
-        )
-        bound, one = self.apply(Opcode.FLOOR, self.place(args[0], names)), self.constant(1.0)
-        whole, bound = bound, self.trials(bound) if primitive is DIVISOR_SUM else bound
-        total, index = (
-            self.apply(_COPY, start),
-            self.apply(_COPY, bound) if primitive in FIRSTS else self.constant(0.0),
-        )
-        # `first` goes on while its total is 0.
+        if primitive is ITERATE:
+            start = self.place(term.args[0], names)
+        else:
+            start = self.constant(float(primitive is PRODUCT))
+        whole, one = self.apply(Opcode.FLOOR, self.place(args[0], names)), self.constant(1.0)
+        bound = self.trials(whole) if primitive is DIVISOR_SUM else whole
+        total = self.apply(_COPY, start)
+        index = self.apply(_COPY, bound) if primitive in FIRSTS else self.constant(0.0)
         top = self.emit(Opcode.IF_LESS)
         self.emit(Opcode.ASSIGN, index, self.apply(Opcode.ADD, index, one))
         inner = (index, total, *names) if primitive is ITERATE else (index, *names)
@@ -255,11 +249,7 @@ class _Compiler:
             value = self.apply(Opcode.MULTIPLY if primitive is PRODUCT else Opcode.ADD, total, value)
         self.emit(Opcode.ASSIGN, total, value)
         self.emit(Opcode.JUMP, top)
-        self.rows[top] = (
-            Opcode.IF_LESS,
-            *((total, one) if primitive in FIRSTS else (index, bound)),
-            len(self.rows),
-            0.0,
-            0.0,
-        )
+        # `first` goes on while its total is 0.
+        left, right = (total, one) if primitive in FIRSTS else (index, bound)
+        self.rows[top] = (Opcode.IF_LESS, left, right, len(self.rows), 0.0, 0.0)
         return self.apply(_COPY, index if primitive in FIRSTS else total)

@@ -66,13 +66,8 @@ _NODE_FLOATS = (
     *("p", "q", "r", "log_constant", "mode"),  # A family's arguments, and what follows from them.
     "cover",  # The log of the factor by which this member of a family stands for ranges of arguments.
     *("least", "most"),  # Bounds on the log_constant of a law made from laws.
-    *(
-        "centre",
-        "reach",
-        "centre_error",
-        "scale_error",
-        "relative_error",
-    ),  # How far a family's formulas can be trusted.
+    # How far a family's formulas can be trusted.
+    *("centre", "reach", "centre_error", "scale_error", "relative_error"),
     *("last_x", "last_lower", "last_upper"),  # Its tails at the last edge, which the next cell shares.
 )
 NODE = np.dtype(

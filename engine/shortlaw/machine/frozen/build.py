@@ -25,8 +25,11 @@ _Parts = list[tuple[arb, Node | End]]
 """Weights, each with a node or the value of an atom."""
 
 _MOST_COST = 20_000
+"""About how many leaves one question may reach."""
 _MOST_STATES = 200_000
+"""Pairs of a law and the maps above it. A law that is shared under different maps can double them."""
 _MOST_NESTING = 60
+"""Of wrappers such as `truncate`, which are built and asked by recursion. Four maps count as one."""
 _FAINT = 2.0**-200
 """Lighter parts of an endless mixture are left out, unless they are atoms."""
 _TOO_INTRICATE = "The law has too many parts, or nests them too deeply, to be evaluated in floats."

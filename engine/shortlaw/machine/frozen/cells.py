@@ -19,11 +19,8 @@ def cells_by_origin(
     values: NDArray[Any], resolution: Fraction
 ) -> Iterator[tuple[int, NDArray[np.intp], Floats]]:
     """Groups finite values: a cell to count from, their places in the array, and their cells from there."""
-    steps = (
-        values.astype(float) / float(resolution)
-        if 1e-300 < resolution < 1e300
-        else np.full(len(values), np.nan)
-    )
+    fits_floats = 1e-300 < resolution < 1e300
+    steps = values.astype(float) / float(resolution) if fits_floats else np.full(len(values), np.nan)
     cells = np.floor(steps + 0.5)
     is_clear = 0.5 - abs(steps - cells) > 4e-15 * abs(steps)
     groups: dict[int, list[tuple[int, int]]] = defaultdict(list)

@@ -11,6 +11,8 @@ Tails = tuple[Floats, Floats]
 """The logs of the mass below a point and of the mass above it."""
 
 LOG_HALF = -math.log(2)
+FLAT = 1e-2
+"""Where the log of a density changes by less, a few of its values give the mass that tails would lose."""
 _CANCELLING = 1e-5
 """A difference of two tails that is a smaller share of them has lost too many digits."""
 

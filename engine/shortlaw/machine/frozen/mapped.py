@@ -11,7 +11,7 @@ from shortlaw.machine.exact.reals import LARGEST_WHOLE, ONE, End, as_float, exac
 from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen.chains import Chain, Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay
-from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference
+from shortlaw.machine.frozen.logs import FLAT, Floats, Tails, balanced, difference
 from shortlaw.machine.frozen.nodes import Cut, Node, Weighted, WeightedLeaf
 from shortlaw.machine.frozen.standard import Counts, Standard
 
@@ -101,7 +101,7 @@ class Continuous(Node):
             (x, rest, after), span = start.only(narrow), width[narrow]
             logs = np.array([self.density(Cut(x, rest + t * span, after)) for t, _ in _GAUSS])
             mean = np.logaddexp.reduce(logs + np.log([[weight] for _, weight in _GAUSS]))
-            is_flat = (np.ptp(logs, axis=0) < 1e-2) | (mass[narrow] == -np.inf)
+            is_flat = (np.ptp(logs, axis=0) < FLAT) | (mass[narrow] == -np.inf)
             mass[narrow] = np.where(is_flat, mean + np.log(span), mass[narrow])
         return np.where(width <= 0, -np.inf, mass)
 
@@ -173,7 +173,7 @@ class Lattice(Node):
         return x
 
     def points(self, k: Floats, weights: Floats) -> Weighted:
-        """For a sum, in which only the atoms that matter need their exact places."""
+        """For a sum, in which only the atoms that weigh over e^-9, or are cheap, get their exact places."""
         rough, rest = self.chain.forward(k)
         is_cheap = abs(k) < (2**32 if self._ratio else 2**10)
         x, matters = rough.copy(), (is_cheap | (weights > -9)) & np.isfinite(rough)

@@ -16,6 +16,7 @@ from shortlaw.machine.frozen.quantiles import quantiles
 from shortlaw.machine.frozen.standard import Standard
 
 PRECISION = 2048
+"""In bits. A central moment is a difference of raw ones, in which the offset's digits cancel."""
 
 
 class _NoClosedForm(Exception):

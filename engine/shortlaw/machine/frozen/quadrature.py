@@ -31,6 +31,7 @@ _MOST_SUMMED = 256
 _TOLERANCE = 1e-13
 """A panel is halved while that changes its sum by more than this share of all the terms' sizes."""
 _MOST_ROUNDS, _MOST_POINTS = 60, 500_000
+"""For one side of a leaf. After so many halvings, or so many points, its panels are taken as they stand."""
 _LAST_RUNG = 1000
 """As a power of 2, it is just inside the range of floats."""
 
@@ -132,6 +133,7 @@ class _Side:
         points = sign * np.concatenate([landmarks(base.tails, base.low, base.high), *marks])
         points = points[np.isfinite(points)]
         is_heavy = base.decay(sign * math.inf, sign).level < 0
+        # A light tail gets 16 rungs beyond its last landmark, and a heavy one all.
         last = min(math.frexp(abs(points).max(initial=1.0))[1] + 16 + _LAST_RUNG * is_heavy, _LAST_RUNG)
         start, end = max(0.0, base.low if sign > 0 else -base.high), self.reach
         if leaf.has_atoms:

@@ -1,5 +1,6 @@
 """Inverts a distribution function by searching the floats themselves, so that it lands exactly on atoms."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -12,14 +13,13 @@ _Ranks = NDArray[np.int64]
 _Places = NDArray[np.intp]
 _TailsAt = Callable[[Floats], Tails]
 
-_MANY = 2048
-_SAMPLED = 512
-"""Of many targets, so many are found first, and bracket the others."""
+_MANY, _SAMPLED = 2048, 512
+"""Of more than so many targets, so many are found first, and bracket the others."""
 _PINCHES = (7, 13, 10, 12, 12, 12)
 """How many bits each round of interpolation tries to take off a bracket."""
 _STRAIGHT = 1e-7
 """Across a smaller rise of the log tail, a straight line is right to the last digit."""
-_EPSILON = 2.0**-52
+_EPSILON = math.ulp(1.0)
 _LANDMARKS = np.concatenate([np.log(np.arange(1, 9) / 16), -(2.0 ** np.arange(2, 12))])
 
 

@@ -13,6 +13,7 @@ from shortlaw.machine.frozen.quantiles import first_reaching, landmarks, quantil
 
 _Limit = tuple[float, float]
 _LEAST_LOG = -1e308
+"""The log of a tail that is all but 0, so that it is reached where the mass begins."""
 
 
 class Reweighted(Node):

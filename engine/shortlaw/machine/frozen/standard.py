@@ -15,7 +15,7 @@ from shortlaw.machine.exact.steps import Undecided
 from shortlaw.machine.frozen import arrays, decay
 from shortlaw.machine.frozen.chains import Stage
 from shortlaw.machine.frozen.decay import BOUNDED, Decay, power_law
-from shortlaw.machine.frozen.logs import Floats, Tails, balanced, difference, nothing
+from shortlaw.machine.frozen.logs import FLAT, Floats, Tails, balanced, difference, nothing
 from shortlaw.machine.frozen.nodes import MassTable
 
 _LARGE = 1e6
@@ -25,6 +25,7 @@ _FAR = 1e100
 _MOST_SUMMED = 4
 """A longer run of whole numbers gets its mass from two tails."""
 _MOST_TABULATED = 1 << 22
+"""A family without a distribution function keeps the mass of each of its values."""
 
 
 def standardised(
@@ -134,7 +135,7 @@ class Counts(Standard):
                 middle, count = (first + last)[cancels] / 2, count[cancels]
                 reach = count * np.sqrt((1 - count**-2) / 12)
                 left, right = self.log_density(middle - reach), self.log_density(middle + reach)
-                is_flat = abs(left - right) < 1e-2
+                is_flat = abs(left - right) < FLAT
                 mass[cancels] = np.where(
                     is_flat, np.logaddexp(left, right) + np.log(count / 2), mass[cancels]
                 )

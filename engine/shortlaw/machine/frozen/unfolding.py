@@ -17,7 +17,9 @@ from shortlaw.machine.exact.steps import Invalid, OutOfSteps, StepCounter, Undec
 T = TypeVar("T")
 
 _PRECISIONS = (256, 1024, 4096)
+"""In bits, in turn."""
 _FIRST_STEPS = 1 << 14
+"""Of unfolding, before the missing mass is first measured. Each later spell is three times as long."""
 _NEGLIGIBLE, _TOLERABLE = 2.0**-120, 2.0**-40
 """Unfolding stops once the missing mass is negligible. If the steps end first, it must be tolerable."""
 

@@ -19,6 +19,7 @@ from shortlaw.machine.sampling.texts import texts
 __all__ = ["draw", "lines"]
 
 _CHUNK = 1 << 16
+"""So many values are drawn at a time. What a seed gives depends on it."""
 
 
 def draw(program: Term, size: int, rng: np.random.Generator) -> NDArray[np.float64]:

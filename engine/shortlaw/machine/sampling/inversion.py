@@ -27,9 +27,10 @@ TOLERANCE = 2.0**-30
 
 RERANKED = ("truncate", "largest", "tilt")
 
-_KNOTS = (0, 17, 61, 130, 194, 238, 256)
-_CHECKS = (7, 163)
+_KNOTS, _CHECKS = (0, 17, 61, 130, 194, 238, 256), (7, 163)
 """Both in 256ths of a stretch. They are uneven, so that a periodic density cannot pass for a flat one."""
+_STEEP_SHARE = 0.9
+"""A stretch that takes more of its parent's mass is cut again before a fit is tried."""
 _FINEST_BITS = 1400
 """No data has the digits to see inside a stretch that is narrower, for its size, than this."""
 
@@ -39,7 +40,7 @@ class _Stretch:
     span: Interval
     mass: arb
     is_steep: bool = False
-    """Whether it took nearly all of its parent's mass, so that a fit would most likely fail."""
+    """Whether a fit would most likely fail."""
     atom: Number | None = None
     curve: Polynomial | None = None
     """From a share of the mass to a share of the width."""
@@ -110,7 +111,7 @@ class Inversion:
         if not any(part.mass > 0 for part in parts):
             raise OutOfSteps  # What is not unfolded holds all the mass here.
         for part in parts:
-            part.is_steep = part.mass > 0.9 * whole.mass
+            part.is_steep = part.mass > _STEEP_SHARE * whole.mass
         return parts
 
     def _mass(self, span: Interval, within: arb) -> arb:

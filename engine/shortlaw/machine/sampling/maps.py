@@ -45,8 +45,9 @@ class Maps:
             case "round":
                 return self._nearest(x, numbers[0])
             case "clip":
-                above = arithmetic.compare(x, numbers[1]) > 0
-                return numbers[1] if above else numbers[0] if arithmetic.compare(x, numbers[0]) < 0 else x
+                if arithmetic.compare(x, numbers[1]) > 0:
+                    return numbers[1]
+                return numbers[0] if arithmetic.compare(x, numbers[0]) < 0 else x
         assert isinstance(law.primitive, Map)
         return arithmetic.apply(FUNCTION_OF[law.primitive], x, *numbers)
 

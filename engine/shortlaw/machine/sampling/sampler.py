@@ -34,10 +34,13 @@ from shortlaw.machine.sampling.maps import Maps
 _SURVEY_STEPS = 1 << 14
 """Spent on unfolding before any draw, so that a fault in a rare branch is reported whatever the seed."""
 _FIRST_UNFOLDING = 1 << 8
+"""In steps, for an endless law. They double while an inversion still misses mass."""
 _MOST_PRECISION = 1 << 13
+"""In bits. The precision doubles up to this, while a draw is undecided."""
 _LEAST_KEPT = 1 / 16
 """`truncate` draws and rejects only while at least this share of the draws would get through."""
 _MOST_INVERSIONS = 64
+"""So many are kept. An endless program may make a new law for every draw."""
 
 
 class Sampler:
@@ -107,7 +110,8 @@ class _Walk:
 
     def rendered(self, size: int, render: Callable[[Draws, Maps], NDArray[Any]]) -> NDArray[Any]:
         parts = []
-        for batch in finish(self._draws(_Share(self.root, size, self.steps))) if size else ():
+        batches = finish(self._draws(_Share(self.root, size, self.steps))) if size else []
+        for batch in batches:
             self.meter.left = self.steps
             parts.append(render(batch, self.maps))
         return np.concatenate(parts) if parts else np.zeros(0)

@@ -89,7 +89,7 @@ def _growth_exceeds(values: list[fmpq], factor: int) -> bool:
 
 
 def _is_steady(values: list[fmpq]) -> bool:
-    """Whether the last two quarters agree in level and in spread."""
+    """Whether the last two quarters agree: in level to a standard deviation, and in spread to a half."""
     offsets = [value - values[-1] for value in values[len(values) // 2 :]]
     unit = max(map(abs, offsets)) or ONE
     quarters = np.array_split([float(as_fraction(offset / unit)) for offset in offsets], 2)

@@ -13,7 +13,9 @@ from shortlaw.machine.sampling.sampler import Sampler
 from shortlaw.machine.sampling.texts import texts
 
 _MOST_STOCKS, _LARGEST_STOCK = 4096, 4096
+"""They bound the memory: the laws that are kept, and the draws that are made ahead for one."""
 _LONGEST_EXPONENT = 4
+"""In digits. A draw becomes the past as an exact fraction, which a longer exponent would make vast."""
 
 
 class DrawStock:

@@ -14,9 +14,11 @@ from shortlaw.machine.sampling.batches import Draws
 from shortlaw.machine.sampling.maps import Maps
 
 _FLOAT_DIGITS = 17
+"""Enough to tell any two floats apart."""
 _DIGITS_OF_SPREAD = 6
 """A float will do as long as it shows this many digits of the draws' spread."""
 _LONGEST_DECIMAL_BITS = 4000
+"""A rational whose numerator or denominator is longer is rounded, and not written in full."""
 
 
 def texts(batch: Draws, maps: Maps, resolution: Fraction | None) -> NDArray[np.object_]:
