@@ -4,14 +4,11 @@ python scripts/benchmarks/large_files.py
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from commands import measured
 
 MILLION = 10**6
 
@@ -27,30 +24,12 @@ def write_table(path, millions):
 
 
 def measure(path):
-    command = [
-        sys.executable,
-        "-m",
-        "shortlaw",
-        "discover",
-        path,
-        "--column",
-        "x",
-        "--workers",
-        "1",
-        "--json",
-    ]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        result = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
-    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    size = path.stat().st_size / 1e6
+    run = measured("discover", path, "--column", "x", "--workers", 1, "--json")
+    result, size = json.loads(run.output), path.stat().st_size / 1e6
     print(
-        f"{result['n']:>10,} rows {size:4.0f} MB: {seconds:5.1f} s, {cpu:5.1f} s of CPU, {peak:5.0f} MB",
-        end="",
+        f"{result['n']:,} rows, {size:.0f} MB: {run.cpu_seconds:.0f} s of CPU, {run.megabytes} MB;",
+        result["program"],
     )
-    print(f"  {result['program']}")
 
 
 if __name__ == "__main__":

@@ -5,15 +5,13 @@ python scripts/benchmarks/sequences.py [million] [certain] [planted]
 
 import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import mpmath
 import numpy as np
+from commands import measured
 
 import shortlaw
 
@@ -86,20 +84,9 @@ def million():
     with tempfile.TemporaryDirectory() as folder:
         for name, symbols in long_sequences(10**6):
             (path := Path(folder) / "symbols.txt").write_text(text(symbols))
-            command = [
-                sys.executable,
-                "-m",
-                "shortlaw",
-                "discover",
-                path,
-                "--symbols",
-                "--json",
-                "--workers=1",
-            ]
-            started, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.PIPE)
-            program, usage = json.load(process.stdout)["program"], os.wait4(process.pid, 0)[2]
-            seconds = f"{usage.ru_utime + usage.ru_stime:.0f} | {time.perf_counter() - started:.0f}"
-            print(f"| {name} | `{program}` | {seconds} | {usage.ru_maxrss >> 10} |", flush=True)
+            run = measured("discover", path, "--symbols", "--json", "--workers", 1)
+            program = json.loads(run.output)["program"]
+            print(f"| {name} | `{program}` | {run.cpu_seconds:.0f} | {run.megabytes} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def searching(data, **options):
     return rounds
 
 
-def scipy_programs_a_second(values, seconds=3.0):
+def scipy_programs_a_second(values, families, seconds=3.0):
     """The plain way: for each law, the mass of each distinct cell from its distribution function."""
     from scipy import stats
 
@@ -58,7 +58,8 @@ def scipy_programs_a_second(values, seconds=3.0):
     rng, scored, started = np.random.default_rng(0), 0, time.perf_counter()
     while time.perf_counter() - started < seconds:
         a, b = rng.uniform(0.5, 5, 2)
-        for family, arguments in ((stats.norm, (a, b)), (stats.expon, (0, a)), (stats.gamma, (a, 0, b))):
+        laws = (stats.norm, (a, b)), (stats.expon, (0, a)), (stats.gamma, (a, 0, b))
+        for family, arguments in laws[:families]:
             masses = family.cdf(cells + WIDTH / 2, *arguments) - family.cdf(cells - WIDTH / 2, *arguments)
             np.sum(counts * np.log2(masses + 1e-300))
             scored += 1
@@ -75,15 +76,17 @@ def dovetailer(options):
     }
     for place, (name, data) in enumerate(samples.items()):
         rounds = searching(data, exhaustive=True, seconds=max(options.seconds), workers=1)
-        baseline = None if place else scipy_programs_a_second(GAMMA_DRAWS)
+        loops = {} if place else {"normal laws": 1, "normal, exponential and gamma laws": 3}
+        baselines = {laws: scipy_programs_a_second(GAMMA_DRAWS, count) for laws, count in loops.items()}
         for limit in options.seconds:
             seconds, searched = [one for one in rounds if one[0] <= limit][-1]
             rate = searched.programs / seconds
-            ratio = f", {rate / baseline:,.0f} times scipy.stats at {baseline:,.0f}" if baseline else ""
             print(
                 f"  {name}, {limit:g} s: complete to {searched.complete_bits} bits,",
-                f"{rate:,.0f} programs a second{ratio}",
+                f"{rate:,.0f} programs a second",
             )
+            for laws, baseline in baselines.items():
+                print(f"    {rate / baseline:,.0f} times a scipy.stats loop of {laws}, at {baseline:,.0f}")
 
 
 def workers(options):
