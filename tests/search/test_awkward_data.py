@@ -1,6 +1,7 @@
 """No data and no pattern makes a search raise, or gives a result that JSON cannot hold."""
 
 import json
+import random
 
 import numpy as np
 import pytest
@@ -78,3 +79,10 @@ def test_holes_in_odd_places_are_filled_as_well_as_by_the_truth(pattern):
     truth, values, options = PLANTED[pattern]
     (tried,) = shortlaw.discover(values, tries=pattern, effort=0, workers=1, **options).tried
     assert tried.score.total_bits <= shortlaw.score(truth, values, **options).total_bits + 2
+
+
+def test_numbers_with_the_most_digits_get_a_certified_description():
+    """Each is one of 9 * 10^399, so it costs about 1,329 bits; the last resort adds a few dozen at most."""
+    draw = random.Random(0).randrange
+    result = shortlaw.discover([draw(10**399, 10**400) for _ in range(60)], effort=0, workers=1)
+    assert 1328 < result.data_bits / 60 < 1360

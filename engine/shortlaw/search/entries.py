@@ -8,8 +8,9 @@ import numpy as np
 
 from shortlaw.fit.work import WORK_A_CALL, WORK_A_KERNEL_STEP
 from shortlaw.language.codec import encode
+from shortlaw.language.primitives import ANYTHING
 from shortlaw.language.terms import Term
-from shortlaw.machine.exact.run import Status, Verdict, score
+from shortlaw.machine.exact.run import DEFAULT_STEPS, Status, Verdict, score
 from shortlaw.machine.fast.cells import Cells
 from shortlaw.machine.fast.compiler import compile_terms, is_straight_line
 from shortlaw.machine.fast.kernels import screen
@@ -21,6 +22,8 @@ from shortlaw.search.structures import reductions, structure
 
 MOST_BITS = 1e300
 """Data bits are shown as at most this, since JSON has no infinity."""
+_LAST_RESORT_STEPS = 1 << 50
+"""It always halts, and must get its score. On cells of hundreds of digits the usual budget is too small."""
 
 
 @dataclass(frozen=True)
@@ -78,5 +81,6 @@ def certify(entry: Entry, problem: Problem, allowance: float = math.inf) -> tupl
     """The entry with its exact data bits, and the work that this took."""
     if entry.certified is not None:
         return entry, 0.0
-    verdict = score(entry.program, problem.data, allowance=allowance)
+    steps = _LAST_RESORT_STEPS if entry.program == ANYTHING() else DEFAULT_STEPS
+    verdict = score(entry.program, problem.data, steps, allowance=allowance)
     return entry.with_verdict(verdict) if verdict.status is Status.OK else entry, exact_work(verdict)

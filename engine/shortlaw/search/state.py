@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from shortlaw.fit.work import WORK_AN_EFFORT
 from shortlaw.language.primitives import ANYTHING
-from shortlaw.machine.exact.run import score
 from shortlaw.machine.fast.run import MARGIN, enclose
 from shortlaw.search.archive import Archive
 from shortlaw.search.backlog import Backlog, Limit
 from shortlaw.search.deterministic.walk import Stretch, Walk
-from shortlaw.search.entries import Entry
+from shortlaw.search.entries import Entry, certify
 from shortlaw.search.enumeration.dovetail import Batch, parts_of
 from shortlaw.search.enumeration.levin import ExactBatch
 from shortlaw.search.fits import Fit
@@ -94,7 +93,7 @@ class State:
         low, high, _ = enclose(ANYTHING(), problem.cells)
         entry = Entry.of(ANYTHING(), low, high)
         if not high - low < 1 + 1e-3 * low:  # Floats leave too much in doubt, even for a first bound.
-            entry = entry.with_verdict(score(entry.program, problem.data))
+            entry = certify(entry, problem)[0]
         ceiling = float(problem.penalty) * entry.length + entry.high + _BEHIND_LAST_RESORT
         frontier = Frontier(problem.penalty, ceiling, [entry], [entry])
         return State(
