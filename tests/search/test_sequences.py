@@ -37,7 +37,7 @@ def explore(moves, data, families=False, work=1.5e6, until=-math.inf):
     for task in tasks(moves, state):
         state.rounds.append(Round([task], state.frontier))
         state.absorb([task.run(state.problem, state.frontier)])
-        if state.work > work or state.frontier.score(state.frontier.ranked[0]) <= until:
+        if state.work > work or state.frontier.leading_score <= until:
             break
     return state.frontier.ranked
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from shortlaw.api.programs import ProgramLike
@@ -55,7 +56,7 @@ class Comparison:
         if self.loser.exact_data_bits is None:
             return math.inf
         saved = self.loser.exact_data_bits - (self.winner.total_bits or 0)
-        return float(min(max(saved, -1e308), 1e308))
+        return float(min(max(saved, Fraction(-1e308)), Fraction(1e308)))
 
     @property
     def error_bound(self) -> float | None:

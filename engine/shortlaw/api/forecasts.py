@@ -103,9 +103,7 @@ class Forecast:
             picture = label_chart(self.data, np.array(chances), heading)
         else:
             picture = fan_chart(self.data, self.bands, heading)
-        if path is not None:
-            picture.save(path, force=force)
-        return picture
+        return picture.saved(path, force)
 
     def __repr__(self) -> str:
         lines = [list(map(printable, line)) for line in self._table()]

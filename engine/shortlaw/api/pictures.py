@@ -26,7 +26,4 @@ def search_picture(
     lists = points(ranked), points(records), points(history)
     course = searches.Course(*lists, searched.complete_bits, searched.effort, rival, evidence)
     heading = Heading(str(winner.program), f"The winner takes {sum_text(winner)}")
-    picture = searches.search_picture(course, heading)
-    if path is not None:
-        picture.save(path, force=force)
-    return picture
+    return searches.search_picture(course, heading).saved(path, force)

@@ -39,10 +39,7 @@ class Result(Findings):
 
         if not self.effects or not any(map(reads_only_inputs, self.predictive_law.members[:1])):
             raise InputError("Effects are drawn for a law that depends on inputs, and on nothing else.")
-        picture = effects_picture(self.predictive_law, self.data, self.effects)
-        if path is not None:
-            picture.save(path, force=force)
-        return picture
+        return effects_picture(self.predictive_law, self.data, self.effects).saved(path, force)
 
     @property
     def _predictor(self) -> Program:

@@ -125,10 +125,7 @@ class Score:
         if shown.status is Status.INVALID:
             raise ProgramError(f"There is no law to plot. The program is invalid: {shown.reason}.")
         heading = Heading(str(shown.program), f"{shown.n:,} observations. {bits_text(shown)}")
-        picture = fit_picture(shown.program.term, shown.data, heading)
-        if path is not None:
-            picture.save(path, force=force)
-        return picture
+        return fit_picture(shown.program.term, shown.data, heading).saved(path, force)
 
     def to_json(self) -> dict[str, Any]:
         is_vast = self.data_bits == math.inf

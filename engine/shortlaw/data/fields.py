@@ -18,6 +18,7 @@ from shortlaw.data.spellings import TRUTHS
 
 MONTH = "months"
 TIME_UNITS = {"days": DAY, "minutes": 60 * SECOND, "seconds": SECOND, "ms": 10**6, "µs": 10**3, "ns": 1}
+"""Encoded files name a unit by its place here, so the order may never change."""
 _DATE_FORMS = [
     separator.join(f"%{letter}" for letter in order)
     for order in ("Ymd", "dmY", "mdY", "jnY", "njY", "dmy", "mdy", "njy", "dbY", "jbY", "dby", "Ym", "bY")

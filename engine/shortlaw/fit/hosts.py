@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,7 @@ from shortlaw.language.terms import Role, Term
 from shortlaw.machine.fast.layout import Floats
 
 EXP_OF_NUMBER, LOG, SIGMOID, BERNOULLI = map(lookup, ("exp", "log", "sigmoid", "bernoulli"))
+FAIR_COIN = BERNOULLI(literal(Fraction(1, 2)))
 
 
 class Host(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shortlaw.data.rows import Rows
-from shortlaw.inference.predictive import FAIR_COIN
+from shortlaw.fit.hosts import FAIR_COIN
 from shortlaw.language.needs import learns
 from shortlaw.language.primitives import SOME
 from shortlaw.search.entries import Entry
@@ -47,7 +47,7 @@ def shorter_learner(problem: Problem, frontier: Frontier) -> Entry | None:
     if problem.families:
         return None
     wider = replace(problem, families=True, notes={})
-    alone = replace(frontier, ceiling=frontier.score(frontier.ranked[0]), ranked=frontier.ranked[:1])
+    alone = replace(frontier, ceiling=frontier.leading_score, ranked=frontier.ranked[:1])
     site = Site(Scorer(wider, alone.copy()), problem.view, None)
     learn_families(site)
     if problem.data.has_context and has_few_values(problem):

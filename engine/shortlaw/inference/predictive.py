@@ -12,6 +12,7 @@ import numpy as np
 
 from shortlaw.data.observations import Observations
 from shortlaw.data.rows import Input
+from shortlaw.fit.hosts import FAIR_COIN
 from shortlaw.fit.models import all_canonical, coefficient, rewritten, value_of
 from shortlaw.fit.rewriting import with_names
 from shortlaw.language.needs import varies
@@ -28,7 +29,6 @@ _WIDE_ROWS, _WIDE_ROWS_IF_VARYING = 0.1, 0.001
 """The wide law weighs so many rows. It ignores the inputs, so more would bias a precise formula."""
 _TYPICAL = (np.arange(7) + 0.5) / 7
 """The quantiles of an input that stand in for it where it is unknown."""
-FAIR_COIN = lookup("bernoulli")(literal(Fraction(1, 2)))
 _DIGITS, _FORMULA_DIGITS = 6, 12
 """The constants of a formula may all but cancel."""
 

@@ -108,7 +108,7 @@ def predictive_law(
     is_exact = winner is not None and varies(winner) and (is_certain(winner) or is_rule(winner))
     if winner is None or (is_exact and not data.inputs):
         # Floats cannot rate it row by row, or no row costs a bit. So the programs weigh what their bits say.
-        least = frontier.score(frontier.ranked[0])
+        least = frontier.leading_score
         odds = [(2.0 ** -min(frontier.score(one) - least, 2000), one.program) for one in frontier.ranked]
         kept = [(odd, program) for odd, program in odds if odd > _LEAST_WEIGHT]
         whole = sum(odd for odd, _ in kept)

@@ -46,9 +46,14 @@ def grouped(term: Term, rows: Rows, chosen: Places, by_outcome: bool = False) ->
         size = int(column.max()) + 1
         keys, places, _ = ranked(places * size + column, count * size)
         count = len(keys)
+    return Groups(one_of_each(places, count, chosen), places)
+
+
+def one_of_each(groups: Places, count: int, rows: Places) -> Places:
+    """A row of each group. `groups` gives the group of each of these rows, and none is empty."""
     members = np.empty(count, np.int64)
-    members[places] = chosen
-    return Groups(members, places)
+    members[groups] = rows
+    return members
 
 
 def readings(term: Term) -> Iterator[Term]:

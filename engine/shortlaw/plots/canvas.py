@@ -37,8 +37,11 @@ class Picture(Figure):
             self.savefig(buffer, format=kind, dpi=130, metadata=_UNDATED[kind])
         return buffer.getvalue()
 
-    def save(self, path: PathLike, *, force: bool = False) -> None:
-        write_output(path, [sealed(self.content(picture_format(path, force)))], is_sealed, force)
+    def saved(self, path: PathLike | None, force: bool) -> "Picture":
+        """Itself, once it is written to the path, if there is one."""
+        if path is not None:
+            write_output(path, [sealed(self.content(picture_format(path, force)))], is_sealed, force)
+        return self
 
     def _repr_png_(self) -> bytes:
         return self.content("png")

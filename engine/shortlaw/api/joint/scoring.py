@@ -99,10 +99,7 @@ class JointScore:
 def graph(program: JointProgram, path: "PathLike | None", force: bool) -> "Picture":
     from shortlaw.plots.graphs import graph_picture
 
-    picture = graph_picture(program.joint, program.naming.names)
-    if path is not None:
-        picture.save(path, force=force)
-    return picture
+    return graph_picture(program.joint, program.naming.names).saved(path, force)
 
 
 def score_table(program: Any, data: Table, steps: int) -> JointScore:

@@ -119,7 +119,7 @@ def _rows(scan: _SheetScan, sheet: Any) -> Iterator[list[str]]:
         rows[r] += [""] * (c + 1 - len(rows[r]))
         rows[r][c] = text
     for row in rows:
-        fields = list(map(_field, row))
+        fields = list(map(_field, row)) if row.count("") < len(row) else []  # A stray cell makes many empty.
         while fields and not fields[-1]:
             fields.pop()
         yield fields

@@ -11,13 +11,14 @@ from random import Random
 import numpy as np
 
 from shortlaw.data.tables import Cells
+from shortlaw.fit.hosts import FAIR_COIN
 from shortlaw.fit.lifting import Lifter
 from shortlaw.fit.models import parameters, with_values
 from shortlaw.fit.objective import Objective
 from shortlaw.fit.optimiser import fit
 from shortlaw.fit.work import Meter
 from shortlaw.inference.joint.conditionals import Conditional, JointLaw
-from shortlaw.inference.predictive import FAIR_COIN, PredictiveLaw
+from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.inference.stacking import predictive_law
 from shortlaw.language.joint import Line, inputs_read, is_one_value, renumbered
 from shortlaw.language.primitives import ANYTHING, EXACTLY, literal, lookup

@@ -22,8 +22,8 @@ from shortlaw.machine.exact.measure import Measure
 from shortlaw.machine.exact.reals import rational
 from shortlaw.machine.exact.run import DEFAULT_STEPS, Status, score
 from shortlaw.machine.exact.steps import BASE_PRECISION, Invalid, OutOfSteps, StepCounter, Undecided
-from shortlaw.machine.grouping import grouped, rows_of
-from shortlaw.machine.joint.variables import Variables, one_of_each
+from shortlaw.machine.grouping import grouped, one_of_each, rows_of
+from shortlaw.machine.joint.variables import Variables
 
 T = TypeVar("T")
 _MOST_PRECISION = 1 << 13

@@ -12,17 +12,11 @@ from shortlaw.data.rows import Input, Places, Rows
 from shortlaw.data.tables import Cells, Table
 from shortlaw.information.contexts import ranked
 from shortlaw.language.joint import Layout
+from shortlaw.machine.grouping import one_of_each
 
 
 def class_column(classes: Places, count: int) -> Cells:
     return Cells(Field("class", labels=tuple(map(str, range(count)))), tuple(range(count)), classes)
-
-
-def one_of_each(groups: Places, count: int, rows: Places) -> Places:
-    """A row of each group. `groups` gives the group of each of these rows, and none is empty."""
-    members = np.empty(count, np.int64)
-    members[groups] = rows
-    return members
 
 
 class Variables:

@@ -144,7 +144,7 @@ class Rules:
     def _misses(self, number: Term) -> dict[int, bool] | None:
         """Among the first rows, each with whether the Number is undefined there. None if it cannot win."""
         frontier, reader, misses, most = self.scorer.frontier, self.reader, {}, 0
-        spare = frontier.score(frontier.ranked[0]) - self.scorer.penalty * length(self._atom(number))
+        spare = frontier.leading_score - self.scorer.penalty * length(self._atom(number))
         for row, observed in enumerate(reader.observed):
             self.scorer.meter.work += _WORK_A_ROW
             before = reader.steps

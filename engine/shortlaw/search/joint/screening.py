@@ -13,7 +13,8 @@ from shortlaw.data.tables import Cells
 from shortlaw.fit.trials import LEAST_PRICE
 from shortlaw.information.contexts import ranked
 from shortlaw.machine.fast.layout import Floats, Integers
-from shortlaw.machine.joint.variables import Variables, one_of_each
+from shortlaw.machine.grouping import one_of_each
+from shortlaw.machine.joint.variables import Variables
 from shortlaw.search.joint.summaries import logistic_gain, summary
 from shortlaw.search.trees.crosstabs import Axis, Crosstab, fits_in_a_table
 

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from fractions import Fraction
 from typing import NamedTuple
 
+from shortlaw.fit.hosts import FAIR_COIN
 from shortlaw.language.joint import Line
-from shortlaw.language.primitives import ANYTHING, literal, lookup
+from shortlaw.language.primitives import ANYTHING
 from shortlaw.language.terms import Term
 from shortlaw.search.joint.lines import Found, Searched, SearchLine, found
 from shortlaw.search.joint.ordering import Arrange, Arranged
@@ -17,8 +17,6 @@ from shortlaw.search.joint.screening import Parents
 from shortlaw.search.problem import Problem
 from shortlaw.search.reports import Report
 from shortlaw.search.state import State
-
-_COIN = lookup("bernoulli")(literal(Fraction(1, 2)))
 
 
 class Stage(IntEnum):
@@ -89,7 +87,7 @@ class LineSearch:
         """The last resort leads at first, so that there is always an answer."""
         layout, lines = problem.layout, []
         for variable in sorted(problem.described, key=lambda one: (layout.column(one), -one)):
-            line, bits = Line(variable, (), _COIN), float(problem.data.n)
+            line, bits = Line(variable, (), FAIR_COIN), float(problem.data.n)
             if not layout.is_gap(variable):
                 line = Line(variable, (), ANYTHING())
                 alone = Problem(problem.variables.observations(variable, ()))
