@@ -2,14 +2,15 @@
 
 import re
 import shlex
-import subprocess
-import sys
+import warnings
 from pathlib import Path
 from textwrap import dedent
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+
+from shortlaw.search.rounds import Budget
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[ep]*/README.md"))]
@@ -28,15 +29,16 @@ Budget.is_spent = lambda budget, work: work > 0
 """
 
 
-def test_the_python_examples_run(tmp_path):
+def test_the_python_examples_run(monkeypatch, capsys):
     blocks = [
         block for page in PAGES for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
     ]
-    script = tmp_path / "examples.py"
-    script.write_text("\n".join([LITTLE_EFFORT, *blocks]), "utf-8")
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=ROOT)
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr(Budget, "is_spent", lambda budget, work: work > 0)
+    with warnings.catch_warnings(action="error"):
+        exec("\n".join(blocks), {})
     assert len(blocks) >= 3
-    assert (done.returncode, done.stderr) == (0, "")
+    assert capsys.readouterr().err == ""
 
 
 def test_the_commands_run(run, tmp_path, monkeypatch):
@@ -46,10 +48,10 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
         Path(folder).symlink_to(ROOT / folder)
     for name, text in OWN_FILES.items():
         Path(name).write_text(text)
-    count = 0
+    count, checked_in_full = 0, [f"shortlaw {command}" for command, _ in SHOWN]
     for page in PAGES:
         for line in re.findall(r"^    (?:\$ |\./run )?(shortlaw .*)", page.read_text("utf-8"), re.MULTILINE):
-            if re.search(r"FILE|PROGRAM|ENCODED|SCHEDULER| L$", line):
+            if re.search(r"FILE|PROGRAM|ENCODED|SCHEDULER| L$", line) or line in checked_in_full:
                 continue
             printed, count = "", count + 1
             for command in line.split(" | "):
@@ -57,7 +59,7 @@ def test_the_commands_run(run, tmp_path, monkeypatch):
                 arguments += ["--effort", "0", "--workers", "1"] * (
                     arguments[0] in ("discover", "encode", "forecast")
                 )
-                arguments += ["--effort", "0.01"] * (arguments[0] == "complexity")
+                arguments += ["--max-bits", "12"] * (arguments[0] == "complexity")
                 printed = run(*arguments, given=printed)
         Path("run.json").unlink(missing_ok=True)
     assert count >= 20

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import shortlaw
+from searches import assert_found
 
 ENDLESS = "let f(k) = f(k) in f(0)"
 
@@ -61,11 +62,9 @@ def test_the_winner_never_loses_to_the_baseline(budget):
 
 
 def test_a_cubic_is_found_although_floats_cannot_score_its_residuals():
-    result = shortlaw.discover(
-        [n * (7 * n * n - 1) // 6 for n in range(25)], ordered=True, effort=0.2, workers=1
-    )
-    cubic = shortlaw.score("exactly((((7 * t - 21) * t + 20) * t - 6) / 6)", result.data)
-    assert result.total_bits <= cubic.total_bits and str(result.program).count("exactly(") == 1
+    data = shortlaw.observe([n * (7 * n * n - 1) // 6 for n in range(25)], ordered=True)
+    result = assert_found("exactly((((7 * t - 21) * t + 20) * t - 6) / 6)", data, 0.2)
+    assert str(result.program).count("exactly(") == 1
     following = 25 * (7 * 25 * 25 - 1) // 6
     assert result.predict(program=result.program).cell_probability(following, 1) == 1
     assert 0.999 < result.predict().cell_probability(following, 1) < 1  # The sum rules nothing out.

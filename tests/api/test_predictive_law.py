@@ -157,7 +157,7 @@ def test_an_exposure_and_a_number_of_trials_are_found():
         (counts, stats.poisson(size * np.exp(1 + score))),
         (hits, stats.binom(size, special.expit(3 * score))),
     ):
-        result = shortlaw.discover(y, given=given, effort=0.06, workers=1)
+        result = shortlaw.discover(y, given=given, effort=0.03, workers=1)
         assert result.data_bits < -truth.logpmf(y).sum() / math.log(2) + 15
 
 

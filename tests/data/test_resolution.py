@@ -149,7 +149,7 @@ def test_the_law_beside_a_fill_value_is_found() -> None:
     data = shortlaw.read(AWKWARD / "fill-value.csv")
     values = np.loadtxt(AWKWARD / "fill-value.csv", skiprows=1)
     rest = values[values < 1e30]
-    law = shortlaw.discover(data, effort=0.3, workers=1).fitted.law
+    law = shortlaw.discover(data, effort=0.1, workers=1).fitted.law
     assert len(data.cells) == 301
     assert law.cdf(rest.mean() + rest.std() * np.array([-1, 0, 1])) == pytest.approx(
         [0.16, 0.5, 0.84], abs=0.02

@@ -55,7 +55,7 @@ def lawn():
 
 @pytest.fixture(scope="module")
 def line():
-    return shortlaw.discover(pair(600, 0), all_columns=True, workers=1, effort=0.1)
+    return shortlaw.discover(pair(600, 0), all_columns=True, workers=1, effort=0.03)
 
 
 def test_two_independent_parents_are_told_from_their_child(lawn):
@@ -290,7 +290,7 @@ def test_what_a_joint_law_cannot_cover_is_refused(table, options, message):
 def test_the_estimator_gives_log_densities():
     from shortlaw.sklearn import LawDensity
 
-    model, new = LawDensity(effort=0.1).fit(pair(600, 0).to_numpy()), pair(400, 1).to_numpy()
+    model, new = LawDensity(effort=0.03).fit(pair(600, 0).to_numpy()), pair(400, 1).to_numpy()
     truth = stats.multivariate_normal([10, 20], [[1, 2], [2, 4.25]]).logpdf(new)
     assert model.score(new) == pytest.approx(truth.mean(), abs=0.03)
     assert model.sample(500, random_state=0).mean(axis=0) == pytest.approx([10, 20], abs=0.3)

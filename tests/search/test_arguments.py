@@ -44,5 +44,5 @@ def test_a_cycle_is_found_along_an_input_with_gaps():
 
 def test_a_season_is_found_on_a_sample_of_a_long_series():
     source = "normal(6 + 0.7 * past(1) + 2 * sin(pi / 12 * t), 1)"
-    values = shortlaw.sample(source, 6000, seed=0, resolution="0.01", start=[20])
+    values = shortlaw.sample(source, 3000, seed=0, resolution="0.01", start=[20])
     assert_found(source, shortlaw.observe(values, resolution="0.01", ordered=True), 0.4)

@@ -40,4 +40,4 @@ def test_coins_are_proved(chance):
 )
 def test_measurements(law):
     data, true_bits = billion_draws(law, 0.1, -20, 100)
-    assert shortlaw.discover(data, effort=0.06, workers=1).data_bits == pytest.approx(true_bits, abs=1e-3)
+    assert shortlaw.discover(data, effort=0.04, workers=1).data_bits == pytest.approx(true_bits, abs=1e-3)

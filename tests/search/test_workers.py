@@ -76,7 +76,7 @@ import multiprocessing, concurrent.futures, loky, shortlaw
 
 def job(workers):
     values = range(0, 900, 7)
-    program = shortlaw.discover(values, effort=0.05, workers=workers).program
+    program = shortlaw.discover(values, effort=0.02, workers=workers).program
     content = shortlaw.encode(values, effort=0, workers=workers)
     table = shortlaw.table({"a": [*"xxyy"] * 9, "b": [*"uvuv"] * 9})
     return str(program), content, table.total_bits, len(multiprocessing.active_children())
@@ -102,7 +102,7 @@ def test_a_worker_of_another_pool_searches_alone(tmp_path):
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "import shortlaw\nprint(shortlaw.discover(range(0, 900, 7), effort=0.1, workers=2).n)\n"
+        "import shortlaw\nprint(shortlaw.discover(range(0, 900, 7), effort=0.04, workers=2).n)\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("129\n", "")
