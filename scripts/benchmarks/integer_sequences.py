@@ -1,6 +1,6 @@
 """Integer sequences: from 25 terms, whether `forecast` gives the next 10 exactly.
 
-python scripts/benchmarks/integer_sequences.py oeis.csv oeis-core.csv --keep results.jsonl
+python scripts/benchmarks/integer_sequences.py oeis.csv --held-out --keep results.jsonl
 python scripts/benchmarks/integer_sequences.py oeis.csv --keep results.jsonl --effort 10 --sample 5
 python scripts/benchmarks/integer_sequences.py
 
@@ -57,16 +57,13 @@ def benchmark(path, options, kept):
         return kept[key]
 
     with path.open(newline="") as file:
-        rows = list(csv.DictReader(file))
+        rows = [row for place, row in enumerate(csv.DictReader(file)) if place % 3 or not options.held_out]
     if options.sample:
         unsolved = [row for row in rows if not result(row, None)["solved"]]
         chosen = random.Random(0).sample(unsolved, len(unsolved))[: options.sample]
         summary(f"{path.name}, unsolved by default", [result(row, options.effort) for row in chosen])
         return
-    thirds = [[result(row, options.effort) for row in rows[first::3]] for first in range(3)]
-    summary(path.name, [*thirds[0], *thirds[1], *thirds[2]])
-    summary("every third row", thirds[0])
-    summary("the other rows", thirds[1] + thirds[2])
+    summary(path.name, [result(row, options.effort) for row in rows])
 
 
 def collatz_steps(n):
@@ -91,6 +88,7 @@ def well_known(effort):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE")
+    parser.add_argument("--held-out", action="store_true", help="leave out every third row, from the first")
     parser.add_argument("--effort", type=float)
     parser.add_argument("--sample", type=int, metavar="N", help="so many of those that the default misses")
     parser.add_argument("--keep", type=Path, metavar="F", help="add each result here, and reuse those there")
