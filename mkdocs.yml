@@ -34,5 +34,5 @@ nav:
   - index.md
   - Jobs: [column.md, regression.md, series.md, sequences.md, joint.md]
   - Studying complexity: [complexity.md, experiments.md, information.md, tables.md]
-  - Reference: [commands.md, api.md, data.md, results.md, pictures.md, runs.md, encoding.md, language.md, code.md, law.md]
+  - Reference: [commands.md, api.md, data.md, results.md, runs.md, encoding.md, language.md, code.md, law.md]
   - Going deeper: [how-it-works.md, benchmarks.md, architecture.md]
