@@ -62,7 +62,8 @@ def sheet_cells(size):
 
 
 def rows(size):
-    write_digits(1, size)
+    """Lines are counted before the header is found, so 500 more are let through."""
+    write_digits(1, size if size <= LIMITS[rows] else size + 500)
     return "discover", FILE, *QUICK
 
 

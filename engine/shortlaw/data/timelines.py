@@ -211,8 +211,9 @@ def _spaced(times: list[Any], timeline: Timeline) -> tuple[Places, Timeline]:
     if sum(counts) > max(min(_MOST_STEPS_A_ROW * len(times), MAX_POSITIONS - 1), len(times)):
         raise DataError(
             f"The times are not evenly spaced: at their common step, {timeline.step_text}, {len(times):,} "
-            f"rows would have {sum(counts) + 1 - len(times):,} gaps. Look for a mistyped time. Or make the "
-            "column an input, with --given in place of --time."
+            f"rows would have {sum(counts) + 1 - len(times):,} gaps. The limit is {MAX_POSITIONS:,} steps, "
+            f"and {_MOST_STEPS_A_ROW} for each row. Look for a mistyped time. Or make the column an input, "
+            "with --given in place of --time."
         )
     return np.cumsum([0, *counts]), timeline
 
