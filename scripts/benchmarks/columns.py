@@ -116,7 +116,8 @@ def report(table):
             print(
                 f"{view}: within {CLOSE} bits a row of the best peer, or ahead, on "
                 f"{sum(each >= -CLOSE for each in margins)} of {len(margins)}; "
-                f"ahead on {sum(each > 0 for each in margins)}; mean margin {fmean(margins):+.3f}"
+                f"ahead on {sum(each > 0 for each in margins)}; "
+                f"the margin's median is {median(margins):+.3f}, and its mean {fmean(margins):+.3f}"
             )
 
 
