@@ -1,6 +1,5 @@
 """What the winner is measured against: a plain law, and the learned families if they did not compete."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +20,8 @@ from shortlaw.search.structures import structure
 from shortlaw.search.tasks import best_of
 from shortlaw.search.trees.outcomes import has_few_values
 
+_ORDER_SENSITIVE = "normal", "exponential"
+"""These families learn from the middles of the cells, and so gain from a file that is merely sorted."""
 _MOST_SHUFFLED = 2_000_000
 """In rows. On more, a family that may gain from their order is not reported."""
 
@@ -49,7 +50,8 @@ def shorter_learner(problem: Problem, frontier: Frontier) -> Entry | None:
     wider = replace(problem, families=True, notes={})
     alone = replace(frontier, ceiling=frontier.leading_score, ranked=frontier.ranked[:1])
     site = Site(Scorer(wider, alone.copy()), problem.view, None)
-    learn_families(site)
+    is_too_long = not problem.data.ordered and problem.data.n > _MOST_SHUFFLED
+    learn_families(site, _ORDER_SENSITIVE if is_too_long else ())
     if problem.data.has_context and has_few_values(problem):
         chains(site)
     found = [entry for entry in site.scorer.report.entries if learns(entry.program)]
@@ -59,15 +61,10 @@ def shorter_learner(problem: Problem, frontier: Frontier) -> Entry | None:
 
 
 def _shuffled_score(problem: Problem, entry: Entry) -> float:
-    """A lower bound, with independent rows in random order.
-
-    These two families learn from the middles of the cells, and so gain from a file that is merely sorted.
-    """
+    """A lower bound, with independent rows in random order."""
     data = problem.data
-    if data.ordered or entry.program.primitive not in (SOME["normal"], SOME["exponential"]):
+    if data.ordered or entry.program.primitive not in map(SOME.get, _ORDER_SENSITIVE):
         return 0.0
-    if data.n > _MOST_SHUFFLED:
-        return math.inf
     places, counts, flags = map(np.array, zip(*data.events(), strict=True))
     order = np.random.default_rng(0).permutation(np.repeat(np.arange(len(counts)), counts))
     rows = Rows(places[order], censored=flags[order] if data.censored else None)

@@ -93,7 +93,7 @@ def formula_places(fit: Fit, problem: Problem) -> Iterator[Place]:
 
 def rough_places(fit: Fit, problem: Problem) -> Iterator[Place]:
     """Strong effects show on few rows, where far more formulas can be tried."""
-    if len(problem.row_arrays) > 4 * ROUGH_ROWS and fit.model in parts(fit.model):
+    if fit.varies and len(problem.row_arrays) > 4 * ROUGH_ROWS and fit.model in parts(fit.model):
         yield from formula_places(fit, problem)
 
 

@@ -1,7 +1,7 @@
 """Moves for data with few values: learned families, Markov chains, echoes and trees of tests."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -50,7 +50,7 @@ def _offer_best(scorer: Scorer, leaves: list[Leaf], most: int, within: float = m
             offer_leaf(scorer, leaf)
 
 
-def learn_families(site: Site) -> None:
+def learn_families(site: Site, left_out: Container[str] = ()) -> None:
     """The learned families that have no context. The dovetailer would be slow to run them on long data."""
     scorer, data, cells = site.scorer, site.problem.data, site.problem.cells
     if (symbols_by_place(data) >= 0).all():
@@ -62,7 +62,7 @@ def learn_families(site: Site) -> None:
     fits = {"normal": (mean, spread), "poisson": (mean,), "exponential": (mean + cells.width / 12,)}
     for name, arguments in fits.items():
         is_possible = name == "normal" or (data.cells[0] >= 0 and (is_whole or name != "poisson"))
-        if is_possible and not data.labels and all(map(math.isfinite, arguments)):
+        if is_possible and name not in left_out and not data.labels and all(map(math.isfinite, arguments)):
             # A family that learns spends about as much as its best member, and no less.
             member = lookup(name)(*(literal(Fraction(value)) for value in arguments))
             low = 0.0 if data.censored else scorer.problem.enclose(member)[0]
