@@ -2,7 +2,7 @@
 
 python scripts/benchmarks/predictions.py PART ... --data FOLDER
 
-FOLDER holds `tables/` and `uci/`. docs/benchmarks.md says where that data is published.
+FOLDER holds `tables/` and `uci/`. docs/benchmarks.md names that data.
 """
 
 import argparse
