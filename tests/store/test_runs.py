@@ -145,6 +145,7 @@ def test_damaged_and_later_files_are_refused(path):
     discover(effort=0, out=path)
     text = path.read_text()
     without_wide_law = json.loads(text)["predictive_law"] | {"wide": None}
+    as_in_first_release = {name: x for name, x in json.loads(text)["data"].items() if name != "input_labels"}
     for changed, cause in [
         (run_text(json.loads(text) | {"predictive_law": without_wide_law}), "predictive law"),
         (text[: len(text) // 2], "cut short"),
@@ -153,6 +154,8 @@ def test_damaged_and_later_files_are_refused(path):
         ("[1, 2]", "not a run file"),
         ("[" * 100_000, "not a run file"),
         (run_text(json.loads(text) | {"history": [{"codeword": 1}]}), "wrong type"),
+        (run_text(json.loads(text) | {"data": json.loads(text)["data"] | {"n": True}}), "wrong type"),
+        (run_text(json.loads(text) | {"data": as_in_first_release, "result": {"inputs": "x"}}), "altered"),
     ]:
         path.write_text(changed)
         with pytest.raises(shortlaw.StoreError, match=cause):

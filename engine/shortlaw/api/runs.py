@@ -11,7 +11,7 @@ from shortlaw.inference.predictive import PredictiveLaw
 from shortlaw.search.problem import Vocabulary
 from shortlaw.store.files import PathLike, named
 from shortlaw.store.predictive import stored_predictive
-from shortlaw.store.runs import Stored, read_run
+from shortlaw.store.runs import Stored, input_labels, read_run
 
 if TYPE_CHECKING:
     from shortlaw.api.joint.results import JointRun
@@ -50,8 +50,7 @@ class Run:
             return JointRun.of(file, path)
         content, names = file.content, tuple(file.content["data"]["inputs"])
         labels = tuple(content["data"].get("labels") or ()) or None
-        columns = [column["labels"] for column in (content["result"] or {}).get("inputs", ())]
-        of_inputs = tuple(tuple(own or ()) or None for own in content["data"].get("input_labels", columns))
+        of_inputs = tuple(tuple(own or ()) or None for own in input_labels(content))
 
         def steps(programs: list[Stored]) -> tuple[Step, ...]:
             return tuple(

@@ -172,9 +172,16 @@ def read_run(path: PathLike) -> RunFile:
         raise refusal(f"is a damaged or altered run file: {error}.") from None
 
 
+def input_labels(content: Json) -> list[Any]:
+    """For each input, its labels or None. A file of 0.1.0 has them only in its result."""
+    if "input_labels" in content["data"]:
+        return list(content["data"]["input_labels"])
+    return [dict(column).get("labels") for column in (content["result"] or {}).get("inputs", ())]
+
+
 def _check_optional(content: Json) -> None:
     check_shape(content["data"].get("labels") or [], [str], "`labels`")
-    for labels in content["data"].get("input_labels", ()):
+    for labels in input_labels(content):
         check_shape(labels or [], [str], "`input_labels`")
     check_shape(content["data"].get("censored") or "", str, "`censored`")
     check_shape(content["searched"].get("covers", ""), str, "`covers`")
@@ -195,7 +202,8 @@ def _stored(program: Json) -> Stored:
 
 def check_shape(value: Any, shape: Any, name: str) -> None:
     kinds = type(shape) if isinstance(shape, dict | list) else shape
-    if not isinstance(value, kinds) or (isinstance(value, int) and abs(value) > 1e300):
+    is_false_number = isinstance(value, bool) and isinstance(0, kinds)  # To Python, True is an int.
+    if not isinstance(value, kinds) or is_false_number or (isinstance(value, int) and abs(value) > 1e300):
         raise ValueError(f"{name} is missing or of the wrong type")
     if isinstance(shape, dict):
         for key, part in shape.items():
