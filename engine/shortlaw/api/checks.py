@@ -2,8 +2,11 @@
 
 import math
 import re
+from collections.abc import Callable
 from fractions import Fraction
+from inspect import signature
 from numbers import Real
+from typing import Any
 
 from shortlaw.data.decimals import PLAIN, RANGE, number_value, parse_number, without_float_noise
 from shortlaw.data.messages import listed, quoted
@@ -12,6 +15,11 @@ from shortlaw.errors import InputError
 from shortlaw.information.arguments import whole_from as whole_from
 
 _RATIO = re.compile(r"[-+]?\d+/0*[1-9]\d*")
+
+
+def pop_keywords(options: dict[str, Any], function: Callable[..., object]) -> dict[str, Any]:
+    """Takes out the options that this function names."""
+    return {name: options.pop(name) for name in options.keys() & signature(function).parameters.keys()}
 
 
 def positive(name: str, value: object, zero_allowed: bool = False) -> float:

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from inspect import signature
 from typing import Any
 
 import numpy as np
 
-from shortlaw.api.checks import whole_from
+from shortlaw.api.checks import pop_keywords, whole_from
 from shortlaw.api.joint.tables import observe_table, wants_table
 from shortlaw.api.programs import Program, ProgramLike
 from shortlaw.api.scores import Score
@@ -72,8 +71,7 @@ def encode(
     """
     if wants_table(values, options):
         return _encoded_table(values, program, whole_from(1, "steps", steps), on_rows, options)
-    data_names = options.keys() & signature(observe).parameters.keys()
-    data_options = {name: options.pop(name) for name in data_names}
+    data_options = pop_keywords(options, observe)
     data, steps = observe(values, **data_options), whole_from(1, "steps", steps)
     check_encodable(data)
     if data.moved and not may_round and data_options.get("resolution") is None:
@@ -97,7 +95,7 @@ def _encoded_table(values: Any, program: Any, steps: int, on_rows: OnRows, optio
     from shortlaw.api.joint import encoding
     from shortlaw.api.joint.scoring import score_table
 
-    searching = {name: options.pop(name) for name in options.keys() & signature(discover).parameters.keys()}
+    searching = pop_keywords(options, discover)
     encoding.check_encodable(table := observe_table(values, **options))
     if program is None:
         return encoding.encode_table(discover(table, **searching), steps, on_rows)

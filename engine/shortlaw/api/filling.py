@@ -1,9 +1,9 @@
 """A table with its gaps filled."""
 
 import os
-from inspect import signature
 from typing import Any
 
+from shortlaw.api.checks import pop_keywords
 from shortlaw.api.discovery import discover
 from shortlaw.api.joint.results import JointResult
 from shortlaw.api.joint.tables import FILE_OPTIONS, observe_table
@@ -17,7 +17,7 @@ def fill(rows: Any, **options: Any) -> Any:
     The options are those of `discover` and `read`. It returns what `JointResult.fill` does.
     """
     rows = read_bytes(rows) if isinstance(rows, str | os.PathLike) else rows
-    searching = {name: options.pop(name) for name in options.keys() & signature(discover).parameters.keys()}
+    searching = pop_keywords(options, discover)
     law = law_to_fill(observe_table(rows, **options), **searching)
     return law.fill(rows, **{name: options[name] for name in FILE_OPTIONS if name in options})
 
